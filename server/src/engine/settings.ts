@@ -1,0 +1,26 @@
+import type { Severity } from "../rules/rule";
+
+/** All that a check depends on besides the files' text. */
+export interface Settings {
+  /** Rule and group names to run, or undefined for the default rules. */
+  readonly select: readonly string[] | undefined;
+  /** Run these too. */
+  readonly extendSelect: readonly string[];
+  readonly ignore: readonly string[];
+  readonly severity: Readonly<Record<string, Severity>>;
+  /** `on`: TORCH_TRANSFER_TO_NPU is set outside the file. */
+  readonly transfer: "auto" | "on";
+  /** The support table that `unsupported-api` reads. */
+  readonly release: string | undefined;
+  readonly hardware: string | undefined;
+}
+
+export const defaultSettings: Settings = {
+  select: undefined,
+  extendSelect: [],
+  ignore: [],
+  severity: {},
+  transfer: "auto",
+  release: undefined,
+  hardware: undefined,
+};
