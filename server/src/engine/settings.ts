@@ -1,4 +1,4 @@
-import type { Severity } from "../rules/rule";
+import type { Severity, UnsupportedApis } from "../rules/rule";
 
 /** All that a check depends on besides the files' text. */
 export interface Settings {
@@ -10,9 +10,8 @@ export interface Settings {
   readonly severity: Readonly<Record<string, Severity>>;
   /** `on`: TORCH_TRANSFER_TO_NPU is set outside the file. */
   readonly transfer: "auto" | "on";
-  /** The support table that `unsupported-api` reads. */
-  readonly release: string | undefined;
-  readonly hardware: string | undefined;
+  /** What the support table crosses out for the configured release and hardware. */
+  readonly unsupported: UnsupportedApis | undefined;
 }
 
 export const defaultSettings: Settings = {
@@ -21,6 +20,5 @@ export const defaultSettings: Settings = {
   ignore: [],
   severity: {},
   transfer: "auto",
-  release: undefined,
-  hardware: undefined,
+  unsupported: undefined,
 };

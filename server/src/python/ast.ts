@@ -280,14 +280,4 @@ export interface Module extends Syntax {
 }
 
 export type Node =
-  | Module
-  | Statement
-  | Expression
-  | Keyword
-  | TextPart
-  | Entry
-  | Clause
-  | Parameter
-  | Alias
-  | Arm
-  | WithItem;
+  Module | Statement | Expression | Keyword | TextPart | Entry | Clause | Parameter | Alias | Arm | WithItem;
