@@ -13,8 +13,8 @@ export interface Attribute extends Syntax {
   readonly kind: "attribute";
   readonly object: Expression;
   readonly name: string;
-  /** Where the object ends, brackets around it included. */
-  readonly objectEnd: number;
+  /** The length of the object's text, brackets around it included. */
+  readonly objectLength: number;
 }
 
 export interface Call extends Syntax {
@@ -223,7 +223,7 @@ export interface Compound extends Syntax {
   readonly arms: readonly Arm[];
 }
 
-/** A `case` arm's test is an opaque list of the literals in its pattern, and its target one of the names. */
+/** A `case` arm's test is its pattern, read as an expression. */
 export interface Match extends Syntax {
   readonly kind: "match";
   readonly subject: Expression;
@@ -277,6 +277,8 @@ export interface Module extends Syntax {
   readonly text: string;
   readonly body: readonly Statement[];
   readonly comments: readonly Span[];
+  /** No bracket or string is left open, so what is not in the tree is not in the file. */
+  readonly isWhole: boolean;
 }
 
 export type Node =

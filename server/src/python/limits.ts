@@ -1,0 +1,21 @@
+import { say, UserError } from "../text/localized";
+
+/** CPython's own limits. */
+export const maxBracketDepth = 200;
+export const maxBlockDepth = 100;
+/** Also bounds chains of calls and operators, and with them all recursion over the tree. */
+export const maxExpressionDepth = 500;
+
+const limits = {
+  bracket: say(`brackets nest more than ${maxBracketDepth} deep`, `括号嵌套超过 ${maxBracketDepth} 层`),
+  block: say(`blocks nest more than ${maxBlockDepth} deep`, `代码块嵌套超过 ${maxBlockDepth} 层`),
+  expression: say(
+    `an expression nests or chains more than ${maxExpressionDepth} deep`,
+    `表达式的嵌套或链式调用超过 ${maxExpressionDepth} 层`,
+  ),
+};
+
+export function tooDeep(what: keyof typeof limits): UserError {
+  const { en, zh } = limits[what];
+  return new UserError(say(`not checked: ${en}, which is the limit`, `未检查：${zh}，超出限制`));
+}

@@ -1,0 +1,160 @@
+import type { Arm, Compound, Expression, FunctionDefinition, Module, Node, Statement } from "./ast";
+import { maxBlockDepth, tooDeep } from "./limits";
+import { parseLine } from "./line-cache";
+import { type Line, outlineOf } from "./outline";
+import { childrenOf } from "./walk";
+
+const laterArms: Readonly<Record<Compound["kind"], readonly string[]>> = {
+  if: ["elif", "else"],
+  while: ["else"],
+  for: ["else"],
+  try: ["except", "else", "finally"],
+};
+
+/** Never fails on bad syntax: a line that is not Python becomes an `unfinished` statement. */
+export function parseModule(text: string): Module {
+  const { lines, comments, isWhole } = outlineOf(text);
+  const body = new BlockReader(text, lines).block(0, lines.length, 0);
+  return adopt({ kind: "module", start: 0, end: text.length, text, body, comments, isWhole });
+}
+
+function adopt<T extends Node>(node: T, children: readonly Node[] = childrenOf(node)): T {
+  for (const child of children) child.parent = node;
+  return node;
+}
+
+/** A logical line and the lines indented under it, as indexes into the outline. */
+interface Section {
+  readonly line: Line;
+  readonly from: number;
+  readonly to: number;
+  readonly end: number;
+  readonly depth: number;
+}
+
+class BlockReader {
+  constructor(
+    private readonly text: string,
+    private readonly lines: readonly Line[],
+  ) {}
+
+  block(from: number, to: number, depth: number): Statement[] {
+    const pending = this.sections(from, to, depth).reverse();
+    const statements: Statement[] = [];
+    let decorators: Line[] = [];
+    for (let section = pending.pop(); section; section = pending.pop()) {
+      const { line } = section;
+      if (this.text[line.start] === "@") {
+        decorators.push(line);
+        continue;
+      }
+      if (line.header) statements.push(this.compound(section, pending, decorators));
+      else for (const statement of this.parse(line)) statements.push(statement);
+      decorators = [];
+    }
+    return statements;
+  }
+
+  private sections(from: number, to: number, depth: number): Section[] {
+    if (depth > maxBlockDepth) throw tooDeep("block");
+    const sections: Section[] = [];
+    for (let index = from; index < to; ) {
+      const line = this.lines[index++] as Line;
+      const first = index;
+      while (line.header && index < to && (this.lines[index] as Line).indent > line.indent) index++;
+      sections.push({ line, from: first, to: index, end: (this.lines[index - 1] as Line).end, depth });
+    }
+    return sections;
+  }
+
+  private bodyOf({ from, to, depth }: Section): Statement[] {
+    return this.block(from, to, depth + 1);
+  }
+
+  private parse(line: Line, suffix = "", skip = 0): Statement[] {
+    const start = line.start + skip;
+    return parseLine(this.text.slice(start, line.end) + line.closers + suffix, start);
+  }
+
+  /** What follows a line's keyword or `@`. */
+  private expressionAfter(line: Line, keyword: string): Expression | undefined {
+    const rest = this.text.slice(line.start + keyword.length, line.end);
+    const skip = keyword.length + (/^[\s\\*]*/.exec(rest)?.[0].length ?? 0);
+    const [statement] = line.start + skip < line.end ? this.parse(line, "", skip) : [];
+    if (!statement || statement.kind === "expression") return statement?.value;
+    const parts = statement.kind === "unfinished" ? statement.values : [];
+    return adopt({ kind: "opaque", start: statement.start, end: statement.end, type: "ERROR", parts });
+  }
+
+  private compound(section: Section, pending: Section[], decoratorLines: readonly Line[]): Statement {
+    const { line, end } = section;
+    const { start, header } = line;
+    if (header === "if" || header === "while" || header === "try") {
+      return this.withLaterArms(header, this.arm(section), pending);
+    }
+    const subject = header === "match" && this.expressionAfter(line, header);
+    if (subject) {
+      const cases = this.sections(section.from, section.to, section.depth + 1);
+      const arms = cases.filter((each) => each.line.header === "case").map((each) => this.arm(each));
+      return adopt({ kind: "match", start, end, subject, arms });
+    }
+    const [head] = this.parse(line, ":");
+    const decorators = decoratorLines.flatMap((each) => this.expressionAfter(each, "@") ?? []);
+    const decorated = { start: decoratorLines[0]?.start ?? start, end, decorators };
+    if (head?.kind === "function") return this.lazyFunction({ ...head, ...decorated }, section);
+    const body = this.bodyOf(section);
+    if (head?.kind === "class") return adopt({ ...head, ...decorated, body });
+    if (head?.kind === "with") return adopt({ ...head, end, body });
+    if (head?.kind === "for" && head.arms[0])
+      return this.withLaterArms("for", adopt({ ...head.arms[0], end, body }), pending);
+    return adopt({ kind: "unfinished", start, end, values: [], body });
+  }
+
+  private lazyFunction(head: FunctionDefinition, section: Section): FunctionDefinition {
+    let body: Statement[] | undefined;
+    const read = (): Statement[] => {
+      body = this.bodyOf(section);
+      adopt(definition, body);
+      return body;
+    };
+    const { start, end, decorators, name, parameters, isAsync } = head;
+    const definition: FunctionDefinition = {
+      kind: "function",
+      start,
+      end,
+      decorators,
+      name,
+      parameters,
+      isAsync,
+      get body(): Statement[] {
+        return body ?? read();
+      },
+    };
+    return adopt(definition, [...decorators, name, ...parameters]);
+  }
+
+  private withLaterArms(kind: Compound["kind"], first: Arm, pending: Section[]): Compound {
+    const arms = [first];
+    for (let next = pending.at(-1); next && laterArms[kind].includes(next.line.header ?? ""); next = pending.at(-1)) {
+      arms.push(this.arm(next));
+      pending.pop();
+    }
+    return adopt({ kind, start: first.start, end: (arms.at(-1) ?? first).end, arms });
+  }
+
+  private arm(section: Section): Arm {
+    const { line, end } = section;
+    const keyword = line.header as Arm["keyword"];
+    const test = this.expressionAfter(line, keyword);
+    const caught = keyword === "except" ? /\bas\s+(\w+)\s*$/.exec(this.text.slice(line.start, line.end)) : null;
+    const target: Expression | undefined = caught?.[1]
+      ? {
+          kind: "name",
+          start: line.start + caught.index + caught[0].lastIndexOf(caught[1]),
+          end: line.end,
+          id: caught[1],
+        }
+      : undefined;
+    return adopt({ kind: "arm", start: line.start, end, keyword, test, target, body: this.bodyOf(section) });
+  }
+}

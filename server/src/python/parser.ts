@@ -1,0 +1,80 @@
+import { Language, Parser, type TreeCursor } from "web-tree-sitter";
+import type { Span } from "../text/edits";
+import { maxExpressionDepth, tooDeep } from "./limits";
+
+/** A tree-sitter node, copied out of WebAssembly memory. */
+export interface RawNode extends Span {
+  readonly type: string;
+  readonly children: RawNode[];
+  /** Its own keywords and punctuation. */
+  readonly tokens: string[];
+}
+
+export interface RawTree {
+  readonly root: RawNode;
+  readonly hasError: boolean;
+}
+
+type Role = "token" | "skipped" | "leaf" | "branch";
+
+const skippedTypes = new Set(["comment", "line_continuation", "string_start", "string_end", "type_conversion"]);
+const leafTypes = new Set([
+  "identifier",
+  "integer",
+  "float",
+  "string_content",
+  "dotted_name",
+  "relative_import",
+  "type",
+]);
+
+let parser: Parser | undefined;
+let symbols: readonly { readonly type: string; readonly role: Role }[] = [];
+const errorSymbol = { type: "ERROR", role: "branch" } as const;
+
+/** Call once before parsing, with the folder that holds the two .wasm files. */
+export async function loadParser(directory: string): Promise<void> {
+  if (parser) return;
+  await Parser.init({ locateFile: (file: string) => `${directory}/${file}` });
+  const language = await Language.load(`${directory}/tree-sitter-python.wasm`);
+  symbols = language.types.map((type, id) => ({ type, role: roleOf(type, language.nodeTypeIsNamed(id)) }));
+  parser = new Parser().setLanguage(language);
+}
+
+function roleOf(type: string, isNamed: boolean): Role {
+  if (!isNamed) return "token";
+  if (skippedTypes.has(type)) return "skipped";
+  return leafTypes.has(type) ? "leaf" : "branch";
+}
+
+export function parseRaw(source: string): RawTree {
+  // tree-sitter does not take a lone CR for a line end.
+  const tree = parser?.parse(source.replace(/\r(?!\n)/g, "\n"));
+  if (!tree) throw new Error("loadParser must finish before anything is parsed");
+  const top = tree.rootNode;
+  const cursor = top.walk();
+  try {
+    const root: RawNode = { type: "module", start: 0, end: source.length, children: [], tokens: [] };
+    copyChildren(cursor, root, 0);
+    return { root, hasError: top.hasError };
+  } finally {
+    cursor.delete();
+    tree.delete();
+  }
+}
+
+/** Each cursor call crosses into WebAssembly, so this makes as few as it can. */
+function copyChildren(cursor: TreeCursor, parent: RawNode, depth: number): void {
+  if (depth > maxExpressionDepth) throw tooDeep("expression");
+  if (!cursor.gotoFirstChild()) return;
+  do {
+    const { type, role } = symbols[cursor.nodeTypeId] ?? errorSymbol;
+    if (role === "token") parent.tokens.push(type);
+    else if (role !== "skipped") {
+      const node: RawNode = { type, start: cursor.startIndex, end: cursor.endIndex, children: [], tokens: [] };
+      if (role === "branch") copyChildren(cursor, node, depth + 1);
+      parent.children.push(node);
+    }
+  } while (cursor.gotoNextSibling());
+  cursor.gotoParent();
+}
