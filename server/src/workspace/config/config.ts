@@ -1,0 +1,67 @@
+import type { Severity } from "../../rules/rule";
+
+/** Where and how a test file is run. */
+export interface Environment {
+  readonly python: string;
+  /** A script to source first. */
+  readonly setup?: string;
+  /** A container's name. */
+  readonly docker?: string;
+  /** A host. */
+  readonly ssh?: string;
+  readonly sshOptions: readonly string[];
+  readonly env: Readonly<Record<string, string>>;
+  /** From absolute local folders to where the host or the container sees them. */
+  readonly paths: Readonly<Record<string, string>>;
+  readonly release?: string;
+  /** In seconds. */
+  readonly timeout?: number;
+}
+
+/** Globs, with the folder that they start from. */
+export interface Patterns {
+  readonly base: string;
+  readonly globs: readonly string[];
+}
+
+/** All that the user has configured for a file. Local paths are absolute. */
+export interface Config {
+  readonly enable: boolean;
+  readonly select?: readonly string[];
+  readonly extendSelect: readonly string[];
+  readonly ignore: readonly string[];
+  readonly severity: Readonly<Record<string, Severity>>;
+  readonly include?: Patterns;
+  readonly exclude?: Patterns;
+  readonly transfer: "auto" | "on";
+  readonly release?: string;
+  readonly hardware?: string;
+  /** A torch_npu checkout. */
+  readonly checkout?: string;
+  /** A PyTorch checkout. */
+  readonly upstream?: string;
+  readonly licenseHeader?: string;
+  readonly environments: Readonly<Record<string, Environment>>;
+}
+
+/** What one source sets: a file, the editor or the command line. */
+export type ConfigLayer = Partial<Config>;
+
+export const defaultConfig: Config = {
+  enable: true,
+  extendSelect: [],
+  ignore: [],
+  severity: {},
+  transfer: "auto",
+  environments: {},
+};
+
+/** A key that the layer sets replaces the one below, but the tables of severities and environments merge by name. */
+export function withLayer(config: Config, layer: ConfigLayer): Config {
+  return {
+    ...config,
+    ...Object.fromEntries(Object.entries(layer).filter(([, value]) => value !== undefined)),
+    severity: { ...config.severity, ...layer.severity },
+    environments: { ...config.environments, ...layer.environments },
+  };
+}

@@ -1,0 +1,41 @@
+import path from "node:path";
+import { cachedByPath } from "../files/cache";
+import { ancestorsOf } from "../files/paths";
+import { readSource } from "../files/read";
+import { type Config, type ConfigLayer, defaultConfig, withLayer } from "./config";
+
+export const configFileNames = ["npukit.toml", "pyproject.toml"];
+
+const layerIn = cachedByPath(async (file): Promise<ConfigLayer | undefined> => {
+  const { text } = readSource(file);
+  // Most pyproject.toml files are not about npukit, and should cost neither the parsers' loading nor an error.
+  if (path.basename(file) === "pyproject.toml" && !text.includes("npukit")) return undefined;
+  return (await import("./parse")).parseConfigFile(file, text);
+});
+
+/**
+ * The configuration for the files in a folder: the nearest `npukit.toml` or `[tool.npukit]`, with `overrides` on top.
+ * It is always current. Throws a UserError that names the file and the key.
+ */
+export async function configIn(folder: string, overrides: ConfigLayer = {}): Promise<Config> {
+  for (const ancestor of ancestorsOf(path.resolve(folder))) {
+    for (const name of configFileNames) {
+      const layer = await layerIn(path.join(ancestor, name));
+      if (layer) return withLayer(withLayer(defaultConfig, layer), overrides);
+    }
+  }
+  return withLayer(defaultConfig, overrides);
+}
+
+export function configFor(file: string, overrides: ConfigLayer = {}): Promise<Config> {
+  return configIn(path.dirname(path.resolve(file)), overrides);
+}
+
+/**
+ * The `overrides` for the editor's `npukit` section, in a workspace folder. Null, and an empty string, list or table,
+ * leave a key to the configuration file; so a setting's default in package.json must be one of those.
+ * Keys that are not in the schema are the editor's own, and are passed over.
+ */
+export async function editorLayer(settings: unknown, workspaceFolder: string): Promise<ConfigLayer> {
+  return (await import("./parse")).parseEditorSettings(settings, workspaceFolder);
+}

@@ -1,0 +1,40 @@
+import { type Localized, say, UserError } from "../../text/localized";
+import { displayPath } from "./paths";
+
+const denied = say("permission denied", "没有权限");
+
+const causes: Readonly<Record<string, Localized>> = {
+  ENOENT: say("no such file or folder", "文件或文件夹不存在"),
+  ENOTDIR: say("a part of the path is not a folder", "路径中有一段不是文件夹"),
+  EISDIR: say("it is a folder", "这是一个文件夹"),
+  EACCES: denied,
+  EPERM: denied,
+  ELOOP: say("its symbolic links form a loop", "符号链接形成了循环"),
+  ENOSPC: say("the disk is full", "磁盘已满"),
+  EDQUOT: say("the disk quota is used up", "磁盘配额已用完"),
+  EFBIG: say("the limit on file size was reached", "已达到文件大小上限"),
+  EROFS: say("the file system is read-only", "文件系统为只读"),
+};
+
+/** A line about a file, which it names first. */
+export function fileError(file: string, problem: Localized): UserError {
+  const name = displayPath(file);
+  return new UserError(say(`${name}: ${problem.en}`, `${name}：${problem.zh}`));
+}
+
+/** Why an operation failed, in words for the user. */
+export function causeOf(error: unknown): Localized {
+  if (error instanceof UserError) return error.text;
+  const { code, message } = error as NodeJS.ErrnoException;
+  return causes[code ?? ""] ?? say(message, message);
+}
+
+/** Runs an operation on a file, and names the file if it fails. */
+export function naming<T>(file: string, operation: () => T): T {
+  try {
+    return operation();
+  } catch (error) {
+    if (error instanceof UserError || (error as NodeJS.ErrnoException).syscall) throw fileError(file, causeOf(error));
+    throw error;
+  }
+}

@@ -1,0 +1,122 @@
+import { readdirSync } from "node:fs";
+import path from "node:path";
+import type { Neighbour, Neighbours, SourceFile } from "../../devices/neighbours";
+import { cachedByPath } from "./cache";
+import { modulesImportedBy } from "./import-scan";
+import { foldersUpToRoot, relativePath } from "./paths";
+import { readSource } from "./read";
+
+/** In a checkout of either, the folder of that name is the installed package's source, not a helper of the tests. */
+const installedPackages = new Set(["torch", "torch_npu"]);
+
+/** How many folders above a file its collector may be. */
+const collectorReach = 2;
+
+/** Gives the file at an absolute path, or undefined where there is none that can be read. */
+export interface FileTree {
+  textOf(file: string): string | undefined;
+  namesIn(folder: string): readonly string[];
+}
+
+function orNothing<T>(read: (path: string) => T): (path: string) => T | undefined {
+  return (path: string): T | undefined => {
+    try {
+      return read(path);
+    } catch {
+      // A neighbour's faults are reported when it is checked itself.
+      return undefined;
+    }
+  };
+}
+
+const listing = cachedByPath(orNothing((folder) => readdirSync(folder).sort()));
+
+export const disk: FileTree = {
+  textOf: cachedByPath(orNothing((file) => readSource(file).text)),
+  namesIn: (folder: string): readonly string[] => listing(folder) ?? [],
+};
+
+/** A text, saved or not, with the files that stand around its path. Make one for each check. */
+export function sourceAt(file: string, text: string, tree: FileTree = disk): SourceFile {
+  return { text, neighbours: new TreeNeighbours(path.resolve(file), tree) };
+}
+
+class TreeNeighbours implements Neighbours {
+  private knownFolders: readonly string[] | undefined;
+
+  constructor(
+    private readonly file: string,
+    private readonly tree: FileTree,
+  ) {}
+
+  conftests(): readonly Neighbour[] {
+    return this.folders()
+      .map((folder) => path.join(folder, "conftest.py"))
+      .filter((file) => file !== this.file)
+      .flatMap((file) => this.open(file) ?? [])
+      .reverse();
+  }
+
+  imported(module: string): readonly Neighbour[] {
+    const name = module.replace(/^\.+/, "");
+    const dots = module.length - name.length;
+    const parts = name === "" ? [] : name.split(".");
+    if (dots > 0) {
+      const base = path.resolve(this.file, "../".repeat(dots));
+      const own = this.open(path.join(base, "__init__.py"));
+      return [...(own && own.path !== this.nameOf(this.file) ? [own] : []), ...this.runBy(base, parts)];
+    }
+    if (installedPackages.has(parts[0] ?? "")) return [];
+    for (const folder of this.folders()) {
+      const found = this.runBy(folder, parts);
+      if (found.length > 0) return found;
+    }
+    return [];
+  }
+
+  collector(): { readonly file: Neighbour; readonly module: string } | undefined {
+    for (const folder of this.folders().slice(0, collectorReach + 1)) {
+      for (const name of this.tree.namesIn(folder)) {
+        const candidate = path.join(folder, name);
+        if (!/^test_.*\.py$/.test(name) || candidate === this.file) continue;
+        const module = this.namesFrom(folder).find((each) => modulesImportedBy(candidate, this.tree).has(each));
+        const file = module === undefined ? undefined : this.open(candidate);
+        if (file && module !== undefined) return { file, module };
+      }
+    }
+    return undefined;
+  }
+
+  /** What a file in that folder can call this one: `jit.test_x`, `.jit.test_x`, `test.jit.test_x`. */
+  private namesFrom(folder: string): string[] {
+    const from = (base: string): string => relativePath(base, this.file).replace(/\.py$/, "").replaceAll("/", ".");
+    return [`.${from(folder)}`, ...this.folders().slice(this.folders().indexOf(folder)).map(from)];
+  }
+
+  /** The files that run when these parts are imported from a folder. A folder with no `__init__.py` runs none. */
+  private runBy(folder: string, [first, ...rest]: readonly string[]): Neighbour[] {
+    if (first === undefined) return [];
+    const names = this.tree.namesIn(folder);
+    const inner = path.join(folder, first);
+    const initializer = names.includes(first) ? this.open(path.join(inner, "__init__.py")) : undefined;
+    if (initializer) return [initializer, ...this.runBy(inner, rest)];
+    // test/io.py's own `import io` means another module.
+    const module = names.includes(`${first}.py`) && `${inner}.py` !== this.file ? this.open(`${inner}.py`) : undefined;
+    if (module) return [module];
+    return names.includes(first) ? this.runBy(inner, rest) : [];
+  }
+
+  private open(file: string): Neighbour | undefined {
+    const text = this.tree.textOf(file);
+    return text === undefined ? undefined : { path: this.nameOf(file), ...sourceAt(file, text, this.tree) };
+  }
+
+  private nameOf(file: string): string {
+    return relativePath(this.folders().at(-1) ?? "", file);
+  }
+
+  private folders(): readonly string[] {
+    this.knownFolders ??= foldersUpToRoot(path.dirname(this.file));
+    return this.knownFolders;
+  }
+}
