@@ -1,0 +1,36 @@
+import path from "node:path";
+import { check, type Report } from "../engine/check";
+import { severityOf } from "../engine/selection";
+import type { Settings } from "../engine/settings";
+import { loadParser } from "../python/parser";
+import type { Config } from "./config/config";
+import { disk, type FileTree, sourceAt } from "./files/neighbours";
+import { packageRoot } from "./files/paths";
+
+let parserLoaded: Promise<void> | undefined;
+
+/** Await this before any call into the engine. `settingsOf` and `checkText` do. */
+export function engineReady(): Promise<void> {
+  parserLoaded ??= loadParser(path.join(packageRoot(), "dist"));
+  return parserLoaded;
+}
+
+/** The part of a configuration that the engine reads. */
+export async function settingsOf(config: Config): Promise<Settings> {
+  await engineReady();
+  const { select, extendSelect, ignore, severity, transfer, release, hardware } = config;
+  const settings = { select, extendSelect, ignore, severity, transfer, unsupported: undefined };
+  if (!release || !hardware || !severityOf("unsupported-api", settings)) return settings;
+  return { ...settings, unsupported: (await import("./api/tables")).unsupportedApis(release, hardware) };
+}
+
+export function isPatch(file: string): boolean {
+  return /\.(patch|diff)$/.test(file);
+}
+
+/** Checks the text of a Python file or a patch, saved or not. Throws a UserError for one past the engine's limits. */
+export async function checkText(file: string, text: string, config: Config, tree: FileTree = disk): Promise<Report> {
+  const settings = await settingsOf(config);
+  if (!isPatch(file)) return check(sourceAt(file, text, tree), settings);
+  return (await import("./patch/check")).checkPatchFile(path.resolve(file), text, config.upstream, settings);
+}

@@ -1,0 +1,64 @@
+import path from "node:path";
+import { convertPathToPattern, globby, isIgnoredByIgnoreFiles } from "globby";
+import picomatch from "picomatch";
+import type { Config, Patterns } from "../config/config";
+import { foldersUpToRoot, isInside, projectRootOf, relativePath } from "./paths";
+
+/** Installed packages bring tests of their own, and a virtual environment is not always ignored by git. */
+const foreignFolders = ["node_modules", "site-packages", "dist-packages"];
+
+/**
+ * The Python files, patches and diffs in a folder, sorted, less hidden ones and what git ignores. Links to folders
+ * are not followed, so a loop does no harm; a link to a file is listed even if it is broken, so that it is reported.
+ */
+export async function filesIn(folder: string): Promise<string[]> {
+  const entries = await globby("**/*.{py,patch,diff}", {
+    cwd: folder,
+    gitignore: true,
+    ignore: foreignFolders.map((name) => `**/${name}/**`),
+    followSymbolicLinks: false,
+    suppressErrors: true,
+    onlyFiles: false,
+    objectMode: true,
+  });
+  return entries
+    .filter((entry) => !entry.dirent.isDirectory())
+    .map((entry) => path.resolve(folder, entry.path))
+    .sort();
+}
+
+/** Whether the configuration asks for a file, going by its absolute path alone. */
+export function isTestFile(file: string, config: Config): boolean {
+  if (!config.enable || (config.exclude && matches(config.exclude, file))) return false;
+  if (!file.endsWith(".py")) return /\.(patch|diff)$/.test(file) && file.split(path.sep).includes("test_upstream");
+  if (config.include) return matches(config.include, file);
+  if (/^test_|_test\.py$/.test(path.basename(file))) return true;
+  // The folders above the project, such as /home/test, say nothing about it.
+  const above = path.dirname(projectRootOf(path.dirname(file)) ?? path.parse(file).root);
+  return /(^|\/)tests?\//.test(relativePath(above, file));
+}
+
+/** Whether a search of its project would check this file. The editor asks when a file is opened. */
+export async function isSearched(file: string, config: Config): Promise<boolean> {
+  if (!isTestFile(file, config) || file.split(path.sep).some((name) => foreignFolders.includes(name))) return false;
+  const cwd = projectRootOf(path.dirname(file)) ?? path.dirname(file);
+  const ignoreFiles = foldersUpToRoot(path.dirname(file))
+    .filter((folder) => isInside(cwd, folder))
+    .map((folder) => convertPathToPattern(relativePath(cwd, path.join(folder, ".gitignore"))));
+  return !(await isIgnoredByIgnoreFiles(ignoreFiles, { cwd, suppressErrors: true }))(file);
+}
+
+const matchers = new WeakMap<Patterns, picomatch.Matcher>();
+
+/** As in .gitignore: a glob with no slash inside matches at any depth, and a folder stands for all that is in it. */
+function matches(patterns: Patterns, file: string): boolean {
+  let matcher = matchers.get(patterns);
+  if (!matcher) {
+    const globs = patterns.globs
+      .map((glob) => glob.replace(/\/$/, ""))
+      .map((glob) => (glob.includes("/") ? glob.replace(/^\.?\//, "") : `**/${glob}`));
+    matcher = picomatch([...globs, ...globs.map((glob) => `${glob}/**`)], { dot: true });
+    matchers.set(patterns, matcher);
+  }
+  return isInside(patterns.base, file) && matcher(relativePath(patterns.base, file));
+}
