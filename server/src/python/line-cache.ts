@@ -1,12 +1,12 @@
 import { LRUCache } from "lru-cache";
 import type { Node, Statement } from "./ast";
 import { lowerLine } from "./lower-statement";
+import { parseRaw, type RawTree } from "./parser";
+import { childrenOf } from "./walk";
 
-// Counted in characters of source: room for all of the largest test files.
-const parsedLines = new LRUCache<string, readonly Statement[]>({
-  maxSize: 800_000,
-  sizeCalculation: (_, source): number => source.length,
-});
+// Room for every line of the largest test files. Very long lines stay out, which bounds the memory.
+const parsedLines = new LRUCache<string, RawTree>({ max: 12_000 });
+const longestCachedLine = 4000;
 
 /**
  * The statements of a line that stands at an offset. A line is parsed once, whichever file or version it is in,
@@ -15,23 +15,23 @@ const parsedLines = new LRUCache<string, readonly Statement[]>({
 export function parseLine(line: string, offset: number): Statement[] {
   // Joining makes a fresh string, where a slice would keep its whole file alive in the cache.
   const source = `${line}\n`;
-  let statements = parsedLines.get(source);
-  if (!statements) {
-    statements = lowerLine(source);
-    parsedLines.set(source, statements);
+  let tree = parsedLines.get(source);
+  if (!tree) {
+    tree = parseRaw(source);
+    if (source.length <= longestCachedLine) parsedLines.set(source, tree);
   }
-  return statements.map((statement) => relocated(statement, offset, undefined));
+  const statements = lowerLine(source, tree);
+  for (const statement of statements) settle(statement, offset);
+  return statements;
 }
 
-function relocated<T extends Node>(node: T, offset: number, parent: Node | undefined): T {
-  const copy = { ...node, start: node.start + offset, end: node.end + offset, parent };
-  const fields = copy as unknown as Record<string, unknown>;
-  for (const key in node) {
-    const field: unknown = node[key];
-    if (typeof field !== "object" || field === null) continue;
-    fields[key] = Array.isArray(field)
-      ? field.map((item) => (typeof item === "object" ? relocated(item, offset, copy) : item))
-      : relocated(field as Node, offset, copy);
+/** Moves fresh nodes from the line's offsets to the file's, and links them to their parents. */
+function settle(node: Node, offset: number): void {
+  const span: { start: number; end: number } = node;
+  span.start += offset;
+  span.end += offset;
+  for (const child of childrenOf(node)) {
+    child.parent = node;
+    settle(child, offset);
   }
-  return copy;
 }

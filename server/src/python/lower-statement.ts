@@ -1,6 +1,6 @@
 import type { Alias, Command, Expression, Statement, WithItem } from "./ast";
 import { ExpressionLowering } from "./lower-expression";
-import { parseRaw, type RawNode } from "./parser";
+import type { RawNode, RawTree } from "./parser";
 
 const commands: Readonly<Record<string, Command["kind"]>> = {
   return_statement: "return",
@@ -15,8 +15,7 @@ const commands: Readonly<Record<string, Command["kind"]>> = {
 };
 
 /** The statements of one logical line. A `def`, `class`, `for` or `with` header comes with an empty body. */
-export function lowerLine(source: string): Statement[] {
-  const { root, hasError } = parseRaw(source);
+export function lowerLine(source: string, { root, hasError }: RawTree): Statement[] {
   const lowering = new ExpressionLowering(source);
   const unfinished = (node: RawNode): Statement => {
     const end = Math.min(node.end, source.length - 1);

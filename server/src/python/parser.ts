@@ -5,9 +5,9 @@ import { maxExpressionDepth, tooDeep } from "./limits";
 /** A tree-sitter node, copied out of WebAssembly memory. */
 export interface RawNode extends Span {
   readonly type: string;
-  readonly children: RawNode[];
+  readonly children: readonly RawNode[];
   /** Its own keywords and punctuation. */
-  readonly tokens: string[];
+  readonly tokens: readonly string[];
 }
 
 export interface RawTree {
@@ -27,6 +27,8 @@ const leafTypes = new Set([
   "relative_import",
   "type",
 ]);
+
+const none: readonly never[] = [];
 
 let parser: Parser | undefined;
 let symbols: readonly { readonly type: string; readonly role: Role }[] = [];
@@ -54,9 +56,7 @@ export function parseRaw(source: string): RawTree {
   const top = tree.rootNode;
   const cursor = top.walk();
   try {
-    const root: RawNode = { type: "module", start: 0, end: source.length, children: [], tokens: [] };
-    copyChildren(cursor, root, 0);
-    return { root, hasError: top.hasError };
+    return { root: copyBranch(cursor, "module", 0), hasError: top.hasError };
   } finally {
     cursor.delete();
     tree.delete();
@@ -64,17 +64,22 @@ export function parseRaw(source: string): RawTree {
 }
 
 /** Each cursor call crosses into WebAssembly, so this makes as few as it can. */
-function copyChildren(cursor: TreeCursor, parent: RawNode, depth: number): void {
+function copyBranch(cursor: TreeCursor, type: string, depth: number): RawNode {
   if (depth > maxExpressionDepth) throw tooDeep("expression");
-  if (!cursor.gotoFirstChild()) return;
-  do {
-    const { type, role } = symbols[cursor.nodeTypeId] ?? errorSymbol;
-    if (role === "token") parent.tokens.push(type);
-    else if (role !== "skipped") {
-      const node: RawNode = { type, start: cursor.startIndex, end: cursor.endIndex, children: [], tokens: [] };
-      if (role === "branch") copyChildren(cursor, node, depth + 1);
-      parent.children.push(node);
-    }
-  } while (cursor.gotoNextSibling());
-  cursor.gotoParent();
+  const { startIndex: start, endIndex: end } = cursor;
+  const children: RawNode[] = [];
+  const tokens: string[] = [];
+  if (cursor.gotoFirstChild()) {
+    do {
+      const child = symbols[cursor.nodeTypeId] ?? errorSymbol;
+      if (child.role === "token") tokens.push(child.type);
+      else if (child.role === "branch") children.push(copyBranch(cursor, child.type, depth + 1));
+      else if (child.role === "leaf") {
+        children.push({ type: child.type, start: cursor.startIndex, end: cursor.endIndex, children: none, tokens: none });
+      }
+    } while (cursor.gotoNextSibling());
+    cursor.gotoParent();
+  }
+  // A grown array holds spare room, and these are kept in a cache.
+  return { type, start, end, children: children.slice(), tokens: tokens.slice() };
 }
