@@ -1,0 +1,66 @@
+import { diffArrays } from "diff";
+import { distance } from "fastest-levenshtein";
+import { applyHunks, type Placement, type ResultLine, splitLines } from "./apply";
+import type { Hunk, HunkLine } from "./parse";
+
+/** One place where the edited file differs from the patched one. */
+interface Difference {
+  /** Where, among the patched file's lines. */
+  readonly at: number;
+  readonly gone: ResultLine[];
+  readonly come: string[];
+}
+
+/**
+ * The hunks of an existing patch whose work the edited file lacks: a line that one adds is gone, or a line that it
+ * removes is back. A line that was merely reworded since the patch was applied is not lost.
+ */
+export function droppedHunks(original: string, hunks: readonly Hunk[], edited: string): Hunk[] {
+  const { lines, placed, rejected } = applyHunks(original, hunks);
+  const editedLines = splitLines(edited);
+  const differences = differencesOf(lines, editedLines);
+  const dropped = new Set([
+    ...placed.filter((each) => differences.some((difference) => undoes(difference, each))).map(({ hunk }) => hunk),
+    ...rejected.filter((hunk) => !wasPorted(hunk, editedLines)),
+  ]);
+  return hunks.filter((hunk) => dropped.has(hunk));
+}
+
+function differencesOf(patched: readonly ResultLine[], edited: string[]): Difference[] {
+  const differences: Difference[] = [];
+  const patchedTexts = patched.map((line) => line.text);
+  let open: Difference | undefined;
+  let at = 0;
+  for (const { added, removed, count, value } of diffArrays(patchedTexts, edited)) {
+    if (!added && !removed) open = undefined;
+    else if (!open) {
+      open = { at, gone: [], come: [] };
+      differences.push(open);
+    }
+    if (added) open?.come.push(...value);
+    if (removed) open?.gone.push(...patched.slice(at, at + count));
+    if (!added) at += count;
+  }
+  return differences;
+}
+
+function marked(hunk: Hunk, mark: HunkLine["mark"]): HunkLine[] {
+  return hunk.lines.filter((line) => line.mark === mark && line.text.trim() !== "");
+}
+
+function undoes({ at, gone, come }: Difference, { hunk, first, end }: Placement): boolean {
+  if (at > end || at + gone.length < first) return false;
+  if (marked(hunk, "-").some((line) => come.includes(line.text))) return true;
+  const lost = marked(hunk, "+").filter((line) => gone.some(({ origin }) => origin === line));
+  return lost.some((line) => !come.some((text) => isRewording(line.text.trim(), text.trim())));
+}
+
+function isRewording(before: string, after: string): boolean {
+  return after.startsWith(before) || distance(before, after) <= Math.max(before.length, after.length) * 0.4;
+}
+
+/** A hunk that does not fit this checkout has no place to look at, so its added lines must be somewhere. */
+function wasPorted(hunk: Hunk, edited: readonly string[]): boolean {
+  const added = marked(hunk, "+");
+  return added.length > 0 && added.every((line) => edited.includes(line.text));
+}
