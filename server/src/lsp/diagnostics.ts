@@ -1,0 +1,85 @@
+import { type Diagnostic, DocumentDiagnosticReportKind } from "vscode-languageserver/node";
+import type { FileStatus } from "../protocol";
+import { type Localized, say, UserError } from "../text/localized";
+import type { Documents } from "./documents";
+import { diagnosticOf } from "./findings";
+import type { Session } from "./session";
+import type { WorkspaceFindings } from "./workspace-findings";
+
+/** Long enough to take a burst of keystrokes or file events as one. */
+const settleMs = 40;
+
+/** Gives a function that does the work once the calls to it have stopped. */
+function settled(work: () => void): () => void {
+  let timer: NodeJS.Timeout | undefined;
+  return (): void => {
+    clearTimeout(timer);
+    timer = setTimeout(work, settleMs);
+  };
+}
+
+/** Keeps the findings of the open documents current: the client pulls them if it can, else they are pushed. */
+export function serveDiagnostics(session: Session, documents: Documents, listed: WorkspaceFindings): void {
+  const { connection, capabilities } = session;
+
+  async function diagnose(uri: string): Promise<Diagnostic[]> {
+    listed.handOver(uri);
+    const diagnostics = await session.quietly(`checking ${uri}`, async () => {
+      const snapshot = await documents.covered(uri);
+      if (!snapshot) return [];
+      return (await snapshot.report()).findings.map((finding) => diagnosticOf(finding, snapshot, session.language));
+    });
+    return diagnostics ?? [];
+  }
+
+  connection.languages.diagnostics.on(async ({ textDocument }) => ({
+    kind: DocumentDiagnosticReportKind.Full,
+    items: await diagnose(textDocument.uri),
+  }));
+  session.serve("npukit/status", ({ uri }) => statusOf(uri, documents, session));
+
+  if (!capabilities.textDocument?.diagnostic) {
+    pushDiagnostics(session, documents, diagnose);
+  } else if (capabilities.workspace?.diagnostics?.refreshSupport) {
+    const refresh = async (): Promise<void> => connection.languages.diagnostics.refresh();
+    documents.subscribe({ outdated: settled(() => session.quietly("refreshing diagnostics", refresh)) });
+  }
+}
+
+function pushDiagnostics(
+  { connection }: Session,
+  documents: Documents,
+  diagnose: (uri: string) => Promise<Diagnostic[]>,
+): void {
+  const due = new Set<string>();
+  const publish = settled(async () => {
+    for (const uri of due) {
+      due.delete(uri);
+      const version = documents.versionOf(uri);
+      const diagnostics = await diagnose(uri);
+      if (version === documents.versionOf(uri)) void connection.sendDiagnostics({ uri, version, diagnostics });
+    }
+  });
+  const schedule = (...uris: string[]): void => {
+    for (const uri of uris) due.add(uri);
+    publish();
+  };
+  documents.subscribe({ edited: schedule, closed: schedule, outdated: () => schedule(...documents.uris()) });
+}
+
+async function statusOf(uri: string, documents: Documents, { language }: Session): Promise<FileStatus> {
+  const status = (state: FileStatus["state"], detail: Localized): FileStatus => ({ state, detail: detail[language] });
+  try {
+    const { isCovered, config, report } = await documents.snapshot(uri);
+    if (isCovered) {
+      const { inForce, reason } = (await report()).transfer;
+      return status(inForce ? "transfer" : "no-transfer", reason);
+    }
+    return config.enable
+      ? status("not-a-test", say("Not a test file, or excluded.", "不是测试文件，或已被排除。"))
+      : status("off", say("`enable` is false for this folder.", "此文件夹的 `enable` 为 false。"));
+  } catch (error) {
+    if (error instanceof UserError) return status("failed", error.text);
+    throw error;
+  }
+}

@@ -1,0 +1,97 @@
+import path from "node:path";
+import {
+  DidChangeConfigurationNotification,
+  type InitializeParams,
+  type WorkspaceFoldersChangeEvent,
+} from "vscode-languageserver/node";
+import type { Config, ConfigLayer } from "../workspace/config/config";
+import { configIn, editorLayer } from "../workspace/config/load";
+import { isInside } from "../workspace/files/paths";
+import type { Session } from "./session";
+import { pathOf, uriOf } from "./uris";
+
+/** What the editor's settings say for one workspace folder. */
+export interface FolderSettings {
+  readonly folder: string;
+  readonly overrides: ConfigLayer;
+  readonly inlayHints: boolean;
+}
+
+/** The workspace's folders, and the editor's settings for each. */
+export class Folders {
+  private paths: string[];
+  private readonly known = new Map<string, Promise<FolderSettings>>();
+  private readonly turnedOff = new Set<string>();
+  /** From a client that sends its settings instead of being asked for them. */
+  private sent: unknown;
+
+  constructor(
+    private readonly session: Session,
+    { workspaceFolders, rootUri }: InitializeParams,
+  ) {
+    const uris = workspaceFolders?.map(({ uri }) => uri) ?? (rootUri ? [rootUri] : []);
+    this.paths = uris.flatMap((uri) => pathOf(uri) ?? []);
+  }
+
+  /** Call once the client is initialized. */
+  follow(changed: () => void): void {
+    const { connection, capabilities } = this.session;
+    connection.onDidChangeConfiguration(({ settings }) => {
+      this.sent = settings?.npukit;
+      this.known.clear();
+      changed();
+    });
+    if (capabilities.workspace?.didChangeConfiguration?.dynamicRegistration) {
+      void this.session.quietly("registering for settings", () =>
+        connection.client.register(DidChangeConfigurationNotification.type, { section: "npukit" }),
+      );
+    }
+    if (!capabilities.workspace?.workspaceFolders) return;
+    connection.workspace.onDidChangeWorkspaceFolders(({ added, removed }: WorkspaceFoldersChangeEvent) => {
+      const gone = removed.map(({ uri }) => pathOf(uri));
+      this.paths = [
+        ...this.paths.filter((each) => !gone.includes(each)),
+        ...added.flatMap(({ uri }) => pathOf(uri) ?? []),
+      ];
+      this.known.clear();
+      changed();
+    });
+  }
+
+  all(): Promise<FolderSettings[]> {
+    return Promise.all(this.paths.map((folder) => this.settingsFor(folder)));
+  }
+
+  /** Of the innermost folder that holds the path. A buffer with no path belongs to the first folder. */
+  async settingsFor(file: string | undefined): Promise<FolderSettings> {
+    const folder = this.folderOf(file);
+    const pending = this.known.get(folder) ?? this.ask(folder);
+    this.known.set(folder, pending);
+    const settings = await pending;
+    return this.turnedOff.has(folder) ? { ...settings, overrides: { ...settings.overrides, enable: false } } : settings;
+  }
+
+  /** For a file, a workspace folder or a buffer with no path: its configuration file with the settings on top. */
+  async configFor(file: string | undefined): Promise<Config> {
+    const { folder, overrides } = await this.settingsFor(file);
+    return configIn(file === undefined || file === folder ? folder : path.dirname(file), overrides);
+  }
+
+  turnOff(file: string | undefined): void {
+    this.turnedOff.add(this.folderOf(file));
+  }
+
+  private folderOf(file: string | undefined): string {
+    if (file === undefined) return this.paths[0] ?? process.cwd();
+    const holders = this.paths.filter((folder) => isInside(folder, file));
+    return holders.sort((a, b) => b.length - a.length)[0] ?? path.dirname(file);
+  }
+
+  private async ask(folder: string): Promise<FolderSettings> {
+    const { connection, capabilities } = this.session;
+    const section = capabilities.workspace?.configuration
+      ? await connection.workspace.getConfiguration({ scopeUri: uriOf(folder), section: "npukit" })
+      : this.sent;
+    return { folder, overrides: await editorLayer(section, folder), inlayHints: section?.inlayHints === true };
+  }
+}

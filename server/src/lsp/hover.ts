@@ -1,0 +1,47 @@
+import { type Hover, type InlayHint, InlayHintKind, MarkupKind } from "vscode-languageserver/node";
+import { deviceAt, deviceHints } from "../engine/devices";
+import type { Documents } from "./documents";
+import type { Folders } from "./folders";
+import { offsetOf, rangeOf, spanOf } from "./ranges";
+import type { Session } from "./session";
+import { pathOf } from "./uris";
+
+export function serveHover(session: Session, documents: Documents): void {
+  session.connection.onHover(({ textDocument, position }) =>
+    session.quietly("hover", async (): Promise<Hover | undefined> => {
+      const snapshot = await documents.covered(textDocument.uri);
+      if (!snapshot?.isPython) return undefined;
+      const { file, settings, lines } = snapshot;
+      const found = deviceAt(file, settings, offsetOf(lines, position));
+      return (
+        found && {
+          range: rangeOf(lines, found),
+          contents: { kind: MarkupKind.Markdown, value: found.markdown[session.language] },
+        }
+      );
+    }),
+  );
+}
+
+export function serveInlayHints(session: Session, documents: Documents, folders: Folders): void {
+  session.connection.languages.inlayHint.on(({ textDocument: { uri }, range }) =>
+    session.quietly("inlay hints", async (): Promise<InlayHint[]> => {
+      const snapshot = (await folders.settingsFor(pathOf(uri))).inlayHints ? await documents.covered(uri) : undefined;
+      if (!snapshot?.isPython) return [];
+      const { start, end } = spanOf(snapshot.lines, range);
+      return deviceHints(snapshot.file, snapshot.settings)
+        .filter(({ offset }) => start <= offset && offset <= end)
+        .map(({ offset, label, tooltip }) => ({
+          position: snapshot.lines.positionAt(offset),
+          kind: InlayHintKind.Type,
+          label,
+          tooltip: { kind: MarkupKind.Markdown, value: tooltip[session.language] },
+          paddingLeft: true,
+        }));
+    }),
+  );
+  if (!session.capabilities.workspace?.inlayHint?.refreshSupport) return;
+  documents.subscribe({
+    outdated: () => session.quietly("refreshing inlay hints", () => session.connection.languages.inlayHint.refresh()),
+  });
+}

@@ -1,0 +1,54 @@
+import { moveTensorsAt, transferImportEdits } from "../engine/actions";
+import { migrate } from "../engine/migrate";
+import { rules } from "../rules/registry";
+import { Lines } from "../text/lines";
+import { say, UserError } from "../text/localized";
+import { safeEdits } from "./code-actions";
+import { type Documents, documentEdit } from "./documents";
+import { editsBetween, offsetOf, rangeOf } from "./ranges";
+import type { Session } from "./session";
+
+/** The palette's commands on the open file. */
+export function serveRewrites(session: Session, documents: Documents): void {
+  session.serve("npukit/fixAll", async ({ uri }) => {
+    const snapshot = await documents.snapshot(uri);
+    return documentEdit(snapshot, safeEdits(snapshot));
+  });
+
+  session.serve("npukit/addTransferImport", async ({ uri }) => {
+    const snapshot = await documents.snapshot(uri);
+    return documentEdit(snapshot, transferImportEdits(snapshot.file, snapshot.settings));
+  });
+
+  session.serve("npukit/moveTensors", async ({ uri, position }) => {
+    const snapshot = await documents.snapshot(uri);
+    const move = moveTensorsAt(snapshot.file, snapshot.settings, offsetOf(snapshot.lines, position));
+    if (move && "refusal" in move) throw new UserError(move.refusal);
+    if (move) return documentEdit(snapshot, move.edits);
+    throw new UserError(
+      say("Put the cursor in a test whose tensors are all on the CPU.", "请把光标放在一个张量全部位于 CPU 的测试中。"),
+    );
+  });
+
+  session.serve("npukit/migrate", async ({ uri, ...options }) => {
+    const snapshot = await documents.snapshot(uri);
+    const { text, leftovers } = migrate(snapshot.file, snapshot.settings, options);
+    const lines = new Lines(text);
+    return {
+      ...documentEdit(snapshot, editsBetween(snapshot.file.text, text)),
+      text,
+      leftovers: leftovers.map(({ rule, reason, ...span }) => ({
+        range: rangeOf(lines, span),
+        rule,
+        reason: reason[session.language],
+      })),
+    };
+  });
+
+  session.serve("npukit/review", async ({ uri }) => {
+    documents.startReview(uri);
+    const { findings } = await (await documents.snapshot(uri)).report();
+    const review = rules.filter(({ group }) => group === "review").map(({ name }) => name);
+    return findings.filter(({ rule }) => review.includes(rule)).length;
+  });
+}

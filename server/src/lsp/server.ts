@@ -1,0 +1,98 @@
+import path from "node:path";
+import { parentPort, workerData } from "node:worker_threads";
+import {
+  createConnection,
+  DidChangeWatchedFilesNotification,
+  type InitializeResult,
+  MessageType,
+  ProposedFeatures,
+  TextDocumentSyncKind,
+} from "vscode-languageserver/node";
+import { turnOffCommand } from "../protocol";
+import { say } from "../text/localized";
+import { configFileNames } from "../workspace/config/load";
+import { runCheckJob } from "./check-worker";
+import { codeActionKinds, serveCodeActions } from "./code-actions";
+import { serveDiagnostics } from "./diagnostics";
+import { Documents } from "./documents";
+import { Folders } from "./folders";
+import { serveHover, serveInlayHints } from "./hover";
+import { serveRewrites } from "./rewrites";
+import { Session } from "./session";
+import { pathOf } from "./uris";
+import { WorkspaceFindings } from "./workspace-findings";
+
+// The thread that checks the workspace starts from this same bundle.
+if (parentPort) void runCheckJob(workerData, parentPort);
+
+/** A change to one of these can change the findings of any file. */
+const sharedFileNames = [...configFileNames, "conftest.py", ".gitignore"];
+
+/** Speaks LSP over the transport that the process's arguments name, until the client ends it. */
+export async function startServer(): Promise<void> {
+  const connection = createConnection(ProposedFeatures.all);
+  connection.onInitialize((params): InitializeResult => {
+    const session = new Session(connection, params);
+    const folders = new Folders(session, params);
+    const documents = new Documents(session, folders);
+    const listed = new WorkspaceFindings(session, folders, documents);
+    serveDiagnostics(session, documents, listed);
+    serveCodeActions(session, documents);
+    serveHover(session, documents);
+    serveInlayHints(session, documents, folders);
+    serveRewrites(session, documents);
+    connection.onInitialized(() => followChanges(session, folders, documents, listed));
+    return { capabilities: capabilitiesFor(session), serverInfo: { name: "npukit" } };
+  });
+  connection.listen();
+}
+
+function capabilitiesFor({ capabilities }: Session): InitializeResult["capabilities"] {
+  return {
+    textDocumentSync: { openClose: true, change: TextDocumentSyncKind.Incremental },
+    // The server asks for a refresh when a neighbour changes, so the client need not pull every file at each key.
+    diagnosticProvider: capabilities.textDocument?.diagnostic && {
+      identifier: "npukit",
+      interFileDependencies: false,
+      workspaceDiagnostics: false,
+    },
+    codeActionProvider: { codeActionKinds, resolveProvider: true },
+    executeCommandProvider: { commands: [turnOffCommand] },
+    hoverProvider: true,
+    inlayHintProvider: true,
+    workspace: { workspaceFolders: { supported: true, changeNotifications: true } },
+  };
+}
+
+function followChanges(session: Session, folders: Folders, documents: Documents, listed: WorkspaceFindings): void {
+  const { connection, capabilities } = session;
+  const changed = (files?: readonly string[]): void => {
+    documents.forgetAll();
+    listed.recheck(files);
+  };
+  folders.follow(changed);
+
+  connection.onDidChangeWatchedFiles(({ changes }) => {
+    const files = changes.flatMap(({ uri }) => pathOf(uri) ?? []);
+    changed(files.some((file) => sharedFileNames.includes(path.basename(file))) ? undefined : files);
+  });
+  if (capabilities.workspace?.didChangeWatchedFiles?.dynamicRegistration) {
+    const watchers = ["*.{py,patch,diff}", ...sharedFileNames].map((name) => ({ globPattern: `**/${name}` }));
+    void session.quietly("watching files", () =>
+      connection.client.register(DidChangeWatchedFilesNotification.type, { watchers }),
+    );
+  }
+
+  // The extension takes this command over, and writes the workspace's settings.
+  connection.onExecuteCommand(({ arguments: [uri = ""] = [] }) => {
+    folders.turnOff(pathOf(uri));
+    changed();
+    session.show(
+      MessageType.Info,
+      say(
+        "npukit is off for this folder until its server restarts. To keep it off, put `enable = false` in npukit.toml.",
+        "在服务器重启之前，npukit 已对此文件夹关闭。如需一直关闭，请在 npukit.toml 中写入 `enable = false`。",
+      ),
+    );
+  });
+}
