@@ -1,6 +1,7 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { version } from "../../../package.json";
 import { say, UserError } from "../text/localized";
+import { internalError } from "../workspace/files/errors";
 import { processTerminal, type Terminal } from "./terminal";
 import { localize } from "./usage";
 
@@ -11,8 +12,7 @@ export async function runCli(args: readonly string[], startServer: () => Promise
     return await dispatch(args, terminal, startServer);
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-    const detail = error instanceof Error ? error.stack : error;
-    const text = error instanceof UserError ? error.text : say(`internal error: ${detail}`, `内部错误：${detail}`);
+    const text = error instanceof UserError ? error.text : internalError(error);
     terminal.err(`npukit: ${text[terminal.language]}\n`);
     return 2;
   }
@@ -53,13 +53,13 @@ async function dispatch(
         t("print the safe fixes as a diff; write nothing", "以 diff 显示安全的修复，不写入文件"),
       ).conflicts("format"),
     )
-    .option("--changed <ref>", t("report only what is new since this git commit", "只报告自该 git 提交以来新增的问题"))
     .addOption(
       new Option(
-        "--stdin-filename <name>",
-        t("check standard input as if it were this file", "将标准输入当作该文件来检查"),
-      ).conflicts("changed"),
+        "--changed <ref>",
+        t("report only what is new since this git commit", "只报告自该 git 提交以来新增的问题"),
+      ).conflicts(["fix", "diff", "stdinFilename"]),
     )
+    .option("--stdin-filename <name>", t("check standard input as if it were this file", "将标准输入当作该文件来检查"))
     .option("--upstream <dir>", t("the PyTorch checkout that patches apply to", "补丁所针对的 PyTorch 代码目录"))
     .option(
       "--force-exclude",

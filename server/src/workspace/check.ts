@@ -4,8 +4,9 @@ import { severityOf } from "../engine/selection";
 import type { Settings } from "../engine/settings";
 import { loadParser } from "../python/parser";
 import type { Config } from "./config/config";
-import { disk, type FileTree, sourceAt } from "./files/neighbours";
+import { sourceAt } from "./files/neighbours";
 import { packageRoot } from "./files/paths";
+import { disk, type FileTree } from "./files/tree";
 
 let parserLoaded: Promise<void> | undefined;
 

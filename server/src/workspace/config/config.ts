@@ -65,3 +65,12 @@ export function withLayer(config: Config, layer: ConfigLayer): Config {
     environments: { ...config.environments, ...layer.environments },
   };
 }
+
+export type RuleChoice = Pick<ConfigLayer, "select" | "extendSelect" | "ignore">;
+
+/** Unlike a layer, flags adjust the configured choice of rules. Only `select` starts afresh. */
+export function withCommandLine(config: Config, { select, extendSelect = [], ignore = [] }: RuleChoice): Config {
+  if (select) return { ...config, select, extendSelect, ignore };
+  const stillIgnored = config.ignore.filter((name) => !extendSelect.includes(name));
+  return { ...config, extendSelect: [...config.extendSelect, ...extendSelect], ignore: [...stillIgnored, ...ignore] };
+}

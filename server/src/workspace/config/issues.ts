@@ -30,7 +30,7 @@ export function describeIssue({ issues: [issue] }: z.ZodError, nameOf: (keys: re
         unknown,
         known.map((each) => nameOf([...keys, each])),
       );
-      return say(`unknown key "${unknown}"${hint.en}`, `未知的键“${unknown}”${hint.zh}`);
+      return say(`unknown key "${unknown}"${hint?.en ?? ""}`, `未知的键“${unknown}”${hint?.zh ?? ""}`);
     }
     case "invalid_type":
       return mustBe(typeNames[issue.expected] ?? say(issue.expected, issue.expected));

@@ -16,10 +16,12 @@ const causes: Readonly<Record<string, Localized>> = {
   EROFS: say("the file system is read-only", "文件系统为只读"),
 };
 
+class FileError extends UserError {}
+
 /** A line about a file, which it names first. */
 export function fileError(file: string, problem: Localized): UserError {
   const name = displayPath(file);
-  return new UserError(say(`${name}: ${problem.en}`, `${name}：${problem.zh}`));
+  return new FileError(say(`${name}: ${problem.en}`, `${name}：${problem.zh}`));
 }
 
 /** Why an operation failed, in words for the user. */
@@ -29,12 +31,23 @@ export function causeOf(error: unknown): Localized {
   return causes[code ?? ""] ?? say(message, message);
 }
 
+/** Whatever went wrong in the work on a file, as a line that names a file. A bug keeps its stack. */
+export function failureIn(file: string, error: unknown): UserError {
+  if (error instanceof FileError) return error;
+  if (error instanceof UserError || (error as NodeJS.ErrnoException).syscall) return fileError(file, causeOf(error));
+  return fileError(file, internalError(error));
+}
+
+export function internalError(error: unknown): Localized {
+  const detail = error instanceof Error ? error.stack : error;
+  return say(`internal error: ${detail}`, `内部错误：${detail}`);
+}
+
 /** Runs an operation on a file, and names the file if it fails. */
 export function naming<T>(file: string, operation: () => T): T {
   try {
     return operation();
   } catch (error) {
-    if (error instanceof UserError || (error as NodeJS.ErrnoException).syscall) throw fileError(file, causeOf(error));
-    throw error;
+    throw failureIn(file, error);
   }
 }

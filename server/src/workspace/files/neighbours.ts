@@ -1,40 +1,16 @@
-import { readdirSync } from "node:fs";
 import path from "node:path";
 import type { Neighbour, Neighbours, SourceFile } from "../../devices/neighbours";
-import { cachedByPath } from "./cache";
-import { modulesImportedBy } from "./import-scan";
+import { importedModules } from "./imports";
 import { foldersUpToRoot, relativePath } from "./paths";
-import { readSource } from "./read";
+import { disk, type FileTree, orNothing } from "./tree";
+
+export { disk, type FileTree };
 
 /** In a checkout of either, the folder of that name is the installed package's source, not a helper of the tests. */
 const installedPackages = new Set(["torch", "torch_npu"]);
 
 /** How many folders above a file its collector may be. */
 const collectorReach = 2;
-
-/** Gives the file at an absolute path, or undefined where there is none that can be read. */
-export interface FileTree {
-  textOf(file: string): string | undefined;
-  namesIn(folder: string): readonly string[];
-}
-
-function orNothing<T>(read: (path: string) => T): (path: string) => T | undefined {
-  return (path: string): T | undefined => {
-    try {
-      return read(path);
-    } catch {
-      // A neighbour's faults are reported when it is checked itself.
-      return undefined;
-    }
-  };
-}
-
-const listing = cachedByPath(orNothing((folder) => readdirSync(folder).sort()));
-
-export const disk: FileTree = {
-  textOf: cachedByPath(orNothing((file) => readSource(file).text)),
-  namesIn: (folder: string): readonly string[] => listing(folder) ?? [],
-};
 
 /** A text, saved or not, with the files that stand around its path. Make one for each check. */
 export function sourceAt(file: string, text: string, tree: FileTree = disk): SourceFile {
@@ -75,13 +51,14 @@ class TreeNeighbours implements Neighbours {
   }
 
   collector(): { readonly file: Neighbour; readonly module: string } | undefined {
+    const stem = path.basename(this.file, ".py");
     for (const folder of this.folders().slice(0, collectorReach + 1)) {
-      for (const name of this.tree.namesIn(folder)) {
-        const candidate = path.join(folder, name);
-        if (!/^test_.*\.py$/.test(name) || candidate === this.file) continue;
-        const module = this.namesFrom(folder).find((each) => modulesImportedBy(candidate, this.tree).has(each));
-        const file = module === undefined ? undefined : this.open(candidate);
-        if (file && module !== undefined) return { file, module };
+      for (const candidate of this.tree.likelyImporters(folder, stem)) {
+        const file = candidate === this.file ? undefined : this.open(candidate);
+        if (!file) continue;
+        const ownNames = this.namesFrom(folder);
+        const module = orNothing(importedModules)(file.text, stem)?.find((each) => ownNames.includes(each));
+        if (module !== undefined) return { file, module };
       }
     }
     return undefined;

@@ -1,0 +1,36 @@
+import { rules } from "../../rules/registry";
+import type { Rule } from "../../rules/rule";
+import { say } from "../../text/localized";
+import { readSource } from "../../workspace/files/read";
+import { rulePagePath } from "../../workspace/rule-pages";
+import { widthOf } from "../report/frame";
+import { severityNames } from "../report/text";
+import { unknownRule } from "../rule-names";
+import type { Terminal } from "../terminal";
+
+/** Prints a rule's page, or lists a group or all the rules. */
+export function rule(name: string | undefined, terminal: Terminal): number {
+  if (rules.some((each) => each.name === name) && name) {
+    terminal.out(readSource(rulePagePath(name, terminal.language)).text);
+    return 0;
+  }
+  const listed = rules.filter((each) => name === undefined || name === "all" || each.group === name);
+  if (listed.length === 0)
+    throw unknownRule(
+      name ?? "",
+      rules.map((each) => each.name),
+    );
+  printTable(listed, terminal);
+  return 0;
+}
+
+function printTable(listed: readonly Rule[], { language, colors, out }: Terminal): void {
+  const kindOf = ({ severity, optIn, group }: Rule): string =>
+    severityNames[severity][language] + (optIn || group ? ` (${group ?? say("opt-in", "需启用")[language]})` : "");
+  const nameWidth = Math.max(...listed.map((each) => each.name.length));
+  const kindWidth = Math.max(...listed.map((each) => widthOf(kindOf(each))));
+  for (const each of listed) {
+    const kind = kindOf(each) + " ".repeat(kindWidth - widthOf(kindOf(each)));
+    out(`${colors.bold(each.name.padEnd(nameWidth))}  ${kind}  ${each.summary[language]}\n`);
+  }
+}

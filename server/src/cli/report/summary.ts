@@ -1,0 +1,65 @@
+import type { Finding } from "../../engine/finding";
+import type { Severity } from "../../rules/rule";
+import { type Localized, say, sentences } from "../../text/localized";
+import type { Terminal } from "../terminal";
+import { severityNames } from "./text";
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** The counts of a whole check. */
+export class Summary {
+  private readonly byRule = new Map<string, number>();
+  private readonly bySeverity: Record<Severity, number> = { error: 0, warning: 0, info: 0, hint: 0 };
+  private checked = 0;
+  private fixable = 0;
+  private fixed = 0;
+  private fixedFiles = 0;
+
+  addFindings(findings: readonly Finding[]): void {
+    this.checked++;
+    for (const { rule, severity, fixes } of findings) {
+      this.byRule.set(rule, (this.byRule.get(rule) ?? 0) + 1);
+      this.bySeverity[severity]++;
+      if (fixes.some((fix) => fix.safe)) this.fixable++;
+    }
+  }
+
+  addFixes(count: number): void {
+    this.fixed += count;
+    this.fixedFiles++;
+  }
+
+  get fails(): boolean {
+    return this.bySeverity.error + this.bySeverity.warning > 0;
+  }
+
+  print({ language, err }: Terminal, failed: number): void {
+    const rows = [...this.byRule].sort(([a, countA], [b, countB]) => countB - countA || (a < b ? -1 : 1));
+    const width = String(rows[0]?.[1]).length + 1;
+    const { fixable, fixed, fixedFiles } = this;
+    const closing = sentences(
+      fixed > 0
+        ? say(
+            `Fixed ${plural(fixed, "finding")} in ${plural(fixedFiles, "file")}.`,
+            `已修复 ${fixedFiles} 个文件中的 ${fixed} 个问题。`,
+          )
+        : undefined,
+      this.totals(),
+      fixable > 0 ? say(`--fix can mend ${fixable}.`, `其中 ${fixable} 个可用 --fix 修复。`) : undefined,
+      failed > 0 ? say(`${plural(failed, "file")} failed.`, `${failed} 个文件处理失败。`) : undefined,
+    );
+    err(`${rows.map(([rule, count]) => `${String(count).padStart(width)}  ${rule}\n`).join("")}${closing[language]}\n`);
+  }
+
+  private totals(): Localized {
+    const present = (Object.keys(severityNames) as Severity[]).filter((severity) => this.bySeverity[severity] > 0);
+    const en = present.map((each) => plural(this.bySeverity[each], each === "info" ? "note" : each)).join(", ");
+    const zh = present.map((each) => `${this.bySeverity[each]} 个${severityNames[each].zh}`).join("，");
+    return say(
+      `Checked ${plural(this.checked, "file")}: ${en || "no findings"}.`,
+      `已检查 ${this.checked} 个文件：${zh || "没有发现问题"}。`,
+    );
+  }
+}

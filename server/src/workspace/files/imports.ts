@@ -1,0 +1,31 @@
+import type { Import, Node } from "../../python/ast";
+import { parseModule } from "../../python/module";
+import { descendants } from "../../python/walk";
+
+const importLike = /\bimport\b(?:[ \t]*\([^()]*\)|(?:\\\r?\n|[^\r\n])*)/g;
+const longestModuleName = 200;
+
+/** Every word of what looks like an import. A cheap way to rule a file out before `importedModules` parses it. */
+export function importedWords(text: string): Set<string> {
+  const statements = [...text.matchAll(importLike)].map((match) => {
+    const before = text.slice(Math.max(0, match.index - longestModuleName), match.index).replace(/[\s\\]+$/, "");
+    return `${before.slice(before.lastIndexOf(" ") + 1)} ${match[0]}`;
+  });
+  return new Set(statements.join(" ").match(/[\w\u0080-\uFFFF]+/g));
+}
+
+/**
+ * The modules that a text imports, at least those with `name` in them. `from a import b` counts as `a` and as `a.b`,
+ * since `b` may be a module.
+ */
+export function importedModules(text: string, name: string): string[] {
+  const mentionsName = (node: Node): boolean => text.slice(node.start, node.end).includes(name);
+  return descendants(parseModule(text), mentionsName)
+    .filter((node) => node.kind === "import")
+    .flatMap(modulesOf);
+}
+
+function modulesOf({ from, aliases }: Import): string[] {
+  if (from === undefined) return aliases.map((alias) => alias.name);
+  return [from, ...aliases.map((alias) => (from.endsWith(".") ? from + alias.name : `${from}.${alias.name}`))];
+}

@@ -1,0 +1,72 @@
+import { readdirSync } from "node:fs";
+import path from "node:path";
+import { cachedByPath } from "./cache";
+import { importedWords } from "./imports";
+import { readSource } from "./read";
+
+/** The files around the one that is being checked, by absolute path. */
+export interface FileTree {
+  /** Undefined where there is no file that can be read. */
+  textOf(file: string): string | undefined;
+  namesIn(folder: string): readonly string[];
+  /** The `test_*.py` files in a folder that may import a module whose last name is this. */
+  likelyImporters(folder: string, name: string): readonly string[];
+}
+
+/** A neighbour's faults are reported when it is checked itself, not when another file is. */
+export function orNothing<A extends unknown[], T>(read: (...args: A) => T): (...args: A) => T | undefined {
+  return (...args: A): T | undefined => {
+    try {
+      return read(...args);
+    } catch {
+      return undefined;
+    }
+  };
+}
+
+export function isCollector(file: string): boolean {
+  return /^test_.*\.py$/.test(path.basename(file));
+}
+
+const listing = cachedByPath(orNothing((folder: string) => readdirSync(folder).sort()));
+const wordsIn = cachedByPath(orNothing((file: string) => importedWords(readSource(file).text)));
+
+function collectorsIn(folder: string): string[] {
+  return (listing(folder) ?? []).filter(isCollector).map((name) => path.join(folder, name));
+}
+
+/** Always current, at the price of one `stat` for each file that it looks at. */
+export const disk: FileTree = {
+  textOf: cachedByPath(orNothing((file: string) => readSource(file).text)),
+  namesIn: (folder: string): readonly string[] => listing(folder) ?? [],
+  likelyImporters: (folder: string, name: string): readonly string[] =>
+    collectorsIn(folder).filter((file) => wordsIn(file)?.has(name)),
+};
+
+/**
+ * For one pass over many files, during which no file comes or goes: each folder is looked through once, where
+ * `disk` would look again for each file in it. Texts stay current, since the pass may be fixing them.
+ */
+export function diskForOnePass(): FileTree {
+  const importers = remembered((folder) => {
+    const byWord = new Map<string, string[]>();
+    for (const file of collectorsIn(folder)) {
+      for (const word of wordsIn(file) ?? []) byWord.get(word)?.push(file) ?? byWord.set(word, [file]);
+    }
+    return byWord;
+  });
+  return {
+    textOf: disk.textOf,
+    namesIn: remembered(disk.namesIn),
+    likelyImporters: (folder: string, name: string): readonly string[] => importers(folder).get(name) ?? [],
+  };
+}
+
+function remembered<T extends object>(compute: (key: string) => T): (key: string) => T {
+  const values = new Map<string, T>();
+  return (key: string): T => {
+    const value = values.get(key) ?? compute(key);
+    values.set(key, value);
+    return value;
+  };
+}
