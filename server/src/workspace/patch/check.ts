@@ -6,8 +6,9 @@ import { placeOf, placesFor } from "../../authoring/patch/place";
 import type { Neighbours } from "../../devices/neighbours";
 import type { Report } from "../../engine/check";
 import type { Settings } from "../../engine/settings";
-import { disk, type FileTree, sourceAt } from "../files/neighbours";
+import { sourceAt } from "../files/neighbours";
 import { relativePath } from "../files/paths";
+import { disk, type FileTree } from "../files/tree";
 import { sectionsFor } from "./store";
 import { assertUpstream, pristineText } from "./upstream";
 

@@ -4,9 +4,9 @@ import { type FilePatch, type Patch, parsePatch } from "../../authoring/patch/pa
 import { patchFolder, placeOf, placesFor } from "../../authoring/patch/place";
 import { say } from "../../text/localized";
 import { fileError } from "../files/errors";
-import { disk } from "../files/neighbours";
 import { ancestorsOf, relativePath } from "../files/paths";
 import { readSource } from "../files/read";
+import { disk } from "../files/tree";
 
 export interface StoredPatch {
   /** Absolute. */
