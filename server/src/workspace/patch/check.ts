@@ -37,7 +37,7 @@ function patchedTree(root: string, patches: string): FileTree {
     return hunks.length === 0 ? disk.textOf(file) : applyHunks(pristineText(root, target) ?? "", hunks).text;
   };
   return {
-    namesIn: disk.namesIn,
+    ...disk,
     textOf(file: string): string | undefined {
       if (!known.has(file)) known.set(file, patched(file));
       return known.get(file);

@@ -54,7 +54,7 @@ export function environmentsOf(config: Config, names: readonly string[] = []): N
     const found = all.find((each) => each.name === name);
     if (found) return found;
     const known = all.map((each) => each.name);
-    const hint = didYouMean(name, known);
+    const hint = didYouMean(name, known) ?? say("", "");
     throw new UserError(
       say(
         `no environment is named "${name}" (there is: ${known.join(", ")})${hint.en}`,
