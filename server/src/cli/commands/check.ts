@@ -12,6 +12,7 @@ import { sourceAt } from "../../workspace/files/neighbours";
 import { type DiskFile, readSource } from "../../workspace/files/read";
 import { diskForOnePass, type FileTree } from "../../workspace/files/tree";
 import type { ConfiguredFile } from "../../workspace/search";
+import { unknownRule } from "../../workspace/suggest";
 import { githubReporter } from "../report/github";
 import { jsonReporter } from "../report/json";
 import { Places } from "../report/places";
@@ -19,7 +20,6 @@ import type { Reporter } from "../report/reporter";
 import { sarifReporter } from "../report/sarif";
 import { Summary } from "../report/summary";
 import { textReporter } from "../report/text";
-import { unknownRule } from "../rule-names";
 import { forEachFile, isFolder, targetsOf } from "../targets";
 import type { Terminal } from "../terminal";
 
@@ -49,9 +49,9 @@ interface Input {
 
 export async function check(paths: readonly string[], options: CheckOptions, terminal: Terminal): Promise<number> {
   for (const name of [options.select, options.extendSelect, options.ignore].flatMap((names) => names ?? [])) {
-    if (!selectors.includes(name)) throw unknownRule(name, selectors);
+    if (!selectors.includes(name)) throw new UserError(unknownRule(name, selectors));
   }
-  if (options.select?.length === 0) throw unknownRule("", selectors);
+  if (options.select?.length === 0) throw new UserError(unknownRule("", selectors));
   const piped = options.stdinFilename !== undefined || paths.includes("-");
   const input = await (piped ? pipedInput : diskInput)(paths, options, terminal);
   const baseline = options.changed === undefined ? undefined : await baselineFor(paths[0] ?? ".", options.changed);

@@ -1,11 +1,11 @@
 import { rules } from "../../rules/registry";
 import type { Rule } from "../../rules/rule";
-import { say } from "../../text/localized";
+import { say, UserError } from "../../text/localized";
 import { readSource } from "../../workspace/files/read";
 import { rulePagePath } from "../../workspace/rule-pages";
+import { unknownRule } from "../../workspace/suggest";
 import { widthOf } from "../report/frame";
 import { severityNames } from "../report/text";
-import { unknownRule } from "../rule-names";
 import type { Terminal } from "../terminal";
 
 /** Prints a rule's page, or lists a group or all the rules. */
@@ -16,9 +16,11 @@ export function rule(name: string | undefined, terminal: Terminal): number {
   }
   const listed = rules.filter((each) => name === undefined || name === "all" || each.group === name);
   if (listed.length === 0)
-    throw unknownRule(
-      name ?? "",
-      rules.map((each) => each.name),
+    throw new UserError(
+      unknownRule(
+        name ?? "",
+        rules.map((each) => each.name),
+      ),
     );
   printTable(listed, terminal);
   return 0;

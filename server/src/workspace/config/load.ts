@@ -1,16 +1,17 @@
+import { readFileSync } from "node:fs";
 import path from "node:path";
 import { cachedByPath } from "../files/cache";
 import { ancestorsOf } from "../files/paths";
 import { readSource } from "../files/read";
+import { orNothing } from "../files/tree";
 import { type Config, type ConfigLayer, defaultConfig, withLayer } from "./config";
 
 export const configFileNames = ["npukit.toml", "pyproject.toml"];
 
 const layerIn = cachedByPath(async (file): Promise<ConfigLayer | undefined> => {
-  const { text } = readSource(file);
   // Most pyproject.toml files are not about npukit, and should cost neither the parsers' loading nor an error.
-  if (path.basename(file) === "pyproject.toml" && !text.includes("npukit")) return undefined;
-  return (await import("./parse")).parseConfigFile(file, text);
+  if (path.basename(file) === "pyproject.toml" && !orNothing(readFileSync)(file)?.includes("npukit")) return undefined;
+  return (await import("./parse")).parseConfigFile(file, readSource(file).text);
 });
 
 /**

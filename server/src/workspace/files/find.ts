@@ -40,8 +40,10 @@ export function isTestFile(file: string, config: Config): boolean {
 
 /** Whether a search of its project would check this file. The editor asks when a file is opened. */
 export async function isSearched(file: string, config: Config): Promise<boolean> {
-  if (!isTestFile(file, config) || file.split(path.sep).some((name) => foreignFolders.includes(name))) return false;
   const cwd = projectRootOf(path.dirname(file)) ?? path.dirname(file);
+  const isHidden = /(^|\/)\./.test(relativePath(cwd, file));
+  const isForeign = file.split(path.sep).some((name) => foreignFolders.includes(name));
+  if (isHidden || isForeign || !isTestFile(file, config)) return false;
   const ignoreFiles = foldersUpToRoot(path.dirname(file))
     .filter((folder) => isInside(cwd, folder))
     .map((folder) => convertPathToPattern(relativePath(cwd, path.join(folder, ".gitignore"))));

@@ -1,0 +1,113 @@
+import { rmSync } from "node:fs";
+import { homedir } from "node:os";
+import { describe, expect, test } from "vitest";
+import { defaultConfig } from "../../server/src/workspace/config/config";
+import { configFor, editorLayer } from "../../server/src/workspace/config/load";
+import { type Files, Folder } from "../support/cli";
+
+const configWith = (files: Files) => configFor(new Folder(files).path("sub/test_a.py"));
+
+describe("discovery", () => {
+  test("the nearest file is used alone, and npukit.toml before pyproject.toml", async () => {
+    const outer = {
+      "npukit.toml": 'transfer = "on"\nrelease = "2.7.1"',
+      "pyproject.toml": '[tool.npukit]\nhardware = "A2"',
+    };
+    expect(await configWith(outer)).toEqual({ ...defaultConfig, transfer: "on", release: "2.7.1" });
+    expect(await configWith({ ...outer, "sub/pyproject.toml": "[tool.npukit]" })).toEqual(defaultConfig);
+  });
+
+  test.each(["[broken", '[project]\nname = "npukit-demo"', "# \xe9"])(
+    "a pyproject.toml of %j is passed over",
+    async (text) => {
+      const config = await configWith({
+        "npukit.toml": 'transfer = "on"',
+        "sub/pyproject.toml": Buffer.from(text, "latin1"),
+      });
+      expect(config.transfer).toBe("on");
+    },
+  );
+
+  test("a BOM and CRLF are read", async () => {
+    expect((await configWith({ "npukit.toml": '\uFEFFtransfer = "on"\r\n# 中文\r\n' })).transfer).toBe("on");
+  });
+
+  test("a change is seen at once", async () => {
+    const folder = new Folder({ "npukit.toml": "enable = false" });
+    const enabled = async () => (await configFor(folder.path("test_a.py"))).enable;
+    expect(await enabled()).toBe(false);
+    folder.write({ "npukit.toml": "enable = 1" });
+    await expect(enabled()).rejects.toThrow("enable must be true or false");
+    rmSync(folder.path("npukit.toml"));
+    expect(await enabled()).toBe(true);
+  });
+});
+
+test("local paths start at the file, and remote ones stay as written", async () => {
+  const folder = new Folder({
+    "npukit.toml": `upstream = "pytorch"
+checkout = "~/torch_npu"
+environments.here = { python = ".venv/bin/python", setup = "env.sh" }
+environments.there = { ssh = "npu", ssh-options = ["-p", "22"], setup = "~/env.sh", paths = { "." = "/srv" } }`,
+  });
+  expect(await configFor(folder.path("sub/test_a.py"))).toMatchObject({
+    upstream: folder.path("pytorch"),
+    checkout: `${homedir()}/torch_npu`,
+    environments: {
+      here: { python: folder.path(".venv/bin/python"), setup: folder.path("env.sh") },
+      there: { python: "python", sshOptions: ["-p", "22"], setup: "~/env.sh", paths: { [folder.root]: "/srv" } },
+    },
+  });
+});
+
+describe("errors name the file and the key, in one line of either language", () => {
+  test.each([
+    ["extend_select = []", 'unknown key "extend_select"; did you mean "extend-select"?'],
+    ["[environments.a]\npyton = 'x'", 'unknown key "environments.a.pyton"; did you mean "environments.a.python"?'],
+    ["[tool.npukit]", 'unknown key "tool"'],
+    ['ignore = "review"', "ignore must be a list"],
+    ["exclude = [1]", "each item of exclude must be a string in quotes"],
+    ["release = 2.12", "release must be a string in quotes"],
+    ["transfer = true", 'transfer must be one of "auto", "on"'],
+    ["environments.a.timeout = 0", "environments.a.timeout must be above 0"],
+    ['ignore = ["duplicate-tests"]', 'ignore: unknown rule "duplicate-tests"; did you mean "duplicate-test"?'],
+    ['severity.duplicate-tests = "hint"', 'severity: unknown rule "duplicate-tests"; did you mean "duplicate-test"?'],
+    ['severity.duplicate-test = "off"', 'severity.duplicate-test must be one of "error", "warning", "info", "hint"'],
+    ["\nignore = [“review”]", "line 2 is not valid TOML: invalid value"],
+  ])("%j", async (text, problem) => {
+    const folder = new Folder({ "npukit.toml": text });
+    const error = await configFor(folder.path("test_a.py")).catch((thrown) => thrown);
+    expect(error.text.en).toBe(`${folder.path("npukit.toml")}: ${problem}`);
+    expect(error.text.zh).toMatch(/npukit\.toml：[^\n]*\p{Script=Han}[^\n]*$/u);
+  });
+
+  test("in pyproject.toml and in the editor, as the key is written there", async () => {
+    await expect(configWith({ "pyproject.toml": "[tool.npukit]\nenable = 1" })).rejects.toThrow(
+      "tool.npukit.enable must",
+    );
+    await expect(editorLayer({ extendSelect: 1 }, "/")).rejects.toThrow("Settings: npukit.extendSelect must be a list");
+  });
+});
+
+test("editor settings go on top: blank ones leave a key alone, and tables merge", async () => {
+  const folder = new Folder({
+    "npukit.toml": 'transfer = "on"\nignore = ["review"]\nrelease = "2.7.1"\nseverity.mixed-devices = "info"',
+  });
+  const settings = {
+    transfer: null,
+    ignore: [],
+    release: "2.12",
+    licenseHeader: "# Ours",
+    severity: { "duplicate-test": "hint" },
+    environments: { myHost: { ssh: "npu", sshOptions: ["-4"], env: { ASCEND_RT_VISIBLE_DEVICES: "0" } } },
+    inlayHints: true,
+  };
+  expect(await configFor(folder.path("test_a.py"), await editorLayer(settings, folder.root))).toMatchObject({
+    transfer: "on",
+    ignore: ["review"],
+    release: "2.12",
+    licenseHeader: "# Ours",
+    severity: { "mixed-devices": "info", "duplicate-test": "hint" },
+    environments: { myHost: { sshOptions: ["-4"], env: { ASCEND_RT_VISIBLE_DEVICES: "0" } } },
+  });
+});

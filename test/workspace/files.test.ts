@@ -1,0 +1,73 @@
+import { readdirSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { configFor } from "../../server/src/workspace/config/load";
+import { decode } from "../../server/src/workspace/files/encoding";
+import { isSearched } from "../../server/src/workspace/files/find";
+import { relativePath } from "../../server/src/workspace/files/paths";
+import { readSource } from "../../server/src/workspace/files/read";
+import { replaceSource } from "../../server/src/workspace/files/write";
+import { testFilesIn } from "../../server/src/workspace/search";
+import { type Files, Folder } from "../support/cli";
+
+describe("a search and the editor pick the same files", () => {
+  async function expectPicked(picked: string[], passed: string[], settings: Files = {}, from = ".") {
+    const names = [...picked, ...passed];
+    const folder = new Folder({ ...Object.fromEntries(names.map((name) => [name, ""])), ...settings });
+    folder.git("init", "--quiet", from.replace(/\/src$/, ""));
+    const found = await testFilesIn(folder.path(from));
+    expect(found.map((file) => relativePath(folder.root, file.path))).toEqual(picked.toSorted());
+    for (const name of names) {
+      expect(await isSearched(folder.path(name), await configFor(folder.path(name))), name).toBe(picked.includes(name));
+    }
+  }
+
+  test("by their names and folders", () =>
+    expectPicked(
+      ["test_a.py", "src/a_test.py", "test/a.py", "src/tests/deep (1)/b.py", "test_upstream/test/a.py.patch"],
+      ["a.py", "latest/a.py", "test/a.txt", "test/a.patch", "venv/lib/site-packages/x/test_a.py", ".tox/test_a.py"],
+    ));
+
+  test("less what git ignores", () =>
+    expectPicked(["a/test_a.py", "test_b.py"], ["a/test_b.py", "build/test_a.py"], {
+      ".gitignore": "build/\r\n",
+      "a/.gitignore": "test_b.py",
+    }));
+
+  test("also by an ignore file above the searched folder", () =>
+    expectPicked(["p/src/test_a.py"], ["p/src/build/test_a.py"], { "p/.gitignore": "build" }, "p/src"));
+
+  test("not by a folder called test above the project", () =>
+    expectPicked(["test/p/test_a.py"], ["test/p/a.py"], {}, "test/p"));
+
+  test("by include and exclude", () =>
+    expectPicked(
+      ["checks/a.py", "checks/sub/old/b.py"],
+      ["test_a.py", "checks/old/b.py", "checks/x/legacy/c.py", "checks/a_gen.py"],
+      {
+        "npukit.toml": 'include = ["checks"]\nexclude = ["./checks/old/", "legacy", "*_gen.py"]',
+      },
+    ));
+
+  test("none where npukit is off", () =>
+    expectPicked(["test_a.py"], ["off/test_a.py"], { "off/npukit.toml": "enable = false" }));
+});
+
+test.each([
+  ["#!/usr/bin/python\r\n# coding=GBK\n", "gbk"],
+  ["\n# -*- coding: cp936 -*-", "cp936"],
+  ["# coding: utf-8-unix", "utf-8"],
+  ["import os\n# coding: gbk", "utf-8"],
+  ["#\n#\n# coding: gbk", "utf-8"],
+  ['x = "coding: gbk"', "utf-8"],
+])("Python reads %j as %s", (text, encoding) => {
+  expect(decode(Buffer.from(text))).toEqual({ text, encoding });
+});
+
+test("a file that has changed since it was read is not replaced", async () => {
+  const folder = new Folder({ "a.py": "old" });
+  const file = readSource(folder.path("a.py"));
+  folder.write({ "a.py": "own" });
+  await expect(replaceSource(file, "new")).rejects.toThrow("a.py: not written: it changed after it was read");
+  expect(folder.read("a.py")).toBe("own");
+  expect(readdirSync(folder.root)).toEqual(["a.py"]);
+});
