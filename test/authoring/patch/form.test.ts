@@ -61,6 +61,8 @@ test.each([
   ["hunks out of order", good.replace("@@ -2,7 +2,7", "@@ -92,7 +92,7"), "@@ -13,6 +13,7 @@", true],
   ["another file's path", good.replaceAll("test_x", "test_y"), "+++ b/test/nn/test_y.py", false],
   ["no a/ and b/", good.replace(/ [ab]\//g, " "), "+++ test/nn/test_x.py", false],
+  ["a damaged hunk header", good.replace("+13,7 @@", "+13,7"), "@@ -13,6 +13,7", true],
+  ["trimmed context and CRLF", patchOf("a\n\nb\n", "c\n\nb\n").replace(/ ?\n/g, "\r\n"), "\r\n", false],
   ["no diff at all", "TODO\n", "TODO", true],
 ])("%s is one fault", (_, text, marked, fatal) => {
   expect(faultsIn(text).map((fault) => [text.slice(fault.start, fault.end), fault.fatal])).toEqual([[marked, fatal]]);

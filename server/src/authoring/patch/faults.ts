@@ -23,6 +23,7 @@ export function faultsOf(patch: Patch, text: string, place: string | undefined):
     ...hunks.flatMap((hunk) => wrongCounts(hunk, hunk === hunks.at(-1) && isLast(hunk)) ?? []),
     ...patch.files.flatMap(disorder),
     ...(place === undefined ? [] : misplaced(patch.files, place)),
+    ...unmarkedContext(hunks, text),
     ...missingNewline(hunks.at(-1), text),
   ].sort((a, b) => a.start - b.start);
 }
@@ -49,8 +50,8 @@ function missingParts({ files, orphans }: Patch, text: string): Fault[] {
 
 function interruption(line: Span): Fault {
   const message = say(
-    "This line belongs to no hunk: `patch` skips the hunks after it and `git apply` refuses the patch.",
-    "此行不属于任何补丁块：`patch` 会跳过其后的补丁块，`git apply` 会拒绝整个补丁。",
+    "This line belongs to no hunk: `patch` skips the changes after it and `git apply` refuses the patch.",
+    "此行不属于任何补丁块：`patch` 会跳过其后的修改，`git apply` 会拒绝整个补丁。",
   );
   // An empty line has nothing to underline but its line end.
   return fault({ start: line.start, end: Math.max(line.end, line.start + 1) }, true, sentences(message, exportAgain));
@@ -79,6 +80,7 @@ function wrongCounts(hunk: Hunk, endsFile: boolean): Fault | undefined {
   const extra = hunk.lines.slice(hunk.lines.length - (old - hunk.old.count));
   const onlyContext = old > hunk.old.count && old - hunk.old.count === added - hunk.new.count;
   if (endsFile && onlyContext && extra.every((line) => line.mark === " ")) {
+    if (extra.every((line) => line.text === "")) return undefined;
     return fault(
       hunk.header,
       false,
@@ -111,6 +113,16 @@ function misplaced(files: readonly FilePatch[], place: string): Fault[] {
       );
       return fault(header, false, message);
     });
+}
+
+/** git takes an empty line for an empty line of context, but not when it ends in CRLF. */
+function unmarkedContext(hunks: readonly Hunk[], text: string): Fault[] {
+  const line = hunks.flatMap(({ lines }) => lines).find(({ start }) => text.startsWith("\n\r\n", start - 1));
+  const message = say(
+    "Empty lines of context have lost their leading space. `patch` copes, but with CRLF `git apply` refuses the patch.",
+    "空的上下文行丢失了行首的空格。`patch` 可以处理，但在 CRLF 换行下 `git apply` 会拒绝该补丁。",
+  );
+  return line ? [fault({ start: line.start, end: line.start + 2 }, false, sentences(message, exportAgain))] : [];
 }
 
 function missingNewline(hunk: Hunk | undefined, text: string): Fault[] {

@@ -41,7 +41,7 @@ export interface Patch {
   readonly files: readonly FilePatch[];
   /** Hunks before any file's header. */
   readonly orphans: readonly Hunk[];
-  /** Lines that part a hunk from the header or hunk before it, each the first of its run. */
+  /** Lines that part changes from the header or hunk before them, each the first of its run. */
   readonly interruptions: readonly TextLine[];
 }
 
@@ -52,18 +52,21 @@ export function parsePatch(text: string): Patch {
   const lines = linesOf(text);
   const files: FilePatch[] = [];
   const orphans: Hunk[] = [];
-  const interruptions: TextLine[] = [];
+  const interruptions = new Set<TextLine>();
   let stray: TextLine | undefined;
   for (let index = 0, line = lines[0]; line; line = lines[index]) {
     const file = fileAt(lines, index);
     const read = hunkAt(lines, index);
     if (file) files.push(file);
     if (read) (files.at(-1)?.hunks ?? orphans).push(read.hunk);
-    if (read && stray && files.length > 0) interruptions.push(stray);
-    stray = file || read ? undefined : (stray ?? line);
+    if (!file && !read) stray ??= line;
+    // Lines like a hunk's mean that its header is damaged, unless they are those of the next mail or file.
+    const isCutOff = read || (!file && /^[@+-]/.test(line.text) && !/^(-- $|diff )/.test(stray?.text ?? ""));
+    if (isCutOff && stray && files.length > 0) interruptions.add(stray);
+    if (file || read) stray = undefined;
     index = read?.next ?? index + (file ? 2 : 1);
   }
-  return { files, orphans, interruptions };
+  return { files, orphans, interruptions: [...interruptions] };
 }
 
 /** Only LF ends a line of a patch, as for git and `patch`. */
@@ -133,7 +136,7 @@ function endsHunk(lines: readonly TextLine[], index: number, owed: number): bool
   return owed <= 0 || (owed !== 2 && hunkHeader.test(lines[index + 2]?.text ?? ""));
 }
 
-/** An editor that trims white space leaves an empty line for an empty line of context, and both tools accept it. */
+/** An editor that trims white space leaves an empty line for an empty line of context, which `patch` accepts. */
 function hunkLine({ start, end, text }: TextLine): HunkLine {
   const mark = text[0] === "+" || text[0] === "-" ? text[0] : " ";
   return { mark, start: Math.min(start + 1, end), end, text: text.slice(1), unterminated: false };

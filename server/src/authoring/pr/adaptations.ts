@@ -1,0 +1,63 @@
+import { structuredPatch } from "diff";
+
+/** A run of changed lines. */
+export interface ChangedLines {
+  /** Where it starts in the new text, counted from 0. */
+  readonly line: number;
+  readonly removed: string[];
+  readonly added: string[];
+}
+
+export type Adaptation =
+  | "transfer-added"
+  | "transfer-removed"
+  | "torch-npu-imported"
+  | "cuda-rewritten"
+  | "tensors-moved"
+  | "skip-added"
+  | "skip-removed"
+  | "other";
+
+/** `first` counts from 1, and each line starts with its mark. */
+export function changesInHunk(first: number, lines: readonly string[]): ChangedLines[] {
+  const changes: ChangedLines[] = [];
+  let line = first - 1;
+  let open: ChangedLines | undefined;
+  for (const text of lines) {
+    if (text.startsWith(" ")) open = undefined;
+    else if (!open && !text.startsWith("\\")) {
+      open = { line, removed: [], added: [] };
+      changes.push(open);
+    }
+    if (text.startsWith("-")) open?.removed.push(text.slice(1));
+    if (text.startsWith("+")) open?.added.push(text.slice(1));
+    if (/^[ +]/.test(text)) line++;
+  }
+  return changes;
+}
+
+export function changesBetween(before: string, after: string): ChangedLines[] {
+  const { hunks } = structuredPatch("", "", before, after, "", "", { context: 1, stripTrailingCr: true });
+  return hunks.flatMap(({ newStart, lines }) => changesInHunk(newStart, lines));
+}
+
+/** What a change does, going by what it has more or less of afterwards. */
+export function adaptationsIn({ removed, added }: ChangedLines): Adaptation[] {
+  const count = (lines: readonly string[], pattern: RegExp): number =>
+    lines.flatMap((line) => line.replace(/(^|\s)#.*/, "").match(pattern) ?? []).length;
+  const gain = (pattern: RegExp): number => count(added, pattern) - count(removed, pattern);
+  const transfer = gain(/^\s*(from|import)\s.*\btransfer_to_npu\b/g);
+  const skips = gain(/@[\w.]*\bskip\w*|\bskipTest\(/g);
+  const isRewrite = gain(/cuda|nccl/gi) < 0 && gain(/(?<![a-z])npu|privateuse1|hccl/gi) > 0;
+  const found: [Adaptation, boolean][] = [
+    ["transfer-added", transfer > 0],
+    ["transfer-removed", transfer < 0],
+    ["torch-npu-imported", gain(/^\s*import torch_npu\b/g) > 0],
+    ["cuda-rewritten", isRewrite],
+    ["tensors-moved", !isRewrite && gain(/\.npu\(|(\.to\(|device\s*=\s*)["']npu/g) > 0],
+    ["skip-added", skips > 0],
+    ["skip-removed", skips < 0],
+  ];
+  const kinds = found.filter(([, holds]) => holds).map(([kind]) => kind);
+  return kinds.length > 0 || [...removed, ...added].every((line) => line.trim() === "") ? kinds : ["other"];
+}
