@@ -1,0 +1,126 @@
+import type { Definition, Introspection } from "../../facts/api";
+import type { SupportTables } from "../../facts/support";
+import { assertDottedName, leafOf, parentOf } from "./names";
+
+/** A dotted name, and what PyTorch has there. */
+export interface Api {
+  /** As it was written. */
+  readonly name: string;
+  /** The same under every alias. A `torch.npu` name has that of its `torch.cuda` twin. */
+  readonly identity: string;
+  /** Undefined for a name that introspection did not see: a private one, a misspelt one, or another release's. */
+  readonly definition: Definition | undefined;
+  /** The class, for a member of one. */
+  readonly owner: Api | undefined;
+  /** For a member, the class that defines it: the owner or one of its bases. */
+  readonly definedOn: string | undefined;
+}
+
+const npuModule = /^torch(_npu)?\.npu(?=\.|$)/;
+
+/** The names of PyTorch's API and of the support tables, and which of them mean the same thing. */
+export class Catalog {
+  private readonly definitions: ReadonlyMap<string, Definition>;
+  private readonly aliases: ReadonlyMap<string, string>;
+  private readonly aliasesOf = new Map<string, string[]>();
+  private readonly listedByIdentity = new Map<string, string>();
+  private readonly cudaNameOf = new Map<string, string>();
+
+  constructor(
+    readonly tables: SupportTables,
+    readonly introspection: Introspection,
+  ) {
+    this.definitions = new Map(Object.entries(introspection.definitions));
+    this.aliases = new Map(Object.entries(introspection.aliases));
+    for (const [alias, usual] of this.aliases) this.aliasesOf.set(usual, [...(this.aliasesOf.get(usual) ?? []), alias]);
+    for (const [name, entries] of Object.entries(tables.apis)) {
+      for (const { npuName } of entries) {
+        if (npuName && npuModule.test(npuName)) this.cudaNameOf.set(npuName.replace(npuModule, "torch.cuda"), name);
+      }
+    }
+    for (const name of Object.keys(tables.apis)) {
+      const { identity } = this.resolve(name);
+      if (name === identity || !this.listedByIdentity.has(identity)) this.listedByIdentity.set(identity, name);
+    }
+  }
+
+  /** A full dotted name, under any alias. */
+  resolve(name: string): Api {
+    if (!name.includes(".")) return this.at(name, name);
+    const parent = this.resolve(parentOf(name));
+    const leaf = leafOf(name);
+    const path = `${parent.identity}.${leaf}`.replace(npuModule, "torch.cuda");
+    if (parent.definition?.kind !== "class") {
+      return this.at(name, (npuModule.test(name) && this.renamed(path)) || path);
+    }
+    const classes = [parent.identity, ...(parent.definition.bases ?? [])];
+    const definedOn = classes.find((each) => this.definitions.has(`${each}.${leaf}`));
+    return { name, identity: path, definition: this.definitions.get(`${definedOn}.${leaf}`), owner: parent, definedOn };
+  }
+
+  /**
+   * A name that a user typed. Its start may be left out where only one API fits, as in `Kernel.index`.
+   * Throws a UserError for a text that is no dotted name.
+   */
+  lookUp(typed: string): Api {
+    const name = typed.trim();
+    assertDottedName(name);
+    const [first = ""] = name.split(".");
+    if (first === "torch" || first === "torch_npu") return this.resolve(name);
+    if (this.knows(this.resolve(`torch.${name}`))) return this.resolve(`torch.${name}`);
+    const fits = this.publicNames()
+      .filter((each) => leafOf(each) === first && this.definitions.get(parentOf(each))?.kind !== "class")
+      .map((each) => this.resolve(`${parentOf(each)}.${name}`))
+      .filter((api) => this.knows(api));
+    const [only] = fits;
+    if (only && fits.every((api) => api.identity === only.identity)) return only;
+    // A misspelt member still leads to its class, whose members are then the names to suggest.
+    return this.resolve(first === name ? name : `${this.lookUp(parentOf(name)).name}.${leafOf(name)}`);
+  }
+
+  knows(api: Api): boolean {
+    return api.definition !== undefined || this.listedByIdentity.has(api.identity);
+  }
+
+  /** The name under which the tables list an API or, for an inherited member that they do not, its base class's. */
+  listedName(api: Api): string | undefined {
+    if (this.entriesOf(api.name).length > 0) return api.name;
+    const bases = api.owner?.definition?.bases ?? [];
+    const inherited = bases
+      .slice(0, bases.indexOf(api.definedOn ?? "") + 1)
+      .map((base) => `${base}.${leafOf(api.name)}`);
+    return [api.identity, ...inherited].map((each) => this.listedByIdentity.get(each)).find(Boolean);
+  }
+
+  entriesOf(listedName: string): SupportTables["apis"][string] {
+    return (Object.hasOwn(this.tables.apis, listedName) && this.tables.apis[listedName]) || [];
+  }
+
+  /** Every way to write an API that the catalog knows of. */
+  spellingsOf({ identity, owner }: Api): string[] {
+    if (owner) return this.spellingsOf(owner).map((each) => `${each}.${leafOf(identity)}`);
+    return [identity, ...(this.aliasesOf.get(identity) ?? [])];
+  }
+
+  /** The names of a class's members, inherited ones too. */
+  membersOf({ identity, definition }: Api): string[] {
+    const classes = new Set([identity, ...(definition?.bases ?? [])]);
+    return [...new Set([...this.definitions.keys()].filter((name) => classes.has(parentOf(name))).map(leafOf))];
+  }
+
+  /** Each API once, under its usual name: to choose from. */
+  publicNames(): string[] {
+    const defined = [...this.definitions.keys()].filter((name) => name.startsWith("torch") && !name.includes("._"));
+    return [...new Set([...Object.keys(this.tables.apis), ...defined])];
+  }
+
+  private at(name: string, path: string): Api {
+    const identity = this.aliases.get(path) ?? path;
+    return { name, identity, definition: this.definitions.get(identity), owner: undefined, definedOn: undefined };
+  }
+
+  /** `torch.cuda.CUDAGraph`, for the path that `torch.npu.NPUGraph` leads to. */
+  private renamed(path: string): string | undefined {
+    return this.definitions.has(path) ? undefined : this.cudaNameOf.get(path);
+  }
+}

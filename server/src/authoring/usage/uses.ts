@@ -1,0 +1,151 @@
+import { allArguments, type CallEvent, type Flow, type Mention } from "../../devices/flow";
+import type { SourceFile } from "../../devices/neighbours";
+import { wordPattern } from "../../devices/relevance";
+import { contentsOf, type Value } from "../../devices/values";
+import { analyze } from "../../engine/analysis";
+import type { Settings } from "../../engine/settings";
+import type { Alias, FunctionDefinition, Module, Node } from "../../python/ast";
+import { callOf, descendants, enclosing } from "../../python/walk";
+import type { Span } from "../../text/edits";
+import type { Api, Catalog } from "../api/catalog";
+import { importedName, Mentions } from "../api/mentions";
+import { leafOf } from "../api/names";
+import { npuNameOf } from "../api/on-npu";
+import { Assertions } from "./assertions";
+
+/**
+ * Where a use computes on an NPU host. `none`: no tensor is in sight, as with a pure-Python API.
+ * `skipped`: such a host does not get to it.
+ */
+export type UseDevice = "npu" | "cuda" | "cpu" | "unknown" | "none" | "skipped";
+
+export interface Use extends Span {
+  /** `Class.test_name`, or the helper's name if no test in the file calls it. Undefined outside any function. */
+  readonly test: string | undefined;
+  /** `import`: the file imports the API, or its class, and has no direct use of it. */
+  readonly use: "direct" | "import";
+  readonly asserted: boolean;
+  readonly device: UseDevice;
+}
+
+/** Where code runs several times, the first of these that any run reaches is reported. */
+const deviceOrder: readonly UseDevice[] = ["npu", "unknown", "cuda", "cpu", "none", "skipped"];
+
+/** Finds the uses of one API by what names resolve to, not by how they are spelled. */
+export class UseFinder {
+  private readonly words: readonly string[];
+  private readonly pattern: RegExp;
+
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly target: Api,
+  ) {
+    const spellings = [target.name, npuNameOf(target) ?? target.name, ...catalog.spellingsOf(target)];
+    this.words = spellings.map(leafOf);
+    this.pattern = wordPattern([...this.words, ...(target.owner ? [leafOf(target.owner.name)] : [])]);
+  }
+
+  /** A quick look that spares most files their analysis. */
+  mayBeIn(text: string): boolean {
+    return this.pattern.test(text);
+  }
+
+  /** In text order. */
+  usesIn(file: SourceFile, settings: Settings): Use[] {
+    const { module, flow } = analyze(file, settings, wordPattern(this.words));
+    const direct = this.directUses(flow);
+    if (direct.length > 0) return direct.sort((a, b) => a.start - b.start);
+    return this.imports(module).map(({ start, end }) => ({
+      start,
+      end,
+      test: undefined,
+      use: "import",
+      asserted: false,
+      device: "none",
+    }));
+  }
+
+  private directUses(flow: Flow): Use[] {
+    const mentions = new Mentions(this.catalog, flow);
+    const tests = new Set<Node | undefined>(flow.tests.map(({ node }) => node));
+    const found = flow.mentions.filter(
+      (mention) => isUse(mention) && mentions.apisOf(mention).some((api) => this.isTarget(api)),
+    );
+    const inTests = new Set(found.filter(({ site }) => tests.has(site.root)).map(({ node }) => node));
+    const uses = new Map<string, Use>();
+    for (const mention of found) {
+      const { node, site } = mention;
+      if (inTests.has(node) && !tests.has(site.root)) continue;
+      const calls = flow.calls.filter((call) => call.site.root === site.root);
+      const key = `${node.end}:${site.root?.start}`;
+      const devices = [deviceOf(mention, calls), uses.get(key)?.device];
+      uses.set(key, {
+        start: node.kind === "attribute" ? node.end - node.name.length : node.start,
+        end: node.end,
+        test: site.root && qualifiedName(site.root),
+        use: "direct",
+        asserted: uses.get(key)?.asserted ?? new Assertions(calls).reach(node),
+        device: deviceOrder.find((device) => devices.includes(device)) ?? "unknown",
+      });
+    }
+    return [...uses.values()];
+  }
+
+  private imports(module: Module): Alias[] {
+    const wanted = this.target.owner ?? this.target;
+    const mayImport = (node: Node): boolean => "body" in node || "arms" in node || node.kind === "import";
+    const mentionsIt = (node: Node): boolean => this.pattern.test(module.text.slice(node.start, node.end));
+    return descendants(module, (node) => mayImport(node) && mentionsIt(node))
+      .filter((node) => node.kind === "alias")
+      .filter((alias) => isSame(this.catalog.resolve(importedName(alias)), wanted));
+  }
+
+  private isTarget(api: Api): boolean {
+    const { target } = this;
+    if (!api.owner || !target.owner) return isSame(api, target);
+    if (!this.words.includes(leafOf(api.name))) return false;
+    // A subclass's instance uses the member that it inherits.
+    const inherits = api.owner.definition?.bases?.includes(target.owner.identity) && api.definedOn === target.definedOn;
+    return inherits || isSame(api.owner, target.owner);
+  }
+}
+
+/** `torch.npu.BoolStorage` counts as `torch.BoolStorage`: it is that class on the NPU. */
+function isSame(a: Api, b: Api): boolean {
+  return a.identity === b.identity || (a.definition?.dtype !== undefined && a.definition.dtype === b.definition?.dtype);
+}
+
+/** Giving an API another name is not yet a use of it; assigning to a property is. */
+function isUse({ node, isWrite }: Mention): boolean {
+  return node.kind === "attribute" || (node.kind === "name" && !isWrite);
+}
+
+function qualifiedName(node: FunctionDefinition): string {
+  const owner = enclosing(node, "class");
+  return owner ? `${owner.name.id}.${node.name.id}` : node.name.id;
+}
+
+function deviceOf({ node, site, owner, value }: Mention, calls: readonly CallEvent[]): UseDevice {
+  if (site.reach !== "live") return "skipped";
+  const made = calls.filter((call) => call.node === callOf(node));
+  // An object is made in one call and computes in later ones, as a layer does.
+  const objects = new Set(made.map(({ result }) => result).filter(({ kind }) => kind === "instance"));
+  const later = calls.filter(
+    ({ callee, receiver }) => objects.has(callee) || (receiver && objects.has(receiver.value)),
+  );
+  const values: Value[] = [
+    value,
+    ...(owner ? [owner] : []),
+    ...[...made, ...later].flatMap((call) => [call.result, ...allArguments(call).map((argument) => argument.value)]),
+  ].flatMap(contentsOf);
+  const places = values.flatMap((each) => (each.kind === "tensor" ? [each.at?.place] : []));
+  const place = (["npu", "cuda"] as const).find((each) => places.includes(each));
+  if (place) return place;
+  if (value.kind === "reference" && /^torch(_npu)?\.npu\./.test(value.path)) return "npu";
+  const isOpaque = made.some(
+    (call) => !call.isWhole || allArguments(call).some((each) => each.value.kind === "unknown"),
+  );
+  if (places.some((each) => each !== "cpu")) return "unknown";
+  if (places.length > 0) return "cpu";
+  return isOpaque || (made.length === 0 && !owner) ? "unknown" : "none";
+}

@@ -1,0 +1,85 @@
+import type { ApiReport } from "../../authoring/api/describe";
+import { wordingOf } from "../../authoring/api/wording";
+import { evidenceOf, searchSummary } from "../../authoring/usage/wording";
+import { checkoutFor } from "../../workspace/api/checkout";
+import type { TestHit, TestSearch } from "../../workspace/api/find-tests";
+import { reportOn } from "../../workspace/api/report";
+import { shippedCatalog } from "../../workspace/api/tables";
+import { configIn } from "../../workspace/config/load";
+import { displayPath } from "../../workspace/files/paths";
+import { widthOf } from "../report/frame";
+import type { Terminal } from "../terminal";
+
+/** Prints what is known of an API and, with `tests`, where a folder's tests use it. "Not listed" is an answer too. */
+export async function api(
+  name: string,
+  options: { tests?: string; format: string },
+  terminal: Terminal,
+): Promise<number> {
+  const found = shippedCatalog().lookUp(name);
+  const report = reportOn(found, checkoutFor(".", await configIn(".")));
+  const search =
+    options.tests === undefined
+      ? undefined
+      : await (await import("../../workspace/api/find-tests")).findTests(found, options.tests, {
+          onProgress: progressOn(terminal),
+        });
+  if (options.format === "json") {
+    terminal.out(`${JSON.stringify({ ...report, tests: search?.hits.map(hitAsJson) }, null, 2)}\n`);
+  } else {
+    printReport(report, terminal);
+    if (search) printHits(search, terminal);
+  }
+  for (const refusal of search?.refusals ?? []) terminal.err(`npukit: ${refusal[terminal.language]}\n`);
+  return 0;
+}
+
+/** A counter that rewrites its line, and wipes it at the end. */
+function progressOn({ err }: Terminal): ((done: number, total: number) => void) | undefined {
+  if (!process.stderr.isTTY) return undefined;
+  return (done: number, total: number): void => err(`\r\x1b[K${done < total ? `${done}/${total}` : ""}`);
+}
+
+function hitAsJson({ file, range, test, ...evidence }: TestHit): object {
+  const { line, character } = range.start;
+  return { file: displayPath(file), line: line + 1, column: character + 1, test: test ?? null, ...evidence };
+}
+
+function aligned(table: readonly (readonly string[])[]): string[] {
+  const widest = (column: number): number => Math.max(...table.map((row) => widthOf(row[column] ?? "")));
+  return table.map((row) =>
+    row
+      .map((cell, column) => cell + " ".repeat(widest(column) - widthOf(cell)))
+      .join("  ")
+      .trimEnd(),
+  );
+}
+
+function printReport(report: ApiReport, { language, colors, out }: Terminal): void {
+  const { title, subtitle, table, facts, notes, links } = wordingOf(report, language);
+  const blocks = [
+    [colors.bold(title), ...(subtitle ? [subtitle] : [])],
+    aligned(table),
+    facts,
+    ...notes.map(({ label, lines }) => [label, ...lines.map((line) => `  ${line}`)]),
+    links.map(({ label, url }) => `${label}: ${url}`),
+  ];
+  out(
+    `${blocks
+      .filter((lines) => lines.length > 0)
+      .map((lines) => lines.join("\n"))
+      .join("\n\n")}\n`,
+  );
+}
+
+function printHits({ hits, files }: TestSearch, { language, colors, out }: Terminal): void {
+  out("\n");
+  for (const hit of hits) {
+    const place = `${displayPath(hit.file)}:${hit.range.start.line + 1}:${hit.range.start.character + 1}`;
+    const code = hit.code.replace(/\p{Cc}/gu, " ");
+    out(
+      `${colors.bold(place)}  ${hit.test ? `${hit.test}  ` : ""}[${evidenceOf(hit)[language]}]\n    ${colors.dim(code)}\n`,
+    );
+  }
+  out(`${hits.length > 0 ? "\n" : ""}${searchSummary(hits, files)[language]}\n`);
+}

@@ -1,0 +1,41 @@
+/** A parameter that a call must give. */
+export interface RequiredParameter {
+  readonly name: string;
+  readonly type?: "tensor" | "tensors";
+  readonly keywordOnly?: true;
+}
+
+export type ApiKind = "module" | "class" | "function" | "method" | "static method" | "property" | "value";
+
+/** What introspection of real PyTorch found out about an object. */
+export interface Definition {
+  readonly kind: ApiKind;
+  /** Where it is defined. */
+  readonly module?: string;
+  readonly signature?: string;
+  /** Without `self`. Absent where the signature cannot be read. */
+  readonly required?: readonly RequiredParameter[];
+  /** It has a `device` keyword. */
+  readonly takesDevice?: true;
+  readonly returns?: "tensor" | "tensors";
+  /** Two calls with the same arguments can give different values. */
+  readonly isRandom?: true;
+  /** The dtypes for which a call with nothing but small random matrices gave, on the CPU, a result worth comparing. */
+  readonly runsWith?: readonly string[];
+  /** Of a class: its bases, in the order in which Python searches them. */
+  readonly bases?: readonly string[];
+  /** Of a namedtuple. */
+  readonly fields?: readonly string[];
+  /** Of a typed storage class. */
+  readonly dtype?: string;
+}
+
+/** data/generated/pytorch.json. A member is recorded once, on the class that defines it. */
+export interface Introspection {
+  readonly format: 1;
+  readonly torch: string;
+  /** By the object's usual name. */
+  readonly definitions: Readonly<Record<string, Definition>>;
+  /** From an object's other names to its usual one. */
+  readonly aliases: Readonly<Record<string, string>>;
+}

@@ -1,0 +1,82 @@
+import { statSync } from "node:fs";
+import path from "node:path";
+import { setImmediate } from "node:timers/promises";
+import type { Api } from "../../authoring/api/catalog";
+import { type Use, UseFinder } from "../../authoring/usage/uses";
+import { defaultSettings } from "../../engine/settings";
+import { Lines, type Position } from "../../text/lines";
+import { type Localized, say, UserError } from "../../text/localized";
+import { engineReady } from "../check";
+import { defaultConfig } from "../config/config";
+import { configIn } from "../config/load";
+import { fileError, naming } from "../files/errors";
+import { filesIn, isTestFile } from "../files/find";
+import { sourceAt } from "../files/neighbours";
+import { readSource } from "../files/read";
+import { shippedCatalog } from "./tables";
+
+export interface TestHit extends Pick<Use, "test" | "use" | "asserted" | "device"> {
+  /** Absolute. */
+  readonly file: string;
+  readonly range: { readonly start: Position; readonly end: Position };
+  /** The line that the use is on, trimmed. */
+  readonly code: string;
+}
+
+export interface TestSearch {
+  readonly hits: readonly TestHit[];
+  /** How many files were searched. After a cancellation, the hits are those found so far. */
+  readonly files: number;
+  /** Why each file that could not be read was not. */
+  readonly refusals: readonly Localized[];
+}
+
+export interface SearchControl {
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (done: number, total: number) => void;
+}
+
+/** Searches the tests of a PyTorch or torch_npu checkout, or any folder or file of tests, for uses of an API. */
+export async function findTests(
+  api: Api,
+  root: string,
+  { signal, onProgress }: SearchControl = {},
+): Promise<TestSearch> {
+  const files = await filesToSearch(path.resolve(root));
+  await engineReady();
+  const finder = new UseFinder(shippedCatalog(), api);
+  const search = { hits: [] as TestHit[], files: 0, refusals: [] as Localized[] };
+  for (const file of files) {
+    // Lets a server answer other requests, and see a cancellation.
+    await setImmediate();
+    if (signal?.aborted) break;
+    try {
+      search.hits.push(...(await hitsIn(file, finder)));
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      search.refusals.push(error.text);
+    }
+    onProgress?.(++search.files, files.length);
+  }
+  return search;
+}
+
+/** What a project leaves out of its checks is still coverage, so its `include` and `exclude` do not apply. */
+async function filesToSearch(root: string): Promise<string[]> {
+  if (naming(root, () => statSync(root)).isFile()) return [root];
+  const files = (await filesIn(root)).filter((file) => file.endsWith(".py") && isTestFile(file, defaultConfig));
+  if (files.length === 0) throw fileError(root, say("it holds no test files", "其中没有测试文件"));
+  return files;
+}
+
+async function hitsIn(file: string, finder: UseFinder): Promise<TestHit[]> {
+  const { text } = readSource(file);
+  if (!finder.mayBeIn(text)) return [];
+  const { transfer } = await configIn(path.dirname(file));
+  const uses = naming(file, () => finder.usesIn(sourceAt(file, text), { ...defaultSettings, transfer }));
+  const lines = new Lines(text);
+  return uses.map(({ start, end, ...use }) => {
+    const range = { start: lines.positionAt(start), end: lines.positionAt(end) };
+    return { file, range, code: lines.textOf(range.start.line).trim(), ...use };
+  });
+}
