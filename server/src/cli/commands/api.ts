@@ -3,7 +3,7 @@ import { wordingOf } from "../../authoring/api/wording";
 import { evidenceOf, searchSummary } from "../../authoring/usage/wording";
 import { checkoutFor } from "../../workspace/api/checkout";
 import type { TestHit, TestSearch } from "../../workspace/api/find-tests";
-import { reportOn } from "../../workspace/api/report";
+import { reportOn } from "../../workspace/api/lookup";
 import { shippedCatalog } from "../../workspace/api/tables";
 import { configIn } from "../../workspace/config/load";
 import { displayPath } from "../../workspace/files/paths";
