@@ -56,9 +56,8 @@ export function checkCommands(server: Server, { extensionUri }: ExtensionContext
       if (change.edits.length > 0) await applyDocumentEdit(change);
       else tell(say("transfer_to_npu is in force already.", "transfer_to_npu 已经生效。"));
     }),
-    editorCommand("moveTensors", async ({ selection }, uri) => {
-      const position = server.client.code2ProtocolConverter.asPosition(selection.active);
-      await applyDocumentEdit(await server.ask("npukit/moveTensors", { uri, position }));
+    editorCommand("moveTensors", async (editor) => {
+      await applyDocumentEdit(await server.ask("npukit/moveTensors", server.cursorOf(editor)));
     }),
   ];
 }

@@ -1,4 +1,4 @@
-import { CancellationError, commands, type Disposable, type TextEditor, window } from "vscode";
+import { CancellationError, commands, type Disposable, type TextDocument, type TextEditor, window } from "vscode";
 import { say } from "./language";
 
 /** VS Code makes a link of `[text](command:...)` in a notification, and a message may quote the user's files. */
@@ -40,4 +40,11 @@ export async function answered<T>(prompt: Thenable<T | undefined>): Promise<T> {
   const answer = await prompt;
   if (answer === undefined) throw new CancellationError();
   return answer;
+}
+
+/** For a command that reads the file from the disk. */
+export async function saveFirst(document: TextDocument): Promise<void> {
+  if (document.isUntitled || (document.isDirty && !(await document.save()))) {
+    throw new Error(say("Save the file first.", "请先保存文件。"));
+  }
 }

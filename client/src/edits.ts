@@ -7,14 +7,18 @@ export function asRange({ start, end }: lsp.Range): Range {
   return new Range(start.line, start.character, end.line, end.character);
 }
 
+export function outdated(): Error {
+  return new Error(
+    say("The file has changed meanwhile, so nothing was applied.", "文件在此期间已被修改，因此未应用任何更改。"),
+  );
+}
+
 /** Applies an edit as one undo step, unless the document has changed since the edit was made. */
 export async function applyIfCurrent({ uri, version }: DocumentVersion, edit: WorkspaceEdit): Promise<void> {
   const document = workspace.textDocuments.find((each) => each.uri.toString() === uri);
   // No await between the two: applyEdit has the window refuse it if a keystroke is still on its way here.
   if (document?.version === version && (await workspace.applyEdit(edit))) return;
-  throw new Error(
-    say("The file has changed meanwhile, so nothing was applied.", "文件在此期间已被修改，因此未应用任何更改。"),
-  );
+  throw outdated();
 }
 
 export function applyDocumentEdit(change: DocumentEdit): Promise<void> {

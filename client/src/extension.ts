@@ -1,22 +1,31 @@
 import { type ExtensionContext, workspace } from "vscode";
+import { apiCommands } from "./apis";
 import { checkCommands } from "./checks";
 import { command } from "./commands";
+import { contributionCommands } from "./contributions";
 import { migrationCommands } from "./migration";
+import { Reports } from "./reports";
 import { Server } from "./server";
 import { turnOn } from "./settings";
 import { snippetCommand } from "./snippets";
 import { showStatus } from "./status";
+import { testing } from "./testing/testing";
 
 let running: Server | undefined;
 
 export async function activate(context: ExtensionContext): Promise<void> {
   const server = new Server(context);
   running = server;
+  const reports = new Reports();
   context.subscriptions.push(
     showStatus(server),
     ...checkCommands(server, context),
     migrationCommands(server),
     snippetCommand(context),
+    ...apiCommands(server),
+    ...contributionCommands(server, reports),
+    ...testing(server, reports),
+    reports,
     command("turnOn", turnOn),
     command("restart", () => server.restart()),
     command("showLogs", () => server.log.show()),

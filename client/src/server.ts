@@ -6,7 +6,10 @@ import {
   type Disposable,
   EventEmitter,
   type ExtensionContext,
+  languages,
   ProgressLocation,
+  type TextDocument,
+  type TextEditor,
   Uri,
   window,
   workspace,
@@ -25,6 +28,7 @@ import {
   WorkDoneProgress,
 } from "vscode-languageclient/node";
 import {
+  type AtPosition,
   type InitializationOptions,
   type Params,
   type Requests,
@@ -56,6 +60,14 @@ export class Server implements Disposable {
 
   get isStopped(): boolean {
     return this.client.state !== State.Running && this.client.state !== State.Starting;
+  }
+
+  follows(document: TextDocument): boolean {
+    return languages.match(documentSelector, document) > 0;
+  }
+
+  cursorOf({ document, selection }: TextEditor): AtPosition {
+    return { uri: document.uri.toString(), position: this.client.code2ProtocolConverter.asPosition(selection.active) };
   }
 
   async restart(): Promise<void> {

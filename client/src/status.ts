@@ -29,7 +29,7 @@ export function showStatus(server: Server): Disposable {
 
   async function update(): Promise<void> {
     const document = window.activeTextEditor?.document;
-    if (!document || !languages.match(documentSelector, document)) return;
+    if (!document || !server.follows(document)) return;
     const uri = document.uri.toString();
     const turn = ++latest;
     const { state, detail } = await server.ask("npukit/status", { uri }).catch((error: Error) => ({

@@ -51,6 +51,69 @@ export interface WorkspaceSummary {
   readonly refusals: readonly string[];
 }
 
+/** The folders that the configuration names or the workspace holds. The user is asked for one that is missing. */
+export interface Checkouts {
+  /** torch_npu's. */
+  readonly checkout?: string;
+  /** PyTorch's. */
+  readonly upstream?: string;
+}
+
+export interface PatchRequest extends InDocument {
+  readonly checkout: string;
+  /** Go on even if work is lost. */
+  readonly force: boolean;
+}
+
+export type PatchAnswer = { readonly message: string; readonly patchUri: string } | { readonly wouldLose: string };
+
+export interface ApiUse extends InDocument {
+  readonly range: Range;
+  readonly test: string | undefined;
+  readonly evidence: string;
+  readonly code: string;
+}
+
+/** A range of a scaffold, once it is written, and the same text as a snippet with a tab stop on each blank. */
+export interface WithBlanks {
+  readonly range: Range;
+  readonly snippet: string;
+}
+
+export interface TestNode {
+  readonly name: string;
+  readonly range: Range;
+}
+
+export interface TestClassNode extends TestNode {
+  readonly tests: readonly TestNode[];
+}
+
+/** A test method, or with no `test` its whole class. */
+export interface TestName {
+  readonly className: string;
+  readonly test?: string;
+}
+
+export interface TestOutcome {
+  /** Undefined for what befell the file as a whole. */
+  readonly name: Required<TestName> | undefined;
+  readonly status: "passed" | "failed" | "errored" | "skipped";
+  /** Its failures, or why it was skipped. Lines count from 0. */
+  readonly notes: readonly { readonly text: string; readonly line?: number }[];
+}
+
+export type RunEvent = { readonly output: string } | { readonly outcome: TestOutcome };
+
+export interface RunRequest extends InDocument {
+  /** Empty for the whole file. */
+  readonly tests: readonly TestName[];
+  /** Empty for all. */
+  readonly environments: readonly string[];
+  /** Each RunEvent is sent to this token with `$/progress`. */
+  readonly partialResultToken: string;
+}
+
 export interface Requests {
   "npukit/status"(params: InDocument): FileStatus;
   "npukit/fixAll"(params: InDocument): DocumentEdit;
@@ -60,6 +123,27 @@ export interface Requests {
   /** Turns the `review` group on until the document is closed, and gives the number of its findings. */
   "npukit/review"(params: InDocument): number;
   "npukit/checkWorkspace"(params: WithProgress): WorkspaceSummary;
+
+  "npukit/apiNames"(params: Partial<AtPosition>): { names: string[]; atCursor: string | undefined };
+  "npukit/findTests"(params: WithProgress & { name: string; folder: string }): { uses: ApiUse[]; summary: string };
+  /** Gives the path that is proposed for a new test file. */
+  "npukit/proposeTest"(params: Partial<InDocument> & { names: string[] }): string;
+  "npukit/createTest"(params: { names: string[]; path: string }): InDocument & WithBlanks;
+  "npukit/addTest"(params: InDocument & { names: string[] }): DocumentEdit & WithBlanks;
+
+  "npukit/checkouts"(params: Partial<InDocument>): Checkouts;
+  "npukit/applyPatch"(params: PatchRequest): PatchAnswer;
+  "npukit/exportPatch"(params: PatchRequest): PatchAnswer;
+  /** Gives Markdown. */
+  "npukit/patchStatus"(params: WithProgress & Required<Checkouts>): string;
+  "npukit/draftPullRequest"(params: { checkout: string; base: string | undefined }): { text: string; note: string };
+
+  /** Gives the URIs of the workspace's files that hold tests. */
+  "npukit/testFiles"(params: object): string[];
+  "npukit/tests"(params: InDocument): TestClassNode[];
+  "npukit/environments"(params: object): string[];
+  /** Gives the table of release by result, in Markdown. */
+  "npukit/run"(params: RunRequest): string;
 }
 
 export type Params<M extends keyof Requests> = Parameters<Requests[M]>[0];

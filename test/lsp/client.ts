@@ -1,8 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { rmSync } from "node:fs";
 import { onTestFinished } from "vitest";
 import {
   type ClientCapabilities,
@@ -14,6 +12,7 @@ import {
 } from "vscode-languageserver/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { URI } from "vscode-uri";
+import { builtCli, type Files, Folder } from "../support/cli";
 
 /** What VS Code's language client declares, as far as the server looks. */
 export const modernClient: ClientCapabilities = {
@@ -31,7 +30,7 @@ export const modernClient: ClientCapabilities = {
 };
 
 interface Options {
-  files?: Record<string, string | Buffer>;
+  files?: Files;
   /** Workspace folders, relative to the root. */
   folders?: string[];
   capabilities?: ClientCapabilities;
@@ -41,15 +40,10 @@ interface Options {
 
 /** Starts `npukit lsp --stdio` on a new folder, until the test ends. Files are named relative to that folder. */
 export async function connect({ files = {}, folders = ["."], capabilities = modernClient, ...options }: Options = {}) {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "npukit lsp 测试-")));
-  const uriOf = (name: string) => (name.startsWith("untitled:") ? name : URI.file(join(root, name)).toString());
-  const write = (name: string, text: string | Buffer) => {
-    mkdirSync(dirname(join(root, name)), { recursive: true });
-    writeFileSync(join(root, name), text);
-  };
-  for (const [name, text] of Object.entries(files)) write(name, text);
+  const folder = new Folder(files);
+  const uriOf = (name: string) => (name.startsWith("untitled:") ? name : URI.file(folder.path(name)).toString());
 
-  const server = spawn(process.execPath, [resolve("dist/npukit.js"), "lsp", "--stdio"], {
+  const server = spawn(process.execPath, [builtCli, "lsp", "--stdio"], {
     stdio: ["pipe", "pipe", "inherit"],
   });
   const exited = once(server, "exit");
@@ -58,7 +52,6 @@ export async function connect({ files = {}, folders = ["."], capabilities = mode
     connection.dispose();
     server.kill();
     await exited;
-    rmSync(root, { recursive: true, force: true });
   });
 
   const documents = new Map<string, TextDocument>();
@@ -95,12 +88,11 @@ export async function connect({ files = {}, folders = ["."], capabilities = mode
     connection.sendRequest<T>(method, { textDocument: { uri: uriOf(name) }, ...params });
 
   const client = {
-    root,
+    folder,
     connection,
     heard,
     exited,
     uriOf,
-    write,
     positionOf,
     about,
     pushed: (name: string) => pushed.get(uriOf(name)),
@@ -108,7 +100,7 @@ export async function connect({ files = {}, folders = ["."], capabilities = mode
     ask: (method: string, name: string, params = {}) =>
       connection.sendRequest<Record<string, never>>(`npukit/${method}`, { uri: uriOf(name), ...params }),
 
-    async open(name: string, text = readFileSync(join(root, name), "utf8")) {
+    async open(name: string, text = folder.read(name)) {
       const languageId = /\.(patch|diff)$/.test(name) ? "diff" : "python";
       documents.set(name, TextDocument.create(uriOf(name), languageId, 1, text));
       const textDocument = { uri: uriOf(name), languageId, version: 1, text };
@@ -126,13 +118,13 @@ export async function connect({ files = {}, folders = ["."], capabilities = mode
     close: (name: string) =>
       connection.sendNotification("textDocument/didClose", { textDocument: { uri: uriOf(name) } }),
     async changeOnDisk(name: string, text: string | undefined) {
-      if (text === undefined) rmSync(join(root, name));
-      else write(name, text);
+      if (text === undefined) rmSync(folder.path(name));
+      else folder.write({ [name]: text });
       const changes = [{ uri: uriOf(name), type: text === undefined ? 3 : 2 }];
       await connection.sendNotification("workspace/didChangeWatchedFiles", { changes });
     },
-    async configure(folder: string, section: unknown) {
-      settings.set(uriOf(folder), section);
+    async configure(name: string, section: unknown) {
+      settings.set(uriOf(name), section);
       await connection.sendNotification("workspace/didChangeConfiguration", { settings: { npukit: section } });
     },
 

@@ -4,14 +4,18 @@ import {
   type InitializeParams,
   type WorkspaceFoldersChangeEvent,
 } from "vscode-languageserver/node";
+import type { Checkouts } from "../protocol";
+import { checkoutFor } from "../workspace/api/checkout";
 import type { Config, ConfigLayer } from "../workspace/config/config";
 import { configIn, editorLayer } from "../workspace/config/load";
 import { isInside } from "../workspace/files/paths";
+import { checkoutAround } from "../workspace/patch/store";
+import { type ConfiguredFile, testFilesIn } from "../workspace/search";
 import type { Session } from "./session";
 import { pathOf, uriOf } from "./uris";
 
 /** What the editor's settings say for one workspace folder. */
-export interface FolderSettings {
+interface FolderSettings {
   readonly folder: string;
   readonly overrides: ConfigLayer;
   readonly inlayHints: boolean;
@@ -19,7 +23,7 @@ export interface FolderSettings {
 
 /** The workspace's folders, and the editor's settings for each. */
 export class Folders {
-  private paths: string[];
+  paths: readonly string[];
   private readonly known = new Map<string, Promise<FolderSettings>>();
   private readonly turnedOff = new Set<string>();
   /** From a client that sends its settings instead of being asked for them. */
@@ -58,8 +62,14 @@ export class Folders {
     });
   }
 
-  all(): Promise<FolderSettings[]> {
-    return Promise.all(this.paths.map((folder) => this.settingsFor(folder)));
+  /** Of every folder. A file in nested folders goes by the innermost one's settings. */
+  async testFiles(): Promise<ConfiguredFile[]> {
+    const found: ConfiguredFile[][] = [];
+    for (const folder of this.paths) {
+      const files = await testFilesIn(folder, (await this.settingsFor(folder)).overrides);
+      found.push(files.filter((file) => this.folderOf(file.path) === folder));
+    }
+    return found.flat();
   }
 
   /** Of the innermost folder that holds the path. A buffer with no path belongs to the first folder. */
@@ -75,6 +85,13 @@ export class Folders {
   async configFor(file: string | undefined): Promise<Config> {
     const { folder, overrides } = await this.settingsFor(file);
     return configIn(file === undefined || file === folder ? folder : path.dirname(file), overrides);
+  }
+
+  /** Where the configuration names no torch_npu checkout, it is the one around the file or in the workspace. */
+  checkoutsFor(file: string | undefined, config: Config): Checkouts {
+    const places = file === undefined ? this.paths : [file, ...this.paths];
+    const checkout = places.map((place) => checkoutFor(place, config) ?? checkoutAround(place)).find(Boolean);
+    return { checkout: checkout ?? config.checkout, upstream: config.upstream };
   }
 
   turnOff(file: string | undefined): void {

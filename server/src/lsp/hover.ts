@@ -1,24 +1,27 @@
 import { type Hover, type InlayHint, InlayHintKind, MarkupKind } from "vscode-languageserver/node";
 import { deviceAt, deviceHints } from "../engine/devices";
+import { apiHover } from "../workspace/api/hover";
 import type { Documents } from "./documents";
 import type { Folders } from "./folders";
 import { offsetOf, rangeOf, spanOf } from "./ranges";
 import type { Session } from "./session";
 import { pathOf } from "./uris";
 
-export function serveHover(session: Session, documents: Documents): void {
+/** A name's device, and what is known of a torch API. */
+export function serveHover(session: Session, documents: Documents, folders: Folders): void {
+  const { language } = session;
   session.connection.onHover(({ textDocument, position }) =>
     session.quietly("hover", async (): Promise<Hover | undefined> => {
       const snapshot = await documents.covered(textDocument.uri);
       if (!snapshot?.isPython) return undefined;
-      const { file, settings, lines } = snapshot;
-      const found = deviceAt(file, settings, offsetOf(lines, position));
-      return (
-        found && {
-          range: rangeOf(lines, found),
-          contents: { kind: MarkupKind.Markdown, value: found.markdown[session.language] },
-        }
-      );
+      const { uri, file, settings, config, lines } = snapshot;
+      const offset = offsetOf(lines, position);
+      const device = deviceAt(file, settings, offset);
+      const { checkout } = folders.checkoutsFor(pathOf(uri), config);
+      const api = apiHover(file, settings, offset, { checkout, language });
+      const span = device ?? api;
+      const value = [device?.markdown[language], api?.markdown].filter(Boolean).join("\n\n---\n\n");
+      return span && { range: rangeOf(lines, span), contents: { kind: MarkupKind.Markdown, value } };
     }),
   );
 }

@@ -11,14 +11,18 @@ import {
 import { turnOffCommand } from "../protocol";
 import { say } from "../text/localized";
 import { configFileNames } from "../workspace/config/load";
+import { serveApis } from "./apis";
 import { runCheckJob } from "./check-worker";
 import { codeActionKinds, serveCodeActions } from "./code-actions";
+import { serveContributions } from "./contributions";
 import { serveDiagnostics } from "./diagnostics";
 import { Documents } from "./documents";
 import { Folders } from "./folders";
 import { serveHover, serveInlayHints } from "./hover";
 import { serveRewrites } from "./rewrites";
+import { serveRuns } from "./runs";
 import { Session } from "./session";
+import { serveTests } from "./tests";
 import { pathOf } from "./uris";
 import { WorkspaceFindings } from "./workspace-findings";
 
@@ -38,9 +42,13 @@ export async function startServer(): Promise<void> {
     const listed = new WorkspaceFindings(session, folders, documents);
     serveDiagnostics(session, documents, listed);
     serveCodeActions(session, documents);
-    serveHover(session, documents);
+    serveHover(session, documents, folders);
     serveInlayHints(session, documents, folders);
     serveRewrites(session, documents);
+    serveApis(session, documents, folders);
+    serveContributions(session, folders);
+    serveTests(session, documents, folders);
+    serveRuns(session, folders);
     connection.onInitialized(() => followChanges(session, folders, documents, listed));
     return { capabilities: capabilitiesFor(session), serverInfo: { name: "npukit" } };
   });
@@ -84,7 +92,7 @@ function followChanges(session: Session, folders: Folders, documents: Documents,
   }
 
   // The extension takes this command over, and writes the workspace's settings.
-  connection.onExecuteCommand(({ arguments: [uri = ""] = [] }) => {
+  connection.onExecuteCommand(({ arguments: [uri] = [] }) => {
     folders.turnOff(pathOf(uri));
     changed();
     session.show(

@@ -12,6 +12,12 @@ import type { InitializationOptions, Params, Requests, Result } from "../protoco
 import { type Language, type Localized, languageOf, say, UserError } from "../text/localized";
 import type { Config } from "../workspace/config/config";
 
+export function signalOf(token: CancellationToken): AbortSignal {
+  const controller = new AbortController();
+  token.onCancellationRequested(() => controller.abort());
+  return controller.signal;
+}
+
 /** The client at the other end: what it can do, and how to speak to its user. */
 export class Session {
   readonly language: Language;

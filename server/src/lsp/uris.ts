@@ -2,7 +2,8 @@ import { URI } from "vscode-uri";
 import { say, UserError } from "../text/localized";
 
 /** Undefined for a buffer that is not on disk. */
-export function pathOf(uri: string): string | undefined {
+export function pathOf(uri: string | undefined): string | undefined {
+  if (uri === undefined) return undefined;
   const parsed = URI.parse(uri);
   // Neovim calls an unnamed buffer `file://`.
   return parsed.scheme === "file" && parsed.path !== "/" ? parsed.fsPath : undefined;

@@ -4,23 +4,12 @@ import { Worker } from "node:worker_threads";
 import type { CancellationToken, Diagnostic } from "vscode-languageserver/node";
 import type { WorkspaceSummary } from "../protocol";
 import { isTestFile } from "../workspace/files/find";
-import { type ConfiguredFile, testFilesIn } from "../workspace/search";
+import type { ConfiguredFile } from "../workspace/search";
 import type { CheckJob, FileResult } from "./check-worker";
 import type { Documents } from "./documents";
 import type { Folders } from "./folders";
 import type { Session } from "./session";
 import { pathOf, uriOf } from "./uris";
-
-/** The test files of every workspace folder. A file in nested folders goes by the innermost one's settings. */
-export async function workspaceTestFiles(folders: Folders): Promise<ConfiguredFile[]> {
-  const found: ConfiguredFile[] = [];
-  for (const { folder, overrides } of await folders.all()) {
-    for (const file of await testFilesIn(folder, overrides)) {
-      if ((await folders.settingsFor(file.path)).folder === folder) found.push(file);
-    }
-  }
-  return found;
-}
 
 /** What a check of the workspace found, shown for the files that the editor does not ask about itself. */
 export class WorkspaceFindings {
@@ -80,7 +69,7 @@ export class WorkspaceFindings {
 
   private async checkAll(progressToken: string | undefined, token: CancellationToken): Promise<WorkspaceSummary> {
     const progress = this.session.progress(progressToken);
-    const files = await workspaceTestFiles(this.folders);
+    const files = await this.folders.testFiles();
     const covered = new Set(files.map(({ path }) => path));
     for (const file of this.faulty) if (!covered.has(file)) this.record(file, []);
 

@@ -1,0 +1,41 @@
+import { type QuickPickItem, window } from "vscode";
+import { answered } from "./commands";
+import { say } from "./language";
+import type { Server } from "./server";
+
+/** Lets the user choose an API, starting from the one at the cursor. A name that npukit does not know can be typed. */
+export async function pickApi(server: Server, title: string, placeholder: string): Promise<string> {
+  const editor = window.activeTextEditor;
+  const cursor =
+    editor?.document.languageId === "python" && server.follows(editor.document) ? server.cursorOf(editor) : {};
+  const { names, atCursor } = await server.ask("npukit/apiNames", cursor);
+  const picker = window.createQuickPick();
+
+  function list(): void {
+    const typed = picker.value.trim();
+    const near = names.filter((name) => name.toLowerCase().includes(typed.toLowerCase()));
+    // The shortest is most often the one that is meant: torch.abs before torch.Tensor.absolute_.
+    const items: QuickPickItem[] = near
+      .sort((a, b) => a.length - b.length)
+      .slice(0, 200)
+      .map((label) => ({ label }));
+    if (typed !== "" && !names.includes(typed))
+      items.push({ label: typed, description: say("as typed", "按输入内容") });
+    picker.items = items;
+  }
+
+  Object.assign(picker, { title, placeholder, value: atCursor ?? "" });
+  list();
+  picker.onDidChangeValue(list);
+  const chosen = new Promise<string | undefined>((resolve) => {
+    picker.onDidAccept(() => {
+      // Enter may come before the list has caught up with the typing.
+      const typed = picker.value.trim();
+      const label = picker.selectedItems[0]?.label;
+      resolve(label?.toLowerCase().includes(typed.toLowerCase()) ? label : typed);
+    });
+    picker.onDidHide(() => resolve(undefined));
+  });
+  picker.show();
+  return answered(chosen.finally(() => picker.dispose()));
+}

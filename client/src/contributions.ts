@@ -1,0 +1,55 @@
+import { commands, type Disposable, type TextDocument, Uri, window, workspace } from "vscode";
+import { checkoutOf } from "./checkouts";
+import { answered, asText, command, editorCommand, saveFirst, tell } from "./commands";
+import { say } from "./language";
+import type { Reports } from "./reports";
+import type { Server } from "./server";
+
+async function patch(
+  server: Server,
+  method: "npukit/applyPatch" | "npukit/exportPatch",
+  document: TextDocument,
+  force = false,
+  chosen?: string,
+): Promise<void> {
+  await saveFirst(document);
+  const checkout = chosen ?? (await checkoutOf(server, "checkout"));
+  const answer = await server.ask(method, { uri: document.uri.toString(), checkout, force });
+  if ("wouldLose" in answer) {
+    await answered(window.showWarningMessage(answer.wouldLose, { modal: true }, say("Overwrite", "覆盖")));
+    return patch(server, method, document, true, checkout);
+  }
+  await answered(window.showInformationMessage(asText(answer.message), say("Open Patch", "打开补丁")));
+  await commands.executeCommand("vscode.open", Uri.parse(answer.patchUri));
+}
+
+async function draftPullRequest(server: Server): Promise<void> {
+  const checkout = await checkoutOf(server, "checkout");
+  const prompt = say(
+    "The branch or commit that your work starts from. Leave it empty for the last one that a remote has.",
+    "你的改动所基于的分支或提交。留空则使用远程仓库已有的最近一次提交。",
+  );
+  const base = (await answered(window.showInputBox({ prompt }))).trim() || undefined;
+  const { text, note } = await server.ask("npukit/draftPullRequest", { checkout, base });
+  await window.showTextDocument(await workspace.openTextDocument({ language: "markdown", content: text }));
+  tell(note);
+}
+
+export function contributionCommands(server: Server, reports: Reports): Disposable[] {
+  return [
+    editorCommand("applyPatch", ({ document }) => patch(server, "npukit/applyPatch", document)),
+    editorCommand("exportPatch", ({ document }) => patch(server, "npukit/exportPatch", document)),
+    command("draftPullRequest", () => draftPullRequest(server)),
+    command("patchStatus", async () => {
+      const folders = {
+        checkout: await checkoutOf(server, "checkout"),
+        upstream: await checkoutOf(server, "upstream"),
+      };
+      const title = say("npukit: trying each patch", "npukit：正在逐个尝试补丁");
+      await reports.show(
+        say("Patch status", "补丁状态"),
+        await server.askAtLength(title, "npukit/patchStatus", folders),
+      );
+    }),
+  ];
+}

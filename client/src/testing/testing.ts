@@ -1,0 +1,119 @@
+import {
+  type Disposable,
+  type TestController,
+  type TestRunProfile,
+  TestRunProfileKind,
+  TestRunRequest,
+  type TextDocument,
+  tests,
+  type Uri,
+  workspace,
+} from "vscode";
+import { editorCommand, saveFirst } from "../commands";
+import { say } from "../language";
+import type { Reports } from "../reports";
+import type { Server } from "../server";
+import { type FileTable, Runner } from "./runner";
+import { TestTree } from "./tree";
+
+/** The tree need not follow each keystroke. */
+const settleMs = 300;
+
+/** Gives a function that makes the run profiles those of these environments. */
+function profilesOf(
+  controller: TestController,
+  run: (request: TestRunRequest, environments: readonly string[]) => Promise<void>,
+): (names: readonly string[]) => void {
+  let profiles: TestRunProfile[] = [];
+  let current = "";
+  return (names: readonly string[]): void => {
+    if (JSON.stringify(names) === current) return;
+    current = JSON.stringify(names);
+    for (const profile of profiles) profile.dispose();
+    const profile = (label: string, environments: readonly string[], isDefault: boolean): TestRunProfile =>
+      controller.createRunProfile(label, TestRunProfileKind.Run, (request) => run(request, environments), isDefault);
+    profiles = names.map((name, index) => profile(name, [name], index === 0));
+    if (names.length > 1) profiles.push(profile(say("All environments", "所有环境"), [], false));
+  };
+}
+
+/** The Test Explorer and the gutter. In an untrusted workspace tests are listed, and there is nothing to run them with. */
+export function testing(server: Server, reports: Reports): Disposable[] {
+  const controller = tests.createTestController("npukit", "npukit");
+  const tree = new TestTree(controller, server);
+  const runner = new Runner(controller, tree, server);
+
+  async function showTables(tables: readonly FileTable[]): Promise<void> {
+    const page = tables.map(({ file, table }) => `## \`\` ${file.label} \`\`\n\n${table}`).join("\n\n");
+    if (page !== "") await reports.show(say("Results", "运行结果"), page);
+  }
+
+  const setProfiles = profilesOf(controller, async (request, environments) => {
+    const tables = await runner.run(request, environments);
+    if (environments.length === 0) await showTables(tables);
+  });
+
+  async function updateProfiles(): Promise<void> {
+    setProfiles(workspace.isTrusted ? await server.ask("npukit/environments", {}) : []);
+  }
+
+  let isListed = false;
+  async function listAll(): Promise<void> {
+    isListed = true;
+    await updateProfiles();
+    await tree.listFiles();
+  }
+  controller.resolveHandler = (item): Promise<void> => (item?.uri ? tree.update(item.uri) : listAll());
+  controller.refreshHandler = listAll;
+
+  const timers = new Map<string, NodeJS.Timeout>();
+  /** A failure here is only logged: the status item shows a bad configuration or a stopped server. */
+  function soon(key: string, work: () => Promise<void>): void {
+    clearTimeout(timers.get(key));
+    const start = (): void => {
+      timers.delete(key);
+      work().catch((error: Error) => server.log.warn(error.message));
+    };
+    timers.set(key, setTimeout(start, settleMs));
+  }
+
+  function fileChanged(uri: Uri): void {
+    if (uri.scheme === "file") soon(uri.toString(), () => tree.update(uri));
+  }
+
+  function reconfigure(): void {
+    soon("configuration", isListed ? listAll : updateProfiles);
+  }
+
+  async function runEverywhere(document: TextDocument): Promise<void> {
+    await saveFirst(document);
+    await tree.update(document.uri);
+    const file = tree.fileAt(document.uri);
+    if (!file)
+      throw new Error(say("This is not a test file with a TestCase class.", "这不是含有 TestCase 类的测试文件。"));
+    await showTables(await runner.run(new TestRunRequest([file], undefined, undefined, false, false), []));
+  }
+
+  const sources = workspace.createFileSystemWatcher("**/*.py", false, false, true);
+  const deletions = workspace.createFileSystemWatcher("**", true, true, false);
+  const configuration = workspace.createFileSystemWatcher("**/{npukit,pyproject}.toml");
+  return [
+    controller,
+    sources,
+    deletions,
+    configuration,
+    sources.onDidCreate((uri) => isListed && fileChanged(uri)),
+    sources.onDidChange((uri) => isListed && fileChanged(uri)),
+    deletions.onDidDelete((uri) => tree.removeBelow(uri)),
+    configuration.onDidCreate(reconfigure),
+    configuration.onDidChange(reconfigure),
+    configuration.onDidDelete(reconfigure),
+    workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("npukit") && reconfigure()),
+    workspace.onDidChangeWorkspaceFolders(reconfigure),
+    server.onDidCheck((uri) => {
+      fileChanged(uri);
+      soon("profiles", updateProfiles);
+    }),
+    editorCommand("runEverywhere", ({ document }) => runEverywhere(document)),
+  ];
+}

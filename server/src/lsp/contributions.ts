@@ -1,0 +1,69 @@
+import { blankMark } from "../authoring/pr/markdown";
+import type { PatchAnswer, PatchRequest } from "../protocol";
+import { type Language, say } from "../text/localized";
+import { configIn } from "../workspace/config/load";
+import { relativePath } from "../workspace/files/paths";
+import { applyPatch, WouldLoseWork } from "../workspace/patch/apply";
+import { exportPatch } from "../workspace/patch/export";
+import { type PatchStatus, patchStateNames, patchStates, statusOfPatches } from "../workspace/patch/status";
+import { draftPullRequest } from "../workspace/pr/draft";
+import type { Folders } from "./folders";
+import { asMarkdown, markdownTable } from "./markdown";
+import { type Session, signalOf } from "./session";
+import { pathOf, requirePath, uriOf } from "./uris";
+
+/** Patches and the pull request. All of it runs git. */
+export function serveContributions(session: Session, folders: Folders): void {
+  const { language } = session;
+
+  async function answer(act: typeof applyPatch, { uri, checkout, force }: PatchRequest): Promise<PatchAnswer> {
+    session.requireTrust();
+    try {
+      const { patch, message } = await act(requirePath(uri), checkout, force);
+      return { patchUri: uriOf(patch), message: message[language] };
+    } catch (error) {
+      if (error instanceof WouldLoseWork) return { wouldLose: error.text[language] };
+      throw error;
+    }
+  }
+
+  session.serve("npukit/checkouts", async ({ uri }) =>
+    folders.checkoutsFor(pathOf(uri), await folders.configFor(pathOf(uri))),
+  );
+  session.serve("npukit/applyPatch", (request) => answer(applyPatch, request));
+  session.serve("npukit/exportPatch", (request) => answer(exportPatch, request));
+  session.serve("npukit/patchStatus", async ({ checkout, upstream, workDoneToken }, token) => {
+    session.requireTrust();
+    const options = { signal: signalOf(token), onProgress: session.progress(workDoneToken) };
+    return statusPage(await statusOfPatches(checkout, upstream, options), checkout, upstream, language);
+  });
+  session.serve("npukit/draftPullRequest", async ({ checkout, base }) => {
+    session.requireTrust();
+    const config = await configIn(checkout, (await folders.settingsFor(checkout)).overrides);
+    const draft = await draftPullRequest(checkout, config, base);
+    const commit = draft.base.slice(0, 9);
+    const note = say(
+      `Drafted from the changes since ${commit}. Search for ${blankMark}: ${draft.blanks} to fill in.`,
+      `已根据 ${commit} 以来的改动起草。请搜索${blankMark}：还有 ${draft.blanks} 处需要填写。`,
+    );
+    return { text: draft.text, note: note[language] };
+  });
+}
+
+/** The worst come first. */
+function statusPage(statuses: readonly PatchStatus[], checkout: string, upstream: string, language: Language): string {
+  const good = statuses.filter(({ applies }) => applies).length;
+  const summary = say(
+    `${good} of ${statuses.length} patches apply to ${upstream}.`,
+    `${statuses.length} 个补丁中有 ${good} 个可应用到 ${upstream}。`,
+  );
+  const headings = [say("State", "状态"), say("Patch", "补丁"), say("Detail", "详情")].map((each) => each[language]);
+  const rows = statuses
+    .toSorted((a, b) => patchStates.indexOf(b.state) - patchStates.indexOf(a.state))
+    .map(({ state, patch, detail }) => [
+      patchStateNames[state][language],
+      relativePath(checkout, patch),
+      detail?.[language] ?? "",
+    ]);
+  return `${asMarkdown(summary[language])}\n\n${markdownTable([headings, ...rows])}`;
+}

@@ -1,0 +1,62 @@
+import { setImmediate } from "node:timers/promises";
+import { discoverTests } from "../authoring/run/discover";
+import type { TestClassNode } from "../protocol";
+import { parseModule } from "../python/module";
+import { Lines } from "../text/lines";
+import { UserError } from "../text/localized";
+import { engineReady, isPatch } from "../workspace/check";
+import { isSearched } from "../workspace/files/find";
+import { disk } from "../workspace/files/tree";
+import { environmentsOf } from "../workspace/run/run";
+import type { Documents } from "./documents";
+import type { Folders } from "./folders";
+import { rangeOf } from "./ranges";
+import type { Session } from "./session";
+import { pathOf, requirePath, uriOf } from "./uris";
+
+/** What the Test Explorer lists. Nothing here runs a program. */
+export function serveTests(session: Session, documents: Documents, folders: Folders): void {
+  async function testsIn(file: string): Promise<TestClassNode[]> {
+    const text = isPatch(file) ? undefined : (documents.texts().get(file) ?? disk.textOf(file));
+    if (text === undefined) return [];
+    await engineReady();
+    const lines = new Lines(text);
+    try {
+      return discoverTests(parseModule(text)).map(({ name, nameSpan, end, tests }) => ({
+        name,
+        range: rangeOf(lines, { start: nameSpan.start, end }),
+        tests: tests.map((test) => ({
+          name: test.name,
+          range: rangeOf(lines, { ...test, start: test.nameSpan.start }),
+        })),
+      }));
+    } catch (error) {
+      // A file past the limits is refused when it is checked.
+      if (error instanceof UserError) return [];
+      throw error;
+    }
+  }
+
+  session.serve("npukit/tests", async ({ uri }) => {
+    const file = requirePath(uri);
+    return (await isSearched(file, await folders.configFor(file))) ? testsIn(file) : [];
+  });
+
+  session.serve("npukit/testFiles", async () => {
+    const uris: string[] = [];
+    for (const { path } of await folders.testFiles()) {
+      // Lets other requests through.
+      await setImmediate();
+      if ((await testsIn(path)).length > 0) uris.push(uriOf(path));
+    }
+    return uris;
+  });
+
+  session.serve("npukit/environments", async () => {
+    const places = [...folders.paths, ...documents.uris().flatMap((uri) => pathOf(uri) ?? [])];
+    const configs = await Promise.all(places.map((place) => folders.configFor(place)));
+    const configured = configs.filter(({ environments }) => Object.keys(environments).length > 0);
+    const environments = (configured.length > 0 ? configured : configs).flatMap((config) => environmentsOf(config));
+    return [...new Set(environments.map(({ name }) => name))];
+  });
+}

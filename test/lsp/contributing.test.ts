@@ -1,0 +1,115 @@
+import { existsSync, readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { ProgressType } from "vscode-languageserver/node";
+import { TextDocument } from "vscode-languageserver-textdocument";
+import { connect, cudaTest } from "./client";
+
+const file = "test/test_a.py";
+const unitTest = `import unittest
+
+
+class TestA(unittest.TestCase):
+    def test_one(self):
+        self.assertEqual(1, 1)
+
+    def test_two(self):
+        self.assertEqual(2, 2)
+
+
+if __name__ == "__main__":
+    unittest.main()
+`;
+
+describe("APIs", () => {
+  test("a hover gives the support of an API under an alias", async () => {
+    const client = await connect();
+    await client.open(file, "import torch as t\n\nt.cumsum(x, 0)\n");
+    expect(await client.hover(file, "cumsum")).toMatch(/torch\.cumsum.*2\.7\.1/s);
+    const position = client.positionOf(file, "cumsum");
+    expect(await client.ask("apiNames", file, { position })).toMatchObject({ atCursor: "torch.cumsum" });
+  });
+
+  test("a new test never replaces a file, and a bad name is refused in the client's language", async () => {
+    const client = await connect({ files: { [file]: cudaTest }, locale: "zh-cn" });
+    const path = client.folder.path(file);
+    await expect(client.ask("createTest", file, { names: ["torch.abs"], path })).rejects.toThrow("文件已存在");
+    await expect(client.ask("proposeTest", file, { names: ["torch.a-b"] })).rejects.toThrow(/\p{Script=Han}/u);
+    expect(readFileSync(path, "utf8")).toBe(cudaTest);
+  });
+
+  test.each(["\n", "\r\n"])(
+    "the snippet of an added test stands for the text that was added, with %j",
+    async (ending) => {
+      const client = await connect();
+      await client.open(file, unitTest.replaceAll("\n", ending));
+      const { edits, range, snippet } = await client.ask("addTest", file, { names: ["torch.get_num_threads"] });
+      const added = TextDocument.create("", "python", 2, client.edited(file, edits)).getText(range);
+      expect(added).toMatch(/^class TestGetNumThreads/);
+      expect(snippet).toContain("${1:");
+      expect(snippet.replace(/\$\{\d+:(.*)\}/g, "$1")).toBe(added);
+    },
+  );
+});
+
+describe("tests", () => {
+  test("are listed from the disk and from what is typed, without helper modules", async () => {
+    const client = await connect({ files: { [file]: unitTest, "test/common.py": "pass\n" } });
+    expect(await client.ask("testFiles", file)).toEqual([client.uriOf(file)]);
+    await client.open(file);
+    await client.type(file, "test_two", "test_2");
+    expect(await client.ask("tests", file)).toMatchObject([
+      { name: "TestA", tests: [{ name: "test_one", range: { start: { line: 4 } } }, { name: "test_2" }] },
+    ]);
+  });
+
+  /** Runs the file with a script in Python's place, which prints what unittest would. */
+  async function outcomesWith(script: string, options = {}) {
+    const environments = { fake: { python: "./python" } };
+    const client = await connect({ files: { [file]: unitTest, python: `#!/bin/sh\n${script}\n` }, ...options });
+    client.folder.run("chmod", ["+x", "python"]);
+    await client.configure(".", { environments });
+    const outcomes = new Map();
+    client.connection.onProgress(new ProgressType(), "run", ({ outcome }) => {
+      if (outcome) outcomes.set(outcome.name?.test ?? "file", outcome);
+    });
+    const table = client.ask("run", file, { tests: [], environments: [], partialResultToken: "run" });
+    return { client, table, outcomes: () => table.then(() => Object.fromEntries(outcomes)) };
+  }
+
+  test("that gave no result are errors, not passes", async () => {
+    const { outcomes, table } = await outcomesWith("exit 0");
+    const silent = { status: "errored", notes: [{ text: expect.stringContaining("nothing ran") }] };
+    expect(await outcomes()).toMatchObject({ test_one: silent, test_two: silent });
+    expect(await table).toContain("| fake | nothing ran |");
+  });
+
+  test("that all passed leave a later crash to the file", async () => {
+    const passes = ["one", "two"].map((name) => `echo 'test_${name} (__main__.TestA.test_${name}) ... ok' >&2`);
+    const { outcomes } = await outcomesWith([...passes, "exit 139"].join("\n"));
+    expect(await outcomes()).toMatchObject({
+      test_one: { status: "passed" },
+      file: { status: "errored", notes: [{ text: expect.stringContaining("SIGSEGV") }] },
+    });
+  });
+
+  test("are not run in an untrusted workspace, and neither is git", async () => {
+    const { client, table } = await outcomesWith('touch "$0.ran"', { trusted: false });
+    await expect(table).rejects.toThrow("trusted workspace");
+    expect(existsSync(client.folder.path("python.ran"))).toBe(false);
+    const checkout = client.folder.root;
+    for (const method of ["applyPatch", "exportPatch", "patchStatus", "draftPullRequest"]) {
+      await expect(client.ask(method, file, { checkout, upstream: checkout })).rejects.toThrow("trusted workspace");
+    }
+  });
+});
+
+test("a patch gets findings and fixes on its own lines", async () => {
+  const patch = "test_upstream/test/test_a.py.patch";
+  const text =
+    "--- a/test/test_a.py\n+++ b/test/test_a.py\n@@ -1,1 +1,2 @@\n import torch\n+x = torch.ones(2).cuda()\n";
+  const client = await connect({ files: { [patch]: text } });
+  await client.open(patch);
+  expect(await client.pull(patch)).toMatchObject([{ code: "cuda-without-transfer", range: { start: { line: 4 } } }]);
+  const [fix] = await client.actions(patch, "cuda()");
+  expect(await client.after(patch, fix)).toBe(text.replace("cuda", "npu"));
+});
