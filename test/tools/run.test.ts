@@ -154,6 +154,13 @@ describe.each([
   });
 });
 
+test("nothing runs after a setup script that fails", async () => {
+  const folder = new Folder({ "test_a.py": sample, "env.sh": "echo no such conda environment; false\n" });
+  const report = await runTests(folder.path("test_a.py"), { ...local, setup: folder.path("env.sh") });
+  expect(report.verdict).toBe("unavailable");
+  expect(report.detail.en).toMatch(/env\.sh failed: no such conda environment$/);
+});
+
 test("paths are mapped, and a remote copy that differs is pointed out", async () => {
   const folder = new Folder({ "here/test_a.py": sample, "there/test_a.py": sample.replace("1, 2", "1, 1") });
   const run = (there: string) =>

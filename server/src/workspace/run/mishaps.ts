@@ -40,7 +40,7 @@ function obstacle(
     );
   }
   if (marks.has("exit"))
-    return withCause(say(`the setup script ${setup} exited`, `初始化脚本 ${setup} 提前退出`), output);
+    return withCause(say(`the setup script ${setup} failed`, `初始化脚本 ${setup} 执行失败`), output);
   const place = [ssh, docker].filter((name) => name !== undefined).join(" / ") || launcher;
   // docker reports some failures on standard output.
   return withCause(say(`cannot reach ${place}`, `无法连接 ${place}`), complaint || output);

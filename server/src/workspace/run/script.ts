@@ -60,7 +60,7 @@ set -m
 (
   exec 3<&- 2>&1
   export ${variables.join(" ")}
-  ${setup === undefined ? "" : `[ -f ${quotePath(setup)} ] || ${giveUp("no-setup")}; . ${quotePath(setup)}`}
+  ${setup === undefined ? "" : `[ -f ${quotePath(setup)} ] || ${giveUp("no-setup")}; . ${quotePath(setup)} || exit 1`}
   [ -f ${quotePath(there)} ] || ${giveUp("no-file")}
   cd -- ${quotePath(path.posix.dirname(there))} || ${giveUp("no-file")}
   [ -x "$(command -v -- ${quotePath(python)})" ] || ${giveUp("no-python")}
