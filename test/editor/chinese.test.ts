@@ -1,0 +1,31 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import type { Editor } from "./editor";
+import { useEditor } from "./suite";
+
+const path = "test_cuda.py";
+const chinese = /\p{Script=Han}/u;
+let editor: Editor;
+useEditor({ locale: "zh-cn", files: { [path]: readFileSync("examples/test_cuda_left_over.py", "utf8") } }, (opened) => {
+  editor = opened;
+});
+
+test("in Chinese: the fixes, the status, a command, the message and its page", async () => {
+  await editor.open(path);
+  await editor.goTo(path, "cuda()");
+  for (const title of await (await editor.quickFixes()).allInnerTexts()) expect(title).toMatch(chinese);
+  await editor.status("transfer_to_npu 未生效");
+  await editor.command("npukit: 检查工作区");
+  await editor.notification("npukit 检查了 1 个文件，发现 2 个问题。").waitFor();
+  const problem = editor.problem("cuda-without-transfer").first();
+  expect(await problem.innerText()).toMatch(chinese);
+  await problem.locator("a.code-link, a.monaco-link").first().click();
+  await editor.preview().getByText(chinese).first().waitFor();
+});
+
+test("in Chinese: the walkthrough", async () => {
+  await editor.command("Welcome: Open Walkthrough");
+  await editor.pick("npukit 入门");
+  await editor.page.getByText("发现并修复设备问题").first().waitFor();
+  await editor.preview().getByText("输入时即标出问题").waitFor();
+});
