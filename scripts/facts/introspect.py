@@ -1,6 +1,5 @@
 """Prints PyTorch's public API as JSON (see server/src/facts/api.ts). Reads the support tables' names from stdin."""
 import contextlib
-import functools
 import importlib
 import inspect
 import json
@@ -56,14 +55,18 @@ def exported(module: ModuleType) -> Iterator[tuple[str, object]]:
             yield f"{module.__name__}.{name}", value
 
 
-def describe_class(name: str, cls: type, name_of) -> dict:
-    facts = {"kind": "class", **call_facts(cls, is_bound=False, is_operator=False), "returns": None,
-             "bases": [name_of(base) for base in cls.__mro__[1:] if base is tuple or base.__module__.startswith("torch")]}
+def describe_class(cls: type, name_of) -> dict:
+    bases = [name_of(base) for base in cls.__mro__[1:] if base is tuple or base.__module__.startswith("torch")]
+    facts = {"kind": "class", **call_facts(cls, is_bound=False, is_operator=False), "returns": None, "bases": bases}
     if issubclass(cls, tuple):
         facts["fields"] = list(getattr(cls, "_fields", ()))
     if issubclass(cls, torch.storage._LegacyStorage) and isinstance(getattr(cls, "_dtype", None), torch.dtype):
         facts["dtype"] = str(cls._dtype).removeprefix("torch.")
-    if cls.__module__.startswith("torch.nn.modules") and issubclass(cls, torch.nn.Module) and facts.get("required") == []:
+    if issubclass(cls, torch.distributions.Distribution) and "probs=None" in facts["signature"]:
+        # Either probs or logits is needed, so the signature requires neither.
+        facts["required"].append({"name": "probs", "type": "tensor", "keywordOnly": True})
+    is_layer = issubclass(cls, torch.nn.Module) and cls.__module__.startswith("torch.nn.modules")
+    if is_layer and facts.get("required") == []:
         inputs = call_facts(cls.forward, is_bound=True, is_operator=False).get("required")
         facts |= probe_if_tensors(lambda *arguments: cls()(*arguments), inputs)
     return facts
@@ -76,7 +79,8 @@ def probe_if_tensors(call, required: list[dict] | None) -> dict:
 
 def describe_function(name: str, function: object) -> dict:
     is_operator = name.rpartition(".")[0] in OPERATOR_MODULES
-    facts = {"kind": "function", **call_facts(function, is_bound=False, is_operator=is_operator or inspect.isbuiltin(function))}
+    has_schema = is_operator or inspect.isbuiltin(function)
+    facts = {"kind": "function", **call_facts(function, is_bound=False, is_operator=has_schema)}
     is_pure = is_operator and not facts["isRandom"] and not function.__name__.startswith(("set_", "_", *DEVICE_QUERIES))
     return facts | (probe_if_tensors(function, facts.get("required")) if is_pure else {})
 
@@ -87,8 +91,7 @@ def describe_member(cls: type, name: str) -> dict:
     receiver = [{"type": "tensor", "keywordOnly": False}]
     if isinstance(member, (staticmethod, classmethod)) or inspect.isbuiltin(member):
         return {"kind": "static method", **call_facts(getattr(cls, name), is_bound=False, is_operator=False)}
-    if inspect.isdatadescriptor(member) or isinstance(member, functools.cached_property) or (
-            hasattr(member, "__get__") and not inspect.isroutine(getattr(member, "__call__", None))):
+    if inspect.isdatadescriptor(member) or (hasattr(member, "__get__") and not callable(member)):
         return {"kind": "property", **(probe_if_tensors(lambda x: getattr(x, name), receiver) if on_tensor else {})}
     if inspect.isclass(member) or not callable(member):
         return {"kind": "value"}
@@ -121,7 +124,7 @@ def named_objects(listed: list[str]) -> dict[str, object]:
 
 
 def borrowed_names(objects: dict[str, object], usual: dict[int, str]) -> dict[str, str]:
-    """What a file imports from its own subpackage, as torch.autograd.profiler does Kernel. Tests import it from there."""
+    """What a file imports from its own subpackage, as torch.autograd.profiler does Kernel."""
     return {f"{path}.{name}": usual[id(value)]
             for path, module in objects.items() if inspect.ismodule(module)
             for name, value in vars(module).items()
@@ -151,7 +154,8 @@ def introspect(listed: list[str]) -> dict:
         if callable(objects[name]) and usual.setdefault(id(objects[name]), name) != name:
             aliases[name] = usual[id(objects[name])]
     pending = [(name, value) for name, value in objects.items() if name not in aliases]
-    aliases |= borrowed_names(objects, usual) | misplaced_classes(in_tables, objects, usual)
+    aliases |= borrowed_names(objects, usual)
+    misplaced = misplaced_classes(in_tables, objects, usual)
 
     def name_of(base: type) -> str:
         if id(base) not in usual:
@@ -166,7 +170,7 @@ def introspect(listed: list[str]) -> dict:
         if inspect.ismodule(value):
             definitions[name] = {"kind": "module"}
         elif inspect.isclass(value):
-            definitions[name] = describe_class(name, value, name_of)
+            definitions[name] = describe_class(value, name_of)
             # Each legacy tensor type has a copy of all of Tensor's methods.
             for member in () if isinstance(value, type(torch.FloatTensor)) else vars(value):
                 if not member.startswith("_") or member in NAMEDTUPLE_MEMBERS or f"{name}.{member}" in in_tables:
@@ -176,7 +180,8 @@ def introspect(listed: list[str]) -> dict:
         if inspect.isclass(value) or inspect.isroutine(value):
             definitions[name]["module"] = getattr(value, "__module__", None)
     return {"format": 1, "torch": torch.__version__.partition("+")[0],
-            "definitions": without_blanks(dict(sorted(definitions.items()))), "aliases": dict(sorted(aliases.items()))}
+            "definitions": without_blanks(dict(sorted(definitions.items()))),
+            "aliases": dict(sorted(aliases.items())), "misplaced": misplaced}
 
 
 if __name__ == "__main__":

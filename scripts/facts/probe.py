@@ -30,7 +30,7 @@ def shape_of(result: object) -> str | None:
 def is_same(first: object, second: object, shape: str) -> bool:
     if shape == "value":
         return first == second
-    pairs = [(first, second)] if shape == "tensor" else zip(first, second)
+    pairs = [(first, second)] if shape == "tensor" else zip(first, second, strict=True)
     return all(torch.equal(a.isnan(), b.isnan()) and torch.equal(a[~a.isnan()], b[~b.isnan()]) for a, b in pairs)
 
 

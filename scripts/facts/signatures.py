@@ -6,7 +6,8 @@ import re
 import torch
 
 # Where a parameter with one of these names and no annotation is a tensor.
-TENSOR_MODULES = {"torch", "torch._tensor", "torch.functional", "torch.nn.functional", "torch.nn.init", "torch._lowrank"}
+TENSOR_MODULES = {"torch", "torch._tensor", "torch.functional", "torch.nn.functional", "torch.nn.init",
+                  "torch._lowrank"}
 TENSOR_NAMES = {"input", "input1", "input2", "other", "target", "tensor", "weight", "x", "x1", "x2", "a", "b", "A", "B"}
 
 
@@ -14,8 +15,9 @@ class Written:
     """A default value as a signature shows it: no address, path or other trace of the generating machine."""
 
     def __init__(self, value: object):
-        plain = value is None or isinstance(value, (bool, int, float, torch.dtype)) or (type(value) in (tuple, str) and not value)
-        self.text = repr(value) if plain or (isinstance(value, str) and re.fullmatch(r"[\w-]{1,20}", value)) else "..."
+        is_word = isinstance(value, str) and re.fullmatch(r"[\w-]{0,20}", value)
+        is_plain = value is None or isinstance(value, (int, float, torch.dtype)) or (type(value) is tuple and not value)
+        self.text = repr(value) if is_word or is_plain else "..."
 
     def __repr__(self) -> str:
         return self.text
@@ -79,7 +81,8 @@ def from_schema(operator: str, is_bound: bool, documented: list[dict] | None) ->
 
     def effort(schema: torch.FunctionSchema) -> tuple[bool, int, int]:
         needed = required(schema)
-        return documented is not None and len(needed) != len(documented), sum(not p["type"] for p in needed), len(needed)
+        differs = documented is not None and len(needed) != len(documented)
+        return differs, sum(not p["type"] for p in needed), len(needed)
 
     schema = min((op._schema for op in overloads(operator)), key=effort, default=None)
     if schema is None:

@@ -38,4 +38,6 @@ export interface Introspection {
   readonly definitions: Readonly<Record<string, Definition>>;
   /** From an object's other names to its usual one. */
   readonly aliases: Readonly<Record<string, string>>;
+  /** From a name that the support tables give a class, and PyTorch does not, to its usual one. */
+  readonly misplaced: Readonly<Record<string, string>>;
 }

@@ -28,11 +28,11 @@ export function apiAt(catalog: Catalog, file: SourceFile, settings: Settings, of
       : flow.mentions.filter((mention) => mention.node === node).flatMap((mention) => mentions.apisOf(mention));
   const [api] = candidates;
   if (!api || candidates.some(({ identity }) => identity !== api.identity)) return undefined;
-  // A module has no entry of its own, and a name that nothing knows is as likely half typed as private.
-  const isWorthShowing = catalog.knows(api) ? api.definition?.kind !== "module" : isPrivateOrNpu(api.name);
+  // A module has no entry of its own, and a public name that nothing knows is most likely half typed.
+  const isWorthShowing = catalog.knows(api) ? api.definition?.kind !== "module" : isPrivate(api.name);
   return isWorthShowing && /^torch(_npu)?\./.test(api.name) ? { ...word, api } : undefined;
 }
 
-function isPrivateOrNpu(name: string): boolean {
-  return !isBelow(name, "torch.testing._internal") && /^torch\.(npu\.\w|(\w+\.)*_\w+\.\w)/.test(name);
+function isPrivate(name: string): boolean {
+  return !isBelow(name, "torch.testing._internal") && /\._\w+\.\w/.test(name);
 }

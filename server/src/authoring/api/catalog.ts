@@ -1,5 +1,6 @@
 import type { Definition, Introspection } from "../../facts/api";
-import type { SupportTables } from "../../facts/support";
+import { isNpuPath, missingNpuName } from "../../facts/cuda-names";
+import type { SupportEntry, SupportTables } from "../../facts/support";
 import { assertDottedName, leafOf, parentOf } from "./names";
 
 /** A dotted name, and what PyTorch has there. */
@@ -16,14 +17,22 @@ export interface Api {
   readonly definedOn: string | undefined;
 }
 
+interface ListedEntry extends SupportEntry {
+  readonly release: string;
+}
+
 const npuModule = /^torch(_npu)?\.npu(?=\.|$)/;
+
+export function existsOnNpu(name: string): boolean {
+  return isNpuPath(name) && !missingNpuName(name);
+}
 
 /** The names of PyTorch's API and of the support tables, and which of them mean the same thing. */
 export class Catalog {
   private readonly definitions: ReadonlyMap<string, Definition>;
   private readonly aliases: ReadonlyMap<string, string>;
   private readonly aliasesOf = new Map<string, string[]>();
-  private readonly listedByIdentity = new Map<string, string>();
+  private readonly listedByIdentity = new Map<string, string[]>();
   private readonly cudaNameOf = new Map<string, string>();
 
   constructor(
@@ -31,7 +40,7 @@ export class Catalog {
     readonly introspection: Introspection,
   ) {
     this.definitions = new Map(Object.entries(introspection.definitions));
-    this.aliases = new Map(Object.entries(introspection.aliases));
+    this.aliases = new Map(Object.entries({ ...introspection.aliases, ...introspection.misplaced }));
     for (const [alias, usual] of this.aliases) this.aliasesOf.set(usual, [...(this.aliasesOf.get(usual) ?? []), alias]);
     for (const [name, entries] of Object.entries(tables.apis)) {
       for (const { npuName } of entries) {
@@ -40,13 +49,16 @@ export class Catalog {
     }
     for (const name of Object.keys(tables.apis)) {
       const { identity } = this.resolve(name);
-      if (name === identity || !this.listedByIdentity.has(identity)) this.listedByIdentity.set(identity, name);
+      const others = this.listedByIdentity.get(identity) ?? [];
+      this.listedByIdentity.set(identity, name === identity ? [name, ...others] : [...others, name]);
     }
   }
 
   /** A full dotted name, under any alias. */
   resolve(name: string): Api {
     if (!name.includes(".")) return this.at(name, name);
+    // Not everything in torch.cuda has a twin.
+    if (missingNpuName(name)) return this.at(name, name);
     const parent = this.resolve(parentOf(name));
     const leaf = leafOf(name);
     const path = `${parent.identity}.${leaf}`.replace(npuModule, "torch.cuda");
@@ -78,22 +90,38 @@ export class Catalog {
     return this.resolve(first === name ? name : `${this.lookUp(parentOf(name)).name}.${leafOf(name)}`);
   }
 
+  /** The API under a name that Python can import, which the tables' own name for it is not always. */
+  importable(api: Api): Api {
+    return Object.hasOwn(this.introspection.misplaced, (api.owner ?? api).name) ? this.resolve(api.identity) : api;
+  }
+
   knows(api: Api): boolean {
-    return api.definition !== undefined || this.listedByIdentity.has(api.identity);
+    return (
+      api.definition !== undefined || this.listedByIdentity.has(api.identity) || (!api.owner && existsOnNpu(api.name))
+    );
   }
 
   /** The name under which the tables list an API or, for an inherited member that they do not, its base class's. */
   listedName(api: Api): string | undefined {
-    if (this.entriesOf(api.name).length > 0) return api.name;
+    if (Object.hasOwn(this.tables.apis, api.name)) return api.name;
     const bases = api.owner?.definition?.bases ?? [];
     const inherited = bases
       .slice(0, bases.indexOf(api.definedOn ?? "") + 1)
       .map((base) => `${base}.${leafOf(api.name)}`);
-    return [api.identity, ...inherited].map((each) => this.listedByIdentity.get(each)).find(Boolean);
+    return [api.identity, ...inherited].map((each) => this.listedByIdentity.get(each)?.[0]).find(Boolean);
   }
 
-  entriesOf(listedName: string): SupportTables["apis"][string] {
-    return (Object.hasOwn(this.tables.apis, listedName) && this.tables.apis[listedName]) || [];
+  /** One for each release that lists it, oldest first. A release can list it under another name. */
+  entriesOf(listedName: string): ListedEntry[] {
+    const { apis, releases } = this.tables;
+    const names = this.listedByIdentity.get(this.resolve(listedName).identity) ?? [];
+    const entries = [...names.filter((name) => name === listedName), ...names].flatMap((name) => apis[name] ?? []);
+    return releases.flatMap((release) =>
+      entries
+        .filter((entry) => entry.releases.includes(release))
+        .slice(0, 1)
+        .map((entry) => ({ ...entry, release })),
+    );
   }
 
   /** Every way to write an API that the catalog knows of. */

@@ -51,10 +51,10 @@ export function describeApi(catalog: Catalog, api: Api, live: readonly LiveTable
     .map((release) => {
       const entries = live.find((table) => table.release === release)?.entries ?? [];
       const inCheckout = ownEntry(entries.filter((each) => isEntryFor(listedName, each)));
-      const entry = shipped.find(({ releases }) => releases.includes(release));
+      const entry = shipped.find((each) => each.release === release);
       return supportIn(catalog, release, entry, inCheckout);
     });
-  const known = definition !== undefined || releases.some(({ listed }) => listed);
+  const known = catalog.knows(api) || releases.some(({ listed }) => listed);
   const inTables = listedName === name ? shipped.findLast((entry) => entry.npuName)?.npuName : undefined;
   return {
     name,

@@ -1,18 +1,24 @@
 import { distance } from "fastest-levenshtein";
+import { isNpuPath } from "../../facts/cuda-names";
+import generated from "../../facts/generated/cuda.json";
 import type { Api, Catalog } from "./catalog";
 import { leafOf } from "./names";
 
 const most = 5;
 
+function candidatesFor(catalog: Catalog, { name, owner }: Api): string[] {
+  if (owner) return catalog.membersOf(owner).map((each) => `${owner.name}.${each}`);
+  if (!isNpuPath(name)) return catalog.publicNames();
+  return generated.npu[""].filter((each) => !each.startsWith("_")).map((each) => `torch.npu.${each}`);
+}
+
 /** Names that the user may have meant: a slip of the keyboard away, or the same name in another module. */
 export function nearNames(catalog: Catalog, api: Api): string[] {
-  const { name, owner } = api;
-  const candidates = owner ? catalog.membersOf(owner).map((each) => `${owner.name}.${each}`) : catalog.publicNames();
-  const typed = name.toLowerCase();
+  const typed = api.name.toLowerCase();
   const leaf = leafOf(typed);
   const slips = Math.min(3, Math.ceil(leaf.length / 4));
   const tailOf = (candidate: string): string => candidate.split(".").slice(-typed.split(".").length).join(".");
-  return candidates
+  return candidatesFor(catalog, api)
     .map((candidate) => ({ candidate, lower: candidate.toLowerCase() }))
     .map(({ candidate, lower }) => ({
       candidate,

@@ -1,4 +1,4 @@
-import { isCudaPath, isNpuPath, isRedirected, missingNpuName, needsCuda, npuTwinOf } from "../../facts/cuda-names";
+import { isCudaPath, isNpuPath, isRedirected, needsCuda, npuTwinOf } from "../../facts/cuda-names";
 import generated from "../../facts/generated/cuda.json";
 import { disabledByTransfer, escapesTransfer } from "../../facts/transfer";
 import type { Api, Catalog } from "./catalog";
@@ -23,10 +23,6 @@ export function npuNameOf({ name, owner }: Api): string | undefined {
   const member = owner && npuMembers.get(leafOf(name));
   if (path && member) return `${parentOf(path)}.${member}`;
   return path === name ? undefined : path;
-}
-
-export function existsOnNpu(name: string): boolean {
-  return isNpuPath(name) && !missingNpuName(name);
 }
 
 export function transferEffectOn(catalog: Catalog, api: Api): TransferEffect {

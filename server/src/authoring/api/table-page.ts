@@ -90,7 +90,7 @@ function verdictIn(text: string): Hardware | undefined {
 function readSections(page: string, text: string): TablePage {
   const result: TablePage = { entries: [], headingsOnly: [], unreadable: [] };
   let owner = "";
-  for (const section of text.split(/^(?=#{1,3} |> *<font)/m)) {
+  for (const section of text.split(/^(?=#{2,3} |> *<font)/m)) {
     const [heading = ""] = section.split("\n", 1);
     const title = heading.replace(/<code>.*?<\/code>|_`\w+`_|<[^>]*>|^[#>]+|\(\)|\\/g, "").trim();
     const isMember = heading.startsWith(">");

@@ -66,7 +66,7 @@ export function testClasses(
   let usesDevice = false;
   const groups = new Map<string, { name: string; methods: TestMethod[] }>();
   for (const asked of apis) {
-    const api = catalog.resolve(npuNameOf(asked) ?? asked.name);
+    const api = catalog.importable(catalog.resolve(npuNameOf(asked) ?? asked.name));
     const subject: Subject = {
       catalog,
       api,
@@ -135,12 +135,11 @@ function listedDtypes(
   { release = "", hardware }: ScaffoldOptions,
 ): readonly string[] | undefined {
   const entries = catalog.entriesOf(catalog.listedName(api) ?? "");
-  const entry =
-    entries.find(({ releases }) => releases.some((each) => releaseLine(each) === releaseLine(release))) ??
-    entries.at(-1);
+  const entry = entries.find((each) => releaseLine(each.release) === releaseLine(release)) ?? entries.at(-1);
   const notes = entry?.dtypes ?? [];
   const forHardware = notes.find((note) => hardware && note.hardware?.includes(hardwareName(hardware)));
-  return (forHardware ?? notes[0])?.dtypes;
+  // "fp8" is a family of dtypes, with no name of its own in torch.
+  return (forHardware ?? notes[0])?.dtypes.filter((dtype) => catalog.resolve(`torch.${dtype}`).definition);
 }
 
 /** `self` names a method's receiver. */

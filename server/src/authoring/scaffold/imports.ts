@@ -4,17 +4,18 @@ import { leafOf, parentOf } from "../api/names";
 import { reservedNames } from "./subject";
 
 /** `import module`, or `from module import name`. */
-export interface Need {
+interface Need {
   readonly module: string;
   readonly name?: string;
 }
 
 /** `import torch` loads these, and tests write their names in full. */
-const loadedWithTorch = /^torch(\.(nn(\.(functional|init))?|linalg|fft|special|npu|accelerator|autograd|amp|_C))?$/;
+const loadedWithTorch =
+  /^torch(\.(nn(\.(functional|init))?|linalg|fft|special|npu(\.\w+)*|accelerator|autograd|amp|_C))?$/;
 
 /** Chooses how a file writes each dotted name, and collects the imports that this takes. */
 export class Imports {
-  readonly needs: Need[] = [];
+  private readonly needs: Need[] = [];
 
   /** `bound`: the file's own top-level names, each with the dotted name that it stands for if it is an import. */
   constructor(
@@ -64,8 +65,7 @@ export class Imports {
     const paths = parts.map((_, index) => parts.slice(0, index + 1).join(".")).slice(1);
     const isInsideModule = (path: string): boolean => {
       const { definition } = this.catalog.resolve(path);
-      const isPackage = this.catalog.introspection.definitions[path]?.kind === "module";
-      return definition ? !isPackage && definition.kind !== "module" : /^_?[A-Z][^.]/.test(leafOf(path));
+      return definition ? definition.kind !== "module" : /^_?[A-Z][^.]/.test(leafOf(path));
     };
     return paths.find(isInsideModule) ?? name;
   }

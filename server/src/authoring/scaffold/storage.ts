@@ -1,5 +1,5 @@
+import { existsOnNpu } from "../api/catalog";
 import { leafOf } from "../api/names";
-import { existsOnNpu } from "../api/on-npu";
 import { expectation } from "./plain";
 import { type Subject, snakeCase, type TestMethod } from "./subject";
 import { castDtypes } from "./tensors";

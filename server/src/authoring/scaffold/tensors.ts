@@ -81,45 +81,78 @@ export function comparison(subject: Subject, { returns, isRandom }: Definition):
 
 /** A function of tensors, a member of Tensor or a factory: the same call on the NPU and on the CPU. */
 export function tensorTests(subject: Subject): TestMethod[] | undefined {
-  const { api } = subject;
-  const { definition, owner } = api;
-  const leaf = leafOf(api.name);
-  const isMember = owner?.identity === "torch.Tensor" && definition?.kind !== "static method";
-  const required = isCalled(api) ? definition?.required : [];
-  const takesTensors = isMember || required?.some(({ type }) => type);
+  const { name, definition, owner } = subject.api;
+  if (owner?.identity === "torch.Tensor" && definition?.kind !== "static method") return [memberTest(subject)];
   // A collective needs a process group, and has no CPU result to match.
-  const isFunction = definition?.kind === "function" && !isBelow(api.name, "torch.distributed");
-  if (!isMember && !isFunction) return undefined;
-  if (!definition || !required || !(definition.runsWith || definition.returns) || subject.staysOnCpu("self")) {
-    return isMember ? [{ name: snakeCase(leaf), body: memberExpectation(subject, leaf) }] : undefined;
+  if (definition?.kind !== "function" || isBelow(name, "torch.distributed") || !isComparable(definition))
+    return undefined;
+  const { required = [], takesDevice } = definition;
+  const callee = (): string => subject.refer(name);
+  if (required.some(({ type }) => type)) {
+    return [
+      matchesCpu(subject, definition, required, (result, value) =>
+        bracketed(`${result} = ${callee()}`, argumentsFor(required, value)),
+      ),
+    ];
   }
-  if (!takesTensors && !definition.takesDevice) return undefined;
+  const own = required.filter((parameter) => parameter.name !== "dtype" && parameter.name !== "device");
+  if (!takesDevice || own.length === 0) return undefined;
+  const call: CallWriter = (result, value, device) =>
+    bracketed(`${result} = ${callee()}`, [...argumentsFor(own, value), "dtype=dtype", `device=${device}`]);
+  return [matchesCpu(subject, definition, own, call)];
+}
 
-  const receiver: RequiredParameter = {
-    name: required.some(({ name }) => /^(input|x)$/.test(name)) ? "tensor" : "input",
-    type: "tensor",
-  };
-  const parameters = isMember ? [receiver, ...required] : required;
-  const call = (result: string, value: (parameter: RequiredParameter) => string, device: string): string[] => {
-    const callee = `${result} = ${isMember ? `${value(receiver)}.${leaf}` : subject.refer(api.name)}`;
-    const args = required.map((parameter) => passed(parameter, value(parameter)));
-    return isCalled(api)
-      ? bracketed(callee, takesTensors ? args : [...args, "dtype=dtype", `device=${device}`])
-      : [callee];
-  };
-  const isProven = definition.runsWith !== undefined || definition.isRandom === true;
+/** Writes `result = call(...)`, given how to write each parameter's value and the device. */
+type CallWriter = (result: string, value: (parameter: RequiredParameter) => string, device: string) => string[];
+
+function argumentsFor(
+  parameters: readonly RequiredParameter[],
+  value: (parameter: RequiredParameter) => string,
+): string[] {
+  return parameters.map((parameter) => passed(parameter, value(parameter)));
+}
+
+function isComparable({ kind, required, runsWith, returns }: Definition): boolean {
+  return (kind === "property" || required !== undefined) && (runsWith ?? returns) !== undefined;
+}
+
+function matchesCpu(
+  subject: Subject,
+  definition: Definition,
+  parameters: readonly RequiredParameter[],
+  call: CallWriter,
+): TestMethod {
   const body = [
-    ...inputsOf(subject, parameters, isProven),
+    ...inputsOf(subject, parameters, definition.runsWith !== undefined),
     // The NPU's call comes first: it works on copies, while the CPU's may change the inputs.
     ...call("actual", (parameter) => onNpu(subject, parameter), subject.npu()),
     ...call("expected", ({ name }) => variableFor(name), '"cpu"'),
     ...comparison(subject, definition),
   ];
-  return [{ name: `${snakeCase(leaf)}_matches_cpu`, body: forEachDtype(subject, definition.runsWith, body) }];
+  return {
+    name: `${snakeCase(leafOf(subject.api.name))}_matches_cpu`,
+    body: forEachDtype(subject, definition.runsWith, body),
+  };
 }
 
-function memberExpectation(subject: Subject, member: string): string[] {
-  const sample = sampleTensor(subject, `${subject.refer("torch")}.float32`);
-  const move = subject.staysOnCpu("self") ? [] : [`x = x.to(${subject.npu()})`];
-  return [`x = ${sample}`, ...move, ...expectation(subject, `x.${member}`)];
+function memberTest(subject: Subject): TestMethod {
+  const { api } = subject;
+  const { definition } = api;
+  const member = leafOf(api.name);
+  const required = definition?.required ?? [];
+  const isTaken = required.some(({ name }) => variableFor(name) === "x");
+  const receiver: RequiredParameter = { name: isTaken ? "receiver" : "x", type: "tensor" };
+  const staysOnCpu = subject.staysOnCpu("self");
+  if (definition && isComparable(definition) && !staysOnCpu) {
+    return matchesCpu(subject, definition, [receiver, ...required], (result, value) => {
+      const access = `${result} = ${value(receiver)}.${member}`;
+      return isCalled(api) ? bracketed(access, argumentsFor(required, value)) : [access];
+    });
+  }
+  const body = [
+    `${receiver.name} = ${sampleTensor(subject, `${subject.refer("torch")}.float32`)}`,
+    ...(staysOnCpu ? [] : [`${receiver.name} = ${onNpu(subject, receiver)}`]),
+    ...expectation(subject, `${receiver.name}.${member}`),
+  ];
+  return { name: snakeCase(member), body };
 }

@@ -1,0 +1,88 @@
+import { existsSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { Folder } from "../support/cli";
+import { section } from "../support/tables";
+
+const kernelTest = `from torch.autograd.profiler_util import Kernel as K
+
+def test_index():
+    kernel = K("名字", 0, 1)
+    assert kernel.index("名字") == [0].index(0)
+`;
+
+describe("api", () => {
+  test("prints the table, in the locale's language", () => {
+    const folder = new Folder();
+    expect(folder.npukit(["api", "torch.BoolStorage"])).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/^2\.12\.0 +✔ +✔ +✘$/m),
+    });
+    expect(folder.npukit(["api", "torch.BoolStorage"], { env: { LC_ALL: "zh_CN.UTF-8" } }).stdout).toContain(
+      "版本    A2",
+    );
+  });
+
+  test("shows the notes of the checkout that it runs in, or that the configuration names", () => {
+    const folder = new Folder({
+      "torch-npu/docs/zh/api/native_api/pytorch_2-12-0/torch.md": section("### torch.abs", { note: "本地的说明" }),
+      "other/npukit.toml": 'checkout = "../torch-npu"',
+    });
+    const shows = (cwd: string) => folder.npukit(["api", "torch.abs"], { cwd }).stdout.includes("本地的说明");
+    expect(["torch-npu/docs", "other", "."].map(shows)).toEqual([true, true, false]);
+  });
+
+  test("lists the tests that use it, as text and as JSON", () => {
+    const folder = new Folder({ "test/test_kernel.py": `\uFEFF${kernelTest.replaceAll("\n", "\r\n")}` });
+    const args = ["api", "Kernel.index", "--tests", "."];
+    expect(folder.npukit(args).stdout).toContain(
+      "test/test_kernel.py:5:19  test_index  [direct, asserted, no tensors]",
+    );
+    expect(JSON.parse(folder.npukit([...args, "--format", "json"]).stdout).tests).toEqual([
+      {
+        file: "test/test_kernel.py",
+        line: 5,
+        column: 19,
+        test: "test_index",
+        use: "direct",
+        asserted: true,
+        device: "none",
+        code: 'assert kernel.index("名字") == [0].index(0)',
+      },
+    ]);
+  });
+
+  test.each([
+    [["api", "torch.abs;"], "not a dotted Python name"],
+    [["api", "torch.abs", "--tests", "nowhere"], "nowhere: no such file"],
+    [["api", "torch.abs", "--tests", "."], "no test files"],
+  ])("%j is an error", (args, message) => {
+    expect(new Folder().npukit(args)).toEqual({ code: 2, stdout: "", stderr: expect.stringContaining(message) });
+  });
+});
+
+describe("new", () => {
+  test("writes to the proposed path in the checkout, with the configured header", () => {
+    const folder = new Folder({ "torch_npu/npu/__init__.py": "", "npukit.toml": 'license-header = "Ours"' });
+    expect(folder.npukit(["new", "Kernel.index"], { cwd: "torch_npu" })).toMatchObject({ code: 0, stderr: "" });
+    expect(folder.read("test/autograd/test_kernel_api.py")).toMatch(/^# Ours\n\n"""/);
+  });
+
+  test("says what is left to fill in, and doubts a misspelt name", () => {
+    expect(new Folder().npukit(["new", "torch.gathr", "--out", "a b/test_新.py"])).toEqual({
+      code: 0,
+      stdout: "a b/test_新.py\n",
+      stderr: expect.stringMatching(/did you mean torch\.gather.*\n.*fails until you fill in/),
+    });
+  });
+
+  test("never overwrites, and writes nothing if one name is refused", () => {
+    const folder = new Folder({ "mine.py": "mine" });
+    expect(folder.npukit(["new", "torch.abs", "--out", "mine.py"])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("already exists"),
+    });
+    expect(folder.read("mine.py")).toBe("mine");
+    expect(folder.npukit(["new", "torch.abs", "not a name"]).code).toBe(2);
+    expect(existsSync(folder.path("test"))).toBe(false);
+  });
+});
