@@ -1,0 +1,92 @@
+import { mkdirSync, readFileSync } from "node:fs";
+import path from "node:path";
+import { type BuildOptions, build, type Plugin, type PluginBuild } from "esbuild";
+import writeFileAtomic from "write-file-atomic";
+import { thirdPartyNotices } from "./notices";
+
+const root = path.resolve(__dirname, "..");
+const dist = path.join(root, "dist");
+
+/**
+ * Node scans a whole file before it runs any of it. Each of these libraries gets a file of its own, which is
+ * read when the module that imports it is first used, so that `check FILE` pays for none of them.
+ */
+const lazyLibraries = [
+  "diff",
+  "execa",
+  "globby",
+  "iconv-lite",
+  "picomatch",
+  "smol-toml",
+  "string-width",
+  "write-file-atomic",
+  "zod",
+];
+
+const wasmFiles = ["web-tree-sitter/web-tree-sitter.wasm", "tree-sitter-python/tree-sitter-python.wasm"];
+
+const separateFiles: Plugin = {
+  name: "separate-files",
+  setup(bundler: PluginBuild): void {
+    bundler.onResolve({ filter: new RegExp(`^(${lazyLibraries.join("|")})$`) }, (request) => ({
+      path: `./lib/${request.path}.js`,
+      external: true,
+    }));
+    bundler.onResolve({ filter: /^\.\/lsp\/server$/ }, () => ({ path: "./server.js", external: true }));
+  },
+};
+
+const bundles: BuildOptions[] = [
+  { entryPoints: { npukit: "server/src/main.ts" }, plugins: [separateFiles] },
+  { entryPoints: { server: "server/src/lsp/server.ts" }, plugins: [separateFiles] },
+  { entryPoints: { extension: "client/src/extension.ts" }, external: ["vscode"] },
+  { entryPoints: Object.fromEntries(lazyLibraries.map((name) => [`lib/${name}`, name])), minifyIdentifiers: true },
+];
+
+/** Whatever is running from dist/ meanwhile sees the old file or the new one, never half of one. */
+async function publish(file: string, contents: Uint8Array | string): Promise<void> {
+  const bytes = Buffer.from(contents);
+  mkdirSync(path.dirname(file), { recursive: true });
+  await writeFileAtomic(file, bytes, { mode: bytes.subarray(0, 2).toString() === "#!" ? 0o755 : 0o644, fsync: false });
+}
+
+/** Returns the source files that went in. */
+async function bundle(options: BuildOptions): Promise<string[]> {
+  const { outputFiles, metafile } = await build({
+    absWorkingDir: root,
+    outdir: dist,
+    bundle: true,
+    platform: "node",
+    target: "node20",
+    mainFields: ["module", "main"],
+    // Names are kept, so that a stack in a bug report can be read.
+    minifySyntax: true,
+    minifyWhitespace: true,
+    lineLimit: 200,
+    legalComments: "none",
+    // require() spares the start of Node's ES module loader.
+    supported: { "dynamic-import": false },
+    // Its ES module build needs import.meta, which a CommonJS bundle lacks.
+    alias: { "web-tree-sitter": "./node_modules/web-tree-sitter/web-tree-sitter.cjs" },
+    logLevel: "warning",
+    ...options,
+    write: false,
+    metafile: true,
+  });
+  await Promise.all(outputFiles.map((file) => publish(file.path, file.contents)));
+  return Object.values(metafile.outputs).flatMap((output) => Object.keys(output.inputs));
+}
+
+async function main(): Promise<void> {
+  const inputs = (await Promise.all(bundles.map(bundle))).flat();
+  for (const file of wasmFiles) {
+    inputs.push(`node_modules/${file}`);
+    await publish(path.join(dist, path.basename(file)), readFileSync(path.join(root, "node_modules", file)));
+  }
+  await publish(path.join(dist, "THIRD-PARTY-NOTICES.txt"), thirdPartyNotices(root, inputs));
+}
+
+main().catch((error: Error) => {
+  console.error(error.message);
+  process.exitCode = 1;
+});
