@@ -1,4 +1,5 @@
 import path from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { check, type Report } from "../engine/check";
 import { severityOf } from "../engine/selection";
 import type { Settings } from "../engine/settings";
@@ -12,8 +13,15 @@ let parserLoaded: Promise<void> | undefined;
 
 /** Await this before any call into the engine. `settingsOf` and `checkText` do. */
 export function engineReady(): Promise<void> {
-  parserLoaded ??= loadParser(path.join(packageRoot(), "dist"));
+  parserLoaded ??= startParser();
   return parserLoaded;
+}
+
+function startParser(): Promise<void> {
+  // V8 starts to optimise the grammar's huge lexer after a few lines, and Node waits for that before it exits.
+  // With this budget, only a run long enough to gain from it does so.
+  setFlagsFromString("--wasm-tiering-budget=100000000");
+  return loadParser(path.join(packageRoot(), "dist"));
 }
 
 /** The part of a configuration that the engine reads. */

@@ -6,6 +6,9 @@ import { encode } from "./encoding";
 import { causeOf, fileError } from "./errors";
 import type { DiskFile } from "./read";
 
+// With no other listener, the library ends the process at `ulimit -f`, instead of letting the one write fail.
+process.on("SIGXFSZ", () => undefined);
+
 /**
  * Creates or replaces a file in one step, through a symbolic link and with its permissions kept. On any failure
  * the old file stays, and a UserError names the cause. `lastCheck` may veto the step just before it is taken.
