@@ -19,17 +19,19 @@ const warmUpEdits = 100;
 
 /** Half-typed states with an open bracket and an open quote, and a whole one with a finding. No two lines are alike. */
 function lineToType(index: number): string {
-  return `value_${index} = torch.ones(${index}, device="cuda").sum()`;
+  return `value_${index} = torch.ones(${index}, device="npu").numpy()`;
 }
 
 /** Types new lines, a key at a time, at the top of tests all over a file. Diagnostics are pulled, so nothing debounces. */
 export async function typeInto(file: string, edits: number): Promise<Typing> {
   const server = fork(cli, ["lsp", "--stdio"], {
     execArgv: ["--expose-gc", "--require", probe],
-    stdio: ["pipe", "pipe", "ignore", "ipc"],
+    stdio: ["pipe", "pipe", "inherit", "ipc"],
   });
   const connection = createProtocolConnection(server.stdout as Readable, server.stdin as Writable);
   connection.listen();
+  // This fails the request that is waiting.
+  server.on("exit", () => connection.dispose());
   const uri = pathToFileURL(file).href;
   const { text } = readSource(file);
   let version = 0;

@@ -69,7 +69,7 @@ describe("the configuration's JSON schema", () => {
   test("has no key that the manual leaves out", () => {
     const { properties } = JSON.parse(published);
     const keys = Object.keys({ ...properties, ...properties.environments.additionalProperties.properties });
-    expect(keys.filter((key) => !read("docs/configuration.md").includes(`| \`${key}\` |`))).toEqual([]);
+    expect(keys.filter((key) => !read("docs/configuration.md").includes(`\n| \`${key}\` `))).toEqual([]);
   });
 });
 

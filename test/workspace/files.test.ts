@@ -52,6 +52,11 @@ describe("a search and the editor pick the same files", () => {
     expectPicked(["test_a.py"], ["off/test_a.py"], { "off/npukit.toml": "enable = false" }));
 });
 
+test("outside git, a package inside the tests is still part of them", async () => {
+  const folder = new Folder({ "setup.py": "", "test/extension/setup.py": "" });
+  expect((await testFilesIn(folder.root)).map((file) => file.path)).toEqual([folder.path("test/extension/setup.py")]);
+});
+
 test.each([
   ["#!/usr/bin/python\r\n# coding=GBK\n", "gbk"],
   ["\n# -*- coding: cp936 -*-", "cp936"],

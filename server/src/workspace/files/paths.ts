@@ -7,13 +7,17 @@ export function ancestorsOf(folder: string): string[] {
   return parent === folder ? [folder] : [folder, ...ancestorsOf(parent)];
 }
 
-function nearestWith(folder: string, markers: readonly string[]): string | undefined {
-  return ancestorsOf(folder).find((ancestor) => markers.some((marker) => existsSync(path.join(ancestor, marker))));
+function holding(...names: string[]): (folder: string) => boolean {
+  return (folder: string): boolean => names.some((name) => existsSync(path.join(folder, name)));
 }
 
-/** The git working tree that holds a folder or, outside git, the nearest folder that looks like a project. */
+/**
+ * The git working tree that holds a folder or, outside git, the outermost folder that looks like a project:
+ * tests have packages of their own, such as test/cpp_extensions with its setup.py.
+ */
 export function projectRootOf(folder: string): string | undefined {
-  return nearestWith(folder, [".git"]) ?? nearestWith(folder, ["npukit.toml", "pyproject.toml", "setup.py"]);
+  const ancestors = ancestorsOf(folder);
+  return ancestors.find(holding(".git")) ?? ancestors.findLast(holding("npukit.toml", "pyproject.toml", "setup.py"));
 }
 
 /** A folder and those above it as far as the project's root, nearest first. */
@@ -24,7 +28,7 @@ export function foldersUpToRoot(folder: string): string[] {
 
 /** npukit's own folder, which holds dist/, docs/ and data/. */
 export function packageRoot(): string {
-  return nearestWith(__dirname, ["package.json"]) ?? __dirname;
+  return ancestorsOf(__dirname).find(holding("package.json")) ?? __dirname;
 }
 
 /** The way from a folder to a file, with forward slashes on every system. */
