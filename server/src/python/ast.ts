@@ -276,6 +276,8 @@ export interface Module extends Syntax {
   readonly kind: "module";
   readonly text: string;
   readonly body: readonly Statement[];
+  /** Logical lines. A header and the block on its own line are two. */
+  readonly lines: readonly Span[];
   readonly comments: readonly Span[];
   /** No bracket or string is left open, so what is not in the tree is not in the file. */
   readonly isWhole: boolean;

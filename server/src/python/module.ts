@@ -15,7 +15,7 @@ const laterArms: Readonly<Record<Compound["kind"], readonly string[]>> = {
 export function parseModule(text: string): Module {
   const { lines, comments, isWhole } = outlineOf(text);
   const body = new BlockReader(text, lines).block(0, lines.length, 0);
-  return adopt({ kind: "module", start: 0, end: text.length, text, body, comments, isWhole });
+  return adopt({ kind: "module", start: 0, end: text.length, text, body, lines, comments, isWhole });
 }
 
 function adopt<T extends Node>(node: T, children: readonly Node[] = childrenOf(node)): T {

@@ -75,7 +75,13 @@ function copyBranch(cursor: TreeCursor, type: string, depth: number): RawNode {
       if (child.role === "token") tokens.push(child.type);
       else if (child.role === "branch") children.push(copyBranch(cursor, child.type, depth + 1));
       else if (child.role === "leaf") {
-        children.push({ type: child.type, start: cursor.startIndex, end: cursor.endIndex, children: none, tokens: none });
+        children.push({
+          type: child.type,
+          start: cursor.startIndex,
+          end: cursor.endIndex,
+          children: none,
+          tokens: none,
+        });
       }
     } while (cursor.gotoNextSibling());
     cursor.gotoParent();

@@ -1,0 +1,64 @@
+import type { Probe } from "./flow";
+import type { Flag, Truth, Value } from "./values";
+
+const noProbes: readonly Probe[] = [];
+
+export function flag(truth: Truth): Flag {
+  return { kind: "flag", here: truth, opened: truth, probes: noProbes };
+}
+
+const undecided = flag(undefined);
+
+/** A value as a condition. */
+export function flagOf(value: Value): Flag {
+  switch (value.kind) {
+    case "flag":
+      return value;
+    case "scalar":
+      return value.value === undefined ? undecided : flag(Boolean(value.value));
+    case "text":
+      return value.text !== "" || value.isWhole ? flag(value.text !== "") : undecided;
+    case "device":
+      return flag(value.name.text === "" ? undefined : true);
+    case "union":
+      return joinFlags(value.options.map(flagOf));
+    default:
+      return undecided;
+  }
+}
+
+function combined(flags: readonly Flag[], truthOf: (truths: Truth[]) => Truth): Flag {
+  return {
+    kind: "flag",
+    here: truthOf(flags.map((each) => each.here)),
+    opened: truthOf(flags.map((each) => each.opened)),
+    probes: [...new Set(flags.flatMap((each) => each.probes))],
+    follows: flags.find((each) => each.follows)?.follows,
+  };
+}
+
+function agreed(truths: readonly Truth[]): Truth {
+  return truths.every((truth) => truth === truths[0]) ? truths[0] : undefined;
+}
+
+/** One of these, whichever. */
+export function joinFlags(flags: readonly Flag[]): Flag {
+  return combined(flags, agreed);
+}
+
+export function allOf(flags: readonly Flag[]): Flag {
+  return combined(flags, (truths) => (truths.includes(false) ? false : truths.includes(undefined) ? undefined : true));
+}
+
+export function anyOf(flags: readonly Flag[]): Flag {
+  return negated(allOf(flags.map(negated)));
+}
+
+export function negated(value: Flag): Flag {
+  return combined([value], ([truth]) => (truth === undefined ? undefined : !truth));
+}
+
+/** Its outcome is fixed here, and would not be the same with the probes opened. */
+export function isForcedByCuda(value: Flag): boolean {
+  return value.here !== undefined && value.opened !== value.here;
+}

@@ -1,0 +1,110 @@
+import { isCudaName, nameOf } from "./device-names";
+import { flagOf, joinFlags } from "./flags";
+import type { Guard } from "./flow";
+import { optionsOf, someNumber, tensorOf, unknown, type Value } from "./values";
+
+const maxOptions = 8;
+const maxItems = 16;
+
+/** Whether two values tell us the same. */
+export function same(a: Value, b: Value): boolean {
+  if (a === b) return true;
+  if (a.kind === "union" || b.kind === "union") return sameLists(optionsOf(a), optionsOf(b));
+  if (a.kind === "scalar" && b.kind === "scalar") return Object.is(a.value, b.value);
+  if (a.kind === "reference" && b.kind === "reference") return a.path === b.path;
+  if (a.kind === "device" && b.kind === "device") return same(a.name, b.name);
+  if (a.kind === "function" && b.kind === "function") return a.node === b.node;
+  if (a.kind === "flag" && b.kind === "flag") return a.here === b.here && a.opened === b.opened;
+  if (a.kind === "sequence" && b.kind === "sequence") return a.isWhole === b.isWhole && sameLists(a.items, b.items);
+  if (a.kind === "text" && b.kind === "text") {
+    return a.text === b.text && a.isWhole === b.isWhole && a.literal === b.literal && a.awaits === b.awaits;
+  }
+  if (a.kind === "tensor" && b.kind === "tensor") {
+    return a.type === b.type && a.rank === b.rank && a.at?.by === b.at?.by && a.at?.place === b.at?.place;
+  }
+  return false;
+}
+
+function sameLists(a: readonly Value[], b: readonly Value[]): boolean {
+  return a.length === b.length && a.every((item, index) => same(item, b[index] ?? unknown));
+}
+
+/** A value that may be any of these. */
+export function join(values: readonly Value[]): Value {
+  if (values.length === 1) return values[0] ?? unknown;
+  const options: Value[] = [];
+  for (const value of values) {
+    for (const option of optionsOf(value)) {
+      if (options.length < 4 * maxOptions && !options.some((other) => same(option, other))) options.push(option);
+    }
+  }
+  if (options.length <= 1) return options[0] ?? unknown;
+  if (options.every((option) => option.kind === "scalar" && option.value !== null)) return someNumber;
+  if (options.some((option) => option.kind === "flag")) return joinFlags(options.map(flagOf));
+  if (options.length <= maxOptions) return { kind: "union", options };
+  if (options.length >= 4 * maxOptions) options.push(unknown);
+  // Past the limit, keep what the rules need: a place that all agree on, or else the CUDA names.
+  const cudaNames = options.filter((option) => isCudaName(nameOf(option))).slice(0, maxOptions - 1);
+  return tensorOf({ kind: "union", options }) ?? join([...cudaNames, unknown]);
+}
+
+/** The value may still be this, but nothing can rest on it. */
+export function loosened(value: Value): Value {
+  const isFixed = value.kind === "reference" || value.kind === "function" || value.kind === "class";
+  return isFixed ? value : join([value, unknown]);
+}
+
+/** One item of a sequence, whichever. */
+export function elementOf(value: Value): Value {
+  if (value.kind === "union") return join(value.options.map(elementOf));
+  if (value.kind === "sequence") return join(value.items);
+  if (value.kind === "mapping")
+    return join([...value.entries.map((entry) => entry.key), ...(value.isWhole ? [] : [unknown])]);
+  if (value.kind !== "tensor" || value.type !== "tensor") return unknown;
+  return { ...value, rank: value.rank ? value.rank - 1 : undefined };
+}
+
+/** A list of these items. Long or deep ones are summed up, so that values stay small whatever the code does. */
+export function listOf(items: readonly Value[], isWhole = true): Value {
+  const shallow = items.map((item) => (depthOf(item) > 3 ? unknown : item));
+  if (isWhole && items.length <= maxItems) return { kind: "sequence", items: shallow, isWhole };
+  return { kind: "sequence", items: items.length > 0 ? optionsOf(join(shallow)) : [], isWhole: false };
+}
+
+export function depthOf(value: Value): number {
+  const deepest = (values: readonly Value[]): number => values.reduce((most, each) => Math.max(most, depthOf(each)), 0);
+  if (value.kind === "union") return deepest(value.options);
+  if (value.kind === "mapping") return 1 + deepest(value.entries.map((entry) => entry.value));
+  return value.kind === "sequence" ? 1 + deepest(value.items) : 0;
+}
+
+/** Marks the CUDA names in a value as waiting for a guard, so that the guard's fix rewrites them too. */
+export function awaiting(value: Value, guard: Guard): Value {
+  switch (value.kind) {
+    case "text":
+      if (!value.literal || !isCudaName(value)) return value;
+      guard.literals.add(value.literal);
+      return { ...value, awaits: value.awaits ?? guard };
+    case "device": {
+      const name = awaiting(value.name, guard);
+      return name.kind === "text" ? { kind: "device", name } : value;
+    }
+    case "sequence":
+      return { ...value, items: value.items.map((item) => awaiting(item, guard)) };
+    case "mapping":
+      return { ...value, entries: value.entries.map((entry) => ({ ...entry, value: awaiting(entry.value, guard) })) };
+    case "union":
+      return { kind: "union", options: value.options.map((option) => awaiting(option, guard)) };
+    default:
+      return value;
+  }
+}
+
+/** What a name holds after a dead guard: its live value, or the one that it would have once the guard opens. */
+export function joinAcross(guard: Guard, live: Value, shut: Value): Value {
+  if (same(live, shut)) return live;
+  const isCondition = (value: Value): boolean =>
+    value.kind === "flag" || (value.kind === "scalar" && typeof value.value === "boolean");
+  if (!isCondition(live) || !isCondition(shut)) return join([live, awaiting(shut, guard)]);
+  return { kind: "flag", here: flagOf(live).here, opened: flagOf(shut).opened, probes: [], follows: guard };
+}

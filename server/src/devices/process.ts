@@ -1,0 +1,124 @@
+import { commonCuda, commonDeviceType, commonUtils, internal, jitUtils } from "../facts/test-framework";
+import { transferModule, transferVariable } from "../facts/transfer";
+import type { Module, Node } from "../python/ast";
+import { environmentSettings } from "../python/environment";
+import { isMainGuard, modulesLoadedBy } from "../python/imports";
+import { parseModule } from "../python/module";
+import { descendants, lastName, literalText } from "../python/walk";
+import { UserError } from "../text/localized";
+import type { Neighbour, Neighbours } from "./neighbours";
+
+/** What put transfer_to_npu in force: something in this file, another file, or the configuration. */
+export type TransferSource =
+  | { readonly kind: "import" | "variable"; readonly node: Node }
+  | { readonly kind: "file"; readonly path: string }
+  | { readonly kind: "setting" };
+
+/** Something that a file does to its process: it loads a module, or it sets the transfer variable. */
+export type Step =
+  { readonly module: string; readonly node: Node } | { readonly asksForTransfer: boolean; readonly node: Node };
+
+export function stepsAt(node: Node): Step[] {
+  const settings = environmentSettings(node).filter(({ name }) => name === transferVariable);
+  return [
+    ...modulesLoadedBy(node).map((module) => ({ module, node })),
+    ...settings.map(({ value }) => ({ asksForTransfer: literalText(value) !== "0", node })),
+  ];
+}
+
+function neverRunsOnImport(node: Node): boolean {
+  const test = node.kind === "arm" ? node.test : undefined;
+  const isOff = test && (lastName(test) === "TYPE_CHECKING" || (test.kind === "constant" && test.value === false));
+  return Boolean(isOff) || isMainGuard(node);
+}
+
+/** A module's steps in text order. A function's are taken to run if it speaks of transfer_to_npu. */
+export function stepsUnder(root: Node, { text }: Module): Step[] {
+  const enter = (node: Node): boolean =>
+    node.kind === "function" ? /transfer_to_npu/i.test(text.slice(node.start, node.end)) : !neverRunsOnImport(node);
+  return descendants(root, enter).flatMap(stepsAt);
+}
+
+const stepsByFile = new WeakMap<Neighbour, readonly Step[]>();
+
+function stepsOf(file: Neighbour): readonly Step[] {
+  let steps = stepsByFile.get(file);
+  if (!steps) {
+    try {
+      const module = parseModule(file.text);
+      // The steps are kept, and need not keep the other file's tree alive.
+      steps = stepsUnder(module, module).map((step) => ({ ...step, node: elsewhere }));
+    } catch (error) {
+      // A neighbour past the limits is refused when its own turn comes.
+      if (!(error instanceof UserError)) throw error;
+      steps = [];
+    }
+    stepsByFile.set(file, steps);
+  }
+  return steps;
+}
+
+const elsewhere: Node = { kind: "pass", start: 0, end: 0, values: [] };
+
+/** The state of a Python process on an NPU host, as far as imports decide it. */
+export class Process {
+  transfer: TransferSource | undefined;
+  /** `torch_npu.testing` has patched PyTorch's test framework. */
+  hasNpuTesting = false;
+  private hasTorch = false;
+  private request: TransferSource | undefined;
+  /** For each module of the test framework that is loaded, whether it saw CUDA as available. */
+  private readonly sawCuda = new Map<string, boolean>();
+  private readonly visited = new Set<string>();
+
+  constructor(transferIsSetOutside: boolean) {
+    if (transferIsSetOutside) this.transfer = { kind: "setting" };
+  }
+
+  /** Takes one step of the checked file, or with `through` one of a neighbour. */
+  take(step: Step, neighbours: Neighbours | undefined, through?: Neighbour): void {
+    const source = (kind: "import" | "variable"): TransferSource =>
+      through ? { kind: "file", path: through.path } : { kind, node: step.node };
+    if ("asksForTransfer" in step) {
+      if (!this.hasTorch) this.request = step.asksForTransfer ? source("variable") : undefined;
+    } else if (/^torch(_npu)?(\.|$)/.test(step.module)) this.loadTorch(step.module, source("import"));
+    else for (const file of neighbours?.imported(step.module) ?? []) this.run(file);
+  }
+
+  /** Runs a neighbour, or only its steps before the import of a module. */
+  run(file: Neighbour, until?: string): void {
+    if (this.visited.has(file.path)) return;
+    if (until === undefined) this.visited.add(file.path);
+    for (const step of stepsOf(file)) {
+      if ("module" in step && step.module === until) return;
+      this.take(step, file.neighbours, file);
+    }
+  }
+
+  /** Whether a CUDA flag or decorator of the test framework lets tests run. */
+  isOpen(path: string): boolean {
+    if (path === `${commonDeviceType}.onlyCUDA`) return this.hasNpuTesting;
+    if (path === `${commonUtils}.TEST_CUDA` && this.hasNpuTesting) return true;
+    return this.sawCuda.get(path.slice(0, path.lastIndexOf("."))) ?? this.transfer !== undefined;
+  }
+
+  private loadTorch(module: string, source: TransferSource): void {
+    if (!this.hasTorch) this.transfer ??= this.request;
+    this.hasTorch = true;
+    if (module === transferModule || module.startsWith(`${transferModule}.`)) this.transfer ??= source;
+    const isNpuTesting = /^torch_npu\.testing(\.|$)/.test(module);
+    if (!isNpuTesting && !module.startsWith(`${internal}.`) && !/^torch\._(dynamo|inductor)\.test_case/.test(module))
+      return;
+
+    const load = (name: string, sawCuda: boolean): void => {
+      if (!this.sawCuda.has(name)) this.sawCuda.set(name, sawCuda);
+    };
+    load(commonUtils, this.transfer !== undefined);
+    // common_cuda copies TEST_CUDA from common_utils, and torch_npu.testing loads it before it opens that one.
+    if (isNpuTesting || /\.(common_(cuda|device_type|nn|methods_invocations)|opinfo)(\.|$)/.test(module)) {
+      load(commonCuda, this.isOpen(`${commonUtils}.TEST_CUDA`));
+    }
+    if (module.startsWith(jitUtils)) load(jitUtils, this.transfer !== undefined);
+    if (isNpuTesting) this.hasNpuTesting = true;
+  }
+}

@@ -1,0 +1,123 @@
+import { packedFields } from "../../facts/operations";
+import type { Attribute } from "../../python/ast";
+import { deviceOf, typeOfDevice } from "../device-names";
+import { flag } from "../flags";
+import { join } from "../join";
+import {
+  type Class,
+  type Instance,
+  isNone,
+  sequenceOf,
+  someNumber,
+  type Tensor,
+  tensor,
+  tensorOf,
+  unknown,
+  type Value,
+} from "../values";
+import { testIsCuda } from "./comparisons";
+import type { Machine } from "./machine";
+import { placementOf } from "./modules";
+import { packedField } from "./packed";
+import { canonical } from "./references";
+
+export function attributeOf(machine: Machine, owner: Value, node: Attribute): Value {
+  const { name } = node;
+  const source = tensorOf(owner);
+  if (source) return tensorAttribute(machine, source, node);
+  switch (owner.kind) {
+    case "reference":
+      return {
+        kind: "reference",
+        path: canonical(`${owner.path}.${name}`),
+        node,
+        base: owner,
+        predatesTransfer: false,
+      };
+    case "instance":
+      return instanceAttribute(machine, owner, node);
+    case "class":
+      return memberOf(machine, owner, name) ?? unknown;
+    case "device":
+      return name === "type" ? typeOfDevice(owner.name) : unknown;
+    case "union": {
+      const options = owner.options.filter((option) => !isNone(option));
+      // A tensor among other things is no longer known to be anywhere.
+      if (options.some((option) => option.kind === "tensor")) break;
+      return join(options.map((option) => attributeOf(machine, option, node)));
+    }
+    case "unknown":
+      break;
+    default:
+      return unknown;
+  }
+  if (name === "is_cuda") return testIsCuda(machine, node, undefined);
+  if (name === "batch_sizes") return tensor(undefined, 1);
+  return name === "device" ? deviceOf(undefined) : unknown;
+}
+
+function tensorAttribute(machine: Machine, source: Tensor, node: Attribute): Value {
+  const { name } = node;
+  const place = source.at?.place;
+  if (name === "is_cuda") return testIsCuda(machine, node, source);
+  if (name === "is_npu" || name === "is_cpu")
+    return flag(place && place !== "cuda" ? name === `is_${place}` : undefined);
+  const field = (packedFields as readonly string[]).indexOf(name);
+  if (field >= 0 && (source.type === "packed" || field > 0)) return packedField(source, field);
+  switch (name) {
+    case "device":
+      return deviceOf(source.at);
+    case "data":
+    case "grad":
+    case "T":
+    case "mT":
+    case "real":
+    case "imag":
+      return tensor(source.at, source.rank);
+    case "dtype":
+      return { kind: "reference", path: "torch.dtype" };
+    case "shape":
+      return source.rank === undefined
+        ? sequenceOf(someNumber)
+        : { kind: "sequence", items: Array(source.rank).fill(someNumber), isWhole: true };
+    default:
+      return unknown;
+  }
+}
+
+/** A class of this file and its bases in this file, nearest first. */
+export function lineageOf(type: Class): Class[] {
+  const lineage = new Set([type]);
+  for (const each of lineage) for (const base of each.bases) if (base.kind === "class") lineage.add(base);
+  return [...lineage];
+}
+
+export function memberOf(machine: Machine, type: Class, name: string, skip = 0): Value | undefined {
+  for (const { members } of lineageOf(type).slice(skip)) {
+    const slot = members.slots.get(name);
+    if (slot && machine.store.get(slot)) return machine.read(slot);
+  }
+  return undefined;
+}
+
+export function boundTo(receiver: Value, member: Value): Value {
+  if (member.kind !== "function") return member;
+  const { node } = member;
+  const marks = node.kind === "function" ? node.decorators.map((each) => (each.kind === "name" ? each.id : "")) : [];
+  if (marks.includes("property") || marks.includes("cached_property")) return unknown;
+  return marks.includes("staticmethod") ? member : { ...member, receiver };
+}
+
+function instanceAttribute(machine: Machine, owner: Instance, node: Attribute): Value {
+  const { name } = node;
+  const slot = owner.attributes.slots.get(name);
+  if (slot && machine.store.get(slot)) return machine.read(slot);
+  if (typeof owner.of !== "string") {
+    const member = memberOf(machine, owner.of, name);
+    return member ? boundTo(owner, member) : unknown;
+  }
+  if (owner.isModule && /^(weight|bias)$/.test(name)) return tensor(placementOf(machine, owner));
+  if (/^(unittest\.mock|argparse|types|collections)\./.test(owner.of))
+    return owner.of.startsWith("unittest.mock") ? owner : unknown;
+  return attributeOf(machine, unknown, node);
+}

@@ -1,0 +1,30 @@
+import { cudaSwitches } from "../../facts/test-framework";
+import { isReboundByTransfer } from "../../facts/transfer";
+import type { Import, Node } from "../../python/ast";
+import { nameBound, pathImported } from "../../python/imports";
+import { stepsAt } from "../process";
+import type { Machine } from "./machine";
+
+/** Lets an import, or a change to `os.environ`, act on the process. */
+export function takeSteps(machine: Machine, node: Node): void {
+  if (machine.site.reach !== "live") return;
+  for (const step of stepsAt(node)) machine.process.take(step, machine.neighbours);
+  if (machine.process.transfer && !machine.site.transfer) machine.site = { ...machine.site, transfer: true };
+}
+
+export function runImport(machine: Machine, statement: Import): undefined {
+  takeSteps(machine, statement);
+  for (const alias of statement.aliases) {
+    if (alias.name === "*") {
+      if (statement.from) machine.starImports.push(statement.from);
+      continue;
+    }
+    const name = nameBound(alias);
+    const path = statement.from === undefined && !alias.as ? name : pathImported(statement, alias);
+    const predatesTransfer =
+      !machine.site.transfer && (isReboundByTransfer(path) || /^torch\.cuda\.|^torch\.jit\.script/.test(path));
+    // A flag is copied now, whatever happens to its module later.
+    const wasOpen = cudaSwitches.has(path) ? machine.process.isOpen(path) : undefined;
+    machine.write(machine.scope.own(name), { kind: "reference", path, alias, predatesTransfer, wasOpen });
+  }
+}

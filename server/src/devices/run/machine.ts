@@ -1,0 +1,225 @@
+import type { ClassDefinition, Expression, FunctionDefinition, Lambda, Module } from "../../python/ast";
+import type { Events, Guard, Site } from "../flow";
+import { join, joinAcross, loosened } from "../join";
+import type { Neighbours } from "../neighbours";
+import type { Process } from "../process";
+import { type Changes, type Key, Scope, Slot, Store } from "../store";
+import { type Callable, type Class, type Instance, type Setting, unknown, type Value } from "../values";
+
+export type Exit = "return" | "raise" | "skip" | "break" | "continue";
+
+/** One way through some code, and how it left things. */
+export interface Path {
+  readonly changes: Changes;
+  readonly site: Site;
+  readonly exit: Exit | undefined;
+  readonly value?: Value;
+}
+
+/** Paths that leave a function or a loop early wait here until its end. */
+export interface Junction {
+  readonly base: Store;
+  readonly paths: Path[];
+}
+
+/** A function as defined: its value, the site that its decorators leave it, and how it has been used. */
+export interface Definition {
+  readonly callable: Callable;
+  readonly site: Site;
+  readonly owner: Class | undefined;
+  readonly cases: NonNullable<Setting["cases"]>[];
+  /** A fixture's `params`. */
+  readonly fixture?: { readonly param: Value } | undefined;
+  /** No decorator may have changed what calling it does. */
+  readonly isPlain: boolean;
+  wasFollowed: boolean;
+  /** Where it was handed to code that we cannot follow. */
+  readonly escapes: Site[];
+}
+
+/** Statements that one test may spend on following calls and repeating loops, so that time stays linear. */
+const stepsPerRoot = 4000;
+
+/** The state of a run through a file on an imagined NPU host. */
+export class Machine {
+  readonly events: Events = {
+    calls: [],
+    mentions: [],
+    operations: [],
+    cudaTests: [],
+    layerCalls: [],
+    deviceScopes: [],
+    guards: [],
+    hiddenNpuBranches: [],
+  };
+  readonly decidingProbes = new Set<Expression>();
+  readonly probesBesideNpu = new Set<Expression>();
+  readonly definitions = new Map<FunctionDefinition | Lambda, Definition>();
+  /** Functions defined since the current root began, which run on their own if nothing called them. */
+  pending: (FunctionDefinition | Lambda)[] = [];
+  readonly classes = new Map<ClassDefinition, Class>();
+  /** What a class's decorators do to each of its tests. */
+  readonly classMarks = new Map<ClassDefinition, Pick<Definition, "site" | "cases">>();
+  /** The site at which each device-generic class runs. */
+  readonly genericClasses = new Map<ClassDefinition, Site>();
+  /** The modules made since the current root began. */
+  readonly modules: Instance[] = [];
+  readonly starImports: string[] = [];
+  readonly globals = new Scope();
+  readonly defaultDevice = new Slot();
+  readonly callStack: (FunctionDefinition | Lambda)[] = [];
+  /** Globals that some function rebinds. */
+  private readonly volatile: ReadonlySet<string>;
+
+  store = new Store();
+  scope = this.globals;
+  site: Site;
+  exit: Exit | undefined;
+  classBeingDefined: Class | undefined;
+  returns: Junction | undefined;
+  loop: Junction | undefined;
+  /** What the running function has yielded. */
+  yields: Value[] | undefined;
+  steps = 0;
+
+  constructor(
+    readonly module: Module,
+    readonly process: Process,
+    readonly neighbours: Neighbours | undefined,
+  ) {
+    const declared = [...module.text.matchAll(/\bglobal[ \t]+([\w, \t]+)/g)];
+    this.volatile = new Set(declared.flatMap((match) => match[1]?.split(/\W+/) ?? []));
+    this.site = {
+      reach: "live",
+      guard: undefined,
+      tolerates: [],
+      mocked: [],
+      transfer: process.transfer !== undefined,
+      root: undefined,
+      moduleCall: undefined,
+      hasNpuTwin: false,
+    };
+  }
+
+  get hasBudget(): boolean {
+    return this.steps < stepsPerRoot;
+  }
+
+  lookUp(name: string): Value | undefined {
+    for (let scope: Scope | undefined = this.scope; scope; scope = scope.parent?.visible) {
+      const slot = scope.slots.get(name);
+      if (!slot) continue;
+      const value = this.read(slot);
+      // A closure may run at any time, so it cannot count on the last of several assignments.
+      const isUnsure =
+        scope === this.globals ? this.volatile.has(name) && scope !== this.scope : !scope.isActive && slot.writes > 1;
+      return isUnsure ? loosened(value) : value;
+    }
+    return undefined;
+  }
+
+  read(slot: Slot): Value {
+    const value = this.store.get(slot) ?? unknown;
+    if (value.kind !== "sequence" && value.kind !== "mapping") return value;
+    return this.store.get(value.identity ?? value) ?? value;
+  }
+
+  write(slot: Slot, value: Value): void {
+    slot.writes++;
+    this.store.set(slot, value);
+  }
+
+  /** Runs code at another site, and keeps any guard or mock that it puts before what follows. */
+  under<T>(change: Partial<Site>, run: () => T): T {
+    const outer = this.site;
+    this.site = { ...outer, ...change };
+    const result = run();
+    const { reach, guard, transfer } = change.reach ? outer : this.site;
+    this.site = { ...outer, reach, guard, transfer, mocked: change.mocked ? outer.mocked : this.site.mocked };
+    return result;
+  }
+
+  /** Runs one alternative, and leaves the machine as it was. */
+  fork(site: Site, run: () => Value | undefined): Path {
+    const { store, site: outer, exit } = this;
+    this.store = new Store(store);
+    this.site = site;
+    this.exit = undefined;
+    const value = run() ?? unknown;
+    const path = { changes: this.store.since(store), site: this.site, exit: this.exit, value };
+    this.store = store;
+    this.site = outer;
+    this.exit = exit;
+    return path;
+  }
+
+  /** Runs code that this host does not reach, only so that its names resolve. */
+  aside(run: () => unknown, site: Site = { ...this.site, reach: "foreign" }): void {
+    const { returns, loop } = this;
+    this.returns = undefined;
+    this.loop = undefined;
+    this.fork(site, () => void run());
+    this.returns = returns;
+    this.loop = loop;
+  }
+
+  leave(exit: Exit, value: Value = unknown): undefined {
+    const junction = exit === "return" ? this.returns : exit === "break" || exit === "continue" ? this.loop : undefined;
+    junction?.paths.push({ changes: this.store.since(junction.base), site: this.site, exit, value });
+    this.exit = exit;
+  }
+
+  /** Continues from the paths that did not leave, and gives the value that they came to. */
+  merge(paths: readonly Path[]): Value {
+    const going = paths.filter((path) => !path.exit);
+    const open = going.filter(({ site }) => site.guard === this.site.guard && site.reach === this.site.reach);
+    const main = open.length > 0 ? open : going;
+    const [first] = main;
+    if (!first) {
+      this.exit = paths.every((path) => path.exit === "skip")
+        ? "skip"
+        : (paths.find((path) => path.exit !== "skip")?.exit ?? "raise");
+      return unknown;
+    }
+    const shut = going.filter((path) => !main.includes(path));
+    const across = (valueOn: (path: Path) => Value | undefined): Value => {
+      const bound = main.flatMap((path) => valueOn(path) ?? []);
+      return (
+        shut.reduce(
+          (live, path) => withShut(path.site.guard, live, valueOn(path)),
+          bound.length > 0 ? join(bound) : undefined,
+        ) ?? unknown
+      );
+    };
+    const keys = going.length === 1 ? first.changes.keys() : new Set(going.flatMap((path) => [...path.changes.keys()]));
+    for (const key of keys)
+      this.store.set(
+        key,
+        across((path) => path.changes.get(key) ?? this.before(key)),
+      );
+    const transfer = going.some((path) => path.site.transfer);
+    const { reach, guard } = first.site;
+    const mocked = going.find((path) => path.site.mocked !== this.site.mocked)?.site.mocked ?? this.site.mocked;
+    this.site = { ...this.site, reach, guard, transfer, mocked };
+    return across((path) => path.value);
+  }
+
+  /** Undefined for a name that is not bound yet: a path that leaves it so cannot go on to use it. */
+  before(key: Key): Value | undefined {
+    return this.store.get(key) ?? (key instanceof Slot ? undefined : key);
+  }
+
+  /** Takes back the events since a mark. */
+  mark(): () => void {
+    const lists: unknown[][] = Object.values(this.events);
+    const lengths = lists.map((list) => list.length);
+    return (): void => {
+      for (const [index, list] of lists.entries()) list.length = lengths[index] ?? 0;
+    };
+  }
+}
+
+function withShut(guard: Guard | undefined, live: Value | undefined, shut: Value | undefined): Value | undefined {
+  if (!shut || !guard) return live;
+  return live ? joinAcross(guard, live, shut) : shut;
+}

@@ -1,0 +1,139 @@
+import { commonDeviceType } from "../../facts/test-framework";
+import { flag, flagOf, negated } from "../flags";
+import { argumentAt, type Invocation, type Probe } from "../flow";
+import { elementOf } from "../join";
+import { contentsOf, type Flag, optionsOf, pathOf, type Setting, unknown, type Value, wholeText } from "../values";
+import { equality, membership } from "./comparisons";
+import { noteProbes, siteBehind } from "./guards";
+import type { Machine } from "./machine";
+
+/** What unittest, pytest, mock and PyTorch's test framework do. */
+export function testingResult(machine: Machine, call: Invocation): Value | undefined {
+  const { path = "", method } = call;
+  if (method?.startsWith("assert") || path === "pytest.raises") return assertionResult(machine, call);
+  if (method === "skipTest" || /^(pytest\.(skip|xfail)|sys\.exit|builtins\.exit)$/.test(path)) {
+    machine.leave("skip");
+    return unknown;
+  }
+  const [first, second] = call.args.map((each) => each.value);
+  if (method === "setattr") return startMock(machine, mockedPath(first, second));
+  if (method === "start" && call.receiver?.value.kind === "setting")
+    return startMock(machine, call.receiver.value.mocks);
+  if (!/^(unittest|pytest|parameterized|torch\.testing)\./.test(path)) return undefined;
+  if (/^unittest\.mock\.patch(\.object|\.multiple)?$/.test(path))
+    return { kind: "setting", mocks: mockedPath(first, second) ?? "?" };
+
+  const condition = (): Flag => flagOf(argumentAt(call, 0, "condition")?.value ?? unknown);
+  const skip = (runs: Flag): Value => {
+    noteProbes(machine, runs);
+    return { kind: "skip", runs };
+  };
+  switch (path.slice(path.lastIndexOf(".") + 1)) {
+    case "skipUnless":
+      return skip(condition());
+    case "skipIf":
+    case "skipif":
+    case "skip_but_pass_in_sandcastle_if":
+    case "skipPRIVATEUSE1If":
+      return first?.kind === "text" ? unknown : skip(negated(condition()));
+    case "skipCUDAIf":
+    case "skipCPUIf":
+      noteProbes(machine, condition());
+      return skip(flag(true));
+    case "skip":
+      return skip(flag(false));
+    case "onlyOn":
+      return skip(takesNpu(call, 0, "device_type") ?? flag(undefined));
+    case "xfail": {
+      const applies = call.args.length > 0 ? condition() : flag(true);
+      noteProbes(machine, applies);
+      return applies.here === false ? skip(flag(true)) : { kind: "setting", tolerates: "*" };
+    }
+    case "param":
+      return parameterResult(machine, call);
+    case "parametrize":
+      return parametrized(first, second);
+    case "instantiate_device_type_tests":
+      return path.startsWith(commonDeviceType) ? instantiate(machine, call) : undefined;
+    default:
+      return undefined;
+  }
+}
+
+function mockedPath(target: Value | undefined, attribute: Value | undefined): string | undefined {
+  const owner = pathOf(target);
+  const name = wholeText(attribute);
+  return owner && name ? `${owner}.${name}` : (owner ?? wholeText(target));
+}
+
+function startMock(machine: Machine, path: string | undefined): Value {
+  if (path) machine.site = { ...machine.site, mocked: [...machine.site.mocked, path] };
+  return unknown;
+}
+
+function assertionResult(machine: Machine, call: Invocation): Value | undefined {
+  const name = call.method ?? "assertRaises";
+  if (/Raises/.test(name)) return { kind: "setting", tolerates: "*" };
+  const [first, second] = call.args.map((each) => each.value);
+  if (!first || !second) return unknown;
+  if (/^assert(Not)?Equals?$/.test(name)) equality(machine, call.node, first, second, !name.includes("Not"));
+  if (/^assert(Not)?In$/.test(name)) membership(machine, call.node, first, second, !name.includes("Not"));
+  return unknown;
+}
+
+/** `pytest.param("cuda", marks=needs_cuda)` is a run that its own mark keeps from an NPU host. */
+function parameterResult(machine: Machine, call: Invocation): Value {
+  const values = call.args.map((each) => each.value);
+  const marks = call.keywords.get("marks");
+  const isKeptOut = contentsOf(marks?.value ?? unknown).some(
+    (mark) => mark.kind === "setting" || (mark.kind === "skip" && mark.runs.here === false),
+  );
+  if (isKeptOut || machine.site.reach === "foreign") return unknown;
+  return values.length === 1 ? (values[0] ?? unknown) : { kind: "sequence", items: values, isWhole: true };
+}
+
+function parametrized(names: Value | undefined, rows: Value | undefined): Setting {
+  const parameters = contentsOf(names ?? unknown).flatMap(
+    (each) =>
+      wholeText(each)
+        ?.split(/[\s,]+/)
+        .filter(Boolean) ?? [],
+  );
+  const cases = optionsOf(elementOf(rows ?? unknown)).map((row) => {
+    const values = parameters.length === 1 ? [row] : row.kind === "sequence" && row.isWhole ? row.items : [];
+    return new Map(parameters.map((name, index) => [name, values[index] ?? unknown]));
+  });
+  return { kind: "setting", cases };
+}
+
+/** Whether a list of device types, such as `only_for`, has the NPU in it. */
+function takesNpu(call: Invocation, position: number, keyword: string): Flag | undefined {
+  const given = argumentAt(call, position, keyword);
+  if (!given || (given.value.kind === "scalar" && given.value.value === null)) return undefined;
+  const names = contentsOf(given.value);
+  if (names.some((name) => /^(npu|privateuse1)$/.test(wholeText(name) ?? ""))) return flag(true);
+  if (names.some((name) => wholeText(name) === undefined)) return flag(undefined);
+  const literals = names.flatMap((name) =>
+    name.kind === "text" && name.text === "cuda" && name.literal ? [name.literal] : [],
+  );
+  if (literals.length === 0) return flag(false);
+  const probe: Probe = { node: given.node, about: "host", literals };
+  return { kind: "flag", here: false, opened: true, probes: [probe] };
+}
+
+function instantiate(machine: Machine, call: Invocation): Value {
+  const type = call.args[0]?.value;
+  if (type?.kind !== "class") return unknown;
+  // torch_npu.testing adds the NPU to any `only_for`, but under a name that the first class made for it then changes.
+  const isAdded =
+    machine.process.hasNpuTesting && ![...machine.genericClasses.values()].some((site) => site.reach === "live");
+  const isLeftOut = takesNpu(call, 2, "except_for")?.here === true;
+  const runs = isLeftOut ? flag(false) : isAdded ? flag(true) : (takesNpu(call, 3, "only_for") ?? flag(true));
+  const node = argumentAt(call, 3, "only_for")?.node ?? call.node;
+  const site =
+    runs.here === false
+      ? siteBehind(machine, runs, node.parent?.kind === "keyword" ? node.parent : node, "not-instantiated")
+      : machine.site;
+  if (machine.genericClasses.get(type.node)?.reach !== "live") machine.genericClasses.set(type.node, site);
+  return unknown;
+}

@@ -1,0 +1,64 @@
+import type { Value } from "./values";
+
+/** A variable or an attribute. Its value is in the store. */
+export class Slot {
+  writes = 0;
+}
+
+export class Scope {
+  readonly slots = new Map<string, Slot>();
+  /** Its function is running, so its variables hold what was last put in them. */
+  isActive = true;
+
+  constructor(
+    readonly parent?: Scope,
+    readonly isClassBody = false,
+  ) {}
+
+  /** The slot of that name in this very scope, made if need be. */
+  own(name: string): Slot {
+    let slot = this.slots.get(name);
+    if (!slot) {
+      slot = new Slot();
+      this.slots.set(name, slot);
+    }
+    return slot;
+  }
+
+  /** The nearest scope that a function defined here can see: Python skips class bodies. */
+  get visible(): Scope {
+    return this.isClassBody && this.parent ? this.parent.visible : this;
+  }
+}
+
+/** A slot, or a list or dict, which is the key to its own later states. */
+export type Key = Slot | Value;
+export type Changes = ReadonlyMap<Key, Value>;
+
+/** What holds at one point of one path. A branch is a layer over the store before it, so branching copies nothing. */
+export class Store {
+  private readonly changes = new Map<Key, Value>();
+
+  constructor(private readonly below?: Store) {}
+
+  get(key: Key): Value | undefined {
+    for (let layer: Store | undefined = this; layer; layer = layer.below) {
+      const value = layer.changes.get(key);
+      if (value) return value;
+    }
+    return undefined;
+  }
+
+  set(key: Key, value: Value): void {
+    this.changes.set(key, value);
+  }
+
+  /** All that was set since an earlier layer. */
+  since(base: Store): Changes {
+    const changes = new Map<Key, Value>();
+    for (let layer: Store | undefined = this; layer && layer !== base; layer = layer.below) {
+      for (const [key, value] of layer.changes) if (!changes.has(key)) changes.set(key, value);
+    }
+    return changes;
+  }
+}

@@ -1,0 +1,65 @@
+import { transferModule } from "../facts/transfer";
+import type { Module } from "../python/ast";
+import { enclosing } from "../python/walk";
+import type { Flow, Test, TestClass } from "./flow";
+import type { Neighbours } from "./neighbours";
+import { Process, stepsUnder } from "./process";
+import { isTestName, relevantFunctions } from "./relevance";
+import { lineageOf } from "./run/attributes";
+import { Machine } from "./run/machine";
+import { RootRunner } from "./run/roots";
+import { runBlock } from "./run/statements";
+import { pathOf, tensor } from "./values";
+
+export interface TraceOptions {
+  readonly neighbours: Neighbours | undefined;
+  /** TORCH_TRANSFER_TO_NPU is set outside the file. */
+  readonly transferIsOn: boolean;
+  /** Only functions that these patterns lead to are run. Undefined runs them all. */
+  readonly cues: readonly RegExp[] | undefined;
+}
+
+/** Follows a file as an NPU host with no CUDA would run it. Nothing is executed. */
+export function trace(module: Module, { neighbours, transferIsOn, cues }: TraceOptions): Flow {
+  const process = new Process(transferIsOn);
+  for (const conftest of neighbours?.conftests() ?? []) process.run(conftest);
+  // A file that runs itself has no collector, and looking for one costs.
+  const collector = /\b(run_tests|main)\(/.test(module.text) ? undefined : neighbours?.collector();
+  if (collector) process.run(collector.file, collector.module);
+
+  const machine = new Machine(module, process, neighbours);
+  machine.store.set(machine.defaultDevice, tensor({ place: "cpu", by: module, asCuda: false }));
+  runBlock(machine, module.body);
+  machine.exit = undefined;
+
+  if (collector) process.run(collector.file);
+  if (!process.transfer && module.text.includes("transfer_to_npu")) {
+    // An import in any function patches the whole process, and we cannot tell which test runs first.
+    const step = stepsUnder(module, module).find(
+      (each) => "module" in each && each.module === transferModule && enclosing(each.node, "function"),
+    );
+    if (step) process.take(step, neighbours);
+  }
+  const transfer = process.transfer !== undefined;
+  machine.site = { ...machine.site, transfer };
+  const { classes, tests } = testsOf(machine);
+  // transfer_to_npu changes calls that name no device, such as torch.jit.script.
+  new RootRunner(machine, cues && !transfer ? relevantFunctions(module, cues) : (): boolean => true).run();
+  const { decidingProbes, probesBesideNpu } = machine;
+  return { ...machine.events, process, decidingProbes, probesBesideNpu, classes, tests };
+}
+
+function testsOf(machine: Machine): Pick<Flow, "classes" | "tests"> {
+  const classes = new Map(
+    [...machine.classes.values()].map((type): [unknown, TestClass] => {
+      const bases = lineageOf(type).flatMap((each) => each.bases.flatMap((base) => pathOf(base) ?? []));
+      return [type, { node: type.node, bases, isDeviceGeneric: machine.genericClasses.has(type.node) }];
+    }),
+  );
+  const tests = [...machine.definitions.values()].flatMap(({ callable: { node }, owner, site }): Test[] =>
+    node.kind === "function" && isTestName(node.name.id) && !enclosing(node, "function")
+      ? [{ node, owner: classes.get(owner), site }]
+      : [],
+  );
+  return { classes: [...classes.values()], tests };
+}

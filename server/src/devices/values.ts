@@ -1,0 +1,240 @@
+import type {
+  Alias,
+  Attribute,
+  ClassDefinition,
+  FunctionDefinition,
+  Lambda,
+  Name,
+  Node,
+  StringLiteral,
+} from "../python/ast";
+import type { Guard, Probe } from "./flow";
+import type { Scope } from "./store";
+
+/** `cuda` is where the author meant a value to go, on a host that has no such device. */
+export type Place = "cpu" | "npu" | "cuda" | "other";
+
+export interface Placement {
+  readonly place: Place;
+  /** The factory call or the move that put the value there. */
+  readonly by: Node;
+  /** It was asked for in CUDA's words, whether or not transfer_to_npu redirected them. */
+  readonly asCuda: boolean;
+  /** Where it was before a move, if that is known. */
+  readonly from?: Placement | undefined;
+}
+
+export type Truth = boolean | undefined;
+
+export interface Unknown {
+  readonly kind: "unknown";
+}
+
+/** Something imported, by its full dotted path whatever the file calls it. */
+export interface Reference {
+  readonly kind: "reference";
+  readonly path: string;
+  /** Where this path was spelled, and the reference that it extends. */
+  readonly node?: Name | Attribute;
+  readonly base?: Reference;
+  readonly alias?: Alias;
+  /** A `from` import took it before transfer_to_npu ran. */
+  readonly predatesTransfer?: boolean;
+  /** For a CUDA flag or decorator of the test framework, whether it let tests run when it was imported. */
+  readonly wasOpen?: boolean | undefined;
+}
+
+/** A number, a bool or None. `undefined` is some number. */
+export interface Scalar {
+  readonly kind: "scalar";
+  readonly value: number | boolean | null | undefined;
+}
+
+/** A condition's value on an NPU host, and what it would be if its CUDA probes asked about the NPU. */
+export interface Flag {
+  readonly kind: "flag";
+  readonly here: Truth;
+  readonly opened: Truth;
+  readonly probes: readonly Probe[];
+  /** It is a number of devices, and its truth is whether there are any. */
+  readonly isCount?: boolean;
+  /** It would change only as a result of this guard opening. */
+  readonly follows?: Guard | undefined;
+}
+
+export interface Text {
+  readonly kind: "text";
+  readonly text: string;
+  /** False when `text` is only how the string starts. */
+  readonly isWhole: boolean;
+  readonly literal?: StringLiteral | undefined;
+  /** It was read from a tensor, or given by the test framework, so it names a real device. */
+  readonly isObserved?: boolean | undefined;
+  readonly of?: Placement | undefined;
+  /** It is the value only once this guard opens. */
+  readonly awaits?: Guard | undefined;
+}
+
+export interface Device {
+  readonly kind: "device";
+  readonly name: Text;
+}
+
+export interface Tensor {
+  readonly kind: "tensor";
+  /** `any` is something that was moved: a tensor, or a module that we know nothing of. */
+  readonly type: "tensor" | "storage" | "untyped-storage" | "packed" | "any";
+  readonly at: Placement | undefined;
+  /** Its number of dimensions. */
+  readonly rank: number | undefined;
+}
+
+/** What a call returned, when that is no tensor. Its attributes and placement are in the store. */
+export interface Instance {
+  readonly kind: "instance";
+  /** The class in this file, or the path of what was called. */
+  readonly of: Class | string;
+  readonly attributes: Scope;
+  readonly isModule: boolean;
+}
+
+export interface Sequence {
+  readonly kind: "sequence";
+  /** All of them, in order; or, when `isWhole` is false, what each of them may be. */
+  readonly items: readonly Value[];
+  readonly isWhole: boolean;
+  /** The value that this is a changed state of. */
+  readonly identity?: Value;
+}
+
+export interface Mapping {
+  readonly kind: "mapping";
+  readonly entries: readonly { readonly key: Value; readonly value: Value }[];
+  readonly isWhole: boolean;
+  readonly identity?: Value;
+}
+
+export interface Callable {
+  readonly kind: "function";
+  readonly node: FunctionDefinition | Lambda;
+  readonly closure: Scope;
+  readonly defaults: ReadonlyMap<string, Value>;
+  readonly receiver?: Value;
+}
+
+export interface Class {
+  readonly kind: "class";
+  readonly node: ClassDefinition;
+  readonly bases: readonly Value[];
+  readonly members: Scope;
+}
+
+/** A skip decorator or mark. */
+export interface Skip {
+  readonly kind: "skip";
+  readonly runs: Flag;
+}
+
+/** `functools.partial` of something. */
+export interface Partial {
+  readonly kind: "partial";
+  readonly callee: Value;
+  readonly args: readonly Value[];
+}
+
+/** What a context manager or a decorator does to the code under it. */
+export interface Setting {
+  readonly kind: "setting";
+  readonly tolerates?: string;
+  readonly mocks?: string;
+  /** `parametrize`: one mapping from name to value for each run. */
+  readonly cases?: readonly ReadonlyMap<string, Value>[];
+}
+
+export interface Union {
+  readonly kind: "union";
+  readonly options: readonly Value[];
+}
+
+export type Value =
+  | Unknown
+  | Reference
+  | Scalar
+  | Flag
+  | Text
+  | Device
+  | Tensor
+  | Instance
+  | Sequence
+  | Mapping
+  | Callable
+  | Class
+  | Skip
+  | Partial
+  | Setting
+  | Union;
+
+export const unknown: Unknown = { kind: "unknown" };
+export const none: Scalar = { kind: "scalar", value: null };
+export const someNumber: Scalar = { kind: "scalar", value: undefined };
+
+export function text(content: string, isWhole = true): Text {
+  return { kind: "text", text: content, isWhole };
+}
+
+export function tensor(at: Placement | undefined, rank?: number, type: Tensor["type"] = "tensor"): Tensor {
+  return { kind: "tensor", type, at, rank };
+}
+
+export function tuple(...items: Value[]): Sequence {
+  return { kind: "sequence", items, isWhole: true };
+}
+
+export function sequenceOf(...items: Value[]): Sequence {
+  return { kind: "sequence", items, isWhole: false };
+}
+
+export function optionsOf(value: Value): readonly Value[] {
+  return value.kind === "union" ? value.options : [value];
+}
+
+export function pathOf(value: Value | undefined): string | undefined {
+  return value?.kind === "reference" ? value.path : undefined;
+}
+
+export function wholeText(value: Value | undefined): string | undefined {
+  return value?.kind === "text" && value.isWhole ? value.text : undefined;
+}
+
+export function numberOf(value: Value | undefined): number | undefined {
+  return value?.kind === "scalar" && typeof value.value === "number" ? value.value : undefined;
+}
+
+export function isNone(value: Value): boolean {
+  return value.kind === "scalar" && value.value === null;
+}
+
+/** The tensor that a value is on every path. What the paths disagree on is left unknown. */
+export function tensorOf(value: Value | undefined): Tensor | undefined {
+  if (value?.kind !== "union") return value?.kind === "tensor" ? value : undefined;
+  const options = value.options.filter((option) => !isNone(option));
+  const [first] = options;
+  if (first?.kind !== "tensor" || !options.every((option) => option.kind === "tensor")) return undefined;
+  return tensor(
+    options.every((option) => option.at?.place === first.at?.place) ? first.at : undefined,
+    options.every((option) => option.rank === first.rank) ? first.rank : undefined,
+    options.every((option) => option.type === first.type) ? first.type : "any",
+  );
+}
+
+export function placeOf(value: Value | undefined): Place | undefined {
+  return tensorOf(value)?.at?.place;
+}
+
+/** The value itself, and all that it may be or hold. */
+export function contentsOf(value: Value): Value[] {
+  if (value.kind === "union") return value.options.flatMap(contentsOf);
+  if (value.kind === "sequence") return value.items.flatMap(contentsOf);
+  if (value.kind === "mapping") return value.entries.flatMap((entry) => contentsOf(entry.value));
+  return [value];
+}

@@ -1,0 +1,37 @@
+import type { SourceFile } from "../devices/neighbours";
+import { outerFunctions, wordPattern } from "../devices/relevance";
+import { cpuTests } from "../rules/shared/cpu-tests";
+import { planTensorMove, tensorMoveTitle } from "../rules/shared/tensor-move";
+import { transferImportChanges } from "../rules/shared/transfer-import";
+import { type Edit, normalize } from "../text/edits";
+import { type Localized, say } from "../text/localized";
+import { analyze } from "./analysis";
+import type { Settings } from "./settings";
+
+/** Empty if transfer_to_npu is in force already. */
+export function transferImportEdits(file: SourceFile, settings: Settings): Edit[] {
+  const analysis = analyze(file, settings);
+  return analysis.flow.process.transfer ? [] : normalize(transferImportChanges(analysis));
+}
+
+export type MoveAction = { readonly title: Localized } & ({ readonly edits: Edit[] } | { readonly refusal: Localized });
+
+export function leftOnCpu(name: string, why: Localized): Localized {
+  return say(`${name} is left on the CPU: ${why.en}.`, `${name} 保留在 CPU 上：${why.zh}。`);
+}
+
+/** The tensor move for the CPU test at an offset, whether or not its rule is on. */
+export function moveTensorsAt(file: SourceFile, settings: Settings, offset: number): MoveAction | undefined {
+  const node = outerFunctions(analyze(file, settings).module.body).find(
+    ({ start, end }) => start <= offset && offset <= end,
+  );
+  if (!node?.name.id.startsWith("test")) return undefined;
+  const analysis = analyze(file, settings, wordPattern([node.name.id]));
+  const cpuTest = cpuTests(analysis).find(({ test }) => test.node === node);
+  if (!cpuTest) return undefined;
+  const move = planTensorMove(analysis, cpuTest);
+  const title = tensorMoveTitle;
+  return "edits" in move
+    ? { title, edits: normalize(move.edits) }
+    : { title, refusal: leftOnCpu(node.name.id, move.refusal) };
+}

@@ -1,0 +1,80 @@
+import type { SourceFile } from "../devices/neighbours";
+import { editsFor } from "../python/changes";
+import { unusedSuppression } from "../rules/registry";
+import type { Fix } from "../rules/rule";
+import { Lines } from "../text/lines";
+import { type Localized, say } from "../text/localized";
+import { type Analysis, analyze } from "./analysis";
+import type { Finding, QuickFix } from "./finding";
+import { mergeFixes } from "./merge-fixes";
+import { findProblems, type RuleFailure } from "./problems";
+import { rulesFor } from "./selection";
+import type { Settings } from "./settings";
+
+export interface Report {
+  readonly findings: Finding[];
+  readonly transfer: { readonly inForce: boolean; readonly reason: Localized };
+  readonly failures: RuleFailure[];
+}
+
+/** Throws UserError for a text past the limits. */
+export function check(file: SourceFile, settings: Settings): Report {
+  const analysis = analyze(file, settings);
+  const { module } = analysis;
+  const { found, failures, suppressions } = findProblems(analysis, rulesFor(settings));
+  const rewrites = found.flatMap(({ problem }) => problem.fixes?.filter((fix) => fix.role === "rewrite") ?? []);
+  const rewriteAll: QuickFix = {
+    title: say("Rewrite all CUDA uses in this file for the NPU", "把此文件中所有 CUDA 用法改写为 NPU"),
+    safe: rewrites.every((fix) => fix.safe),
+    preferred: false,
+    edits: () => mergeFixes(module, rewrites).edits,
+  };
+  const quickFixes = (fix: Fix, index: number): QuickFix[] => {
+    const preferred = index === 0 && fix.role !== "alternative";
+    const own: QuickFix = { title: fix.title, safe: fix.safe, preferred, edits: () => editsFor(module, fix.changes()) };
+    return fix.role === "rewrite" ? [own, rewriteAll] : [own];
+  };
+
+  const findings = found.map(({ rule, problem }): Finding => {
+    const { name } = rule;
+    const silencers: QuickFix[] = [
+      {
+        title: say(`Ignore ${name} here`, `在此处忽略 ${name}`),
+        safe: false,
+        preferred: false,
+        edits: () => [suppressions.ignoreHere(rule, problem)],
+      },
+      {
+        title: say(`Ignore ${name} in this file`, `在此文件中忽略 ${name}`),
+        safe: false,
+        preferred: false,
+        edits: () => [suppressions.ignoreInFile(rule, problem)],
+      },
+    ];
+    return {
+      rule: name,
+      severity: settings.severity[name] ?? problem.severity ?? rule.severity,
+      start: problem.start,
+      end: problem.end,
+      message: problem.message,
+      related: problem.related ?? [],
+      fixes: [...(problem.fixes ?? []).flatMap(quickFixes), ...(rule === unusedSuppression ? [] : silencers)],
+    };
+  });
+  return { findings, failures, transfer: transferStatus(analysis) };
+}
+
+function transferStatus({ module, flow }: Analysis): Report["transfer"] {
+  const source = flow.process.transfer;
+  if (!source) return { inForce: false, reason: say("Nothing imports transfer_to_npu.", "没有导入 transfer_to_npu。") };
+  if (source.kind === "setting")
+    return { inForce: true, reason: say("The transfer setting is on.", "transfer 设置已开启。") };
+  if (source.kind === "file")
+    return { inForce: true, reason: say(`${source.path} turns it on.`, `由 ${source.path} 启用。`) };
+  const line = new Lines(module.text).positionAt(source.node.start).line + 1;
+  const reason =
+    source.kind === "import"
+      ? say(`Imported on line ${line}.`, `在第 ${line} 行导入。`)
+      : say(`TORCH_TRANSFER_TO_NPU is set on line ${line}.`, `在第 ${line} 行设置了 TORCH_TRANSFER_TO_NPU。`);
+  return { inForce: true, reason };
+}

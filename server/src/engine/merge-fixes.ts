@@ -1,0 +1,28 @@
+import type { Module } from "../python/ast";
+import { type Change, editsFor, isEdit } from "../python/changes";
+import type { Fix } from "../rules/rule";
+import type { Edit } from "../text/edits";
+
+/** Takes as many of the fixes as fit together. Each goes in whole or not at all, and fixes may share edits. */
+export function mergeFixes(module: Module, fixes: readonly Fix[]): { readonly edits: Edit[]; readonly taken: number } {
+  const changes = new Set<Change>();
+  const known = new Set<string>();
+  // Odd cells are characters, and even ones the gaps between them, where insertions go.
+  const claimed = new Uint8Array(2 * module.text.length + 2);
+  const cellsOf = ({ start, end }: Edit): [number, number] =>
+    start === end ? [2 * start, 2 * start + 1] : [2 * start + 1, 2 * end];
+  const keyOf = ({ start, end, text }: Edit): string => `${start}:${end}:${text}`;
+  let taken = 0;
+  for (const fix of fixes) {
+    const own = fix.changes().filter((change) => !changes.has(change));
+    const fresh = own.filter(isEdit).filter((edit) => !known.has(keyOf(edit)));
+    if (fresh.some((edit) => claimed.subarray(...cellsOf(edit)).includes(1))) continue;
+    for (const edit of fresh) {
+      claimed.fill(1, ...cellsOf(edit));
+      known.add(keyOf(edit));
+    }
+    for (const change of own) changes.add(change);
+    taken++;
+  }
+  return { edits: editsFor(module, [...changes]), taken };
+}

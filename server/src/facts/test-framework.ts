@@ -1,0 +1,68 @@
+// PyTorch 2.12.1, torch/testing/_internal; torch_npu/testing/__init__.py of v2.12.0.
+
+export const internal = "torch.testing._internal";
+export const commonUtils = `${internal}.common_utils`;
+export const commonCuda = `${internal}.common_cuda`;
+export const commonDeviceType = `${internal}.common_device_type`;
+export const jitUtils = `${internal}.jit_utils`;
+
+/** Python source, and what it needs imported. */
+export interface Spelling {
+  readonly text: string;
+  readonly needs: readonly { readonly module: string; readonly name?: string }[];
+}
+
+function imported(module: string, name: string): Spelling {
+  return { text: name, needs: [{ module, name }] };
+}
+
+export const npuIsAvailable: Spelling = { text: "torch.npu.is_available()", needs: [{ module: "torch" }] };
+const twoNpus: Spelling = { text: "torch.npu.device_count() >= 2", needs: [{ module: "torch" }] };
+
+/** A name that asks for CUDA, and whose answer is fixed when its module is first imported. */
+export interface CudaSwitch {
+  readonly kind: "flag" | "count" | "decorator";
+  readonly npu: Spelling;
+}
+
+export const cudaSwitches: ReadonlyMap<string, CudaSwitch> = new Map([
+  [`${commonUtils}.TEST_CUDA`, { kind: "flag", npu: imported(commonUtils, "TEST_PRIVATEUSE1") }],
+  [`${commonCuda}.TEST_CUDA`, { kind: "flag", npu: imported(commonUtils, "TEST_PRIVATEUSE1") }],
+  [`${commonCuda}.TEST_MULTIGPU`, { kind: "count", npu: twoNpus }],
+  [`${jitUtils}.RUN_CUDA`, { kind: "flag", npu: npuIsAvailable }],
+  [`${jitUtils}.RUN_CUDA_HALF`, { kind: "flag", npu: npuIsAvailable }],
+  [`${jitUtils}.RUN_CUDA_MULTI_GPU`, { kind: "count", npu: twoNpus }],
+  [`${commonDeviceType}.onlyCUDA`, { kind: "decorator", npu: imported(commonDeviceType, "onlyPRIVATEUSE1") }],
+  [
+    `${commonUtils}.requires_cuda`,
+    {
+      kind: "decorator",
+      npu: {
+        text: 'unittest.skipUnless(torch.npu.is_available(), "Requires NPU")',
+        needs: [{ module: "unittest" }, { module: "torch" }],
+      },
+    },
+  ],
+]);
+
+export const dtypesIfCuda = `${commonDeviceType}.dtypesIfCUDA`;
+export const dtypesIfNpu = imported(commonDeviceType, "dtypesIfPRIVATEUSE1");
+
+/** Flags that hold on an NPU host. */
+export const trueOnNpuHost = /^(TEST_PRIVATEUSE1|TEST_ACCELERATOR)$/;
+
+/** Flags for other hardware or systems, or for parts of CUDA that an NPU has no counterpart of. */
+export const falseOnNpuHost =
+  /^(TEST_(XPU|MPS|HPU|CUDNN|MAGMA|WITH_ROCM|CUDA_\w*GRAPH\w*|CUSPARSE\w*)|SM\d+OrLater|PLATFORM_SUPPORTS_\w+|HAS_(CUDA|XPU|MPS)\w*|IS_(WINDOWS|MACOS|JETSON|FBCODE|SANDCASTLE))$/;
+
+/** Decorators that keep a test off the NPU for a reason other than a CUDA guard. */
+export const otherDeviceOnly =
+  /^(only(CPU|MPS|XPU|HPU)|skipPRIVATEUSE1|requires_(xpu|mps)\w*|requires_cuda_and_triton)$/;
+
+export const testRunners: ReadonlySet<string> = new Set([
+  `${commonUtils}.run_tests`,
+  "torch_npu.testing.testcase.run_tests",
+  "torch._dynamo.test_case.run_tests",
+  "torch._inductor.test_case.run_tests",
+  "unittest.main",
+]);

@@ -1,0 +1,144 @@
+import { type Edit, normalize, replace, type Span } from "../text/edits";
+import type { Alias, Import, Module, Node } from "./ast";
+import { insertStatementAfter, removeItem, removeStatement, textOf } from "./edits";
+import { nameBound, pathImported } from "./imports";
+import { enclosing, nodeAt, statementsIn } from "./walk";
+
+/** `import module`, or `from module import name`, unless it is there. It goes beside the import that it succeeds. */
+export interface NeededImport {
+  readonly module: string;
+  readonly name?: string | undefined;
+  readonly beside: Alias;
+  readonly user: Node;
+}
+
+/** One use of an imported name is gone. When all are, so is the import. */
+export interface ReleasedImport {
+  readonly releases: Alias;
+  readonly use: Span;
+}
+
+/** Imports are asked for and not edited, so that any number of fixes can share them. */
+export type Change = Edit | NeededImport | ReleasedImport;
+
+export function isEdit(change: Change): change is Edit {
+  return "text" in change;
+}
+
+/** The imports that code at a node can see, and that have run by then. */
+function importsBefore(module: Module, user: Node): { readonly statement: Import; readonly alias: Alias }[] {
+  const own = enclosing(user, "function");
+  const blocks = [module.body, ...(own && own.name.start < user.start ? [own.body] : [])];
+  return blocks.flatMap((block) =>
+    statementsIn(block).flatMap((statement) =>
+      statement.kind === "import" && statement.start < user.start
+        ? statement.aliases.map((alias) => ({ statement, alias }))
+        : [],
+    ),
+  );
+}
+
+/** What the file calls a top-level module at a node, if it has imported it. */
+export function localNameOf(module: Module, name: string, user: Node): string | undefined {
+  const plain = importsBefore(module, user).filter(({ statement }) => statement.from === undefined);
+  if (plain.some(({ alias }) => !alias.as && nameBound(alias) === name)) return name;
+  return plain.find(({ alias }) => alias.name === name)?.alias.as;
+}
+
+function isMet(module: Module, need: NeededImport): boolean {
+  if (need.name === undefined) return localNameOf(module, need.module, need.user) !== undefined;
+  return importsBefore(module, need.user).some(
+    ({ statement, alias }) => !alias.as && pathImported(statement, alias) === `${need.module}.${need.name}`,
+  );
+}
+
+function isUnused(module: Module, alias: Alias, released: readonly Span[]): boolean {
+  const gone = new Set(released.map((use) => use.start));
+  const name = nameBound(alias);
+  return [...module.text.matchAll(new RegExp(`(?<![\\w.])${name}(?!\\w)`, "g"))].every(
+    ({ index }) => gone.has(index) || nodeAt(module, { start: index, end: index + name.length }).kind !== "name",
+  );
+}
+
+/** The text edits that make these changes. */
+export function editsFor(module: Module, changes: readonly Change[]): Edit[] {
+  const released = new Map<Alias, Span[]>();
+  const needs = new Map<string, NeededImport>();
+  for (const change of changes) {
+    if (isEdit(change)) continue;
+    if ("releases" in change) released.set(change.releases, [...(released.get(change.releases) ?? []), change.use]);
+    else {
+      const key = `${change.module} ${change.name} ${enclosing(change.beside, "function")?.start}`;
+      if (change.user.start < (needs.get(key)?.user.start ?? Number.POSITIVE_INFINITY)) needs.set(key, change);
+    }
+  }
+  const unused = [...released].flatMap(([alias, uses]) => (isUnused(module, alias, uses) ? [alias] : []));
+  const missing = [...needs.values()].filter((need) => !isMet(module, need));
+  const homeOf = (need: NeededImport): Node | undefined =>
+    (need.name &&
+      importsBefore(module, need.user).find(
+        ({ statement, alias }) =>
+          statement.from === need.module && alias.name !== "*" && statement.parent === need.beside.parent?.parent,
+      )?.statement) ||
+    need.beside.parent;
+  const statements = new Set([...unused.map((alias) => alias.parent), ...missing.map(homeOf)]);
+  const importEdits = [...statements].flatMap((statement) =>
+    statement?.kind === "import"
+      ? editImport(
+          module,
+          statement,
+          unused.filter((alias) => alias.parent === statement),
+          missing.filter((need) => homeOf(need) === statement),
+        )
+      : [],
+  );
+  return normalize([...changes.filter(isEdit), ...importEdits]);
+}
+
+function editImport(
+  module: Module,
+  statement: Import,
+  unused: readonly Alias[],
+  needs: readonly NeededImport[],
+): Edit[] {
+  const { aliases } = statement;
+  const joins = (need: NeededImport): boolean =>
+    need.name !== undefined && need.module === statement.from && aliases[0]?.name !== "*";
+  const names = needs
+    .filter(joins)
+    .map((need) => need.name)
+    .join(", ");
+  const lines = needs
+    .filter((need) => !joins(need))
+    .map(({ module: from, name }) => (name ? `from ${from} import ${name}` : `import ${from}`));
+  const edits: (Edit | undefined)[] = [];
+  let removed = unused;
+  const [spare] = unused;
+  const last = aliases.at(-1);
+  if (names && spare) {
+    edits.push(replace(spare, names));
+    removed = unused.slice(1);
+  } else if (names && last) edits.push(replace(last, `${textOf(module, last)}, ${names}`));
+
+  if (removed.length === aliases.length) {
+    const first = lines.shift();
+    edits.push(first ? replace(statement, first) : removeStatement(module, statement));
+  } else {
+    // Each takes the comma on the side of an alias that stays, so that no two take the same one.
+    const firstKept = aliases.findIndex((alias) => !removed.includes(alias));
+    for (const alias of removed) {
+      const index = aliases.indexOf(alias);
+      edits.push(
+        removeItem(
+          module,
+          index < firstKept ? aliases.slice(index, index + 2) : aliases.slice(index - 1, index + 1),
+          alias,
+        ),
+      );
+    }
+  }
+  return [
+    ...edits.filter((edit) => edit !== undefined),
+    ...lines.map((line) => insertStatementAfter(module, statement, line)),
+  ];
+}

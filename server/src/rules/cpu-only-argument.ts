@@ -1,0 +1,60 @@
+import { type CallEvent, isMocked, wouldFail } from "../devices/flow";
+import { elementOf } from "../devices/join";
+import { deviceCues } from "../devices/relevance";
+import { placeOf, tensorOf } from "../devices/values";
+import { legacyTensorType } from "../facts/operations";
+import { say } from "../text/localized";
+import type { Problem, Rule } from "./rule";
+import { cpuOnlyArguments } from "./shared/cpu-only-arguments";
+import { calleeLabel } from "./shared/device-positions";
+import { npuPlacementOf, passCpuCopy, placedHere } from "./shared/placements";
+
+function tableProblems(call: CallEvent): Problem[] {
+  const found = cpuOnlyArguments(call);
+  if (!found || !wouldFail(call.site, found.parameter.error) || isMocked(call.site, call.path ?? "")) return [];
+  const { error, why, takesCopy, position } = found.parameter;
+  const label = calleeLabel(call);
+  return found.given.flatMap((argument) => {
+    const direct = npuPlacementOf(argument);
+    const listed =
+      position === "all" && argument.value.kind === "sequence" ? tensorOf(elementOf(argument.value)) : undefined;
+    const at = direct ?? (listed?.rank && listed.at?.place === "npu" ? listed.at : undefined);
+    if (!at) return [];
+    const { start, end } = position === "self" ? call.node : argument.node;
+    const advice = takesCopy
+      ? say("Call .cpu() first.", "请先调用 .cpu()。")
+      : say("Use a CPU tensor.", "请改用 CPU 张量。");
+    const message = say(
+      `${label} raises ${error} on a value on the NPU: ${why.en}. ${advice.en}`,
+      `${label} 遇到 NPU 上的值会抛出 ${error}：${why.zh}。${advice.zh}`,
+    );
+    // A pinned copy is a CPU tensor, which the code after it may not expect.
+    const fixes = direct && takesCopy ? passCpuCopy(argument, call.method !== "pin_memory") : [];
+    return [{ start, end, message, related: placedHere(at, { start, end }), fixes }];
+  });
+}
+
+/** A CPU tensor cannot be laid over NPU memory. */
+function storageProblems(call: CallEvent): Problem[] {
+  const [source] = call.args;
+  const at = npuPlacementOf(source);
+  if (!source || !at) return [];
+  const legacy = legacyTensorType.exec(call.path ?? "");
+  const isCpuTensor = (legacy && !legacy[1]) || (call.method === "set_" && placeOf(call.receiver?.value) === "cpu");
+  const error = tensorOf(source.value)?.type.endsWith("storage") || call.method ? "RuntimeError" : "TypeError";
+  if (!isCpuTensor || !wouldFail(call.site, error)) return [];
+  const { start, end } = source.node;
+  const message = say(
+    `${calleeLabel(call)} makes a CPU tensor, and raises ${error} on NPU memory. Use a CPU copy, or an NPU tensor.`,
+    `${calleeLabel(call)} 得到的是 CPU 张量，遇到 NPU 内存会抛出 ${error}。请使用 CPU 副本或 NPU 张量。`,
+  );
+  return [{ start, end, message, related: placedHere(at, source.node), fixes: passCpuCopy(source, false) }];
+}
+
+export const cpuOnlyArgument: Rule = {
+  name: "cpu-only-argument",
+  severity: "error",
+  summary: say("A value on the NPU goes where only the CPU will do.", "把 NPU 上的值传给了只接受 CPU 值的接口。"),
+  cues: [deviceCues],
+  check: ({ flow }): Problem[] => flow.calls.flatMap((call) => [...tableProblems(call), ...storageProblems(call)]),
+};

@@ -1,0 +1,58 @@
+import { deviceCues } from "../devices/relevance";
+import { dtypesIfCuda, dtypesIfNpu } from "../facts/test-framework";
+import type { Change } from "../python/changes";
+import { enclosing, lastName } from "../python/walk";
+import { say } from "../text/localized";
+import type { Problem, Rule, RuleContext } from "./rule";
+import { cudaFaults, cudaUses, expectsFailure } from "./shared/cuda-uses";
+import { respell } from "./shared/npu-spelling";
+import { byPlace, npuLabelOf, rewriteFix } from "./shared/rewrite-fix";
+
+function cudaDtypes({ module, flow }: RuleContext): Problem[] {
+  return flow.mentions.flatMap(({ node, value, site }): Problem[] => {
+    if (value.kind !== "reference" || value.path !== dtypesIfCuda || site.reach === "foreign") return [];
+    const decorators = enclosing(node, "function")?.decorators.map(lastName) ?? [];
+    if (decorators.includes(dtypesIfNpu.text) || decorators.includes("onlyCPU")) return [];
+    const message = say(
+      `dtypesIfCUDA does not apply to an NPU, which gets the default dtypes. Use ${dtypesIfNpu.text}.`,
+      `dtypesIfCUDA 对 NPU 不生效，NPU 会使用默认的数据类型。请改用 ${dtypesIfNpu.text}。`,
+    );
+    const title = say(`Use ${dtypesIfNpu.text}`, `改用 ${dtypesIfNpu.text}`);
+    const changes = (): Change[] => respell(module, node, value, dtypesIfNpu) ?? [];
+    return [{ start: node.start, end: node.end, message, fixes: [{ title, safe: false, role: "rewrite", changes }] }];
+  });
+}
+
+/** In a test written for CUDA, a failure that is expected is some other failure than the lack of CUDA. */
+function usesInExpectedFailures(context: RuleContext): Problem[] {
+  const cudaTests = new Set(cudaFaults(context).flatMap(({ site }) => (site.transfer ? [] : (site.root ?? []))));
+  const uses = cudaUses(context).filter(
+    (use) =>
+      use.isFault &&
+      use.site.reach === "live" &&
+      expectsFailure(use.site) &&
+      use.site.root &&
+      cudaTests.has(use.site.root) &&
+      npuLabelOf(use),
+  );
+  return byPlace(uses).map((runs) => {
+    const [{ start, end, label }] = runs;
+    const message = say(
+      `On an NPU host ${label} fails before the error that this CUDA test expects. Use ${npuLabelOf(runs[0])}.`,
+      `在 NPU 主机上，${label} 会先于此 CUDA 测试预期的错误报错。请改用 ${npuLabelOf(runs[0])}。`,
+    );
+    return { start, end, message, fixes: rewriteFix(context, runs).map((fix) => ({ ...fix, safe: false })) };
+  });
+}
+
+export const cudaLeftover: Rule = {
+  name: "cuda-leftover",
+  severity: "hint",
+  summary: say(
+    "CUDA wording that fails nothing, but that a migration should take along.",
+    "不会导致失败、但迁移时应一并修改的 CUDA 写法。",
+  ),
+  optIn: true,
+  cues: [deviceCues],
+  check: (context): Problem[] => [...cudaDtypes(context), ...usesInExpectedFailures(context)],
+};

@@ -1,0 +1,56 @@
+import type { Guard, Probe } from "../devices/flow";
+import { deviceCues } from "../devices/relevance";
+import { contains } from "../text/edits";
+import { type Localized, say, sentences } from "../text/localized";
+import type { Fix, Problem, Rule } from "./rule";
+import { openGuard } from "./shared/opening-guards";
+import { transferImportFix } from "./shared/transfer-import";
+
+const effects: Readonly<Record<Guard["effect"], Localized>> = {
+  skips: say(
+    "This guard is always shut on an NPU host, so the test is skipped.",
+    "此守卫条件在 NPU 主机上永远不成立，测试会被跳过。",
+  ),
+  returns: say(
+    "This guard is always shut on an NPU host, so the code after it never runs.",
+    "此守卫条件在 NPU 主机上永远不成立，其后的代码不会执行。",
+  ),
+  "falls-back": say(
+    "This condition never finds CUDA on an NPU host, so its device branch never runs.",
+    "此条件在 NPU 主机上永远检测不到 CUDA，其设备分支不会执行。",
+  ),
+  "not-instantiated": say("No test of this class is made for the NPU.", "不会为 NPU 生成此类的任何测试。"),
+};
+
+function isCuredByTransfer({ reference }: Probe): boolean {
+  return reference !== undefined && !/onlyCUDA|is_built/.test(reference.path);
+}
+
+export const deadCudaGuard: Rule = {
+  name: "dead-cuda-guard",
+  severity: "warning",
+  summary: say("A CUDA guard keeps a test from ever running on an NPU.", "CUDA 守卫条件使测试永远不会在 NPU 上运行。"),
+  alsoSilencedBy: "cuda-without-transfer",
+  cues: [deviceCues],
+  check(context): Problem[] {
+    return context.flow.guards
+      .filter(({ site }) => !site.tolerates.includes("*"))
+      .map((guard) => {
+        const { node, probes } = guard;
+        const title = say("Open the guard and migrate its body", "打开守卫条件并迁移其代码");
+        const open: Fix = { title, safe: false, role: "rewrite", changes: () => openGuard(context, guard) };
+        const isCurable =
+          probes.every(isCuredByTransfer) && (context.flow.process.transfer?.kind ?? "import") === "import";
+        const asked = say("CUDA is asked for here.", "这里检测的是 CUDA。");
+        return {
+          start: node.start,
+          end: node.end,
+          message: sentences(effects[guard.effect], say("Ask for the NPU instead.", "请改为检测 NPU。")),
+          related: probes.flatMap((probe) =>
+            contains(node, probe.node) ? [] : [{ start: probe.node.start, end: probe.node.end, message: asked }],
+          ),
+          fixes: isCurable ? [open, transferImportFix(context)] : [open],
+        };
+      });
+  },
+};

@@ -1,0 +1,118 @@
+import { type Argument, type LayerCall, wouldFail } from "../devices/flow";
+import { deviceCues } from "../devices/relevance";
+import { type Placement, type Tensor, tensorOf } from "../devices/values";
+import type { Node } from "../python/ast";
+import { appendCall, textOf } from "../python/edits";
+import { type Localized, say } from "../text/localized";
+import type { Fix, Problem, Rule, RuleContext } from "./rule";
+import { itemsOf, type Meeting, meetingsIn } from "./shared/operands";
+import { passCpuCopy, placedHere } from "./shared/placements";
+
+interface Placed {
+  readonly argument: Argument;
+  readonly tensor: Tensor;
+  readonly at: Placement;
+}
+
+function placed(argument: Argument): Placed[] {
+  const tensor = tensorOf(argument.value);
+  const isPlain = tensor?.type === "tensor" || tensor?.type === "any" || tensor?.type === "packed";
+  return isPlain && tensor.at ? [{ argument, tensor, at: tensor.at }] : [];
+}
+
+function moveToNpu({ module }: RuleContext, argument: Argument): Fix[] {
+  const { node } = argument;
+  const isTarget = node.parent?.kind === "assignment" && node.parent.targets.includes(node);
+  if (argument.isUnpacked || isTarget) return [];
+  const source = textOf(module, node);
+  const title =
+    source.length <= 30 && !/[\r\n]/.test(source)
+      ? say(`Move ${source} to the NPU`, `把 ${source} 移到 NPU`)
+      : say("Move the CPU value to the NPU", "把 CPU 上的值移到 NPU");
+  return [{ title, safe: false, changes: () => appendCall(node, "npu()") }];
+}
+
+function problemAt(
+  { start, end }: Node,
+  message: Localized,
+  placements: readonly Placement[],
+  fixes: readonly Fix[],
+): Problem[] {
+  return [{ start, end, message, related: placements.flatMap((at) => placedHere(at, { start, end })), fixes }];
+}
+
+function meetingProblems(
+  context: RuleContext,
+  { node, kind, operands, takesScalars, isInPlace, site }: Meeting,
+): Problem[] {
+  const known = operands.flatMap(placed).filter(({ tensor }) => tensor.type !== "packed");
+  const npu = known.find(({ at }) => at.place === "npu");
+  const isScalarOrUnsure = ({ tensor, argument }: Placed): boolean =>
+    takesScalars && !tensor.rank && !(isInPlace && argument === operands[0]);
+  const cpu = known.find((each) => each.at.place === "cpu" && !isScalarOrUnsure(each));
+  if (!npu || !cpu || !wouldFail(site, kind === "comparison" ? "AssertionError" : "RuntimeError")) return [];
+  const placements = [npu.at, cpu.at];
+  if (kind === "index") {
+    // CPU indices suit any tensor, and an index with no dimensions is read as a number.
+    if (npu.argument === operands[0] || !npu.tensor.rank) return [];
+    const message = say(
+      "Indexing a CPU tensor with an NPU tensor raises RuntimeError. Put the index on the CPU.",
+      "用 NPU 张量索引 CPU 张量会抛出 RuntimeError。请把索引放到 CPU 上。",
+    );
+    return problemAt(node, message, placements, passCpuCopy(npu.argument, false));
+  }
+  if (kind === "comparison") {
+    const message = say(
+      "assert_close also compares devices, so an NPU tensor and a CPU one never match. Compare CPU copies.",
+      "assert_close 还会比较设备，NPU 张量与 CPU 张量永远不相等。请比较 CPU 副本。",
+    );
+    return problemAt(node, message, placements, passCpuCopy(npu.argument, false));
+  }
+  const message = say(
+    "One operand is on the NPU and another on the CPU, so this raises RuntimeError. Put them on one device.",
+    "一个操作数在 NPU 上，另一个在 CPU 上，这里会抛出 RuntimeError。请把它们放到同一设备上。",
+  );
+  const isReceiver = isInPlace && cpu.argument === operands[0];
+  return problemAt(node, message, placements, [
+    ...(isReceiver ? [] : moveToNpu(context, cpu.argument)),
+    ...(isInPlace && !isReceiver ? [] : passCpuCopy(npu.argument, false)),
+  ]);
+}
+
+function layerProblems(context: RuleContext, { node, weights, input, site }: LayerCall): Problem[] {
+  const opposite = weights.place === "cpu" ? "npu" : weights.place === "npu" ? "cpu" : undefined;
+  const stray = itemsOf(input)
+    .flatMap(placed)
+    .find(({ at }) => at.place === opposite);
+  if (!stray || !wouldFail(site, "RuntimeError")) return [];
+  // Inside a module's own forward, the fault is its caller's.
+  const call = site.moduleCall ?? node;
+  const placements = [weights, stray.at];
+  if (weights.place === "npu") {
+    const message = say(
+      "The module is on the NPU and its input on the CPU, so this raises RuntimeError. Move the input.",
+      "模块在 NPU 上而输入在 CPU 上，这里会抛出 RuntimeError。请移动输入。",
+    );
+    return problemAt(call, message, placements, call === node ? moveToNpu(context, stray.argument) : []);
+  }
+  const message = say(
+    "The module is on the CPU and its input on the NPU, so this raises RuntimeError. Move the module.",
+    "模块在 CPU 上而输入在 NPU 上，这里会抛出 RuntimeError。请移动模块。",
+  );
+  const { by } = weights;
+  const made =
+    call === node && by.kind === "call" && by.parent?.kind === "assignment" && !weights.from ? by : call.callee;
+  const title = say("Move the module to the NPU", "把模块移到 NPU");
+  return problemAt(call, message, placements, [{ title, safe: false, changes: () => appendCall(made, "npu()") }]);
+}
+
+export const mixedDevices: Rule = {
+  name: "mixed-devices",
+  severity: "error",
+  summary: say("One operation gets values on the NPU and on the CPU.", "同一个运算同时用到了 NPU 和 CPU 上的值。"),
+  cues: [deviceCues],
+  check: (context): Problem[] => [
+    ...meetingsIn(context.flow).flatMap((meeting) => meetingProblems(context, meeting)),
+    ...context.flow.layerCalls.flatMap((call) => layerProblems(context, call)),
+  ],
+};

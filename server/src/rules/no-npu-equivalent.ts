@@ -1,0 +1,61 @@
+import { isMocked, wouldFail } from "../devices/flow";
+import { deviceCues } from "../devices/relevance";
+import { analogueOf, missingNpuName } from "../facts/cuda-names";
+import { type Localized, say, sentences } from "../text/localized";
+import type { Fix, Problem, Rule, RuleContext } from "./rule";
+import { cudaFaults } from "./shared/cuda-uses";
+import { retarget } from "./shared/npu-spelling";
+import { npuLabelOf } from "./shared/rewrite-fix";
+
+function adviceFor(path: string): Localized {
+  const analogue = analogueOf(path);
+  return analogue
+    ? say(`The nearest thing is ${analogue}.`, `最接近的是 ${analogue}。`)
+    : say("Remove it or skip this part.", "请删除它或跳过这部分。");
+}
+
+function missingNames({ module, flow }: RuleContext): Problem[] {
+  return flow.mentions.flatMap(({ node, value, isWrite, site }) => {
+    const missing = value.kind === "reference" && !isWrite ? missingNpuName(value.path) : undefined;
+    if (value.kind !== "reference" || missing?.head !== value.path || value.node !== node) return [];
+    const { path } = value;
+    if (!wouldFail(site, "AttributeError", "ImportError") || isMocked(site, path)) return [];
+    const meant = missing.meant && path.replace(/\w+$/, missing.meant);
+    const outcome = say(
+      `${path} does not exist, so this raises AttributeError.`,
+      `${path} 不存在，这里会抛出 AttributeError。`,
+    );
+    const fixes: Fix[] =
+      meant && node.kind === "attribute"
+        ? [
+            {
+              title: say(`Use ${meant}`, `改用 ${meant}`),
+              safe: true,
+              changes: () => retarget(module, value, meant) ?? [],
+            },
+          ]
+        : [];
+    const advice = meant ? say(`Use ${meant}.`, `请改用 ${meant}。`) : adviceFor(path);
+    return [{ start: node.start, end: node.end, message: sentences(outcome, advice), fixes }];
+  });
+}
+
+function namesWithoutTwin(context: RuleContext): Problem[] {
+  return cudaFaults(context)
+    .filter((use) => use.kind === "api" && use.site.transfer && !use.isRedirected && !npuLabelOf(use))
+    .map(({ start, end, label }) => {
+      const outcome = say(
+        `${label} has no NPU twin, so transfer_to_npu leaves it on CUDA.`,
+        `${label} 在 NPU 上没有对应接口，transfer_to_npu 不会重定向它。`,
+      );
+      return { start, end, severity: "warning", message: sentences(outcome, adviceFor(label)) };
+    });
+}
+
+export const noNpuEquivalent: Rule = {
+  name: "no-npu-equivalent",
+  severity: "error",
+  summary: say("A name that torch.npu does not have.", "torch.npu 中不存在的名字。"),
+  cues: [deviceCues],
+  check: (context): Problem[] => [...missingNames(context), ...namesWithoutTwin(context)],
+};

@@ -1,0 +1,56 @@
+import { say } from "../text/localized";
+import { batchSizesOnNpu } from "./batch-sizes-on-npu";
+import { cpuOnlyArgument } from "./cpu-only-argument";
+import { cudaLeftover } from "./cuda-leftover";
+import { cudaWithoutTransfer } from "./cuda-without-transfer";
+import { deadCudaGuard } from "./dead-cuda-guard";
+import { float64OnNpu } from "./float64-on-npu";
+import { mixedDevices } from "./mixed-devices";
+import { needlessTransfer } from "./needless-transfer";
+import { noNpuEquivalent } from "./no-npu-equivalent";
+import type { Rule } from "./rule";
+import { tensorInTupleSearch } from "./tensor-in-tuple-search";
+import { testStaysOnCpu } from "./test-stays-on-cpu";
+import { transferDisablesJit } from "./transfer-disables-jit";
+import { transferGap } from "./transfer-gap";
+import { transferImportOrder } from "./transfer-import-order";
+import { unsupportedApi } from "./unsupported-api";
+
+/** Reported by the engine, which alone knows what each comment silenced. */
+export const unusedSuppression: Rule = {
+  name: "unused-suppression",
+  severity: "hint",
+  summary: say("A suppression comment that silences nothing, or names no rule.", "没有起作用或规则名有误的忽略注释。"),
+  cues: [],
+};
+
+/** Reported by the reader of patch files. */
+const malformedPatch: Rule = {
+  name: "malformed-patch",
+  severity: "error",
+  summary: say("A patch under test_upstream/ that will not apply as meant.", "test_upstream/ 下无法按预期应用的补丁。"),
+  cues: [],
+};
+
+export const rules: readonly Rule[] = [
+  cudaWithoutTransfer,
+  batchSizesOnNpu,
+  cpuOnlyArgument,
+  mixedDevices,
+  tensorInTupleSearch,
+  transferGap,
+  transferImportOrder,
+  transferDisablesJit,
+  needlessTransfer,
+  noNpuEquivalent,
+  float64OnNpu,
+  deadCudaGuard,
+  testStaysOnCpu,
+  cudaLeftover,
+  unsupportedApi,
+  malformedPatch,
+  unusedSuppression,
+];
+
+/** All that `select` and `ignore` take. */
+export const selectors: readonly string[] = [...rules.map((rule) => rule.name), "review", "all"];

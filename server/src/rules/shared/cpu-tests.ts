@@ -1,0 +1,117 @@
+import type { CallEvent, Flow, Mention, Test } from "../../devices/flow";
+import { deviceCues } from "../../devices/relevance";
+import { tensorOf } from "../../devices/values";
+import { factories, legacyTensorType } from "../../facts/operations";
+import type { Node } from "../../python/ast";
+import { textOf } from "../../python/edits";
+import { docstringOf, lastName } from "../../python/walk";
+import type { RuleContext } from "../rule";
+import { cpuOnlyArguments } from "./cpu-only-arguments";
+import { type Meeting, meetingsIn } from "./operands";
+
+/** A test that makes tensors, and in which nothing is seen to leave the CPU. */
+export interface CpuTest {
+  readonly test: Test;
+  readonly calls: readonly CallEvent[];
+  readonly mentions: readonly Mention[];
+  readonly meetings: readonly Meeting[];
+  /** A call that we cannot see into, which may move tensors or make more. */
+  readonly opaqueCall: CallEvent | undefined;
+}
+
+export function makesTensor({ path = "" }: CallEvent): boolean {
+  return (
+    (factories.has(path) && !path.endsWith("_like")) ||
+    legacyTensorType.test(path) ||
+    /^torch\.(Tensor|from_numpy)$/.test(path)
+  );
+}
+
+const standardLibrary =
+  /^(builtins|itertools|functools|random|math|copy|collections|operator|warnings|contextlib|re|unittest|pytest|numpy)\./;
+
+function isOpaque({ path, method, receiver, wasFollowed, callee }: CallEvent): boolean {
+  if (wasFollowed || (callee.kind === "instance" && callee.isModule)) return false;
+  if (callee.kind === "reference")
+    return !standardLibrary.test(callee.path) && !/^torch\.(?!testing\._internal)/.test(callee.path);
+  if (!receiver || callee.kind === "function") return true;
+  const isOwnClass =
+    receiver.value.kind === "instance" && typeof receiver.value.of !== "string" && !receiver.value.isModule;
+  return !path && isOwnClass && !/^(assert\w*|subTest|skipTest|fail)$/.test(method ?? "");
+}
+
+function isCpuOnly(call: CallEvent): boolean {
+  const position = cpuOnlyArguments(call)?.parameter.position;
+  const name = lastName(call.node) ?? "";
+  return (
+    (position === "self" && name !== "numpy") ||
+    /^(is_pinned|share_memory_|is_shared|[gs]et_rng_state|frombuffer|from_file)$|mkldnn|Storage$/.test(name)
+  );
+}
+
+function saysItIsForCpu({ module }: RuleContext, { node, owner }: Test): boolean {
+  const docstring = docstringOf(node.body);
+  const words = [node.name.id, owner?.node.name.id, docstring && textOf(module, docstring)];
+  return words.some((each) => /(?<![a-z])cpu|Cpu|CPU/.test(each ?? ""));
+}
+
+function byRoot<Event extends { readonly site: CallEvent["site"] }>(
+  events: readonly Event[],
+): Map<Node | undefined, Event[]> {
+  const groups = new Map<Node | undefined, Event[]>();
+  for (const event of events) {
+    if (event.site.reach === "foreign") continue;
+    const group = groups.get(event.site.root) ?? [];
+    groups.set(event.site.root, group);
+    group.push(event);
+  }
+  return groups;
+}
+
+const cpuTestsByFlow = new WeakMap<Flow, readonly CpuTest[]>();
+
+/** Tests that could use the NPU and do not. One that is the CPU twin, or is about a CPU-only API, is not among them. */
+export function cpuTests(context: RuleContext): readonly CpuTest[] {
+  const { flow } = context;
+  const known = cpuTestsByFlow.get(flow);
+  if (known) return known;
+  const [callsByTest, mentionsByTest, meetingsByTest] = [
+    byRoot(flow.calls),
+    byRoot(flow.mentions),
+    byRoot(meetingsIn(flow)),
+  ];
+  const tests = flow.tests.flatMap((test): CpuTest[] => {
+    const calls = callsByTest.get(test.node) ?? [];
+    const mentions = mentionsByTest.get(test.node) ?? [];
+    const isMade = (call: CallEvent): boolean =>
+      makesTensor(call) && (tensorOf(call.result)?.at?.place ?? "cpu") === "cpu";
+    const usesTensors = calls.some(isMade) || mentions.some(({ at }) => at?.place === "cpu");
+    const mayLeave =
+      mentions.some(
+        ({ at, value }) =>
+          (at && at.place !== "cpu") ||
+          (value.kind === "reference" && deviceCues.test(value.path.replace(/^torch_npu\.testing/, ""))),
+      ) ||
+      calls.some(
+        (call) =>
+          call.site.reach !== "live" ||
+          (choosesDevice(call) && tensorOf(call.result)?.at?.place !== "cpu") ||
+          (makesTensor(call) && !isMade(call)),
+      );
+    if (
+      test.site.reach !== "live" ||
+      !usesTensors ||
+      mayLeave ||
+      calls.some(isCpuOnly) ||
+      saysItIsForCpu(context, test)
+    )
+      return [];
+    return [{ test, calls, mentions, meetings: meetingsByTest.get(test.node) ?? [], opaqueCall: calls.find(isOpaque) }];
+  });
+  cpuTestsByFlow.set(flow, tests);
+  return tests;
+}
+
+export function choosesDevice({ method, keywords }: CallEvent): boolean {
+  return keywords.has("device") || /^(to|npu|cuda|cpu)$/.test(method ?? "");
+}

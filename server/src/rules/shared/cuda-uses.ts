@@ -1,0 +1,247 @@
+import { isCudaName, isNcclName, nameOf, placeNamed } from "../../devices/device-names";
+import {
+  type Argument,
+  type CallEvent,
+  type CudaTest,
+  type Flow,
+  isMocked,
+  type Mention,
+  type Site,
+} from "../../devices/flow";
+import { contentsOf, type Reference, type Text } from "../../devices/values";
+import { isRedirected, needsCuda } from "../../facts/cuda-names";
+import { legacyTensorType } from "../../facts/operations";
+import { escapesTransfer } from "../../facts/transfer";
+import type { Node, StringLiteral } from "../../python/ast";
+import type { Change } from "../../python/changes";
+import { nameSpan, textOf } from "../../python/edits";
+import { callOf, enclosing, lastName } from "../../python/walk";
+import { contains, replace, type Span } from "../../text/edits";
+import { say } from "../../text/localized";
+import type { Related, RuleContext } from "../rule";
+import { backendPosition, calleeLabel, devicePositions } from "./device-positions";
+import { npuPathOf, rewriteLiteral, rewriteProbe, rewriteReference } from "./npu-spelling";
+import { acceptsNpu, polarityOf } from "./polarity";
+
+/** A place where a file asks for CUDA, whether or not transfer_to_npu is in force and whether or not it is reached. */
+export interface CudaUse extends Span {
+  readonly kind: "move" | "api" | "device" | "backend" | "test";
+  /** How a message names it. */
+  readonly label: string;
+  readonly site: Site;
+  /** It is a fault here, and not only something to rewrite along with a fault. */
+  readonly isFault: boolean;
+  /** transfer_to_npu makes it work. */
+  readonly isRedirected: boolean;
+  /** The torch.cuda name that it is, or the callee that it is given to. */
+  readonly reference?: Reference | undefined;
+  readonly related?: Related | undefined;
+  /** Undefined where the NPU has nothing like it. */
+  rewrite(): Change[] | undefined;
+}
+
+const usesByFlow = new WeakMap<Flow, readonly CudaUse[]>();
+
+export function cudaUses(context: RuleContext): readonly CudaUse[] {
+  const { flow } = context;
+  let uses = usesByFlow.get(flow);
+  if (!uses) {
+    uses = [
+      ...flow.calls.flatMap((call) => usesInCall(context, call)),
+      ...flow.deviceScopes.flatMap(({ node, value, site }) =>
+        namesGiven(context, { node, value, isUnpacked: false }, site, "with"),
+      ),
+      ...flow.mentions.flatMap((mention) =>
+        mention.value.kind === "reference" ? usesOfName(context, mention, mention.value) : [],
+      ),
+      ...flow.cudaTests.flatMap((test) => usesInTest(context, test)),
+    ];
+    usesByFlow.set(flow, uses);
+  }
+  return uses;
+}
+
+/** The uses that break a test on an NPU host, or would once their guard opened. */
+export function cudaFaults(context: RuleContext): CudaUse[] {
+  return cudaUses(context).filter(
+    ({ isFault, site }) => isFault && (site.reach === "live" || site.reach === "shut") && !expectsFailure(site),
+  );
+}
+
+export function expectsFailure(site: Site): boolean {
+  return site.tolerates.some((caught) => /^(\*|AssertionError|RuntimeError)$/.test(caught));
+}
+
+function usesInCall(context: RuleContext, call: CallEvent): CudaUse[] {
+  const { node, path, site } = call;
+  const uses = devicePositions(call).flatMap((argument) =>
+    namesGiven(context, argument, site, calleeLabel(call), call),
+  );
+  const backend = backendPosition(call);
+  if (backend) uses.push(...namesGiven(context, backend, site, calleeLabel(call), call));
+  const { callee } = node;
+  const isMove =
+    call.method === "cuda" && path?.startsWith("torch.") && call.callee.kind !== "function" && !isMocked(site, path);
+  if (isMove && callee.kind === "attribute" && enclosing(node, "function")?.name.id !== "cuda") {
+    const name = nameSpan(callee);
+    const end = node.args.length + node.keywords.length === 0 ? node.end : name.end;
+    const rewrite = (): Change[] => [replace(name, "npu")];
+    uses.push({
+      kind: "move",
+      start: name.start,
+      end,
+      label: ".cuda()",
+      site,
+      isFault: true,
+      isRedirected: true,
+      rewrite,
+    });
+  }
+  return uses;
+}
+
+/** The CUDA strings that reach an argument. Each is a use where it is written. */
+function namesGiven(context: RuleContext, argument: Argument, site: Site, taker: string, call?: CallEvent): CudaUse[] {
+  const isBackend = call !== undefined && argument === backendPosition(call);
+  const takesType = /\.?(type|set_default_tensor_type)\(\)$/.test(taker);
+  const names = contentsOf(argument.value).flatMap((value) => nameOf(value) ?? []);
+  return names.flatMap((name): CudaUse[] => {
+    const { literal } = name;
+    const isWanted = isBackend
+      ? isNcclName(name)
+      : placeNamed(name) === "cuda" && name.text.startsWith("torch.") === takesType;
+    if (!literal || !isWanted) return [];
+    const reference = call?.callee.kind === "reference" ? call.callee : undefined;
+    const message = say(`It reaches ${taker} here.`, `它在这里传给 ${taker}。`);
+    return [
+      {
+        kind: isBackend ? "backend" : "device",
+        start: literal.start,
+        end: literal.end,
+        label: textOf(context.module, literal),
+        site,
+        isFault: !name.awaits || site.reach === "shut",
+        isRedirected: !takesType && !escapesTransfer(call?.path ?? ""),
+        reference,
+        related: contains(argument.node, literal)
+          ? undefined
+          : { start: argument.node.start, end: argument.node.end, message },
+        rewrite: () => [literal, ...comparedWith(context, literal)].flatMap((each) => rewriteLiteral(each)),
+      },
+    ];
+  });
+}
+
+/** Strings that a device string is compared with, which must keep matching it. */
+export function comparedWith({ flow }: RuleContext, literal: StringLiteral): StringLiteral[] {
+  return flow.cudaTests.flatMap(({ probe, subjects, site }) => {
+    const partners = [
+      ...(probe.literals ?? []),
+      ...subjects.flatMap((name) => (isCudaName(name) && name.literal) || []),
+    ];
+    const isOwn = site.reach !== "foreign" && !flow.probesBesideNpu.has(probe.node) && !acceptsNpu(probe.node);
+    return isOwn && partners.includes(literal)
+      ? probe.literals?.includes(literal)
+        ? partners
+        : (probe.literals ?? [])
+      : [];
+  });
+}
+
+/** It is handed to a mock or to introspection, which does not call it. */
+function isOnlyNamed(node: Node): boolean {
+  const holder = node.parent?.kind === "keyword" ? node.parent.parent : node.parent;
+  const name = holder?.kind === "call" && holder.callee !== node ? (lastName(holder) ?? "") : "";
+  return /^(object|multiple|patch|setattr|hasattr|getattr|callable|signature|\w*Mock|create_autospec|assertIs(Not)?|assertNot\w+)$/.test(
+    name,
+  );
+}
+
+function usesOfName({ module, flow }: RuleContext, { node, isWrite, site }: Mention, reference: Reference): CudaUse[] {
+  const { path } = reference;
+  if (!/cuda|nccl/i.test(path) || isWrite || node.kind === "parameter" || node.parent?.kind === "attribute") return [];
+  const span = { start: node.start, end: node.end, label: path, site, reference };
+  if (
+    /^torch\.distributed\.(distributed_c10d\.)?Backend\.NCCL$/.test(path) &&
+    /^(init_process_group|new_group)$/.test(calledWith(node))
+  ) {
+    return [{ ...span, kind: "backend", isFault: true, isRedirected: true, rewrite: () => [replace(node, '"hccl"')] }];
+  }
+  if (
+    !(needsCuda(path) || npuPathOf(path)?.match(/hccl|(Tensor|Module)\.(is_)?npu$/)) ||
+    isMocked(site, path) ||
+    isOnlyNamed(node)
+  )
+    return [];
+  const isCalled = callOf(node) !== undefined;
+  // A function under a name of the file's own is a use where it is called; a tensor type, where it is chosen.
+  const isAliased =
+    node.parent?.kind === "assignment" &&
+    !legacyTensorType.test(path) &&
+    /\.[a-z_]\w*$/.test(path) &&
+    !/default_generators|\.has_/.test(path);
+  if (!isCalled && (isAliased || reference.node !== node)) return [];
+  const isFault = !flow.decidingProbes.has(node) && polarityOf(node) !== "denied";
+  const redirects = needsCuda(path) ? isRedirected(path) : true;
+  const isCapability = path.endsWith("get_device_capability");
+  return [
+    {
+      ...span,
+      kind: "api",
+      isFault,
+      isRedirected: redirects,
+      rewrite: () => (isCapability ? undefined : rewriteReference(module, reference)),
+    },
+  ];
+}
+
+function calledWith(node: Node): string {
+  const holder = node.parent?.kind === "keyword" ? node.parent.parent : node.parent;
+  return (holder?.kind === "call" && lastName(holder)) || "";
+}
+
+function usesInTest({ module, flow }: RuleContext, test: CudaTest): CudaUse[] {
+  const { probe, subjects, site } = test;
+  const { node } = probe;
+  const observed = subjects.filter((name) => name.isObserved);
+  if (observed.length === 0 || flow.probesBesideNpu.has(node) || acceptsNpu(node)) return [];
+  const isAssertion = node.kind === "call" && lastName(node)?.startsWith("assert");
+  const wanted = isAssertion ? "asserted" : polarityOf(node);
+  if (wanted === (test.isPositive ? "denied" : "asserted")) return [];
+  const literal = probe.literals?.[0];
+  const span = literal ?? (node.kind === "attribute" ? nameSpan(node) : node);
+  const isFault =
+    wanted !== "unknown" ||
+    observed.some(isMeantForCuda) ||
+    (!literal && !flow.decidingProbes.has(node) && isBlindlyRead(test));
+  const label = literal ? textOf(module, literal) : ".is_cuda";
+  const { start, end } = span;
+  return [
+    {
+      kind: "test",
+      start,
+      end,
+      label,
+      site,
+      isFault,
+      isRedirected: test.isRedirected || (!literal && !site.transfer),
+      rewrite: () => rewriteProbe(module, probe),
+    },
+  ];
+}
+
+/** The tensor was sent to CUDA, so the test is meant to come out true. */
+function isMeantForCuda(name: Text): boolean {
+  return name.of?.asCuda ?? false;
+}
+
+/** `.is_cuda` taken for "on the device". Beside a comparison with a device's name it means just CUDA. */
+function isBlindlyRead({ probe: { node }, subjects }: CudaTest): boolean {
+  const siblings =
+    node.parent?.kind === "call" ? node.parent.args : node.parent?.kind === "comparison" ? node.parent.operands : [];
+  return (
+    !siblings.some((each) => each.kind === "comparison") &&
+    node.parent?.kind !== "logical" &&
+    !subjects.some((name) => name.text === "cpu")
+  );
+}

@@ -1,0 +1,83 @@
+import type { Flow, Guard, Site } from "../../devices/flow";
+import type { Change } from "../../python/changes";
+import { contains } from "../../text/edits";
+import type { RuleContext } from "../rule";
+import { type CudaUse, comparedWith, cudaUses } from "./cuda-uses";
+import { rewriteLiteral, rewriteProbe } from "./npu-spelling";
+
+function outermost(guard: Guard): Guard {
+  return guard.site.guard ? outermost(guard.site.guard) : guard;
+}
+
+/** Guards open together when one stands behind another, or when they share a probe, such as one flag. */
+function familiesOf(guards: readonly Guard[]): Map<unknown, Guard[]> {
+  const families = new Map<unknown, Guard[]>();
+  for (const guard of guards) {
+    const keys = [
+      guard.node,
+      outermost(guard).node,
+      ...guard.probes.map((probe) => probe.reference?.node ?? probe.literals?.[0] ?? probe.node),
+    ];
+    const [family = [], ...others] = new Set(keys.map((key) => families.get(key)).filter((each) => each !== undefined));
+    family.push(guard, ...others.flat());
+    for (const [key, members] of others.length > 0 ? families : [])
+      if (others.includes(members)) families.set(key, family);
+    for (const key of keys) families.set(key, family);
+  }
+  return families;
+}
+
+/** Works out, once for each family of guards, the changes that open it and migrate all that stands behind it. */
+class GuardOpener {
+  private readonly families: Map<unknown, Guard[]>;
+  private readonly opened = new Map<Guard[], Change[]>();
+
+  constructor(private readonly context: RuleContext) {
+    this.families = familiesOf(context.flow.guards);
+  }
+
+  changesFor(guard: Guard): Change[] {
+    const family = this.families.get(guard.node) ?? this.families.get(guard.probes[0]?.reference?.node) ?? [guard];
+    let changes = this.opened.get(family);
+    if (!changes) {
+      changes = this.open(family);
+      this.opened.set(family, changes);
+    }
+    return changes;
+  }
+
+  private open(family: readonly Guard[]): Change[] {
+    const { context } = this;
+    const nodes = new Set(family.map((guard) => guard.node));
+    const probes = new Set(family.flatMap((guard) => guard.probes));
+    const probeNodes = new Set([...probes].map((probe) => probe.node));
+    const isBehind = ({ guard }: Site): boolean =>
+      guard !== undefined && (nodes.has(guard.node) || guard.probes.some((probe) => probeNodes.has(probe.node)));
+    const isInCondition = (use: CudaUse): boolean =>
+      use.site.reach === "dormant" && family.some((guard) => contains(guard.node, use));
+    const uses = cudaUses(context).filter(
+      (use) =>
+        use.site.reach !== "foreign" &&
+        (isBehind(use.site) || isInCondition(use)) &&
+        !(use.site.transfer && use.isRedirected) &&
+        (use.isFault || use.kind === "device"),
+    );
+    const literals = family.flatMap((guard) => (guard.site.transfer ? [] : [...guard.literals]));
+    return [
+      ...[...probes].flatMap((probe) => rewriteProbe(context.module, probe) ?? []),
+      ...uses.flatMap((use) => use.rewrite() ?? []),
+      ...literals
+        .flatMap((literal) => [literal, ...comparedWith(context, literal)])
+        .flatMap((literal) => rewriteLiteral(literal)),
+    ];
+  }
+}
+
+const openers = new WeakMap<Flow, GuardOpener>();
+
+/** A guard and its body change together. */
+export function openGuard(context: RuleContext, guard: Guard): Change[] {
+  const opener = openers.get(context.flow) ?? new GuardOpener(context);
+  openers.set(context.flow, opener);
+  return opener.changesFor(guard);
+}

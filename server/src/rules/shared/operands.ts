@@ -1,0 +1,83 @@
+import { flagOf } from "../../devices/flags";
+import type { Argument, CallEvent, Flow, Site } from "../../devices/flow";
+import { elementwise, joining, singleDevice } from "../../facts/operations";
+import type { Node } from "../../python/ast";
+
+/** Values that one operation needs on one device. */
+export interface Meeting {
+  readonly node: Node;
+  readonly kind: "operation" | "index" | "comparison";
+  readonly operands: readonly Argument[];
+  /** A CPU tensor with no dimensions may take part. */
+  readonly takesScalars: boolean;
+  /** The first operand receives the result. */
+  readonly isInPlace: boolean;
+  readonly site: Site;
+}
+
+export function itemsOf(list: Argument): Argument[] {
+  const { node, value } = list;
+  if (value.kind !== "sequence") return [list];
+  const written =
+    node.kind === "collection" &&
+    value.isWhole &&
+    node.items.length === value.items.length &&
+    !node.items.some(({ kind }) => kind === "starred");
+  return value.items.flatMap((item, index) =>
+    itemsOf({ node: (written && node.items[index]) || node, value: item, isUnpacked: !written }),
+  );
+}
+
+function meetingIn(call: CallEvent): Meeting | undefined {
+  const { node, path = "", site } = call;
+  const given = [
+    ...(call.receiver ? [call.receiver] : []),
+    ...call.args,
+    ...[...call.keywords].flatMap(([name, each]) => (name === "out" ? [] : [each])),
+  ];
+  if (path === "torch.testing.assert_close") {
+    const check = call.keywords.get("check_device");
+    const checksDevice = call.isWhole && (!check || flagOf(check.value).here === true);
+    const operands = [
+      call.args[0] ?? call.keywords.get("actual"),
+      call.args[1] ?? call.keywords.get("expected"),
+    ].filter((each) => each !== undefined);
+    return checksDevice
+      ? { node, kind: "comparison", operands, takesScalars: false, isInPlace: false, site }
+      : undefined;
+  }
+  const [, name = "", inPlace] = /^torch\.(?:Tensor\.|nn\.functional\.)?([a-z]\w*?)(_?)$/.exec(path) ?? [];
+  const operands = joining.has(name)
+    ? given.slice(0, 1).flatMap(itemsOf)
+    : elementwise.has(name) || singleDevice.has(name)
+      ? given
+      : undefined;
+  return (
+    operands && {
+      node,
+      kind: "operation",
+      operands,
+      takesScalars: elementwise.has(name),
+      isInPlace: inPlace === "_",
+      site,
+    }
+  );
+}
+
+export function meetingsIn(flow: Flow): Meeting[] {
+  const operations = flow.operations.flatMap(({ node, operator, left, right, site }): Meeting[] => {
+    if (operator.endsWith("in")) return [];
+    const kind = operator.startsWith("[]") ? "index" : "operation";
+    return [
+      {
+        node,
+        kind,
+        operands: [left, right],
+        takesScalars: operator !== "@",
+        isInPlace: node.kind === "assignment",
+        site,
+      },
+    ];
+  });
+  return [...operations, ...flow.calls.flatMap((call) => meetingIn(call) ?? [])];
+}

@@ -1,0 +1,47 @@
+import type { Guard } from "../../devices/flow";
+import { type Localized, say } from "../../text/localized";
+import type { Fix, RuleContext } from "../rule";
+import { type CudaUse, cudaUses } from "./cuda-uses";
+import { npuPathOf } from "./npu-spelling";
+import { openGuard } from "./opening-guards";
+
+/** How the use reads once it is rewritten, or undefined if it cannot be. */
+export function npuLabelOf({ kind, label }: CudaUse): string | undefined {
+  if (kind === "api") return label.endsWith("get_device_capability") ? undefined : npuPathOf(label);
+  if (label.endsWith("Backend.NCCL")) return '"hccl"';
+  return label.replace(/cuda/gi, "npu").replace(/nccl/gi, "hccl");
+}
+
+/** One finding for each place, from all the times that it runs. */
+export function byPlace(uses: readonly CudaUse[]): [CudaUse, ...CudaUse[]][] {
+  const groups = new Map<number, [CudaUse, ...CudaUse[]]>();
+  for (const use of uses) {
+    const group = groups.get(use.start);
+    if (group) group.push(use);
+    else groups.set(use.start, [use]);
+  }
+  return [...groups.values()];
+}
+
+/** The fix that rewrites a use, with every guard that it stands behind. */
+export function rewriteFix(context: RuleContext, runs: readonly [CudaUse, ...CudaUse[]]): Fix[] {
+  const [use] = runs;
+  const npuLabel = npuLabelOf(use);
+  if (!npuLabel) return [];
+  // A string that a guard holds back elsewhere changes with that guard too.
+  const sites = (use.kind === "device" ? cudaUses(context).filter((other) => other.start === use.start) : runs).map(
+    ({ site }) => site,
+  );
+  const guards = new Set(sites.flatMap(({ guard, reach }): Guard[] => (guard && reach !== "foreign" ? [guard] : [])));
+  const isProbe = /is_available|device_count|is_nccl_available/.test(use.label);
+  const title: Localized =
+    guards.size > 0
+      ? say(`Use ${npuLabel} and open its guard`, `改用 ${npuLabel} 并打开其守卫条件`)
+      : say(`Use ${npuLabel}`, `改用 ${npuLabel}`);
+  const safe = guards.size === 0 && !isProbe && !sites.some((site) => site.hasNpuTwin);
+  const changes: Fix["changes"] = () => [
+    ...(use.rewrite() ?? []),
+    ...[...guards].flatMap((guard) => openGuard(context, guard)),
+  ];
+  return [{ title, safe, role: "rewrite", changes }];
+}

@@ -1,0 +1,136 @@
+import { type Argument, allArguments, argumentAt, type CallEvent } from "../../devices/flow";
+import { contentsOf, pathOf, tensorOf } from "../../devices/values";
+import { factories, packedSequence, rnn } from "../../facts/operations";
+import type { Node } from "../../python/ast";
+import { addKeyword, appendCall, quoteAt, textOf } from "../../python/edits";
+import { lastName } from "../../python/walk";
+import { contains, type Edit } from "../../text/edits";
+import { type Localized, say } from "../../text/localized";
+import type { RuleContext } from "../rule";
+import { cpuOnlyArguments } from "./cpu-only-arguments";
+import { type CpuTest, makesTensor } from "./cpu-tests";
+import { calleeLabel } from "./device-positions";
+
+export type TensorMove = { readonly edits: Edit[] } | { readonly refusal: Localized };
+
+export const tensorMoveTitle = say("Move this test's tensors to the NPU", "把此测试的张量移到 NPU");
+
+/** Lengths, batch sizes and the like. They stay on the CPU. */
+function metadataOf(call: CallEvent): readonly Argument[] {
+  const parameter =
+    call.path === packedSequence ? "batch_sizes" : call.path === `${rnn}.unpad_sequence` ? "lengths" : undefined;
+  const argument = parameter
+    ? argumentAt(call, 1, parameter)
+    : call.method === "_replace"
+      ? call.keywords.get("batch_sizes")
+      : undefined;
+  return argument ? [argument] : (cpuOnlyArguments(call)?.given ?? []);
+}
+
+function originsOf({ value }: Argument): Node[] {
+  return contentsOf(value).flatMap((each) => (each.kind === "tensor" && each.at ? [each.at.by] : []));
+}
+
+function assignedName({ parent }: Node): string | undefined {
+  return parent?.kind === "assignment" && parent.targets[0] ? lastName(parent.targets[0]) : undefined;
+}
+
+/** The calls whose tensors must stay: metadata, and all that is computed together with it. */
+function staying({ calls, meetings }: CpuTest): Set<Node> {
+  const metadata = calls.flatMap(metadataOf);
+  const names = new Set(metadata.flatMap(({ node }) => (node.kind === "name" ? [node.id] : [])));
+  const isNamedSo = (node: Node): boolean =>
+    names.has(assignedName(node) ?? "") || /(^|_)(lengths|lens|batch_sizes)$/.test(assignedName(node) ?? "");
+  const stay = new Set<Node>([
+    ...metadata.flatMap((argument) => [argument.node, ...originsOf(argument)]),
+    ...calls.map(({ node }) => node).filter(isNamedSo),
+  ]);
+  const groups = meetings
+    .filter(({ kind }) => kind !== "index")
+    .map(({ operands, takesScalars }) =>
+      operands.filter(({ value }) => !takesScalars || tensorOf(value)?.rank !== 0).flatMap(originsOf),
+    );
+  // An index may stay while its tensor moves, but not the other way round.
+  const indexings = meetings.filter(({ kind }) => kind === "index").map(({ operands }) => operands.map(originsOf));
+  for (let size = 0; size !== stay.size; ) {
+    size = stay.size;
+    for (const group of groups) if (group.some((node) => stay.has(node))) for (const node of group) stay.add(node);
+    for (const [tensor, index] of indexings)
+      if (tensor?.some((node) => stay.has(node))) for (const node of index ?? []) stay.add(node);
+  }
+  return stay;
+}
+
+function obstacleIn({ module }: RuleContext, { test, calls, mentions, opaqueCall }: CpuTest): Localized | undefined {
+  if (opaqueCall) {
+    const label = calleeLabel(opaqueCall);
+    return say(`it calls ${label}, whose devices are unknown`, `它调用了 ${label}，无法确定其中的设备`);
+  }
+  if (/\bis_cpu\b|\.device\b|["']cpu["']|\.cpu\(|\.type\(/.test(textOf(module, test.node))) {
+    return say("it names devices or tensor types itself", "它自己指定了设备或张量类型");
+  }
+  const isFloat64 = (call: CallEvent): boolean =>
+    /^(double|DoubleTensor|grad(grad)?check)$/.test(lastName(call.node) ?? "") ||
+    allArguments(call).some(({ value }) => /^torch\.(float64|double)$/.test(pathOf(value) ?? ""));
+  if (calls.some(isFloat64))
+    return say("it needs float64, which the NPU computes in float32", "它需要 float64，而 NPU 会按 float32 计算");
+  const bound = calls.find(
+    (call) =>
+      /^(numpy|Generator|load|DataLoader|from_numpy)$/.test(lastName(call.node) ?? "") ||
+      call.keywords.has("out") ||
+      (call.path?.startsWith("numpy.") && allArguments(call).some((each) => originsOf(each).length > 0)),
+  );
+  if (bound) return say(`${calleeLabel(bound)} ties it to the CPU`, `${calleeLabel(bound)} 使它依赖 CPU`);
+  const packs = calls.some(({ path }) => /\.pack_(padded_)?sequence$/.test(path ?? ""));
+  const readsPacked = mentions.some(
+    ({ node, owner }) => node.kind === "attribute" && node.name === "data" && tensorOf(owner)?.type === "packed",
+  );
+  return packs && readsPacked
+    ? say("it checks packed data, which the NPU lays out differently", "它检查了打包后的数据，而 NPU 上的布局不同")
+    : undefined;
+}
+
+function moveOf({ module }: RuleContext, { node, path = "", keywords, isWhole }: CallEvent): Edit[] | undefined {
+  if (!keywords.has("requires_grad") && node.keywords.every(({ name }) => name)) return appendCall(node, "npu()");
+  // `.npu()` would give a tensor that is no leaf, and so gets no gradient.
+  const quote = quoteAt(module, node);
+  const edit = factories.has(path) && isWhole ? addKeyword(module, node, `device=${quote}npu${quote}`) : undefined;
+  return edit && [edit];
+}
+
+/** Moves a CPU test's data, expected values and modules to the NPU, or says why its devices would not agree. */
+export function planTensorMove(context: RuleContext, cpuTest: CpuTest): TensorMove {
+  const { test, calls, mentions } = cpuTest;
+  const obstacle = obstacleIn(context, cpuTest);
+  if (obstacle) return { refusal: obstacle };
+  const stay = staying(cpuTest);
+  const isModule = ({ node, result, receiver, callee }: CallEvent): boolean =>
+    result.kind === "instance" &&
+    result.isModule &&
+    (callee.kind === "class" || (callee.kind === "reference" && !receiver)) &&
+    !calls.some((outer) => outer.result.kind === "instance" && outer.result.isModule && outer.node === node.parent);
+  const inModules = (call: CallEvent): boolean => isModule(call) && !contains(test.node, call.node);
+  const makers = calls.filter(
+    (call) => (makesTensor(call) || isModule(call)) && !stay.has(call.node) && !inModules(call),
+  );
+  const shared = [
+    ...makers.map(({ node }) => node),
+    ...mentions.flatMap(({ at, value }) =>
+      at && (value.kind === "tensor" || !calls.some(({ node }) => node === at.by)) ? [at.by] : [],
+    ),
+  ];
+  if (shared.some((node) => !contains(test.node, node) && !stay.has(node))) {
+    return {
+      refusal: say(
+        "it uses tensors made outside it, which other tests may share",
+        "它用到了在测试之外创建、可能被其他测试共用的张量",
+      ),
+    };
+  }
+  const moves = makers.map((call) => (makesTensor(call) ? moveOf(context, call) : appendCall(call.node, "npu()")));
+  if (moves.length === 0)
+    return { refusal: say("all of its tensors must stay on the CPU", "它的所有张量都必须留在 CPU 上") };
+  if (moves.includes(undefined))
+    return { refusal: say("a tensor is made with arguments that are not in sight", "某个张量的创建参数无法确定") };
+  return { edits: moves.flatMap((edits) => edits ?? []) };
+}

@@ -1,0 +1,48 @@
+import { type Argument, type Site, wouldFail } from "../devices/flow";
+import { tensorOf } from "../devices/values";
+import type { Node } from "../python/ast";
+import { lastName } from "../python/walk";
+import { say } from "../text/localized";
+import type { Problem, Rule } from "./rule";
+
+function problemsIn(
+  node: Node,
+  tuple: Argument | undefined,
+  sought: Argument | undefined,
+  stopsAtFirst: boolean,
+  site: Site,
+): Problem[] {
+  const packed = tensorOf(tuple?.value);
+  if (packed?.type !== "packed" || !sought || !wouldFail(site, "RuntimeError")) return [];
+  const tensor = tensorOf(sought.value);
+  if (tensor?.type !== "tensor" && tensor?.type !== "any") return [];
+  // The first field is found by identity, before anything is compared.
+  const isOtherField = sought.node.kind === "attribute" && lastName(sought.node) === "batch_sizes";
+  const mayBeData = !isOtherField && (!tensor.at || !packed.at || tensor.at.by === packed.at.by);
+  if (stopsAtFirst && mayBeData) return [];
+  const message = say(
+    "Searching a PackedSequence for a tensor compares tensors with ==, which raises RuntimeError on any device. Compare the field with `is`.",
+    "在 PackedSequence 中查找张量会用 == 比较张量，在任何设备上都会抛出 RuntimeError。请用 `is` 比较字段。",
+  );
+  return [{ start: node.start, end: node.end, message }];
+}
+
+export const tensorInTupleSearch: Rule = {
+  name: "tensor-in-tuple-search",
+  severity: "error",
+  summary: say(
+    "count, index or in looks for a tensor in a PackedSequence.",
+    "用 count、index 或 in 在 PackedSequence 中查找张量。",
+  ),
+  cues: [/PackedSequence|pack_(padded_)?sequence/],
+  check: ({ flow }): Problem[] => [
+    ...flow.calls.flatMap(({ node, method, receiver, args, site }) =>
+      (method === "count" || method === "index") && args.length === 1
+        ? problemsIn(node, receiver, args[0], method === "index", site)
+        : [],
+    ),
+    ...flow.operations.flatMap(({ node, operator, left, right, site }) =>
+      operator.endsWith("in") ? problemsIn(node, right, left, true, site) : [],
+    ),
+  ],
+};

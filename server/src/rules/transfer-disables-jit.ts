@@ -1,0 +1,47 @@
+import { isMocked } from "../devices/flow";
+import { pathOf } from "../devices/values";
+import { disabledByTransfer, scriptingSwitch } from "../facts/transfer";
+import { insertStatementAfter } from "../python/edits";
+import { say } from "../text/localized";
+import type { Fix, Problem, Rule, RuleContext } from "./rule";
+
+function turnsScriptingOn({ flow }: RuleContext): boolean {
+  return flow.mentions.some(({ node, owner, value, isWrite }) => {
+    const isOff = value.kind === "scalar" && value.value === false;
+    return isWrite && !isOff && node.kind === "attribute" && `${pathOf(owner)}.${node.name}` === scriptingSwitch;
+  });
+}
+
+function scriptingFix({ module, flow }: RuleContext): Fix[] {
+  const source = flow.process.transfer;
+  if (source?.kind !== "import" || source.node.parent !== module) return [];
+  const lines = ["import torch_npu.utils._dynamo", `${scriptingSwitch} = True`];
+  const title = say("Turn scripting back on", "重新启用 TorchScript");
+  return [{ title, safe: false, changes: () => lines.map((line) => insertStatementAfter(module, source.node, line)) }];
+}
+
+export const transferDisablesJit: Rule = {
+  name: "transfer-disables-jit",
+  severity: "warning",
+  summary: say("transfer_to_npu turns torch.jit.script off.", "transfer_to_npu 会关闭 torch.jit.script。"),
+  // Under transfer_to_npu every function is read.
+  cues: [],
+  check(context): Problem[] {
+    if (!context.flow.process.transfer) return [];
+    const isOn = turnsScriptingOn(context);
+    return context.flow.mentions.flatMap(({ node, value, isWrite, site }) => {
+      if (value.kind !== "reference" || !disabledByTransfer.has(value.path) || value.predatesTransfer || isWrite)
+        return [];
+      const { path } = value;
+      if (isOn || !site.transfer || site.reach !== "live" || isMocked(site, path) || isMocked(site, scriptingSwitch))
+        return [];
+      const message = say(
+        `transfer_to_npu makes ${path} return its argument, so nothing is scripted. Use .npu() in place of the import, or turn scripting back on.`,
+        `transfer_to_npu 使 ${path} 原样返回其参数，不会进行任何脚本化。请用 .npu() 代替该导入，或重新启用 TorchScript。`,
+      );
+      return [
+        { start: node.start, end: node.end, message, fixes: path.endsWith("script") ? scriptingFix(context) : [] },
+      ];
+    });
+  },
+};

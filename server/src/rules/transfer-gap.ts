@@ -1,0 +1,174 @@
+import { isMocked, type Mention } from "../devices/flow";
+import { deviceCues } from "../devices/relevance";
+import { pathOf } from "../devices/values";
+import { capabilityVariable, falseOnNpu, noneOnNpu } from "../facts/transfer";
+import type { Node } from "../python/ast";
+import { textOf } from "../python/edits";
+import { environmentSettings } from "../python/environment";
+import { callOf, descendants, lastName, literalText, statementOf } from "../python/walk";
+import { replace } from "../text/edits";
+import { say, sentences } from "../text/localized";
+import type { Problem, Rule, RuleContext } from "./rule";
+import { cudaFaults, expectsFailure } from "./shared/cuda-uses";
+import { polarityOf } from "./shared/polarity";
+import { byPlace, npuLabelOf, rewriteFix } from "./shared/rewrite-fix";
+
+function unredirectedUses(context: RuleContext): Problem[] {
+  const gaps = cudaFaults(context).filter((use) => use.site.transfer && !use.isRedirected && npuLabelOf(use));
+  return byPlace(gaps).map((runs) => {
+    const [use] = runs;
+    const { label } = use;
+    const outcome =
+      use.kind === "test"
+        ? say(
+            `The tensor is on the NPU even with transfer_to_npu, so ${label} never matches.`,
+            `即使有 transfer_to_npu，张量也在 NPU 上，${label} 永远不成立。`,
+          )
+        : say(
+            `transfer_to_npu does not redirect ${label} here, so it still means CUDA.`,
+            `transfer_to_npu 不会重定向此处的 ${label}，它仍然指向 CUDA。`,
+          );
+    const advice = say(`Use ${npuLabelOf(use)}.`, `请改用 ${npuLabelOf(use)}。`);
+    const related = runs.flatMap((run) => run.related ?? []);
+    return {
+      start: use.start,
+      end: use.end,
+      message: sentences(outcome, advice),
+      related,
+      fixes: rewriteFix(context, runs),
+    };
+  });
+}
+
+/** Whether None would raise, or make a check fail, where this expression stands. */
+function needsValue(node: Node): boolean {
+  const { parent } = node;
+  switch (parent?.kind) {
+    case "attribute":
+    case "subscript":
+    case "binary":
+    case "starred":
+      return true;
+    case "comparison":
+      return /^[<>]/.test(parent.operators[0] ?? "") || polarityOf(node) === "asserted";
+    case "assignment":
+      return parent.targets[0]?.kind === "collection";
+    case "call":
+      return (
+        /^(int|float|tuple|assert(Greater|Less)\w*)$/.test(lastName(parent) ?? "") || polarityOf(node) === "asserted"
+      );
+    default:
+      return polarityOf(node) === "asserted";
+  }
+}
+
+function absentFeature({ module, flow }: RuleContext, { node, value, site }: Mention): Problem[] {
+  const path = pathOf(value)?.replace(/^torch(_npu)?\.npu\.(?=get_device_capability)/, "torch.cuda.") ?? "";
+  if (
+    !(noneOnNpu.has(path) || falseOnNpu.has(path)) ||
+    site.reach !== "live" ||
+    expectsFailure(site) ||
+    isMocked(site, path)
+  )
+    return [];
+  const result = callOf(node) ?? node;
+  const label = textOf(module, node);
+  if (falseOnNpu.has(path)) {
+    const message = say(
+      `${label}() is False on an NPU host, even with transfer_to_npu. Drop this check.`,
+      `即使有 transfer_to_npu，${label}() 在 NPU 主机上也是 False。请去掉此检查。`,
+    );
+    return polarityOf(result) === "asserted" ? [{ start: node.start, end: node.end, message }] : [];
+  }
+  const isCapability = path.endsWith("capability");
+  // Without transfer_to_npu the call itself raises, and that is cuda-without-transfer's.
+  if (isCapability && (module.text.includes(capabilityVariable) || (pathOf(value) === path && !site.transfer)))
+    return [];
+  const target = result.parent?.kind === "assignment" ? result.parent.targets[0] : undefined;
+  const laterUses =
+    target?.kind === "name"
+      ? flow.mentions.filter(
+          (each) =>
+            each.node.kind === "name" &&
+            each.node.id === target.id &&
+            each.node.start > target.start &&
+            each.site.root === site.root &&
+            each.site.reach === "live",
+        )
+      : [];
+  const isChecked = laterUses.some(
+    (each) =>
+      /^(arm|logical|unary|conditional)$/.test(each.node.parent?.kind ?? "") ||
+      (each.node.parent?.kind === "comparison" && each.node.parent.operators[0]?.startsWith("is")),
+  );
+  if (!needsValue(result) && (isChecked || !laterUses.some((each) => needsValue(each.node)))) return [];
+  const advice = isCapability
+    ? say(`Drop the check, or set ${capabilityVariable}.`, `请去掉此检查，或设置 ${capabilityVariable}。`)
+    : say("Drop the check.", "请去掉此检查。");
+  const outcome = say(
+    `${label} gives None on an NPU host, even with transfer_to_npu.`,
+    `即使有 transfer_to_npu，${label} 在 NPU 主机上也是 None。`,
+  );
+  return [{ start: node.start, end: node.end, message: sentences(outcome, advice) }];
+}
+
+const [cudaCards, npuCards] = ["CUDA_VISIBLE_DEVICES", "ASCEND_RT_VISIBLE_DEVICES"];
+
+function cardSelection({ module }: RuleContext, { node, value, site }: Mention): Problem[] {
+  if (pathOf(value) !== "os.environ" || site.reach !== "live" || module.text.includes(npuCards)) return [];
+  const statement = statementOf(node);
+  const settings =
+    statement?.kind === "assignment" || statement?.kind === "expression"
+      ? descendants(statement).flatMap(environmentSettings)
+      : [];
+  // An empty list hides CUDA on purpose, and there is none to hide.
+  return settings
+    .filter((setting) => setting.name === cudaCards && !/^(-1)?$/.test(literalText(setting.value) ?? "0"))
+    .map(({ key }) => {
+      const start = module.text.indexOf(cudaCards, key.start);
+      const name = { start, end: start + cudaCards.length };
+      return {
+        ...name,
+        message: say(
+          `${cudaCards} selects no NPU, even with transfer_to_npu. Set ${npuCards}.`,
+          `即使有 transfer_to_npu，${cudaCards} 也不会选择 NPU。请设置 ${npuCards}。`,
+        ),
+        fixes:
+          start < 0
+            ? []
+            : [
+                {
+                  title: say(`Use ${npuCards}`, `改用 ${npuCards}`),
+                  safe: false,
+                  role: "rewrite",
+                  changes: () => [replace(name, npuCards)],
+                },
+              ],
+      };
+    });
+}
+
+function hiddenBranches({ flow }: RuleContext): Problem[] {
+  const message = say(
+    "transfer_to_npu makes this CUDA probe true, so the NPU branch after it never runs. Test for the NPU first.",
+    "transfer_to_npu 使此 CUDA 检测为真，其后的 NPU 分支永远不会执行。请先检测 NPU。",
+  );
+  return flow.hiddenNpuBranches
+    .filter(({ site }) => site.reach === "live")
+    .map(({ node }) => ({ start: node.start, end: node.end, message }));
+}
+
+export const transferGap: Rule = {
+  name: "transfer-gap",
+  severity: "warning",
+  summary: say("CUDA code that is still wrong with transfer_to_npu.", "即使有 transfer_to_npu 仍然出错的 CUDA 写法。"),
+  cues: [deviceCues, /cudnn\.(version|is_available)/],
+  check(context): Problem[] {
+    const references = context.flow.mentions.filter(({ value, isWrite }) => value.kind === "reference" && !isWrite);
+    return [
+      ...unredirectedUses(context),
+      ...references.flatMap((mention) => [...absentFeature(context, mention), ...cardSelection(context, mention)]),
+      ...hiddenBranches(context),
+    ];
+  },
+};

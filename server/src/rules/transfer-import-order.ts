@@ -1,0 +1,69 @@
+import { deviceCues } from "../devices/relevance";
+import { cudaSwitches } from "../facts/test-framework";
+import { contains, type Span } from "../text/edits";
+import { say } from "../text/localized";
+import type { Problem, Rule, RuleContext } from "./rule";
+import { cudaUses, expectsFailure } from "./shared/cuda-uses";
+import { transferImportChanges } from "./shared/transfer-import";
+
+interface EarlyBinding extends Span {
+  readonly name: string;
+}
+
+function earlyBindings(context: RuleContext): EarlyBinding[] {
+  const { flow } = context;
+  const names = cudaUses(context).flatMap(({ site, reference, label, isRedirected, start, end }): EarlyBinding[] => {
+    if (site.reach === "foreign" || site.reach === "dormant" || expectsFailure(site) || !isRedirected) return [];
+    const alias = reference?.predatesTransfer ? reference.alias : undefined;
+    if (site.transfer) return alias ? [{ start: alias.start, end: alias.end, name: alias.name }] : [];
+    const isFlag =
+      /is_available|device_count/.test(label) && !flow.guards.some((guard) => contains(guard.node, { start, end }));
+    return isFlag && !(reference?.node && flow.probesBesideNpu.has(reference.node))
+      ? [{ start, end, name: label }]
+      : [];
+  });
+  const flags = flow.mentions.flatMap(({ node, value, site }): EarlyBinding[] => {
+    if (value.kind !== "reference" || !cudaSwitches.has(value.path) || value.path.endsWith("onlyCUDA")) return [];
+    const { start, end } = value.alias ?? node;
+    const isShut = !(value.wasOpen ?? flow.process.isOpen(value.path));
+    return isShut && site.reach !== "foreign"
+      ? [{ start, end, name: value.path.slice(value.path.lastIndexOf(".") + 1) }]
+      : [];
+  });
+  return [...names, ...flags];
+}
+
+export const transferImportOrder: Rule = {
+  name: "transfer-import-order",
+  severity: "warning",
+  summary: say(
+    "A name bound before transfer_to_npu keeps its CUDA behaviour.",
+    "在 transfer_to_npu 之前绑定的名字仍保持 CUDA 行为。",
+  ),
+  cues: [deviceCues],
+  check(context): Problem[] {
+    const source = context.flow.process.transfer;
+    if (source?.kind !== "import") return [];
+    const related = [
+      {
+        start: source.node.start,
+        end: source.node.end,
+        message: say("transfer_to_npu is imported here.", "transfer_to_npu 在这里导入。"),
+      },
+    ];
+    const title = say("Import transfer_to_npu earlier", "提前导入 transfer_to_npu");
+    return earlyBindings(context).map(({ start, end, name }) => ({
+      start,
+      end,
+      message: say(
+        `${name} is fixed before transfer_to_npu runs, so it still means CUDA on an NPU host. Import transfer_to_npu first.`,
+        `${name} 在 transfer_to_npu 生效之前就已确定，在 NPU 主机上仍然指向 CUDA。请先导入 transfer_to_npu。`,
+      ),
+      related,
+      fixes:
+        transferImportChanges(context).length > 0
+          ? [{ title, safe: false, changes: () => transferImportChanges(context) }]
+          : [],
+    }));
+  },
+};
