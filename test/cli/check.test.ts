@@ -76,9 +76,9 @@ describe("what is checked", () => {
   test("--select overrides the configured choice, and --ignore adds to it", () => {
     const folder = new Folder({ "test_a.py": faulty });
     expect(placesOf(folder, ["--ignore", rule])).toEqual([]);
-    expect(placesOf(folder, ["--select", "duplicate-test,mixed-devices"])).toEqual([]);
+    expect(placesOf(folder, ["--select", "transfer-gap,mixed-devices"])).toEqual([]);
     folder.write({ "npukit.toml": `ignore = ["${rule}"]` });
-    expect(placesOf(folder, ["--ignore", "duplicate-test"])).toEqual([]);
+    expect(placesOf(folder, ["--ignore", "transfer-gap"])).toEqual([]);
     expect(placesOf(folder, ["--select", rule])).toEqual(["test_a.py:5"]);
     expect(placesOf(folder, ["--extend-select", rule])).toEqual(["test_a.py:5"]);
   });
@@ -130,12 +130,12 @@ describe("standard input", () => {
 
   test("comes out fixed, with the findings that are left on stderr and the disk untouched", () => {
     const folder = new Folder({ "test_a.py": faulty });
-    const twice = "\n\ndef test_sum():\n    pass\n";
+    const unfixable = "    torch.cuda.cudart()\n";
     const { code, stdout, stderr } = folder.npukit(["check", "--fix", "--stdin-filename", "test_a.py"], {
-      input: faulty + twice,
+      input: faulty + unfixable,
     });
-    expect({ code, stdout }).toEqual({ code: 1, stdout: clean + twice });
-    expect(stderr).toContain("[duplicate-test]");
+    expect({ code, stdout }).toEqual({ code: 1, stdout: clean + unfixable });
+    expect(stderr).toContain("test_a.py:7:");
     expect(folder.read("test_a.py")).toBe(faulty);
   });
 });

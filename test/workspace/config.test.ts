@@ -70,9 +70,9 @@ describe("errors name the file and the key, in one line of either language", () 
     ["release = 2.12", "release must be a string in quotes"],
     ["transfer = true", 'transfer must be one of "auto", "on"'],
     ["environments.a.timeout = 0", "environments.a.timeout must be above 0"],
-    ['ignore = ["duplicate-tests"]', 'ignore: unknown rule "duplicate-tests"; did you mean "duplicate-test"?'],
-    ['severity.duplicate-tests = "hint"', 'severity: unknown rule "duplicate-tests"; did you mean "duplicate-test"?'],
-    ['severity.duplicate-test = "off"', 'severity.duplicate-test must be one of "error", "warning", "info", "hint"'],
+    ['ignore = ["transfer-gaps"]', 'ignore: unknown rule "transfer-gaps"; did you mean "transfer-gap"?'],
+    ['severity.transfer-gaps = "hint"', 'severity: unknown rule "transfer-gaps"; did you mean "transfer-gap"?'],
+    ['severity.transfer-gap = "off"', 'severity.transfer-gap must be one of "error", "warning", "info", "hint"'],
     ["\nignore = [“review”]", "line 2 is not valid TOML: invalid value"],
   ])("%j", async (text, problem) => {
     const folder = new Folder({ "npukit.toml": text });
@@ -98,7 +98,7 @@ test("editor settings go on top: blank ones leave a key alone, and tables merge"
     ignore: [],
     release: "2.12",
     licenseHeader: "# Ours",
-    severity: { "duplicate-test": "hint" },
+    severity: { "transfer-gap": "hint" },
     environments: { myHost: { ssh: "npu", sshOptions: ["-4"], env: { ASCEND_RT_VISIBLE_DEVICES: "0" } } },
     inlayHints: true,
   };
@@ -107,7 +107,7 @@ test("editor settings go on top: blank ones leave a key alone, and tables merge"
     ignore: ["review"],
     release: "2.12",
     licenseHeader: "# Ours",
-    severity: { "mixed-devices": "info", "duplicate-test": "hint" },
+    severity: { "mixed-devices": "info", "transfer-gap": "hint" },
     environments: { myHost: { sshOptions: ["-4"], env: { ASCEND_RT_VISIBLE_DEVICES: "0" } } },
   });
 });

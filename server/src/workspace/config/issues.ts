@@ -1,6 +1,7 @@
 import type { z } from "zod";
+import { selectors } from "../../rules/registry";
 import { type Localized, say } from "../../text/localized";
-import { didYouMean } from "../suggest";
+import { didYouMean, unknownRule } from "../suggest";
 import { configSchema, environmentSchema } from "./schema";
 
 const table = say("a table", "表");
@@ -21,9 +22,17 @@ export function describeIssue({ issues: [issue] }: z.ZodError, nameOf: (keys: re
   const subject =
     typeof issue?.path.at(-1) === "number" ? say(`each item of ${name}`, `${name} 的每一项`) : say(name, `${name} `);
   const mustBe = ({ en, zh }: Localized): Localized => say(`${subject.en} must be ${en}`, `${subject.zh}必须是${zh}`);
+  const noSuchRule = (rule: unknown): Localized => {
+    const { en, zh } = unknownRule(
+      String(rule),
+      selectors.filter((each) => each !== rule),
+    );
+    return say(`${name}: ${en}`, `${name}：${zh}`);
+  };
   switch (issue?.code) {
     case "unrecognized_keys": {
       const [key = ""] = issue.keys;
+      if (keys[0] === "severity") return noSuchRule(key);
       const known = Object.keys((keys.length === 0 ? configSchema : environmentSchema).shape);
       const unknown = nameOf([...keys, key]);
       const hint = didYouMean(
@@ -35,6 +44,7 @@ export function describeIssue({ issues: [issue] }: z.ZodError, nameOf: (keys: re
     case "invalid_type":
       return mustBe(typeNames[issue.expected] ?? say(issue.expected, issue.expected));
     case "invalid_value": {
+      if (issue.values.includes("all")) return noSuchRule(issue.input);
       const values = issue.values.map((value) => JSON.stringify(value));
       return mustBe(say(`one of ${values.join(", ")}`, ` ${values.join("、")} 之一`));
     }

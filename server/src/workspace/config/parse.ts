@@ -89,6 +89,7 @@ function toLayer(written: z.infer<typeof configSchema>, base: string): ConfigLay
   const { include, exclude, checkout, upstream, environments = {} } = written;
   return {
     ...rest,
+    severity: written.severity as ConfigLayer["severity"],
     extendSelect,
     licenseHeader,
     include: include && { base, globs: include },

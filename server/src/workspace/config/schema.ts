@@ -1,7 +1,12 @@
 import { z } from "zod";
+import { rules, selectors } from "../../rules/registry";
 
 const text = z.string().min(1);
-const ruleNames = z.array(z.string());
+const ruleNames = z.array(z.enum(selectors));
+const severities = z.partialRecord(
+  z.enum(rules.map((rule) => rule.name)),
+  z.enum(["error", "warning", "info", "hint"]),
+);
 const globs = z.array(text);
 
 export const environmentSchema = z
@@ -25,7 +30,7 @@ export const configSchema = z
     select: ruleNames.describe("The rules and groups to run, in place of the default rules."),
     "extend-select": ruleNames.describe("Rules and groups to run as well."),
     ignore: ruleNames.describe("Rules and groups not to run."),
-    severity: z.record(z.string(), z.enum(["error", "warning", "info", "hint"])).describe("A severity for each rule."),
+    severity: severities.describe("A severity for each rule."),
     include: globs.describe("The Python files to check, in place of the usual test files."),
     exclude: globs.describe("Files and folders not to check."),
     transfer: z.enum(["auto", "on"]).describe("`on` if TORCH_TRANSFER_TO_NPU=1 is set outside the test files."),

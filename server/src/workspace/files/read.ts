@@ -1,9 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
+import { maxFileBytes } from "../../engine/limits";
 import { say, UserError } from "../../text/localized";
 import { decode } from "./encoding";
 import { naming } from "./errors";
-
-const maxFileBytes = 5 * 1024 * 1024;
 
 /** A text file as it was when it was read. */
 export interface DiskFile {
