@@ -6,7 +6,7 @@ import { rules } from "../../rules/registry";
 import type { Rule } from "../../rules/rule";
 import type { Language } from "../../text/localized";
 import { displayPath } from "../../workspace/files/paths";
-import { readSource } from "../../workspace/files/read";
+import { disk } from "../../workspace/files/tree";
 import { rulePagePath } from "../../workspace/rule-pages";
 import type { Terminal } from "../terminal";
 import type { Place } from "./places";
@@ -58,7 +58,7 @@ function describe(rule: Rule, language: Language): ReportingDescriptor {
   return {
     id: rule.name,
     shortDescription: { text: rule.summary[language] },
-    help: { text: rule.summary[language], markdown: readSource(rulePagePath(rule.name, language)).text },
+    help: { text: rule.summary[language], markdown: disk.textOf(rulePagePath(rule.name, language)) },
     defaultConfiguration: { level: levels[rule.severity], enabled: !rule.optIn },
   };
 }
