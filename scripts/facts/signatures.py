@@ -109,7 +109,9 @@ def from_docstring(function: object) -> dict:
             node.annotation = None
     positional = arguments.posonlyargs + arguments.args
     required = [parameter(a.arg, None, False) for a in positional[:len(positional) - len(arguments.defaults)]]
-    return {"signature": f"({ast.unparse(arguments)})", "required": None if arguments.vararg else required}
+    is_factory = first_line.endswith("-> Tensor") and any(a.arg == "device" for a in positional + arguments.kwonlyargs)
+    return {"signature": f"({ast.unparse(arguments)})", "required": None if arguments.vararg else required,
+            **({"takesDevice": True, "returns": "tensor"} if is_factory and inspect.isbuiltin(function) else {})}
 
 
 def call_facts(function: object, is_bound: bool, is_operator: bool) -> dict:

@@ -8,7 +8,7 @@ beforeAll(engineReady);
 const header = `import torch
 import torch.nn.functional as F
 from torch import BoolStorage as Bools, nn
-from torch.autograd.profiler import Kernel
+from torch.autograd.profiler_util import Kernel
 from torch.nn.utils import rnn
 
 class Mine(nn.Module):
@@ -34,7 +34,7 @@ test.each([
   ["from torch.linalg import d|et", "torch.linalg.det"],
   ["x = torch.ones(2); x.co|s()", "torch.Tensor.cos"],
   ["torch.ones(2).npu().sh|ape", "torch.Tensor.shape"],
-  ['k = Kernel("名字😀", 0, 1); k.in|dex(0)', "torch.autograd.profiler.Kernel.index"],
+  ['k = Kernel("名字😀", 0, 1); k.in|dex(0)', "torch.autograd.profiler_util.Kernel.index"],
   ["s = Bools(3); s.fi|ll_(True)", "torch.BoolStorage.fill_"],
   ["rnn.pack_sequence(unknown).is_p|inned()", "torch.nn.utils.rnn.PackedSequence.is_pinned"],
   ["nn.Linear(2, 2).ev|al()", "torch.nn.Linear.eval"],

@@ -18,9 +18,9 @@ function marked(body: string, settings: object = on) {
 test.each([
   ["Bools(1)", ["Bools"]],
   ["isinstance(unknown, torch.BoolStorage)", ["BoolStorage"]],
-  ["torch.nn.modules.module.Module.to(unknown)", ["Module", "to"]],
-  ["torch.ones(1).storage()", ["storage"]],
-  ["unknown.storage()", []],
+  ["torch.nn.modules.module.Module.to(unknown)", ["to"]],
+  ["torch.ones(1).cuda()", ["cuda"]],
+  ["unknown.cuda()", []],
   ["with self.assertRaises(RuntimeError): Bools(1)", []],
   ['if torch.ones(1).npu().device.type == "xpu": Bools(1)', []],
 ])("in %s it marks %j", (body, words) => {

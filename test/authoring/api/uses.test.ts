@@ -27,7 +27,7 @@ class TestIt(unittest.TestCase):
 `;
 
 const usesOf = (name: string, text: string) =>
-  new UseFinder(catalog, catalog.lookUp(name)).usesIn({ text }, defaultSettings);
+  new UseFinder(catalog, catalog.lookUp(name)).usesIn({ text }, defaultSettings).uses;
 const directUses = (name: string, body: string) => usesOf(name, fileWith(body)).filter(({ use }) => use === "direct");
 
 describe("what counts as a use", () => {
@@ -73,6 +73,7 @@ test.each([
   ["y = torch.tan(x); z = [y + 1]; torch.testing.assert_close(z, 1)", true],
   ["out = []; out.append(torch.tan(x)); self.assertEqual(out, 1)", true],
   ["with self.assertRaises(TypeError): torch.tan(None)", true],
+  ["y = torch.empty(1); torch.tan(x, out=y); self.assertEqual(y, 1)", true],
   ["self.verify(torch.tan(x))", true],
   ["torch.tan(x); self.assertEqual(torch.ones(1), 1)", false],
   ["y = torch.tan(x); self.assertEqual(x, 1)", false],
@@ -88,6 +89,7 @@ test.each([
   ["torch.tan", "torch.tan(torch.ones(1).cuda())", "cuda"],
   ["torch.tan", "torch.tan(load())", "unknown"],
   ["torch.tan", "if torch.cuda.is_available(): torch.tan(torch.ones(1).cuda())", "skipped"],
+  ["torch.tan", "run(torch.tan)", "unknown"],
   ["torch.ones", 'torch.ones(1, device="npu")', "npu"],
   ["torch.nn.ReLU", "layer = nn.ReLU(); layer(torch.ones(1).npu())", "npu"],
   ["Kernel.index", 'util.Kernel("a", "npu", 1).index("npu")', "none"],
@@ -118,6 +120,15 @@ describe("a search", () => {
     expect(hits.map(({ file }) => file)).toEqual([folder.path("test/test_a.py"), folder.path("test/test_c.py")]);
     expect(refusals).toMatchObject([{ en: expect.stringContaining("test_b.py") }]);
     expect(progress).toEqual([1, 2, 3]);
+  });
+
+  test("counts its files, and the members that it could not resolve", async () => {
+    const folder = new Folder({ "test_a.py": fileWith("load().index(0); [0].index(0)"), "test_b.py": "" });
+    expect(await findTests(catalog.lookUp("Kernel.index"), folder.root)).toMatchObject({
+      hits: [],
+      files: 2,
+      unresolved: 1,
+    });
   });
 
   test("stops when it is cancelled, and keeps what it has", async () => {

@@ -37,6 +37,16 @@ export class Mentions {
     return optionsOf(value).flatMap((each) => (each.kind === "reference" ? [this.catalog.resolve(each.path)] : []));
   }
 
+  /** Whether the flow knows enough of an attribute's object to tell if the attribute is some API. */
+  knowsOwnerOf({ owner }: Mention): boolean {
+    const isKnown = (value: Value): boolean => {
+      if (value.kind === "tensor") return value.type !== "any";
+      if (value.kind !== "instance" || typeof value.of !== "string") return value.kind !== "unknown";
+      return this.catalog.resolve(value.of).definition?.kind === "class";
+    };
+    return owner !== undefined && optionsOf(owner).every(isKnown);
+  }
+
   private membersOf(owner: Value, member: string): Api[] {
     const apis = this.classesOf(owner, member).map((name) => this.catalog.resolve(`${name}.${member}`));
     const api = apis.find((each) => each.definition) ?? apis.find((each) => each.owner);

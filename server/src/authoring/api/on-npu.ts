@@ -19,6 +19,7 @@ const npuMembers: ReadonlyMap<string, string> = new Map([
 
 /** What to write on an NPU in place of a CUDA name, if there is such a thing. */
 export function npuNameOf({ name, owner }: Api): string | undefined {
+  if (name === "torch.distributed.is_nccl_available") return replaced.get(name);
   const path = isCudaPath(name) ? npuTwinOf(name) : name;
   const member = owner && npuMembers.get(leafOf(name));
   if (path && member) return `${parentOf(path)}.${member}`;

@@ -154,5 +154,5 @@ function memberTest(subject: Subject): TestMethod {
     ...(staysOnCpu ? [] : [`${receiver.name} = ${onNpu(subject, receiver)}`]),
     ...expectation(subject, `${receiver.name}.${member}`),
   ];
-  return { name: snakeCase(member), body };
+  return { name: snakeCase(member) + (staysOnCpu ? "_on_cpu" : ""), body };
 }

@@ -20,7 +20,9 @@ function receiversOf(statement: Statement, expression: Node): Expression[] {
   if (statement.kind === "with") return statement.items.flatMap(({ target }) => target ?? []);
   // `x.fill_(1)` and `results.append(y)` are called for what they do to their receiver, `init.eye_(x)` to its argument.
   if (statement.kind !== "expression" || statement.value.kind !== "call") return [];
-  const { callee, args } = statement.value;
+  const { callee, args, keywords } = statement.value;
+  const out = keywords.find(({ name }) => name === "out");
+  if (out) return [out.value];
   const isInPlace = lastName(callee)?.endsWith("_") && expression === callee;
   return [...(callee.kind === "attribute" ? [callee.object] : []), ...(isInPlace ? args.slice(0, 1) : [])];
 }

@@ -4,7 +4,7 @@ import { wordPattern } from "../../devices/relevance";
 import { contentsOf, type Value } from "../../devices/values";
 import { analyze } from "../../engine/analysis";
 import type { Settings } from "../../engine/settings";
-import type { Alias, FunctionDefinition, Module, Node } from "../../python/ast";
+import type { FunctionDefinition, Module, Node } from "../../python/ast";
 import { callOf, descendants, enclosing } from "../../python/walk";
 import type { Span } from "../../text/edits";
 import type { Api, Catalog } from "../api/catalog";
@@ -31,9 +31,14 @@ export interface Use extends Span {
 /** Where code runs several times, the first of these that any run reaches is reported. */
 const deviceOrder: readonly UseDevice[] = ["npu", "unknown", "cuda", "cpu", "none", "skipped"];
 
+/** Importing one of these says nothing about any one of its members. */
+const commonClasses: ReadonlySet<string | undefined> = new Set(["torch.Tensor", "torch.nn.Module"]);
+
 /** Finds the uses of one API by what names resolve to, not by how they are spelled. */
 export class UseFinder {
   private readonly words: readonly string[];
+  /** What a file may import and then not use: the API, or its class. */
+  private readonly imported: Api | undefined;
   private readonly pattern: RegExp;
 
   constructor(
@@ -42,7 +47,8 @@ export class UseFinder {
   ) {
     const spellings = [target.name, npuNameOf(target) ?? target.name, ...catalog.spellingsOf(target)];
     this.words = spellings.map(leafOf);
-    this.pattern = wordPattern([...this.words, ...(target.owner ? [leafOf(target.owner.name)] : [])]);
+    this.imported = commonClasses.has(target.owner?.identity) ? undefined : (target.owner ?? target);
+    this.pattern = wordPattern([...this.words, leafOf((this.imported ?? target).name)]);
   }
 
   /** A quick look that spares most files their analysis. */
@@ -50,23 +56,22 @@ export class UseFinder {
     return this.pattern.test(text);
   }
 
-  /** In text order. */
-  usesIn(file: SourceFile, settings: Settings): Use[] {
+  /** The uses are in text order. `unresolved` counts members of the API's name on values of unknown type. */
+  usesIn(file: SourceFile, settings: Settings): { uses: Use[]; unresolved: number } {
     const { module, flow } = analyze(file, settings, wordPattern(this.words));
-    const direct = this.directUses(flow);
-    if (direct.length > 0) return direct.sort((a, b) => a.start - b.start);
-    return this.imports(module).map(({ start, end }) => ({
-      start,
-      end,
-      test: undefined,
-      use: "import",
-      asserted: false,
-      device: "none",
-    }));
+    const mentions = new Mentions(this.catalog, flow);
+    const direct = this.directUses(flow, mentions).sort((a, b) => a.start - b.start);
+    return { uses: direct.length > 0 ? direct : this.imports(module), unresolved: this.unresolved(flow, mentions) };
   }
 
-  private directUses(flow: Flow): Use[] {
-    const mentions = new Mentions(this.catalog, flow);
+  private unresolved(flow: Flow, mentions: Mentions): number {
+    if (!this.target.owner) return 0;
+    const named = flow.mentions.filter(({ node }) => node.kind === "attribute" && this.words.includes(node.name));
+    const resolved = new Set(named.filter((mention) => mentions.knowsOwnerOf(mention)).map(({ node }) => node));
+    return new Set(named.map(({ node }) => node).filter((node) => !resolved.has(node))).size;
+  }
+
+  private directUses(flow: Flow, mentions: Mentions): Use[] {
     const tests = new Set<Node | undefined>(flow.tests.map(({ node }) => node));
     const found = flow.mentions.filter(
       (mention) => isUse(mention) && mentions.apisOf(mention).some((api) => this.isTarget(api)),
@@ -91,13 +96,15 @@ export class UseFinder {
     return [...uses.values()];
   }
 
-  private imports(module: Module): Alias[] {
-    const wanted = this.target.owner ?? this.target;
+  private imports(module: Module): Use[] {
+    const { imported } = this;
+    if (!imported) return [];
     const mayImport = (node: Node): boolean => "body" in node || "arms" in node || node.kind === "import";
     const mentionsIt = (node: Node): boolean => this.pattern.test(module.text.slice(node.start, node.end));
     return descendants(module, (node) => mayImport(node) && mentionsIt(node))
       .filter((node) => node.kind === "alias")
-      .filter((alias) => isSame(this.catalog.resolve(importedName(alias)), wanted));
+      .filter((alias) => isSame(this.catalog.resolve(importedName(alias)), imported))
+      .map(({ start, end }) => ({ start, end, test: undefined, use: "import", asserted: false, device: "none" }));
   }
 
   private isTarget(api: Api): boolean {
@@ -147,5 +154,6 @@ function deviceOf({ node, site, owner, value }: Mention, calls: readonly CallEve
   );
   if (places.some((each) => each !== "cpu")) return "unknown";
   if (places.length > 0) return "cpu";
-  return isOpaque || (made.length === 0 && !owner) ? "unknown" : "none";
+  // An API that is only passed on is called out of sight.
+  return isOpaque || (made.length === 0 && value.kind === "reference") ? "unknown" : "none";
 }

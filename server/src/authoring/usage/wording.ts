@@ -1,4 +1,4 @@
-import { type Localized, say } from "../../text/localized";
+import { type Localized, say, sentences } from "../../text/localized";
 import type { Use, UseDevice } from "./uses";
 
 type Evidence = Pick<Use, "use" | "asserted" | "device">;
@@ -20,13 +20,18 @@ export function evidenceOf({ use, asserted, device }: Evidence): Localized {
 }
 
 /** Counts, and no verdict: whether they are enough is for the user to say. */
-export function searchSummary(hits: readonly Evidence[], files: number): Localized {
+export function searchSummary(hits: readonly Evidence[], files: number, unresolved = 0): Localized {
   const direct = hits.filter(({ use }) => use === "direct");
   const asserted = direct.filter((hit) => hit.asserted).length;
   const onNpu = direct.filter(({ device }) => device === "npu").length;
   const imports = hits.length - direct.length;
-  return say(
+  const counts = say(
     `Files searched: ${files}. Direct uses: ${direct.length} (${asserted} asserted, ${onNpu} on the NPU). Imports only: ${imports}.`,
     `已搜索 ${files} 个文件。直接使用 ${direct.length} 处（${asserted} 处有断言，${onNpu} 处在 NPU 上），仅导入 ${imports} 处。`,
   );
+  const doubt = say(
+    `Not counted, since the value's type is unknown: ${unresolved} more of that name.`,
+    `另有 ${unresolved} 处同名成员因对象类型未知而未计入。`,
+  );
+  return sentences(counts, unresolved > 0 ? doubt : undefined);
 }

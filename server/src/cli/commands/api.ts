@@ -25,7 +25,9 @@ export async function api(
           onProgress: progressOn(terminal),
         });
   if (options.format === "json") {
-    terminal.out(`${JSON.stringify({ ...report, tests: search?.hits.map(hitAsJson) }, null, 2)}\n`);
+    terminal.out(
+      `${JSON.stringify({ ...report, tests: search?.hits.map(hitAsJson), unresolved: search?.unresolved }, null, 2)}\n`,
+    );
   } else {
     printReport(report, terminal);
     if (search) printHits(search, terminal);
@@ -72,7 +74,7 @@ function printReport(report: ApiReport, { language, colors, out }: Terminal): vo
   );
 }
 
-function printHits({ hits, files }: TestSearch, { language, colors, out }: Terminal): void {
+function printHits({ hits, files, unresolved }: TestSearch, { language, colors, out }: Terminal): void {
   out("\n");
   for (const hit of hits) {
     const place = `${displayPath(hit.file)}:${hit.range.start.line + 1}:${hit.range.start.character + 1}`;
@@ -81,5 +83,5 @@ function printHits({ hits, files }: TestSearch, { language, colors, out }: Termi
       `${colors.bold(place)}  ${hit.test ? `${hit.test}  ` : ""}[${evidenceOf(hit)[language]}]\n    ${colors.dim(code)}\n`,
     );
   }
-  out(`${hits.length > 0 ? "\n" : ""}${searchSummary(hits, files)[language]}\n`);
+  out(`${hits.length > 0 ? "\n" : ""}${searchSummary(hits, files, unresolved)[language]}\n`);
 }

@@ -27,6 +27,8 @@ export interface TestSearch {
   readonly hits: readonly TestHit[];
   /** How many files were searched. After a cancellation, the hits are those found so far. */
   readonly files: number;
+  /** How often a member of that name is used on a value of unknown type. Any of these may be a use too. */
+  readonly unresolved: number;
   /** Why each file that could not be read was not. */
   readonly refusals: readonly Localized[];
 }
@@ -45,18 +47,21 @@ export async function findTests(
   const files = await filesToSearch(path.resolve(root));
   await engineReady();
   const finder = new UseFinder(shippedCatalog(), api);
-  const search = { hits: [] as TestHit[], files: 0, refusals: [] as Localized[] };
+  const search = { hits: [] as TestHit[], files: 0, unresolved: 0, refusals: [] as Localized[] };
   for (const file of files) {
     // Lets a server answer other requests, and see a cancellation.
     await setImmediate();
     if (signal?.aborted) break;
     try {
-      search.hits.push(...(await hitsIn(file, finder)));
+      const { hits, unresolved } = await searchFile(file, finder);
+      search.hits.push(...hits);
+      search.unresolved += unresolved;
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       search.refusals.push(error.text);
     }
-    onProgress?.(++search.files, files.length);
+    search.files++;
+    onProgress?.(search.files, files.length);
   }
   return search;
 }
@@ -69,14 +74,17 @@ async function filesToSearch(root: string): Promise<string[]> {
   return files;
 }
 
-async function hitsIn(file: string, finder: UseFinder): Promise<TestHit[]> {
+async function searchFile(file: string, finder: UseFinder): Promise<{ hits: TestHit[]; unresolved: number }> {
   const { text } = readSource(file);
-  if (!finder.mayBeIn(text)) return [];
+  if (!finder.mayBeIn(text)) return { hits: [], unresolved: 0 };
   const { transfer } = await configIn(path.dirname(file));
-  const uses = naming(file, () => finder.usesIn(sourceAt(file, text), { ...defaultSettings, transfer }));
+  const { uses, unresolved } = naming(file, () =>
+    finder.usesIn(sourceAt(file, text), { ...defaultSettings, transfer }),
+  );
   const lines = new Lines(text);
-  return uses.map(({ start, end, ...use }) => {
+  const hits = uses.map(({ start, end, ...use }) => {
     const range = { start: lines.positionAt(start), end: lines.positionAt(end) };
     return { file, range, code: lines.textOf(range.start.line).trim(), ...use };
   });
+  return { hits, unresolved };
 }
