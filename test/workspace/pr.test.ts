@@ -90,6 +90,19 @@ test("says what a patch adapts and, with upstream, in which tests and with what 
   expect(alone).not.toContain("通过");
 });
 
+test("an import of transfer_to_npu counts for the tests that use CUDA", async () => {
+  const original = testFile.replace(".npu()", ".cuda()");
+  const adapted = original.replace("import torch\n", "$&from torch_npu.contrib import transfer_to_npu\n");
+  const text = await draft(
+    checkout()
+      .write({ [target]: original })
+      .commit()
+      .write({ [target]: adapted }),
+  );
+  expect(text).toContain("映射到 NPU（1 处：`TestX.test_pinned`）");
+  expect(text).toContain("| `TestX.test_pinned` | NPU |");
+});
+
 test("takes committed changes from a base, and refuses when there is none", async () => {
   const folder = checkout()
     .write({ [target]: testFile, "torch_npu/x.py": "" })

@@ -112,7 +112,10 @@ function testsOf({ path, target, isNew, tests }: ChangedTest): string[] {
   return [`${title}，涉及 ${tests.length} 个用例：`, table(["用例", "设备", "调用的 API"], rows)];
 }
 
-export function touches({ line, added }: ChangedLines, { firstLine, lastLine }: TestSubject): boolean {
+/** Importing transfer_to_npu adapts the tests that use CUDA without changing a line of theirs. */
+export function touches(change: ChangedLines, { firstLine, lastLine, speaksOfCuda }: TestSubject): boolean {
+  const { line, added } = change;
+  if (speaksOfCuda && adaptationsIn(change).includes("transfer-added")) return true;
   return line <= lastLine && line + Math.max(added.length, 1) > firstLine;
 }
 

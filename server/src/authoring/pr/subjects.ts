@@ -9,6 +9,7 @@ import { Lines } from "../../text/lines";
 import type { Api, Catalog } from "../api/catalog";
 import { Mentions } from "../api/mentions";
 import { leafOf } from "../api/names";
+import { snakeCase } from "../scaffold/subject";
 
 /** Where a test computes on an NPU host. `none`: no tensor is in sight. `skipped`: such a host does not run it. */
 export type TestDevice = "npu" | "cuda" | "cpu" | "unknown" | "none" | "skipped";
@@ -20,6 +21,7 @@ export interface TestSubject {
   readonly firstLine: number;
   readonly lastLine: number;
   readonly device: TestDevice;
+  readonly speaksOfCuda: boolean;
   /** The torch APIs that it calls. */
   readonly calls: readonly Api[];
 }
@@ -47,7 +49,8 @@ export function subjectsIn(file: SourceFile, settings: Settings, catalog: Catalo
       .flatMap((mention) => mentions.apisOf(mention))
       .filter((api) => /^torch(_npu)?\./.test(api.name) && !commonplace.test(api.name));
     const [firstLine, lastLine] = [lines.positionAt(node.start).line, lines.positionAt(node.end).line];
-    tests.set(name, { name, firstLine, lastLine, device: deviceOf(test, flow), calls: distinct(calls) });
+    const speaksOfCuda = /cuda/i.test(file.text.slice(node.start, node.end));
+    tests.set(name, { name, firstLine, lastLine, speaksOfCuda, device: deviceOf(test, flow), calls: distinct(calls) });
   }
   return {
     tests: [...tests.values()].sort((a, b) => a.firstLine - b.firstLine),
@@ -60,7 +63,7 @@ export function subjectsIn(file: SourceFile, settings: Settings, catalog: Catalo
  * declares none, the APIs that the tests are named after.
  */
 export function apisUnderTest(declared: readonly Api[], tests: readonly TestSubject[]): Api[] {
-  const words = (name: string): string => `_${name.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase()}_`;
+  const words = (name: string): string => `_${snakeCase(name)}_`;
   const isSubject = (api: Api, test: TestSubject): boolean =>
     declared.length > 0
       ? declared.some(({ identity }) => identity === api.owner?.identity)
