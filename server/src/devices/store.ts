@@ -39,12 +39,17 @@ export type Changes = ReadonlyMap<Key, Value>;
 export class Store {
   private readonly changes = new Map<Key, Value>();
 
-  constructor(private readonly below?: Store) {}
+  /** With `reads`, the layer notes each key that is looked up beneath it. */
+  constructor(
+    private readonly below?: Store,
+    private readonly reads?: Set<Key>,
+  ) {}
 
   get(key: Key): Value | undefined {
     for (let layer: Store | undefined = this; layer; layer = layer.below) {
       const value = layer.changes.get(key);
       if (value) return value;
+      layer.reads?.add(key);
     }
     return undefined;
   }
@@ -55,6 +60,7 @@ export class Store {
 
   /** All that was set since an earlier layer. */
   since(base: Store): Changes {
+    if (this.below === base) return this.changes;
     const changes = new Map<Key, Value>();
     for (let layer: Store | undefined = this; layer && layer !== base; layer = layer.below) {
       for (const [key, value] of layer.changes) if (!changes.has(key)) changes.set(key, value);

@@ -24,7 +24,8 @@ export function trace(module: Module, { neighbours, transferIsOn, cues }: TraceO
   const process = new Process(transferIsOn);
   for (const conftest of neighbours?.conftests() ?? []) process.run(conftest);
   // A file that runs itself has no collector, and looking for one costs.
-  const collector = /\b(run_tests|main)\(/.test(module.text) ? undefined : neighbours?.collector();
+  const runsItself = /\b(run_tests|main)\(/.test(module.text.slice(module.body.at(-1)?.start));
+  const collector = runsItself ? undefined : neighbours?.collector();
   if (collector) process.run(collector.file, collector.module);
 
   const machine = new Machine(module, process, neighbours);

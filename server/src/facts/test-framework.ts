@@ -21,7 +21,8 @@ const twoNpus: Spelling = { text: "torch.npu.device_count() >= 2", needs: [{ mod
 
 /** A name that asks for CUDA, and whose answer is fixed when its module is first imported. */
 export interface CudaSwitch {
-  readonly kind: "flag" | "count" | "decorator";
+  /** A `decorator-call` asks each time that it is called, so the order of imports does not matter to it. */
+  readonly kind: "flag" | "count" | "decorator" | "decorator-call";
   readonly npu: Spelling;
 }
 
@@ -32,6 +33,16 @@ export const cudaSwitches: ReadonlyMap<string, CudaSwitch> = new Map([
   [`${jitUtils}.RUN_CUDA`, { kind: "flag", npu: npuIsAvailable }],
   [`${jitUtils}.RUN_CUDA_HALF`, { kind: "flag", npu: npuIsAvailable }],
   [`${jitUtils}.RUN_CUDA_MULTI_GPU`, { kind: "count", npu: twoNpus }],
+  [
+    `${internal}.common_distributed.requires_nccl`,
+    {
+      kind: "decorator-call",
+      npu: {
+        text: 'unittest.skipUnless(torch.distributed.is_hccl_available(), "Requires HCCL")',
+        needs: [{ module: "unittest" }, { module: "torch" }],
+      },
+    },
+  ],
   [`${commonDeviceType}.onlyCUDA`, { kind: "decorator", npu: imported(commonDeviceType, "onlyPRIVATEUSE1") }],
   [
     `${commonUtils}.requires_cuda`,

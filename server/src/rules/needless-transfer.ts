@@ -14,7 +14,7 @@ export const needlessTransfer: Rule = {
   check({ module, flow, neighbours }): Problem[] {
     const source = flow.process.transfer;
     const statement = source?.kind === "import" ? source.node : undefined;
-    if (statement?.kind !== "import" || !module.isWhole) return [];
+    if (statement?.kind !== "import" || statement.parent !== module || !module.isWhole) return [];
     const docstring = docstringOf(module.body);
     const nodes = descendants(module, (node) => node !== docstring && node !== statement);
     const mayUseIt = nodes.some((node) => {
@@ -26,7 +26,8 @@ export const needlessTransfer: Rule = {
             : node.kind === "name" || node.kind === "attribute"
               ? lastName(node)
               : "";
-      return /cuda|nccl|gpu|transfer_to_npu|^profiler$/i.test(word ?? "");
+      // It also patches the profiler, the compiler and process groups.
+      return /cuda|nccl|gpu|transfer_to_npu|profiler|inductor|^compile$|distributed/i.test(word ?? "");
     });
     // A conftest or a helper imports it for other files, and a module of the project may need it.
     const computes =

@@ -1,10 +1,10 @@
-import type { Arm, Compound, Conditional, Logical, Match } from "../../python/ast";
+import type { Arm, Compound, Conditional, Expression, Logical, Match } from "../../python/ast";
 import { modulesOf } from "../../python/imports";
 import { descendants, lastName } from "../../python/walk";
 import { allOf, anyOf, flag, flagOf, isForcedByCuda } from "../flags";
-import { join } from "../join";
-import type { Changes } from "../store";
-import { type Flag, unknown, type Value } from "../values";
+import { join, loosened } from "../join";
+import type { Changes, Slot } from "../store";
+import { type Flag, tensorOf, unknown, type Value } from "../values";
 import { assign } from "./assignment";
 import { equality } from "./comparisons";
 import { evaluate } from "./expressions";
@@ -23,12 +23,35 @@ function decide(machine: Machine, asked: Flag, sides: Sides, ifTrue: Side, ifFal
   const onlyPretends =
     isBesideNpu && asked.here && !asked.probes.some(({ about }) => about === "host") && isCudaBranch(sides);
   const condition = onlyPretends && !site.transfer ? flag(false) : asked;
-  if (condition.here === undefined) return machine.merge([machine.fork(site, ifTrue), machine.fork(site, ifFalse)]);
+  if (condition.here === undefined) {
+    const inspected = tensorsInspectedBy(machine, sides.test);
+    const unsure = (side: Side) => (): Value | undefined => {
+      for (const slot of inspected) machine.store.set(slot, loosened(machine.read(slot)));
+      return side();
+    };
+    return machine.merge([machine.fork(site, unsure(ifTrue)), machine.fork(site, unsure(ifFalse))]);
+  }
   const [taken, other] = condition.here ? [ifTrue, ifFalse] : [ifFalse, ifTrue];
   const behind = siteBehind(machine, condition, sides.test, effectOf(machine, condition, sides));
   if (behind.guard !== site.guard) return machine.merge([machine.fork(site, taken), machine.fork(behind, other)]);
   machine.aside(other, behind);
   return taken() ?? unknown;
+}
+
+/** A test that we cannot decide, such as `on_host(x)`, may be about where x is, so neither side can count on that. */
+function tensorsInspectedBy(machine: Machine, test: Expression): Slot[] {
+  return descendants(test).flatMap((node) => {
+    const { parent } = node;
+    if (node.kind !== "name" || !parent) return [];
+    const isInspected =
+      parent.kind === "attribute"
+        ? /^(device|type|get_device|is_\w+)$/.test(parent.name)
+        : parent.kind === "call" &&
+          parent.callee !== node &&
+          !/^(len|all|any|sum|equal|allclose)$/.test(lastName(parent) ?? "");
+    const slot = isInspected ? machine.scope.slots.get(node.id) : undefined;
+    return slot && tensorOf(machine.read(slot)) ? [slot] : [];
+  });
 }
 
 function isCudaBranch({ test }: Sides): boolean {

@@ -3,6 +3,8 @@ import { flag, flagOf } from "../flags";
 import type { Invocation } from "../flow";
 import { elementOf, join, listOf } from "../join";
 import {
+  contentsOf,
+  isNone,
   type Mapping,
   numberOf,
   optionsOf,
@@ -35,9 +37,10 @@ export function libraryResult(machine: Machine, call: Invocation, path: string):
     case "str":
       return stringOf(first);
     case "print":
-    case "isinstance":
     case "repr":
       return unknown;
+    case "isinstance":
+      return isInstance(first, second ?? unknown);
     case "list":
     case "tuple":
       return values.length === 0
@@ -92,6 +95,13 @@ export function libraryResult(machine: Machine, call: Invocation, path: string):
     default:
       return undefined;
   }
+}
+
+export function isInstance(value: Value, types: Value): Value {
+  const paths = contentsOf(types).map((type) => pathOf(type) ?? "");
+  const isTensor = tensorOf(value)?.type === "tensor" && !optionsOf(value).some(isNone);
+  if (isTensor && paths.includes("torch.Tensor")) return flag(true);
+  return isTensor && paths.every((path) => /^(builtins|numpy)\./.test(path)) ? flag(false) : unknown;
 }
 
 function zipped(sources: readonly Value[]): Value {

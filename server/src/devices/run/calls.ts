@@ -5,7 +5,7 @@ import { placementFor } from "../device-names";
 import { type Argument, allArguments, type Invocation, isMocked } from "../flow";
 import { type Instance, pathOf, type Tensor, tensor, tensorOf, unknown, type Value, wholeText } from "../values";
 import { attributeOf, boundTo, lineageOf, memberOf } from "./attributes";
-import { containerMethod, libraryResult } from "./builtins";
+import { containerMethod, isInstance, libraryResult } from "./builtins";
 import { argument, evaluate, read } from "./expressions";
 import { follow } from "./functions";
 import { takeSteps } from "./imports";
@@ -22,7 +22,21 @@ export function evaluateCall(machine: Machine, node: Call): Value {
   const call = invocationOf(machine, node);
   const followed = followedResult(machine, call);
   const result = followed ?? (call.path && isMocked(call.site, call.path) ? unknown : resultOf(machine, call));
-  machine.events.calls.push({ ...call, result, wasFollowed: followed !== undefined });
+  const { callee, path, receiver, method, args, keywords, isWhole, site } = call;
+  const wasFollowed = followed !== undefined;
+  machine.events.calls.push({
+    node,
+    callee,
+    path,
+    receiver,
+    method,
+    args,
+    keywords,
+    isWhole,
+    site,
+    result,
+    wasFollowed,
+  });
   return result;
 }
 
@@ -160,6 +174,7 @@ function resultOf(machine: Machine, call: Invocation): Value {
 function functionOfLibrary(machine: Machine, call: Invocation, path: string): Value | undefined {
   if (!path.startsWith("torch")) return libraryResult(machine, call, path);
   const first = (call.args[0] ?? call.keywords.get("device") ?? call.keywords.get("type"))?.value ?? unknown;
+  if (path === "torch.is_tensor") return isInstance(first, { kind: "reference", path: "torch.Tensor" });
   if (path === "torch.device") return deviceFrom(first, call.args.length + call.keywords.size > 1);
   if (path === "torch.set_default_device" || path === "torch.set_default_tensor_type") {
     const isReset = first.kind === "scalar" && first.value === null;

@@ -1,5 +1,5 @@
 import type { ClassDefinition, Expression, FunctionDefinition, Lambda, Node } from "../../python/ast";
-import { callOf, lastName, siblingsOf } from "../../python/walk";
+import { callOf, lastName } from "../../python/walk";
 import { flag } from "../flags";
 import type { Site } from "../flow";
 import { elementOf } from "../join";
@@ -76,20 +76,12 @@ export function noteEscape(machine: Machine, callable: Callable, node: Node): vo
   if (!callOf(node) && !isDecorator) machine.definitions.get(callable.node)?.escapes.push(machine.site);
 }
 
-/** `test_add_cuda` beside `test_add_npu` is the other device's test. */
-function hasNpuTwin(node: FunctionDefinition | ClassDefinition): boolean {
-  const { id } = node.name;
-  if (!/cuda|gpu/i.test(id)) return false;
-  const twin = id.toLowerCase().replace(/cuda|gpu/g, "npu");
-  return siblingsOf(node).some((sibling) => sibling.kind === node.kind && sibling.name.id.toLowerCase() === twin);
-}
-
 function decorate(machine: Machine, node: FunctionDefinition | ClassDefinition): Decorated {
   const outer = machine.site;
   const cases: Definition["cases"] = [];
   let fixture: Definition["fixture"];
   let isPlain = true;
-  if (hasNpuTwin(node)) machine.site = { ...outer, hasNpuTwin: true };
+
   const values = node.decorators.map((decorator) => evaluate(machine, decorator));
   const marks = node.decorators.map((decorator, index) => ({
     decorator,

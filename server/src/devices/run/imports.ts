@@ -24,7 +24,8 @@ export function runImport(machine: Machine, statement: Import): undefined {
     const predatesTransfer =
       !machine.site.transfer && (isReboundByTransfer(path) || /^torch\.cuda\.|^torch\.jit\.script/.test(path));
     // A flag is copied now, whatever happens to its module later.
-    const wasOpen = cudaSwitches.has(path) ? machine.process.isOpen(path) : undefined;
+    const kind = cudaSwitches.get(path)?.kind;
+    const wasOpen = kind && kind !== "decorator-call" ? machine.process.isOpen(path) : undefined;
     machine.write(machine.scope.own(name), { kind: "reference", path, alias, predatesTransfer, wasOpen });
   }
 }

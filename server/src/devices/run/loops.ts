@@ -3,7 +3,7 @@ import { isCudaName, nameOf, placeNamed } from "../device-names";
 import { flagOf } from "../flags";
 import type { Site } from "../flow";
 import { elementOf, join, listOf, same } from "../join";
-import { Scope } from "../store";
+import { type Key, Scope } from "../store";
 import { contentsOf, optionsOf, sequenceOf, unknown, type Value } from "../values";
 import { assign } from "./assignment";
 import { evaluate } from "./expressions";
@@ -20,7 +20,9 @@ function placesIn(value: Value): string {
 
 /** Items that differ in device each get a turn, so that `if device == "cpu"` is decided for each. */
 export function differInDevice(items: readonly Value[]): boolean {
-  return items.length <= maxTurns && new Set(items.map(placesIn)).size > 1;
+  if (items.length < 2 || items.length > maxTurns) return false;
+  const places = new Set(items.map(placesIn));
+  return places.size > (places.has("") && !places.has("cuda") ? 2 : 1);
 }
 
 /** The site for one item's turn among others. */
@@ -34,22 +36,27 @@ export function siteForTurn(site: Site, item: Value, all: readonly Value[]): Sit
 }
 
 /** Runs a loop's body once, and gives the paths that reach its end or leave it by `break`. */
-function turn(machine: Machine, site: Site, body: () => void): { readonly ends: Path[]; readonly breaks: Path[] } {
+function turn(
+  machine: Machine,
+  site: Site,
+  body: () => void,
+  reads?: Set<Key>,
+): { readonly ends: Path[]; readonly breaks: Path[] } {
   const outer = machine.loop;
   const junction = { base: machine.store, paths: [] as Path[] };
   machine.loop = junction;
-  const end = machine.fork(site, () => void body());
+  const end = machine.fork(site, () => void body(), reads);
   machine.loop = outer;
   const going = (exit: Path["exit"]): Path[] =>
     junction.paths.filter((path) => path.exit === exit).map((path) => ({ ...path, exit: undefined }));
   return { ends: [...(end.exit ? [] : [end]), ...going("continue")], breaks: going("break") };
 }
 
-/** Takes in what a turn changed, and says whether that was anything which the turn could have read. */
-function absorb(machine: Machine, paths: readonly Path[], widen: boolean): boolean {
+/** Takes in what a turn changed, and says whether that was anything which the turn had read. */
+function absorb(machine: Machine, paths: readonly Path[], reads: ReadonlySet<Key>, widen: boolean): boolean {
   let changed = false;
   for (const [key, value] of paths.flatMap((path) => [...path.changes])) {
-    const before = machine.before(key);
+    const before = reads.has(key) ? machine.before(key) : undefined;
     if (!before) continue;
     const joined = join([before, value]);
     if (same(joined, before) || optionsOf(before).includes(unknown)) continue;
@@ -75,9 +82,10 @@ function repeat(machine: Machine, mayNotRun: boolean, body: () => void): void {
   const last = machine.fork(site, () => {
     for (let round = 0; ; round++) {
       const takeBack = machine.mark();
-      const { ends, breaks } = turn(machine, site, body);
+      const reads = new Set<Key>();
+      const { ends, breaks } = turn(machine, site, body, reads);
       const isLast = round === 3 || !machine.hasBudget;
-      const isUnsettled = absorb(machine, ends, round > 0 || isLast);
+      const isUnsettled = absorb(machine, ends, reads, round > 0 || isLast);
       if (isUnsettled) takeBack();
       if (isUnsettled && !isLast) continue;
       return void machine.merge([

@@ -1,5 +1,5 @@
 import type { ClassDefinition, Expression, FunctionDefinition, Lambda, Module } from "../../python/ast";
-import type { Events, Guard, Site } from "../flow";
+import type { Events, Site } from "../flow";
 import { join, joinAcross, loosened } from "../join";
 import type { Neighbours } from "../neighbours";
 import type { Process } from "../process";
@@ -135,14 +135,14 @@ export class Machine {
     this.site = { ...outer, ...change };
     const result = run();
     const { reach, guard, transfer } = change.reach ? outer : this.site;
-    this.site = { ...outer, reach, guard, transfer, mocked: change.mocked ? outer.mocked : this.site.mocked };
+    this.site = changed(outer, reach, guard, transfer, change.mocked ? outer.mocked : this.site.mocked);
     return result;
   }
 
   /** Runs one alternative, and leaves the machine as it was. */
-  fork(site: Site, run: () => Value | undefined): Path {
+  fork(site: Site, run: () => Value | undefined, reads?: Set<Key>): Path {
     const { store, site: outer, exit } = this;
-    this.store = new Store(store);
+    this.store = new Store(store, reads);
     this.site = site;
     this.exit = undefined;
     const value = run() ?? unknown;
@@ -181,27 +181,28 @@ export class Machine {
         : (paths.find((path) => path.exit !== "skip")?.exit ?? "raise");
       return unknown;
     }
+    const { reach, guard } = first.site;
+    const mocked = going.find((path) => path.site.mocked !== this.site.mocked)?.site.mocked ?? this.site.mocked;
+    this.site = changed(
+      this.site,
+      reach,
+      guard,
+      going.some((path) => path.site.transfer),
+      mocked,
+    );
+    if (going.length === 1) {
+      for (const [key, value] of first.changes) this.store.set(key, value);
+      return first.value ?? unknown;
+    }
     const shut = going.filter((path) => !main.includes(path));
-    const across = (valueOn: (path: Path) => Value | undefined): Value => {
-      const bound = main.flatMap((path) => valueOn(path) ?? []);
-      return (
-        shut.reduce(
-          (live, path) => withShut(path.site.guard, live, valueOn(path)),
-          bound.length > 0 ? join(bound) : undefined,
-        ) ?? unknown
-      );
-    };
-    const keys = going.length === 1 ? first.changes.keys() : new Set(going.flatMap((path) => [...path.changes.keys()]));
+    const keys = new Set<Key>();
+    for (const path of going) for (const key of path.changes.keys()) keys.add(key);
     for (const key of keys)
       this.store.set(
         key,
-        across((path) => path.changes.get(key) ?? this.before(key)),
+        across(main, shut, (path) => path.changes.get(key) ?? this.before(key)),
       );
-    const transfer = going.some((path) => path.site.transfer);
-    const { reach, guard } = first.site;
-    const mocked = going.find((path) => path.site.mocked !== this.site.mocked)?.site.mocked ?? this.site.mocked;
-    this.site = { ...this.site, reach, guard, transfer, mocked };
-    return across((path) => path.value);
+    return across(main, shut, (path) => path.value);
   }
 
   /** Undefined for a name that is not bound yet: a path that leaves it so cannot go on to use it. */
@@ -219,7 +220,28 @@ export class Machine {
   }
 }
 
-function withShut(guard: Guard | undefined, live: Value | undefined, shut: Value | undefined): Value | undefined {
-  if (!shut || !guard) return live;
-  return live ? joinAcross(guard, live, shut) : shut;
+/** Sites are shared for as long as nothing in them changes. */
+function changed(
+  site: Site,
+  reach: Site["reach"],
+  guard: Site["guard"],
+  transfer: boolean,
+  mocked: Site["mocked"],
+): Site {
+  const isSame = reach === site.reach && guard === site.guard && transfer === site.transfer && mocked === site.mocked;
+  return isSame ? site : { ...site, reach, guard, transfer, mocked };
+}
+
+/** What something is on any of the open paths, or would be on those behind a guard. */
+function across(open: readonly Path[], shut: readonly Path[], valueOn: (path: Path) => Value | undefined): Value {
+  let joined: Value | undefined;
+  for (const path of open) {
+    const value = valueOn(path);
+    if (value && value !== joined) joined = joined ? join([joined, value]) : value;
+  }
+  for (const path of shut) {
+    const value = valueOn(path);
+    if (value && path.site.guard) joined = joined ? joinAcross(path.site.guard, joined, value) : value;
+  }
+  return joined ?? unknown;
 }

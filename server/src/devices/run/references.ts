@@ -47,7 +47,7 @@ export function referenceValue(machine: Machine, reference: Reference): Value {
       opened,
       probes: isOpen ? [] : [{ node, about: "host", reference }],
     };
-    return cudaSwitch.kind === "decorator" ? { kind: "skip", runs } : runs;
+    return cudaSwitch.kind.startsWith("decorator") ? { kind: "skip", runs } : runs;
   }
   if (trueOnNpuHost.test(name)) return flag(true);
   if (falseOnNpuHost.test(name)) return flag(false);
@@ -76,6 +76,7 @@ export function hostAnswer({ callee, node, path = "", site }: Invocation): Value
       probes: [{ node: node.callee, about: "host", reference: callee }],
     };
   }
+  if (path === "torch.cuda.is_tf32_supported" && !site.transfer) return flag(false);
   if (path === "torch.accelerator.current_accelerator") return { kind: "device", name: text("npu") };
   return path === "torch._C._get_privateuse1_backend_name" ? text("npu") : undefined;
 }

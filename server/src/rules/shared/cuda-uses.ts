@@ -43,7 +43,8 @@ export interface CudaUse extends Span {
 const usesByFlow = new WeakMap<Flow, readonly CudaUse[]>();
 
 export function cudaUses(context: RuleContext): readonly CudaUse[] {
-  const { flow } = context;
+  const { flow, module } = context;
+  if (!/cuda|nccl/i.test(module.text)) return [];
   let uses = usesByFlow.get(flow);
   if (!uses) {
     uses = [
@@ -72,9 +73,18 @@ export function expectsFailure(site: Site): boolean {
   return site.tolerates.some((caught) => /^(\*|AssertionError|RuntimeError)$/.test(caught));
 }
 
+function namesCuda(call: CallEvent): boolean {
+  const mayName = ({ value }: Argument): boolean =>
+    value.kind !== "scalar" &&
+    value.kind !== "tensor" &&
+    value.kind !== "unknown" &&
+    contentsOf(value).some((each) => isCudaName(nameOf(each)));
+  return call.args.some(mayName) || (call.keywords.size > 0 && [...call.keywords.values()].some(mayName));
+}
+
 function usesInCall(context: RuleContext, call: CallEvent): CudaUse[] {
   const { node, path, site } = call;
-  const uses = devicePositions(call).flatMap((argument) =>
+  const uses = (namesCuda(call) ? devicePositions(call) : []).flatMap((argument) =>
     namesGiven(context, argument, site, calleeLabel(call), call),
   );
   const backend = backendPosition(call);
@@ -181,7 +191,7 @@ function usesOfName({ module, flow }: RuleContext, { node, isWrite, site }: Ment
     /\.[a-z_]\w*$/.test(path) &&
     !/default_generators|\.has_/.test(path);
   if (!isCalled && (isAliased || reference.node !== node)) return [];
-  const isFault = !flow.decidingProbes.has(node) && polarityOf(node) !== "denied";
+  const isFault = !flow.decidingProbes.has(node) && !isMereQuestion(node, path);
   const redirects = needsCuda(path) ? isRedirected(path) : true;
   const isCapability = path.endsWith("get_device_capability");
   return [
@@ -193,6 +203,16 @@ function usesOfName({ module, flow }: RuleContext, { node, isWrite, site }: Ment
       rewrite: () => (isCapability ? undefined : rewriteReference(module, reference)),
     },
   ];
+}
+
+/** A question that is safe to ask anywhere, and whose answer nothing insists on. */
+function isMereQuestion(node: Node, path: string): boolean {
+  const polarity = polarityOf(node);
+  if (polarity !== "unknown") return polarity === "denied";
+  const call = callOf(node);
+  if (!call) return /\._[A-Z_]+$/.test(path);
+  const isCondition = /^(arm|logical|unary|conditional)$/.test(call.parent?.kind ?? "");
+  return path.endsWith("is_nccl_available") || (path.endsWith("is_tf32_supported") && isCondition);
 }
 
 function calledWith(node: Node): string {
@@ -235,13 +255,15 @@ function isMeantForCuda(name: Text): boolean {
   return name.of?.asCuda ?? false;
 }
 
-/** `.is_cuda` taken for "on the device". Beside a comparison with a device's name it means just CUDA. */
+/** `.is_cuda` taken for "on the device", where no condition and no assertion shows what is wanted of it. */
 function isBlindlyRead({ probe: { node }, subjects }: CudaTest): boolean {
-  const siblings =
-    node.parent?.kind === "call" ? node.parent.args : node.parent?.kind === "comparison" ? node.parent.operands : [];
-  return (
-    !siblings.some((each) => each.kind === "comparison") &&
-    node.parent?.kind !== "logical" &&
-    !subjects.some((name) => name.text === "cpu")
-  );
+  const { parent } = node;
+  const peers = parent?.kind === "call" ? parent.args : parent?.kind === "comparison" ? parent.operands : [];
+  // Beside a comparison with a device's name, it means just CUDA.
+  if (peers.some((each) => each.kind === "comparison") || subjects.some((name) => name.text === "cpu")) return false;
+  // In a list of attributes, or on its own, it is only read for the sake of reading.
+  const isOnlyRead = parent?.kind === "collection" || parent?.kind === "expression";
+  return isOnlyRead
+    ? subjects.every((name) => name.of?.place === "npu")
+    : parent?.kind !== "logical" && parent?.kind !== "lambda";
 }

@@ -18,6 +18,8 @@ export function devicePositions(call: CallEvent): Argument[] {
     callee.kind === "instance" ? callee.of : receiver?.value.kind === "instance" ? receiver.value.of : undefined;
   if (recordKeepers.test(path ?? "") || (typeof origin === "string" && recordKeepers.test(origin))) return [];
   if (dataMethods.test(call.method ?? "")) return [];
+  // It gives torch.cuda on any host, which is harmless in a loop that asks each backend in turn.
+  if (path === "torch.get_device_module" && call.site.hasNpuTwin) return [];
 
   const isTorch = path?.startsWith("torch") ?? false;
   const keywords = [...call.keywords].filter(([name]) =>

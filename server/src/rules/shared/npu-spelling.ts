@@ -90,7 +90,8 @@ export function rewriteProbe(module: Module, { node, about, reference, literals 
     );
   if (!reference) return node.kind === "attribute" ? [replace(nameSpan(node), "is_npu")] : undefined;
   const cudaSwitch = cudaSwitches.get(reference.path);
-  if (cudaSwitch) return reference.node && respell(module, reference.node, reference, cudaSwitch.npu);
+  const spelled = cudaSwitch?.kind === "decorator-call" ? callOf(node) : reference.node;
+  if (cudaSwitch) return spelled && respell(module, spelled, reference, cudaSwitch.npu);
   const call = reference.path.endsWith("is_built") ? callOf(node) : undefined;
   return call ? respell(module, call, reference, npuIsAvailable) : rewriteReference(module, reference);
 }

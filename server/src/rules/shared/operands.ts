@@ -30,6 +30,7 @@ export function itemsOf(list: Argument): Argument[] {
 
 function meetingIn(call: CallEvent): Meeting | undefined {
   const { node, path = "", site } = call;
+  if (!path.startsWith("torch.") || call.args.length + call.keywords.size === 0) return undefined;
   const given = [
     ...(call.receiver ? [call.receiver] : []),
     ...call.args,
