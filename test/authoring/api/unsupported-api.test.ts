@@ -19,8 +19,8 @@ test.each([
   ["Bools(1)", ["Bools"]],
   ["isinstance(unknown, torch.BoolStorage)", ["BoolStorage"]],
   ["torch.nn.modules.module.Module.to(unknown)", ["to"]],
-  ["torch.ones(1).cuda()", ["cuda"]],
-  ["unknown.cuda()", []],
+  ["torch.ones(1).frac()", ["frac"]],
+  ["unknown.frac()", []],
   ["with self.assertRaises(RuntimeError): Bools(1)", []],
   ['if torch.ones(1).npu().device.type == "xpu": Bools(1)', []],
 ])("in %s it marks %j", (body, words) => {
