@@ -1,19 +1,27 @@
 import { say } from "../text/localized";
+import { assertTrueTwoValues } from "./assert-true-two-values";
+import { bareAssert } from "./bare-assert";
 import { batchSizesOnNpu } from "./batch-sizes-on-npu";
 import { cpuOnlyArgument } from "./cpu-only-argument";
 import { cudaLeftover } from "./cuda-leftover";
 import { cudaWithoutTransfer } from "./cuda-without-transfer";
 import { deadCudaGuard } from "./dead-cuda-guard";
+import { discardedComparison } from "./discarded-comparison";
+import { duplicateTest } from "./duplicate-test";
 import { float64OnNpu } from "./float64-on-npu";
+import { missingModuleDocstring } from "./missing-module-docstring";
 import { mixedDevices } from "./mixed-devices";
 import { needlessTransfer } from "./needless-transfer";
 import { noNpuEquivalent } from "./no-npu-equivalent";
+import { printInTest } from "./print-in-test";
 import type { Rule } from "./rule";
 import { tensorInTupleSearch } from "./tensor-in-tuple-search";
 import { testStaysOnCpu } from "./test-stays-on-cpu";
+import { testsNeverRun } from "./tests-never-run";
 import { transferDisablesJit } from "./transfer-disables-jit";
 import { transferGap } from "./transfer-gap";
 import { transferImportOrder } from "./transfer-import-order";
+import { tryAroundChecks } from "./try-around-checks";
 import { unsupportedApi } from "./unsupported-api";
 
 /** Reported by the engine, which alone knows what each comment silenced. */
@@ -45,7 +53,15 @@ export const rules: readonly Rule[] = [
   noNpuEquivalent,
   float64OnNpu,
   deadCudaGuard,
+  testsNeverRun,
+  duplicateTest,
+  assertTrueTwoValues,
+  discardedComparison,
   testStaysOnCpu,
+  missingModuleDocstring,
+  printInTest,
+  bareAssert,
+  tryAroundChecks,
   cudaLeftover,
   unsupportedApi,
   malformedPatch,

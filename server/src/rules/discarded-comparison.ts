@@ -1,0 +1,123 @@
+import type { CallEvent, Operation, Site } from "../devices/flow";
+import { tensorOf } from "../devices/values";
+import type { Expression, ExpressionStatement, Node } from "../python/ast";
+import { appendCall, standsAlone, textOf } from "../python/edits";
+import { callOf, enclosing, lastName } from "../python/walk";
+import { type Edit, insert } from "../text/edits";
+import { say } from "../text/localized";
+import type { Fix, Problem, Rule, RuleContext } from "./rule";
+import { selfAssertionFix } from "./shared/assertions";
+import { hasTestCaseSelf } from "./shared/test-cases";
+
+/** A comparison, unless the line so far shows that something takes its result. */
+const cue =
+  /(?:[=!]=|[ \t][<>]=?[ \t]|\bis (?:not )?None|\b(?:allclose|isclose|equal|array_equal|array_equiv|same|eq)\()(?<!(?:^[ \t]*(?:(?:if|elif|while|assert|return|and|or|def)\b|[#@]|[\w.]+ = )|\bassert\w+\(\s*).{0,200})/m;
+
+const wholeComparison =
+  /^(torch\.(Tensor\.)?(allclose|equal)|numpy\.(allclose|array_equal|array_equiv)|math\.isclose|torch\._dynamo\.(testing|utils)\.same)$/;
+const elementwiseComparison = /^(torch\.(Tensor\.)?(isclose|eq)|numpy\.isclose)$/;
+
+/** Under these, a test makes a comparison for the warning, the trace or the dispatch that it causes. */
+const observer = /warn|profil|record|trac(e|ing)|captur|Mode$|graph/i;
+
+interface Comparison {
+  readonly node: Expression;
+  readonly site: Site;
+  /** Its result is a tensor of verdicts. */
+  readonly isElementwise: boolean;
+  /** It is also an ordinary operation, which code under test may make for its own sake. */
+  readonly isOperation: boolean;
+}
+
+function comparisonIn({ node, path = "", method, receiver, args, keywords, site }: CallEvent): Comparison[] {
+  const isOfUnknown = receiver?.value.kind === "unknown" && method === "allclose";
+  const isElementwise = elementwiseComparison.test(path);
+  if (!isElementwise && !isOfUnknown && !wholeComparison.test(path)) return [];
+  const [left, right] = receiver ? [receiver, ...args] : args;
+  // With `out=` the result is kept, and comparing a value with itself only shows that the call works.
+  const isSelf = left?.node.kind === "name" && right?.node.kind === "name" && left.node.id === right.node.id;
+  return keywords.has("out") || isSelf ? [] : [{ node, site, isElementwise, isOperation: isElementwise }];
+}
+
+function comparisonAt({ node, operator, left, right, site }: Operation): Comparison[] {
+  if (node.kind !== "comparison") return [];
+  const isElementwise = !/is|in/.test(operator) && [left, right].some(({ value }) => tensorOf(value));
+  return [{ node, site, isElementwise, isOperation: true }];
+}
+
+/** Goes out through `.all()`, `.item()` and `torch.all(...)`, which only hand the verdict on. */
+function verdictOf(node: Expression): Expression {
+  const { parent } = node;
+  const isReduction = (name: string | undefined): boolean => /^(all|any|item)$/.test(name ?? "");
+  const method = parent?.kind === "attribute" && isReduction(parent.name) ? callOf(parent) : undefined;
+  if (method) return verdictOf(method);
+  const isSoleArgument = parent?.kind === "call" && parent.args[0] === node && parent.keywords.length === 0;
+  return isSoleArgument && isReduction(lastName(parent)) ? verdictOf(parent) : node;
+}
+
+/** The statement that is just this verdict, or `verdict, "message"` as a lost `assert` leaves it. */
+function statementDropping(verdict: Expression): ExpressionStatement | undefined {
+  const { parent } = verdict;
+  const isPair = parent?.kind === "collection" && parent.items.length === 2 && parent.items[1]?.kind === "string";
+  const holder = isPair && parent.start === parent.parent?.start ? parent.parent : parent;
+  return holder?.kind === "expression" ? holder : undefined;
+}
+
+function isObserved(node: Node): boolean {
+  const block = enclosing(node, "with");
+  if (!block) return false;
+  return block.items.some(({ manager }) => observer.test(lastName(manager) ?? "")) || isObserved(block);
+}
+
+function mayBeUnderTest(node: Node): boolean {
+  const own = enclosing(node, "function");
+  return own !== undefined && (own.name.id === "forward" || enclosing(own, "function") !== undefined);
+}
+
+function assertionFix(
+  context: RuleContext,
+  statement: ExpressionStatement,
+  verdict: Expression,
+  needsAll: boolean,
+): Fix {
+  const hasSelf = hasTestCaseSelf(context.flow, statement);
+  const isEquality = verdict.kind === "comparison" && verdict.operators.join() === "==" && statement.value === verdict;
+  // assertEqual compares tensors by itself.
+  if (hasSelf && (!needsAll || isEquality)) return selfAssertionFix(context.module, statement, verdict);
+  const reduction: Edit[] = needsAll ? appendCall(verdict, "all()") : [];
+  const edits = hasSelf
+    ? [insert(statement.start, "self.assertTrue("), ...reduction, insert(statement.end, ")")]
+    : [insert(statement.start, "assert "), ...reduction];
+  return { title: say("Assert the result", "断言该结果"), safe: false, changes: () => edits };
+}
+
+function problemsAt(context: RuleContext, { node, site, isElementwise, isOperation }: Comparison): Problem[] {
+  const { module } = context;
+  const verdict = verdictOf(node);
+  const statement = statementDropping(verdict);
+  if (!statement || !standsAlone(module, statement) || !cue.test(textOf(module, statement))) return [];
+  if (site.tolerates.length > 0 || isObserved(node) || (isOperation && verdict === node && mayBeUnderTest(node)))
+    return [];
+  const message = say(
+    "The result of this comparison is thrown away, so the test passes either way. Assert it.",
+    "此比较的结果被丢弃了，无论结果如何测试都会通过。请对它做断言。",
+  );
+  const fixes = [assertionFix(context, statement, verdict, isElementwise && verdict === node)];
+  return [{ start: verdict.start, end: verdict.end, message, fixes }];
+}
+
+export const discardedComparison: Rule = {
+  name: "discarded-comparison",
+  severity: "warning",
+  summary: say("A comparison is made and its result is thrown away.", "做了比较，却丢弃了结果。"),
+  cues: [cue],
+  check(context): Problem[] {
+    const { calls, operations } = context.flow;
+    const isAlone = ({ node }: { readonly node: Node }): boolean =>
+      (node.kind === "call" || node.kind === "comparison") && statementDropping(verdictOf(node)) !== undefined;
+    return [
+      ...calls.filter(isAlone).flatMap(comparisonIn),
+      ...operations.filter(isAlone).flatMap(comparisonAt),
+    ].flatMap((comparison) => problemsAt(context, comparison));
+  },
+};

@@ -1,0 +1,176 @@
+import type { TestClass } from "../devices/flow";
+import { commonUtils, testRunners } from "../facts/test-framework";
+import type { Alias, Compound, Module, Node, Statement } from "../python/ast";
+import type { Change } from "../python/changes";
+import { indentationAt, insertStatementAfter, newlineAt, removeArgument, textOf } from "../python/edits";
+import { isMainGuard, modulesOf, nameBound, pathImported } from "../python/imports";
+import { descendants, lastName, literalText, siblingsOf, statementsIn } from "../python/walk";
+import { type Edit, insert, replace } from "../text/edits";
+import { say } from "../text/localized";
+import type { Fix, Problem, Rule, RuleContext } from "./rule";
+import { type ReturningRunner, scriptRunOf } from "./shared/script-run";
+import { testCaseBases, testCases } from "./shared/test-cases";
+
+const framework = /^torch(_npu)?\./;
+
+function isBuiltOnTorch({ neighbours }: RuleContext, testCase: TestClass): boolean {
+  const isOwnSubclass = (base: string): boolean =>
+    (neighbours?.imported(base.slice(0, base.lastIndexOf("."))) ?? []).some(({ text }) =>
+      /^from torch(_npu)?\.\S*test\S* import [^"']*?TestCase/m.test(text),
+    );
+  return testCaseBases(testCase).some((base) => framework.test(base) || isOwnSubclass(base));
+}
+
+function importsOf(module: Module): { readonly alias: Alias; readonly path: string }[] {
+  return statementsIn(module.body).flatMap((statement) =>
+    statement.kind === "import"
+      ? statement.aliases.map((alias) => ({ alias, path: pathImported(statement, alias) }))
+      : [],
+  );
+}
+
+/** The call of the runner that goes with a TestCase, and the import that it needs. */
+function runnerFor(module: Module, testCase: TestClass, user: Node): { call: string; needs: Change[] } | undefined {
+  const imports = importsOf(module);
+  const imported = imports.find(({ path }) => testRunners.has(path));
+  if (imported) return { call: `${nameBound(imported.alias)}()`, needs: [] };
+  const bases = testCaseBases(testCase);
+  const beside = imports.findLast(
+    ({ alias }) => alias.parent?.parent === module && alias.start < testCase.node.start,
+  )?.alias;
+  if (!beside) return undefined;
+  if (bases.every((base) => base.startsWith("unittest.")))
+    return { call: "unittest.main()", needs: [{ module: "unittest", beside, user }] };
+  const home = bases
+    .map((base) => base.slice(0, base.lastIndexOf(".")))
+    .find((each) => testRunners.has(`${each}.run_tests`));
+  return { call: "run_tests()", needs: [{ module: home ?? commonUtils, name: "run_tests", beside, user }] };
+}
+
+function addedToBlock(module: Module, last: Statement, call: string): Edit {
+  // `run_tests` without its brackets is the call that was meant.
+  const isPlaceholder =
+    last.kind === "pass" || (last.kind === "expression" && /^(\.\.\.|[\w.]+)$/.test(textOf(module, last)));
+  return isPlaceholder ? replace(last, call) : insertStatementAfter(module, last, call);
+}
+
+function addedToFile({ text }: Module, testCase: TestClass, call: string): Edit {
+  const end = text.trimEnd().length;
+  const newline = newlineAt(text, end);
+  const indentation = indentationAt(text, testCase.node.body[0]?.start ?? 0) || "    ";
+  const lines = ["", "", "", 'if __name__ == "__main__":', indentation + call];
+  return insert(end, lines.join(newline) + (/[\r\n]/.test(text.slice(end)) ? "" : newline));
+}
+
+function nothingRuns({ module }: RuleContext, testCase: TestClass, guard: Compound | undefined): Problem {
+  const arm = guard?.arms[0];
+  const last = arm?.body.at(-1);
+  const runner = runnerFor(module, testCase, last ?? testCase.node);
+  const fixes: Fix[] = [];
+  if (runner && (last || !guard)) {
+    const { call, needs } = runner;
+    const edit = last ? addedToBlock(module, last, call) : addedToFile(module, testCase, call);
+    fixes.push({ title: say(`Call ${call}`, `调用 ${call}`), safe: false, changes: () => [edit, ...needs] });
+  }
+  const { start, end } = arm?.test ?? testCase.node.name;
+  const message = say(
+    "CI runs this file with `python file.py`, which passes without running any test. Call a test runner in its main block.",
+    "CI 用 `python file.py` 运行此文件，结果不执行任何测试就通过了。请在 main 代码块中调用测试运行器。",
+  );
+  return { start, end, message, fixes };
+}
+
+function exitingEdits(module: Module, { call, kind }: ReturningRunner): Edit[] {
+  // Exiting would cut off whatever comes after.
+  if (call.parent?.kind !== "expression" || siblingsOf(call.parent).at(-1) !== call.parent) return [];
+  if (kind === "pytest.main") return [insert(call.start, "raise SystemExit("), insert(call.end, ")")];
+  if (kind === "TextTestRunner")
+    return [insert(call.start, "raise SystemExit(not "), insert(call.end, ".wasSuccessful())")];
+  const exit = call.keywords.find(({ name }) => name === "exit");
+  const isAlone = call.args.length + call.keywords.length === 1;
+  const removal = isAlone
+    ? replace({ start: call.callee.end, end: call.end }, "()")
+    : exit && removeArgument(module, call, exit);
+  return removal ? [removal] : [];
+}
+
+function droppedVerdict(module: Module, runner: ReturningRunner): Problem {
+  const edits = exitingEdits(module, runner);
+  const title = say("Exit with the tests' verdict", "以测试结果作为退出状态");
+  const message = say(
+    "The result of this run is ignored, so `python file.py` exits with 0 and CI passes even when tests fail. Exit with the verdict.",
+    "此次运行的结果被忽略了，即使测试失败，`python file.py` 也以 0 退出，CI 仍会通过。请以测试结果作为退出状态。",
+  );
+  const { start, end } = runner.call;
+  return { start, end, message, fixes: edits.length > 0 ? [{ title, safe: false, changes: () => edits }] : [] };
+}
+
+function definedTooLate({ node }: TestClass, runner: Statement): Problem {
+  const message = say(
+    `The test runner exits before ${node.name.id} is defined, so its tests never run. Move the main block to the end.`,
+    `测试运行器在 ${node.name.id} 定义之前就已退出，其中的测试永远不会运行。请把 main 代码块移到文件末尾。`,
+  );
+  const related = [{ start: runner.start, end: runner.end, message: say("The tests run here.", "测试在这里运行。") }];
+  return { start: node.name.start, end: node.name.end, message, related };
+}
+
+/** `if __name__ == "main":` */
+function misspeltGuard(statement: Statement): Problem[] {
+  const test = statement.kind === "if" ? statement.arms[0]?.test : undefined;
+  const [name, literal] = test?.kind === "comparison" && test.operators.join() === "==" ? test.operands : [];
+  if (!name || lastName(name) !== "__name__" || !literal || isMainGuard(statement)) return [];
+  const word = /^_*main_*$/i.test(literalText(literal) ?? "") && descendants(literal).at(-1);
+  if (!word) return [];
+  const message = say(
+    'A script\'s __name__ is "__main__", so this block never runs and `python file.py` passes without running any test.',
+    '脚本的 __name__ 是 "__main__"，此代码块永远不会执行，`python file.py` 不执行任何测试就通过了。',
+  );
+  const title = say('Use "__main__"', '改用 "__main__"');
+  const fixes: Fix[] = [{ title, safe: false, changes: () => [replace(word, "__main__")] }];
+  return [{ start: literal.start, end: literal.end, message, fixes }];
+}
+
+function problemsOf(context: RuleContext, cases: readonly [TestClass, ...TestClass[]]): Problem[] {
+  const { module } = context;
+  const guard = module.body.findLast(isMainGuard);
+  const mayRunTests = (statement: Statement): boolean =>
+    statement.kind !== "function" &&
+    statement.kind !== "class" &&
+    statement.kind !== "import" &&
+    /run|main/.test(textOf(module, statement));
+  const statements = module.body.filter(mayRunTests);
+  const misspelt = guard ? [] : statements.flatMap(misspeltGuard);
+  if (misspelt.length > 0) return misspelt;
+  const runs = statements.map((statement) => ({ statement, ...scriptRunOf(context, statement) }));
+  const runner = runs.findLast(({ exits }) => exits)?.statement;
+  if (runner) return cases.filter(({ node }) => node.start > runner.start).map((each) => definedTooLate(each, runner));
+  if (runs.some(({ isUnclear }) => isUnclear)) return [];
+
+  const onTorch = cases.find((each) => isBuiltOnTorch(context, each));
+  const dropped = runs.flatMap((run) => run.dropped);
+  if (dropped.length > 0)
+    return dropped.filter(({ kind }) => onTorch || kind !== "pytest.main").map((each) => droppedVerdict(module, each));
+  if (guard) return [nothingRuns(context, onTorch ?? cases[0], guard)];
+  const isForPytest = module.body.some((each) => each.kind === "import" && modulesOf(each).includes("pytest"));
+  return onTorch && !isForPytest ? [nothingRuns(context, onTorch, undefined)] : [];
+}
+
+export const testsNeverRun: Rule = {
+  name: "tests-never-run",
+  severity: "warning",
+  summary: say(
+    "python file.py runs none of the file's tests, or ignores their verdict.",
+    "python file.py 不会运行文件中的测试，或忽略了测试结果。",
+  ),
+  cues: [],
+  check(context): Problem[] {
+    const { module, flow, neighbours } = context;
+    const owners = new Set(flow.tests.flatMap(({ owner, site }) => (site.reach === "foreign" ? [] : [owner])));
+    // A base class is for other files to derive from.
+    const isBase = ({ node }: TestClass): boolean => /(Base|Mixin|Template)$|^(_|Base|Abstract)/.test(node.name.id);
+    const [first, ...rest] = testCases(flow).filter((each) => owners.has(each) && !isBase(each));
+    const problems = module.isWhole && first ? problemsOf(context, [first, ...rest]) : [];
+    // Looking for a collector reads other files, so it comes last.
+    return problems.length > 0 && neighbours?.collector() ? [] : problems;
+  },
+};
