@@ -19,6 +19,10 @@ async function patch(
     await answered(window.showWarningMessage(answer.wouldLose, { modal: true }, say("Overwrite", "覆盖")));
     return patch(server, method, document, true, checkout);
   }
+  // In a checkout as large as PyTorch's, VS Code often runs out of file watchers and would show the old text.
+  if (method === "npukit/applyPatch" && window.activeTextEditor?.document === document && !document.isDirty) {
+    await commands.executeCommand("workbench.action.files.revert");
+  }
   await answered(window.showInformationMessage(asText(answer.message), say("Open Patch", "打开补丁")));
   await commands.executeCommand("vscode.open", Uri.parse(answer.patchUri));
 }

@@ -9,9 +9,13 @@ const silent = readFileSync("examples/test_passes_silently.py", "utf8");
 const onCpu = cuda.replace(".cuda()", "").replace(', device="cuda"', "");
 
 let editor: Editor;
-useEditor({ files: { "test/test_unopened.py": cuda } }, (opened) => {
-  editor = opened;
-});
+// The folders are there from the start, since VS Code can miss what happens in one that is new.
+useEditor(
+  { files: { "test/test_unopened.py": cuda, "test/inner/conftest.py": "", ".vscode/settings.json": "{}" } },
+  (opened) => {
+    editor = opened;
+  },
+);
 
 let count = 0;
 /** Opens a new test file, with the cursor at `text`. */

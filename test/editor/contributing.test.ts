@@ -91,14 +91,14 @@ test("New Test writes a file with tab stops, and another API is added to it", as
   await editor.page.keyboard.type("first_blank ");
   const written = await editor.saved(path);
   expect(written).toContain("torch.get_num_threads");
-  expect(written).toMatch(/^ {8}first_blank $/m);
+  expect(written).toMatch(/^ {8}expected = first_blank $/m);
 
   await editor.command("npukit: Add Test for API to This File");
   await editor.answer("Add Test for API", "torch.get_num_interop_threads");
   await editor.selection().waitFor();
   await editor.page.keyboard.type("second_blank ");
   expect(await editor.saved(path)).toMatch(
-    /\nclass TestGetNumInteropThreads.*\n {8}second_blank \n.*run_tests\(\)\n$/s,
+    /\nclass TestGetNumInteropThreads.*\n {8}expected = second_blank \n.*run_tests\(\)\n$/s,
   );
 });
 
@@ -144,13 +144,16 @@ test("an edited upstream test is exported as a patch, which is checked and appli
   const patch = editor.read(patchFile);
   expect(patch).toContain("\n+        self.assertEqual(torch.ones(2).npu().sum().item(), 2)\n");
 
-  editor.write(patchFile, patch.replace(".npu()", '.to("cuda")'));
+  await editor.goTo(patchFile, "npu()");
+  await editor.page.keyboard.press("End");
+  await editor.page.keyboard.type("; torch.cuda.synchronize() ");
   await editor.squiggles().waitFor({ state: "attached" });
-  editor.write(patchFile, patch);
+  await editor.command("File: Revert File");
   await editor.squiggles().waitFor({ state: "detached" });
 
-  editor.write(upstreamFile, `${upstreamTest}# unfinished work\n`);
   await editor.open(upstreamFile);
+  await editor.page.keyboard.press("Control+End");
+  await editor.page.keyboard.type("# unfinished work ");
   await editor.command("npukit: Apply This File's Patch");
   await editor.page
     .locator(".monaco-dialog-box", { hasText: "uncommitted" })
@@ -158,6 +161,8 @@ test("an edited upstream test is exported as a patch, which is checked and appli
     .click();
   await editor.notification("Applied").waitFor();
   expect(editor.read(upstreamFile)).toBe(upstreamTest.replace("cuda", "npu"));
+
+  expect(await editor.shown()).not.toContain("unfinished");
 
   await editor.command("npukit: Show Patch Status");
   await editor.preview().getByText("1 of 1 patches apply").waitFor();

@@ -61,6 +61,8 @@ export async function openEditor(options: EditorOptions) {
   const code = page.locator(".editor-group-container.active .monaco-editor").last();
 
   async function search(query: string) {
+    // A list that is open is not filled again.
+    if (await picker.isVisible()) await keyboard.press("Escape");
     await keyboard.press("F1");
     await picker.locator("input").first().fill(query, briefly);
   }

@@ -13,10 +13,11 @@ const sourcesIn = (glob: string) => globbySync(glob).map((file) => readFileSync(
 const camelCase = (key: string) => key.replace(/-(.)/g, (_, letter) => letter.toUpperCase());
 
 /** What a JSON schema lets through, with the editor's spelling of keys. */
-function shapeOf({ type, enum: values, items, properties, additionalProperties }) {
+function shapeOf({ type, enum: values, items, properties, additionalProperties, propertyNames }) {
   return {
     type,
     values,
+    names: propertyNames?.enum,
     items: items && shapeOf(items),
     rest: additionalProperties ? shapeOf(additionalProperties) : undefined,
     keys:
@@ -30,7 +31,7 @@ test("the settings are the configuration's keys, and the editor's own two", () =
     .map(([key, schema]) => [key.replace("npukit.", ""), schema])
     .filter(([key]) => key !== "inlayHints" && key !== "trace.server");
   const declared = shapeOf({ type: "object", properties: Object.fromEntries(settings) });
-  expect(declared).toEqual(shapeOf(z.toJSONSchema(configSchema)));
+  expect(declared, "after a change to the rules, run `npm run schema`").toEqual(shapeOf(z.toJSONSchema(configSchema)));
 });
 
 test("every command is registered by the client and described in the docs", () => {

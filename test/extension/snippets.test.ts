@@ -37,6 +37,6 @@ test("each example has the faults that it is there to show", () => {
   expect(Object.fromEntries(found)).toEqual({
     "test_cuda_left_over.py": ["cuda-without-transfer", "cuda-without-transfer"],
     "test_packed_sequence.py": ["batch-sizes-on-npu"],
-    "test_passes_silently.py": ["dead-cuda-guard", "discarded-comparison"],
+    "test_passes_silently.py": ["dead-cuda-guard", "cuda-without-transfer", "discarded-comparison"],
   });
 });

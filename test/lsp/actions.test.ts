@@ -99,7 +99,9 @@ describe("moving a test's tensors", () => {
   });
 
   test("gives the reason when it is refused", async () => {
-    const client = await opened(cpuTest.replace("(x + x).sum().item()", "mystery(x + x.apply_(abs)).numpy()"));
+    const client = await opened(
+      cpuTest.replace("class ", "shared = torch.ones(2)\n\n\n$&").replace("x + x", "x + shared"),
+    );
     const [{ disabled }] = await client.actions(file, "test_add", ["refactor"]);
     const position = client.positionOf(file, "test_add");
     await expect(client.ask("moveTensors", file, { position })).rejects.toThrow(disabled.reason);

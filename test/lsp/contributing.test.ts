@@ -105,8 +105,7 @@ describe("tests", () => {
 
 test("a patch gets findings and fixes on its own lines", async () => {
   const patch = "test_upstream/test/test_a.py.patch";
-  const text =
-    "--- a/test/test_a.py\n+++ b/test/test_a.py\n@@ -1,1 +1,2 @@\n import torch\n+x = torch.ones(2).cuda()\n";
+  const text = "--- /dev/null\n+++ b/test/test_a.py\n@@ -0,0 +1,2 @@\n+import torch\n+x = torch.ones(2).cuda()\n";
   const client = await connect({ files: { [patch]: text } });
   await client.open(patch);
   expect(await client.pull(patch)).toMatchObject([{ code: "cuda-without-transfer", range: { start: { line: 4 } } }]);

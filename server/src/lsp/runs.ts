@@ -70,7 +70,7 @@ function warningsOf({ environment, warnings }: RunReport, language: Language): s
 }
 
 function noteOn({ line, message, traceback }: Failure, where: readonly (string | undefined)[]): Note {
-  const text = `${message} [${where.filter(Boolean).join(" ")}]\n\n${traceback}`;
+  const text = `[${where.filter(Boolean).join(" ")}] ${message}\n\n${traceback}`;
   return { text, line: line === undefined ? undefined : line - 1 };
 }
 

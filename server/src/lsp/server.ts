@@ -1,11 +1,11 @@
 import path from "node:path";
 import { parentPort, workerData } from "node:worker_threads";
 import {
+  type Connection,
   createConnection,
   DidChangeWatchedFilesNotification,
   type InitializeResult,
   MessageType,
-  ProposedFeatures,
   TextDocumentSyncKind,
 } from "vscode-languageserver/node";
 import { turnOffCommand } from "../protocol";
@@ -34,7 +34,10 @@ const sharedFileNames = [...configFileNames, "conftest.py", ".gitignore"];
 
 /** Speaks LSP over the transport that the process's arguments name, until the client ends it. */
 export async function startServer(): Promise<void> {
-  const connection = createConnection(ProposedFeatures.all);
+  serve(createConnection());
+}
+
+export function serve(connection: Connection): void {
   connection.onInitialize((params): InitializeResult => {
     const session = new Session(connection, params);
     const folders = new Folders(session, params);
