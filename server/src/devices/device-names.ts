@@ -62,3 +62,9 @@ export function typeOfDevice(name: Text): Text {
   const [type = ""] = name.text.split(":");
   return { ...name, text: type, isWhole: name.isWhole || placeNamed(name) !== undefined };
 }
+
+/** `tensor.type()`. */
+export function typeNameOf(at: Placement | undefined): Text {
+  const text = at?.place === "npu" || at?.place === "cuda" ? `torch.${at.place}.` : "";
+  return { kind: "text", text, isWhole: false, isObserved: text !== "", of: at };
+}

@@ -1,6 +1,14 @@
-import { type Edit, normalize, replace, type Span } from "../text/edits";
+import { type Edit, insert, normalize, replace, type Span } from "../text/edits";
 import type { Alias, Import, Module, Node } from "./ast";
-import { insertStatementAfter, removeItem, removeStatement, textOf } from "./edits";
+import {
+  indentationAt,
+  insertStatementAfter,
+  lineEnd,
+  lineStart,
+  newlineAt,
+  removeItem,
+  removeStatement,
+} from "./edits";
 import { nameBound, pathImported } from "./imports";
 import { enclosing, nodeAt, statementsIn } from "./walk";
 
@@ -104,21 +112,18 @@ function editImport(
   const { aliases } = statement;
   const joins = (need: NeededImport): boolean =>
     need.name !== undefined && need.module === statement.from && aliases[0]?.name !== "*";
-  const names = needs
-    .filter(joins)
-    .map((need) => need.name)
-    .join(", ");
   const lines = needs
     .filter((need) => !joins(need))
     .map(({ module: from, name }) => (name ? `from ${from} import ${name}` : `import ${from}`));
   const edits: (Edit | undefined)[] = [];
   let removed = unused;
-  const [spare] = unused;
-  const last = aliases.at(-1);
-  if (names && spare) {
-    edits.push(replace(spare, names));
-    removed = unused.slice(1);
-  } else if (names && last) edits.push(replace(last, `${textOf(module, last)}, ${names}`));
+  for (const { name = "", beside } of needs.filter(joins)) {
+    const spare = removed.includes(beside) ? beside : removed[0];
+    removed = removed.filter((alias) => alias !== spare);
+    edits.push(
+      spare ? replace(spare, name) : addAlias(module, aliases.includes(beside) ? beside : aliases.at(-1), name),
+    );
+  }
 
   if (removed.length === aliases.length) {
     const first = lines.shift();
@@ -141,4 +146,14 @@ function editImport(
     ...edits.filter((edit) => edit !== undefined),
     ...lines.map((line) => insertStatementAfter(module, statement, line)),
   ];
+}
+
+/** Where each name has a line of its own, so does the new one. */
+function addAlias({ text }: Module, after: Alias | undefined, name: string): Edit | undefined {
+  if (!after) return undefined;
+  const hasOwnLine = /^\s*\w+,\s*$/.test(text.slice(lineStart(text, after.start), lineEnd(text, after.end).start));
+  return insert(
+    after.end,
+    `,${hasOwnLine ? newlineAt(text, after.end) + indentationAt(text, after.start) : " "}${name}`,
+  );
 }

@@ -26,6 +26,11 @@ function isCuredByTransfer({ reference }: Probe): boolean {
   return reference !== undefined && !/onlyCUDA|is_built/.test(reference.path);
 }
 
+/** A choice made behind another dead guard, such as which card to take, is just part of that guard's body. */
+function isWorthReporting({ site, effect }: Guard): boolean {
+  return !site.tolerates.includes("*") && !(site.reach === "shut" && effect === "falls-back");
+}
+
 export const deadCudaGuard: Rule = {
   name: "dead-cuda-guard",
   severity: "warning",
@@ -33,24 +38,22 @@ export const deadCudaGuard: Rule = {
   alsoSilencedBy: "cuda-without-transfer",
   cues: [deviceCues],
   check(context): Problem[] {
-    return context.flow.guards
-      .filter(({ site }) => !site.tolerates.includes("*"))
-      .map((guard) => {
-        const { node, probes } = guard;
-        const title = say("Open the guard and migrate its body", "打开守卫条件并迁移其代码");
-        const open: Fix = { title, safe: false, role: "rewrite", changes: () => openGuard(context, guard) };
-        const isCurable =
-          probes.every(isCuredByTransfer) && (context.flow.process.transfer?.kind ?? "import") === "import";
-        const asked = say("CUDA is asked for here.", "这里检测的是 CUDA。");
-        return {
-          start: node.start,
-          end: node.end,
-          message: sentences(effects[guard.effect], say("Ask for the NPU instead.", "请改为检测 NPU。")),
-          related: probes.flatMap((probe) =>
-            contains(node, probe.node) ? [] : [{ start: probe.node.start, end: probe.node.end, message: asked }],
-          ),
-          fixes: isCurable ? [open, transferImportFix(context)] : [open],
-        };
-      });
+    return context.flow.guards.filter(isWorthReporting).map((guard) => {
+      const { node, probes } = guard;
+      const title = say("Open the guard and migrate its body", "打开守卫条件并迁移其代码");
+      const open: Fix = { title, safe: false, role: "rewrite", changes: () => openGuard(context, guard) };
+      const isCurable =
+        probes.every(isCuredByTransfer) && (context.flow.process.transfer?.kind ?? "import") === "import";
+      const asked = say("CUDA is asked for here.", "这里检测的是 CUDA。");
+      return {
+        start: node.start,
+        end: node.end,
+        message: sentences(effects[guard.effect], say("Ask for the NPU instead.", "请改为检测 NPU。")),
+        related: probes.flatMap((probe) =>
+          contains(node, probe.node) ? [] : [{ start: probe.node.start, end: probe.node.end, message: asked }],
+        ),
+        fixes: isCurable ? [open, transferImportFix(context)] : [open],
+      };
+    });
   },
 };

@@ -1,14 +1,14 @@
-import { isMocked, type Mention } from "../devices/flow";
+import { isMocked, type Mention, wouldFail } from "../devices/flow";
 import { deviceCues } from "../devices/relevance";
 import { pathOf } from "../devices/values";
 import { capabilityVariable, falseOnNpu, noneOnNpu } from "../facts/transfer";
 import type { Node } from "../python/ast";
-import { textOf } from "../python/edits";
+import { quoteAt, textOf } from "../python/edits";
 import { environmentSettings } from "../python/environment";
 import { callOf, descendants, lastName, literalText, statementOf } from "../python/walk";
-import { replace } from "../text/edits";
+import { insert, replace } from "../text/edits";
 import { say, sentences } from "../text/localized";
-import type { Problem, Rule, RuleContext } from "./rule";
+import type { Fix, Problem, Rule, RuleContext } from "./rule";
 import { cudaFaults, expectsFailure } from "./shared/cuda-uses";
 import { polarityOf } from "./shared/polarity";
 import { byPlace, npuLabelOf, rewriteFix } from "./shared/rewrite-fix";
@@ -148,6 +148,33 @@ function cardSelection({ module }: RuleContext, { node, value, site }: Mention):
     });
 }
 
+/** With no argument it asks about CUDA's autocast. */
+function autocastChecks({ module, flow }: RuleContext): Problem[] {
+  return flow.calls.flatMap(({ node, path, site }): Problem[] => {
+    const hasArguments = node.args.length + node.keywords.length > 0;
+    if (
+      path !== "torch.is_autocast_enabled" ||
+      hasArguments ||
+      !wouldFail(site, "AssertionError") ||
+      polarityOf(node) !== "asserted"
+    )
+      return [];
+    if (module.text.includes("set_autocast_enabled")) return [];
+    const quote = quoteAt(module, node);
+    const message = say(
+      'is_autocast_enabled() asks about CUDA, and is False under NPU autocast even with transfer_to_npu. Pass "npu".',
+      'is_autocast_enabled() 检测的是 CUDA，即使有 transfer_to_npu，在 NPU 的 autocast 下也是 False。请传入 "npu"。',
+    );
+    const fix: Fix = {
+      title: say('Pass "npu"', '传入 "npu"'),
+      safe: true,
+      role: "rewrite",
+      changes: () => [insert(node.end - 1, `${quote}npu${quote}`)],
+    };
+    return [{ start: node.start, end: node.end, message, fixes: [fix] }];
+  });
+}
+
 function hiddenBranches({ flow }: RuleContext): Problem[] {
   const message = say(
     "transfer_to_npu makes this CUDA probe true, so the NPU branch after it never runs. Test for the NPU first.",
@@ -162,12 +189,13 @@ export const transferGap: Rule = {
   name: "transfer-gap",
   severity: "warning",
   summary: say("CUDA code that is still wrong with transfer_to_npu.", "即使有 transfer_to_npu 仍然出错的 CUDA 写法。"),
-  cues: [deviceCues, /cudnn\.(version|is_available)/],
+  cues: [deviceCues, /cudnn\.(version|is_available)|is_autocast_enabled/],
   check(context): Problem[] {
     const references = context.flow.mentions.filter(({ value, isWrite }) => value.kind === "reference" && !isWrite);
     return [
       ...unredirectedUses(context),
       ...references.flatMap((mention) => [...absentFeature(context, mention), ...cardSelection(context, mention)]),
+      ...autocastChecks(context),
       ...hiddenBranches(context),
     ];
   },

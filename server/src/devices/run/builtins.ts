@@ -54,7 +54,7 @@ export function libraryResult(machine: Machine, call: Invocation, path: string):
       return sequenceOf(elementOf(first));
     case "range": {
       const count = values.length === 1 ? numberOf(first) : undefined;
-      return count !== undefined && count > 0 && count <= 16
+      return count !== undefined && Number.isInteger(count) && count > 0 && count <= 16
         ? listOf(Array(count).fill(someNumber))
         : sequenceOf(someNumber);
     }

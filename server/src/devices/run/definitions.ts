@@ -140,7 +140,9 @@ function effectOfOwnDecorator(machine: Machine, decorator: Callable): Value {
   });
   for (const { node } of tried) {
     const definition = machine.definitions.get(node);
-    if (definition) definition.wasFollowed = true;
+    if (!definition) continue;
+    definition.wasFollowed = true;
+    definition.escapes.length = 0;
   }
   const skip = contentsOf(path.value ?? unknown).find((each) => each.kind === "skip");
   const [inner] = events.guards

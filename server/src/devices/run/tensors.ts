@@ -10,7 +10,7 @@ import {
   storageType,
 } from "../../facts/operations";
 import { lastName } from "../../python/walk";
-import { isDtype, placementFor } from "../device-names";
+import { isDtype, placementFor, typeNameOf } from "../device-names";
 import { type Argument, allArguments, argumentAt, type Invocation } from "../flow";
 import { elementOf } from "../join";
 import {
@@ -46,7 +46,7 @@ export function combined(operands: readonly Value[], broadcasts: boolean): Value
 }
 
 function matrixRank([a, b]: readonly (number | undefined)[]): number | undefined {
-  if (a === undefined || b === undefined) return undefined;
+  if (!a || !b) return undefined;
   return a === 1 || b === 1 ? a + b - 2 : Math.max(a, b);
 }
 
@@ -73,6 +73,11 @@ export function requestedPlacement(call: Invocation, otherwise: Placement | unde
   return call.isWhole || (device && isNone(device)) || !call.node.keywords.some((keyword) => !keyword.name)
     ? otherwise
     : undefined;
+}
+
+/** A new tensor that takes the NPU from another is put there by its own call. */
+function takenFrom(call: Invocation, at: Placement | undefined): Placement | undefined {
+  return at?.place === "npu" ? { place: "npu", by: call.node, asCuda: at.asCuda } : at;
 }
 
 /** Where a new tensor goes when no device is given. */
@@ -113,7 +118,8 @@ function rankOfData(data: Value | undefined): number | undefined {
 function factoryResult(machine: Machine, call: Invocation, name: string): Value {
   const first = argumentAt(call, 0, "data")?.value;
   const fallback = defaultPlacement(machine, call);
-  if (name.endsWith("_like")) return tensor(requestedPlacement(call, tensorOf(first)?.at), tensorOf(first)?.rank);
+  if (name.endsWith("_like"))
+    return tensor(requestedPlacement(call, takenFrom(call, tensorOf(first)?.at)), tensorOf(first)?.rank);
   if (/^(tensor|as_tensor|asarray)$/.test(name)) {
     const isPlain =
       first?.kind === "scalar" ||
@@ -172,9 +178,11 @@ export function operationResult(call: Invocation, name: string, source: Tensor, 
   }
   if (name.startsWith("new"))
     return tensor(
-      requestedPlacement(call, at),
+      requestedPlacement(call, takenFrom(call, at)),
       name === "new_tensor" ? rankOfData(rest[0]?.value) : name === "new" ? undefined : rankOfShape(call),
     );
+  if (name === "type" && call.args.length + call.keywords.size === 0) return typeNameOf(at);
+  if (name === "type") return tensor(destinationOf(call, at), rank);
   if (name === "type_as") return tensor(placementFor(rest[0]?.value ?? unknown, call.node, call.site.transfer), rank);
   if (name === "storage" || name === "untyped_storage")
     return tensor(at, undefined, name === "storage" ? "storage" : "untyped-storage");
