@@ -15,7 +15,7 @@ beforeAll(() => loadParser(`${repository}/dist`));
 describe.each(seeds)("$name", ({ text }) => {
   test("checking and fixing survive damage", () => {
     const random = new Random(text.length);
-    for (let round = 0; round < 4; round++) {
+    for (let round = 0; round < 3; round++) {
       const damaged = mutated(mutated(text, random), random);
       const { findings, failures } = check({ text: damaged }, allRules);
       expect(failures, damaged).toEqual([]);

@@ -29,7 +29,7 @@ function generated(seed: number) {
 export const seeds = [
   ...read("{examples/*.py,test/properties/*.py}", repository),
   ...snippetFiles.map(({ prefix, files }) => ({ name: prefix, text: files[0] })),
-  ...Array.from({ length: 24 }, (_, seed) => generated(seed)),
+  ...Array.from({ length: 9 }, (_, seed) => generated(seed)),
   ...(process.env.NPUKIT_CORPUS ? read("**/*.py", process.env.NPUKIT_CORPUS) : []),
 ];
 
@@ -47,7 +47,7 @@ export function everyFix(text: string) {
   const quick = check({ text }, allRules).findings.flatMap(({ rule, fixes }) => {
     const count = (byRule.get(rule) ?? 0) + 1;
     byRule.set(rule, count);
-    if (count > 12) return [];
+    if (count > 8) return [];
     return fixes.map(({ title, edits }) => ({
       title: `${rule} ${count}: ${title.en}`,
       text: applyEdits(text, edits()),

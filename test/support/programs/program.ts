@@ -14,7 +14,7 @@ from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence`;
 
 /** By how they come out when run. No checker can know the `hidden` ones. */
 const conditions = {
-  true: ["torch.npu.is_available()", "not torch.cuda.is_available()", "torch.npu.device_count() > 0"],
+  true: ["torch.npu.is_available()", "torch.npu.device_count() > 0"],
   // Not a lone CUDA probe: that runs, yet is rightly reported as a dead guard.
   false: ["not torch.npu.is_available()", "torch.npu.device_count() == 0"],
   hiddenTrue: ["os.getpid() > 0", 'os.environ.get("NPUKIT_UNSET") is None'],

@@ -131,7 +131,7 @@ function cpuOnly(draft: Draft): string[] {
     () => `${host()}.numpy()`,
     () => `${host()}.detach().numpy()`,
     () => `np.${draft.random.pick("asarray", "array")}(${host()})`,
-    () => `np.allclose(${host()}, ${host()})`,
+    () => `${draft.name("close")} = np.allclose(${host()}, ${host()})`,
     () => `np.testing.assert_allclose(torch.ones_like(${host()}), 1)`,
     () => `${host()}.pin_memory()`,
     () => `${host()}.clone().apply_(abs)`,
