@@ -61,7 +61,7 @@ export function elementOf(value: Value): Value {
   if (value.kind === "mapping")
     return join([...value.entries.map((entry) => entry.key), ...(value.isWhole ? [] : [unknown])]);
   if (value.kind !== "tensor" || value.type !== "tensor") return unknown;
-  return { ...value, rank: value.rank ? value.rank - 1 : undefined };
+  return { ...value, rank: Math.max(0, value.rank - 1) };
 }
 
 /** A list of these items. Long or deep ones are summed up, so that values stay small whatever the code does. */

@@ -54,6 +54,10 @@ export class Store {
     return undefined;
   }
 
+  has(key: Key): boolean {
+    return this.changes.has(key) || (this.below?.has(key) ?? false);
+  }
+
   set(key: Key, value: Value): void {
     this.changes.set(key, value);
   }

@@ -20,8 +20,6 @@ export interface Placement {
   readonly by: Node;
   /** It was asked for in CUDA's words, whether or not transfer_to_npu redirected them. */
   readonly asCuda: boolean;
-  /** Where it was before a move, if that is known. */
-  readonly from?: Placement | undefined;
 }
 
 export type Truth = boolean | undefined;
@@ -85,8 +83,8 @@ export interface Tensor {
   /** `any` is something that was moved: a tensor, or a module that we know nothing of. */
   readonly type: "tensor" | "storage" | "untyped-storage" | "packed" | "any";
   readonly at: Placement | undefined;
-  /** Its number of dimensions. */
-  readonly rank: number | undefined;
+  /** It has at least this many dimensions. With any, it is no scalar and must share its partner's device. */
+  readonly rank: number;
 }
 
 /** What a call returned, when that is no tensor. Its attributes and placement are in the store. */
@@ -182,7 +180,7 @@ export function text(content: string, isWhole = true): Text {
   return { kind: "text", text: content, isWhole };
 }
 
-export function tensor(at: Placement | undefined, rank?: number, type: Tensor["type"] = "tensor"): Tensor {
+export function tensor(at: Placement | undefined, rank = 0, type: Tensor["type"] = "tensor"): Tensor {
   return { kind: "tensor", type, at, rank };
 }
 
@@ -222,7 +220,7 @@ export function tensorOf(value: Value | undefined): Tensor | undefined {
   if (first?.kind !== "tensor" || !options.every((option) => option.kind === "tensor")) return undefined;
   return tensor(
     options.every((option) => option.at?.place === first.at?.place) ? first.at : undefined,
-    options.every((option) => option.rank === first.rank) ? first.rank : undefined,
+    Math.min(...options.map((option) => option.rank)),
     options.every((option) => option.type === first.type) ? first.type : "any",
   );
 }

@@ -3,6 +3,7 @@ import { deviceCues } from "../devices/relevance";
 import { type Placement, type Tensor, tensorOf } from "../devices/values";
 import type { Node } from "../python/ast";
 import { appendCall, textOf } from "../python/edits";
+import { lastName } from "../python/walk";
 import { type Localized, say } from "../text/localized";
 import type { Fix, Problem, Rule, RuleContext } from "./rule";
 import { itemsOf, type Meeting, meetingsIn } from "./shared/operands";
@@ -101,7 +102,13 @@ function layerProblems(context: RuleContext, { node, weights, input, site }: Lay
   );
   const { by } = weights;
   const made =
-    call === node && by.kind === "call" && by.parent?.kind === "assignment" && !weights.from ? by : call.callee;
+    call === node &&
+    by.kind === "call" &&
+    by.parent?.kind === "assignment" &&
+    lastName(by) !== "to" &&
+    lastName(by) !== "cpu"
+      ? by
+      : call.callee;
   const title = say("Move the module to the NPU", "把模块移到 NPU");
   return problemAt(call, message, placements, [{ title, safe: false, changes: () => appendCall(made, "npu()") }]);
 }

@@ -54,10 +54,13 @@ function itemOf(value: Value, index: number, count: number): Value {
 }
 
 function unpack(machine: Machine, { items }: Collection, value: Value): undefined {
-  const hasRest = items.some((item) => item.kind === "starred");
+  const star = items.findIndex((item) => item.kind === "starred");
+  const count = star >= 0 && value.kind === "sequence" ? value.items.length : items.length;
+  const isExact = star < 0 || (value.kind === "sequence" && value.isWhole);
   for (const [index, item] of items.entries()) {
-    const element = hasRest ? elementOf(value) : itemOf(value, index, items.length);
-    assign(machine, item, item.kind === "starred" ? sequenceOf(element) : element);
+    const position = star >= 0 && index > star ? count - items.length + index : index;
+    if (item.kind === "starred") assign(machine, item, sequenceOf(elementOf(value)));
+    else assign(machine, item, isExact ? itemOf(value, position, count) : elementOf(value));
   }
 }
 

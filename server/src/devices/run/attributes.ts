@@ -3,23 +3,13 @@ import type { Attribute } from "../../python/ast";
 import { deviceOf, typeOfDevice } from "../device-names";
 import { flag } from "../flags";
 import { join } from "../join";
-import {
-  type Class,
-  type Instance,
-  isNone,
-  sequenceOf,
-  someNumber,
-  type Tensor,
-  tensor,
-  tensorOf,
-  unknown,
-  type Value,
-} from "../values";
+import { type Class, type Instance, isNone, type Tensor, tensor, tensorOf, unknown, type Value } from "../values";
 import { testIsCuda } from "./comparisons";
 import type { Machine } from "./machine";
 import { placementOf } from "./modules";
 import { packedField } from "./packed";
 import { canonical } from "./references";
+import { shapeOf } from "./tensors";
 
 export function attributeOf(machine: Machine, owner: Value, node: Attribute): Value {
   const { name } = node;
@@ -77,9 +67,7 @@ function tensorAttribute(machine: Machine, source: Tensor, node: Attribute): Val
     case "dtype":
       return { kind: "reference", path: "torch.dtype" };
     case "shape":
-      return source.rank === undefined
-        ? sequenceOf(someNumber)
-        : { kind: "sequence", items: Array(source.rank).fill(someNumber), isWhole: true };
+      return shapeOf(source.rank);
     default:
       return unknown;
   }
@@ -116,7 +104,7 @@ function instanceAttribute(machine: Machine, owner: Instance, node: Attribute): 
     const member = memberOf(machine, owner.of, name);
     return member ? boundTo(owner, member) : unknown;
   }
-  if (owner.isModule && /^(weight|bias)$/.test(name)) return tensor(placementOf(machine, owner));
+  if (owner.isModule && /^(weight|bias)$/.test(name)) return tensor(placementOf(machine, owner), 1);
   if (/^(unittest\.mock|argparse|types|collections)\./.test(owner.of))
     return owner.of.startsWith("unittest.mock") ? owner : unknown;
   return attributeOf(machine, unknown, node);

@@ -6,14 +6,16 @@ import { type Argument, allArguments, type Invocation, isMocked } from "../flow"
 import { type Instance, pathOf, type Tensor, tensor, tensorOf, unknown, type Value, wholeText } from "../values";
 import { attributeOf, boundTo, lineageOf, memberOf } from "./attributes";
 import { containerMethod, isInstance, libraryResult } from "./builtins";
+import { creationResult } from "./creation";
 import { argument, evaluate, read } from "./expressions";
 import { follow } from "./functions";
 import { takeSteps } from "./imports";
 import type { Machine } from "./machine";
 import { callLayer, forgetPlacement, layerResult, moveModule, newInstance } from "./modules";
 import { packingResult } from "./packed";
+import { destinationOf, isMove } from "./placing";
 import { hostAnswer } from "./references";
-import { creationResult, destinationOf, functionResult, isMove, operationResult } from "./tensors";
+import { functionResult, operationResult } from "./tensors";
 import { testingResult } from "./testing";
 
 const expectsFailure = /^(assert_?)?raises|^assert\w*Raises/i;

@@ -106,6 +106,7 @@ function plainEquality(a: Value, b: Value): Truth {
       ? undefined
       : isNone(a) === isNone(b) && Number(a.value) === Number(b.value);
   }
+  if ((isNone(a) && b.kind === "text") || (a.kind === "text" && isNone(b))) return false;
   const [first, second] = [nameOf(a), nameOf(b)];
   return first && second && a.kind === b.kind ? sameText(first, second) : undefined;
 }

@@ -2,7 +2,7 @@ import type { Clause, Compound, Comprehension, Expression } from "../../python/a
 import { isCudaName, nameOf, placeNamed } from "../device-names";
 import { flagOf } from "../flags";
 import type { Site } from "../flow";
-import { elementOf, join, listOf, same } from "../join";
+import { elementOf, join, listOf, loosened, same } from "../join";
 import { type Key, Scope } from "../store";
 import { contentsOf, optionsOf, sequenceOf, unknown, type Value } from "../values";
 import { assign } from "./assignment";
@@ -66,36 +66,40 @@ function absorb(machine: Machine, paths: readonly Path[], reads: ReadonlySet<Key
   return changed;
 }
 
-/** All that can change a finding: a tensor's place and rank count, but not which line put it there. */
+/** All that can change a finding: a tensor's place and rank, but not which line put it there. */
 function summary(value: Value): Value {
   const blurred = optionsOf(value).map((option): Value => {
     if (option.kind !== "tensor") return option;
-    return { kind: "text", text: `${option.type} ${option.at?.place} ${option.rank}`, isWhole: true };
+    return { kind: "text", text: `${option.type} ${option.at?.place} ${Math.min(3, option.rank)}`, isWhole: true };
   });
   return join(blurred);
 }
 
+const maxRounds = 3;
+
 /** Repeats a body until what it starts from holds for every turn, and keeps only the last run's events. */
+function settle(machine: Machine, site: Site, body: () => void): Path[] {
+  for (let round = 0; ; round++) {
+    const isLast = round === maxRounds || !machine.hasBudget;
+    // With no time left to find out what the body changes, nothing of the function's is counted on.
+    if (isLast) for (const slot of machine.scope.slots.values()) machine.store.set(slot, loosened(machine.read(slot)));
+    const takeBack = machine.mark();
+    const reads = new Set<Key>();
+    const { ends, breaks } = turn(machine, site, body, reads);
+    if (isLast || !absorb(machine, ends, reads, round > 0)) return [...ends, ...breaks];
+    takeBack();
+  }
+}
+
 function repeat(machine: Machine, mayNotRun: boolean, body: () => void): void {
   const { site } = machine;
-  const skipped = mayNotRun ? [machine.fork(site, () => undefined)] : [];
+  const skipped = machine.fork(site, () => undefined);
   const last = machine.fork(site, () => {
-    for (let round = 0; ; round++) {
-      const takeBack = machine.mark();
-      const reads = new Set<Key>();
-      const { ends, breaks } = turn(machine, site, body, reads);
-      const isLast = round === 3 || !machine.hasBudget;
-      const isUnsettled = absorb(machine, ends, reads, round > 0 || isLast);
-      if (isUnsettled) takeBack();
-      if (isUnsettled && !isLast) continue;
-      return void machine.merge([
-        ...ends,
-        ...breaks,
-        ...(ends.length + breaks.length === 0 ? [machine.fork(site, () => undefined)] : []),
-      ]);
-    }
+    const paths = settle(machine, site, body);
+    machine.merge(paths.length > 0 ? paths : [skipped]);
+    return undefined;
   });
-  machine.merge([last, ...skipped]);
+  machine.merge(mayNotRun ? [last, skipped] : [last]);
 }
 
 function loopOver(machine: Machine, target: Expression, source: Value, body: () => void): void {

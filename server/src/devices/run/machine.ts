@@ -126,6 +126,9 @@ export class Machine {
 
   write(slot: Slot, value: Value): void {
     slot.writes++;
+    // A list starts its life here, so a loop that makes one on each turn does not take it for an older one.
+    const isContainer = value.kind === "sequence" || value.kind === "mapping";
+    if (isContainer && !value.identity && !this.store.has(value)) this.store.set(value, value);
     this.store.set(slot, value);
   }
 

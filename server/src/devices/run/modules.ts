@@ -4,7 +4,7 @@ import type { Argument, Invocation } from "../flow";
 import { Scope } from "../store";
 import { contentsOf, type Instance, type Placement, tensor, tensorOf, tuple, unknown, type Value } from "../values";
 import type { Machine } from "./machine";
-import { defaultPlacement, requestedPlacement } from "./tensors";
+import { defaultPlacement, requestedPlacement } from "./placing";
 
 // No Python attribute has these names.
 const weightsSlot = "<weights>";
@@ -103,9 +103,7 @@ export function callLayer(machine: Machine, layer: Value, call: Invocation, inpu
     );
   }
   if (statelessLayer.test(name))
-    return source && call.keywords.size === 0
-      ? tensor(source.at, name === "Flatten" ? undefined : source.rank)
-      : unknown;
+    return source && call.keywords.size === 0 ? tensor(source.at, name === "Flatten" ? 1 : source.rank) : unknown;
   if (!weightedLayer.test(name)) return unknown;
   const weights = placementOf(machine, layer);
   const isRecurrent = /^(RNN|LSTM|GRU)/.test(name);
@@ -117,12 +115,8 @@ export function callLayer(machine: Machine, layer: Value, call: Invocation, inpu
     weights && source?.at && weights.place !== source.at.place
       ? undefined
       : (source?.at ?? (weights?.place === "npu" ? weights : undefined));
-  const output = tensor(
-    at,
-    name === "Embedding" ? undefined : source?.rank,
-    source?.type === "packed" ? "packed" : "tensor",
-  );
+  const output = tensor(at, Math.max(1, source?.rank ?? 0), source?.type === "packed" ? "packed" : "tensor");
   if (name === "LSTMCell" || name === "MultiheadAttention") return tuple(output, tensor(at));
   if (!isRecurrent || name.endsWith("Cell")) return output;
-  return tuple(source ? output : unknown, name === "LSTM" ? tuple(tensor(at), tensor(at)) : tensor(at));
+  return tuple(source ? output : unknown, name === "LSTM" ? tuple(tensor(at, 2), tensor(at, 2)) : tensor(at, 2));
 }

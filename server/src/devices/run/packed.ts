@@ -5,7 +5,7 @@ import { sequenceOf, type Tensor, tensor, tensorOf, tuple, unknown, type Value }
 
 /** A PackedSequence's field, by position. */
 export function packedField({ at }: Tensor, index: number | undefined): Value {
-  if (index === 0) return tensor(at);
+  if (index === 0) return tensor(at, 1);
   if (index !== 1) return unknown;
   return tensor(at && { place: "cpu", by: at.by, asCuda: false }, 1);
 }
@@ -18,26 +18,22 @@ export function packingResult(call: Invocation): Value | undefined {
     (argumentAt(call, 0, "data") ?? argumentAt(call, 0, "input") ?? argumentAt(call, 0, "sequences"))?.value ?? unknown;
   const at = tensorOf(first)?.at;
   const itemsAt = tensorOf(elementOf(first))?.at;
-  if (path === packedSequence) return tensor(at, undefined, "packed");
+  if (path === packedSequence) return tensor(at, 0, "packed");
   switch (path.slice(rnn.length + 1)) {
     case "PackedSequence._make":
-      return tensor(undefined, undefined, "packed");
+      return tensor(undefined, 0, "packed");
     case "pack_padded_sequence":
-      return tensor(at, undefined, "packed");
+      return tensor(at, 0, "packed");
     case "pack_sequence":
-      return tensor(itemsAt, undefined, "packed");
+      return tensor(itemsAt, 0, "packed");
     case "pad_sequence":
-      return tensor(itemsAt, plusOne(tensorOf(elementOf(first))?.rank));
+      return tensor(itemsAt, 2);
     case "pad_packed_sequence":
-      return tuple(tensor(at), tensor({ place: "cpu", by: node, asCuda: false }, 1));
+      return tuple(tensor(at, 2), tensor({ place: "cpu", by: node, asCuda: false }, 1));
     case "unpad_sequence":
     case "unpack_sequence":
-      return sequenceOf(tensor(at));
+      return sequenceOf(tensor(at, 1));
     default:
       return undefined;
   }
-}
-
-export function plusOne(rank: number | undefined): number | undefined {
-  return rank === undefined ? undefined : rank + 1;
 }

@@ -45,11 +45,7 @@ function staying({ calls, meetings }: CpuTest): Set<Node> {
     ...metadata.flatMap((argument) => [argument.node, ...originsOf(argument)]),
     ...calls.map(({ node }) => node).filter(isNamedSo),
   ]);
-  const groups = meetings
-    .filter(({ kind }) => kind !== "index")
-    .map(({ operands, takesScalars }) =>
-      operands.filter(({ value }) => !takesScalars || tensorOf(value)?.rank !== 0).flatMap(originsOf),
-    );
+  const groups = meetings.filter(({ kind }) => kind !== "index").map(({ operands }) => operands.flatMap(originsOf));
   // An index may stay while its tensor moves, but not the other way round.
   const indexings = meetings.filter(({ kind }) => kind === "index").map(({ operands }) => operands.map(originsOf));
   for (let size = 0; size !== stay.size; ) {
