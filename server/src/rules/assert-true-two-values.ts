@@ -1,7 +1,6 @@
 import { isDtype } from "../devices/device-names";
 import type { Argument, CallEvent } from "../devices/flow";
-import { wordPattern } from "../devices/relevance";
-import { optionsOf } from "../devices/values";
+import { optionsOf, wholeText } from "../devices/values";
 import type { Expression, Module } from "../python/ast";
 import { nameSpan, textOf } from "../python/edits";
 import { descendants, dottedName, enclosing, lastName, literalText } from "../python/walk";
@@ -72,14 +71,14 @@ function isComparedString(first: Argument, second: Argument): boolean {
     second.node.kind !== "name" &&
     lastName(second.node) !== undefined &&
     lastName(second.node) === lastName(first.node);
-  return isTwin || /^[\w.:]+$/.test(literalText(second.node) ?? "");
+  return isTwin || [first, second].some(({ value }) => /^[\w.:]+$/.test(wholeText(value) ?? ""));
 }
 
-function isMessage(module: Module, first: Argument, second: Argument): boolean {
+function isMessage(first: Argument, second: Argument): boolean {
   if (isComparedString(first, second)) return false;
   if (isString(second) || messageName.test(lastName(second.node) ?? "")) return true;
   // `assertTrue(supports(op), op)` shows what was asked about.
-  return second.node.kind === "name" && wordPattern([second.node.id]).test(textOf(module, first.node));
+  return descendants(first.node).some((each) => each.kind === "name" && each.id === dottedName(second.node));
 }
 
 function problemsAt(module: Module, { node, args }: CallEvent): Problem[] {
@@ -87,20 +86,22 @@ function problemsAt(module: Module, { node, args }: CallEvent): Problem[] {
   const [first, second] = args;
   if (callee.kind !== "attribute" || callee.name !== "assertTrue" || !first || !second) return [];
   if (first.isUnpacked || second.isUnpacked || !cue.test(textOf(module, node))) return [];
-  const hasMessage = isMessage(module, first, second);
+  const hasMessage = isMessage(first, second);
   if (!isConstant(first) && (hasMessage || isCondition(first, second))) return [];
   const name = nameSpan(callee);
+  const isAboutKind = /(Exception|Error|Warning)$/.test(lastName(second.node) ?? "") && first.node.kind === "name";
+  const method = isAboutKind ? "assertIsInstance" : "assertEqual";
   const message = isConstant(first)
     ? say(
         "assertTrue checks only its first argument, a constant here, so this cannot fail. To compare two values, use assertEqual.",
         "assertTrue 只检查第一个参数，而它是常量，所以这里永远不会失败。要比较两个值，请用 assertEqual。",
       )
     : say(
-        "assertTrue takes its second argument as the message, and compares nothing. Use assertEqual.",
-        "assertTrue 把第二个参数当作失败消息，不会做任何比较。请改用 assertEqual。",
+        `assertTrue takes its second argument as the message, and compares nothing. Use ${method}.`,
+        `assertTrue 把第二个参数当作失败消息，不会做任何比较。请改用 ${method}。`,
       );
-  const title = say("Use assertEqual", "改用 assertEqual");
-  const fixes: Fix[] = hasMessage ? [] : [{ title, safe: false, changes: () => [replace(name, "assertEqual")] }];
+  const title = say(`Use ${method}`, `改用 ${method}`);
+  const fixes: Fix[] = hasMessage ? [] : [{ title, safe: false, changes: () => [replace(name, method)] }];
   return [{ start: name.start, end: node.end, message, fixes }];
 }
 

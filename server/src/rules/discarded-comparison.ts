@@ -1,4 +1,4 @@
-import type { CallEvent, Operation, Site } from "../devices/flow";
+import type { CallEvent, Flow, Mention, Site } from "../devices/flow";
 import { tensorOf } from "../devices/values";
 import type { Expression, ExpressionStatement, Node } from "../python/ast";
 import { appendCall, standsAlone, textOf } from "../python/edits";
@@ -39,9 +39,14 @@ function comparisonIn({ node, path = "", method, receiver, args, keywords, site 
   return keywords.has("out") || isSelf ? [] : [{ node, site, isElementwise, isOperation: isElementwise }];
 }
 
-function comparisonAt({ node, operator, left, right, site }: Operation): Comparison[] {
-  if (node.kind !== "comparison") return [];
-  const isElementwise = !/is|in/.test(operator) && [left, right].some(({ value }) => tensorOf(value));
+/** The flow lists the operators between tensors alone, so the rest are found through the names in them. */
+function comparisonAround({ operations }: Flow, { node: operand, site }: Mention): Comparison[] {
+  const node = operand.kind === "name" ? enclosing(operand, "comparison") : undefined;
+  if (!node || !isDropped(node)) return [];
+  const isElementwise = operations.some(
+    ({ node: own, operator, left, right }) =>
+      own === node && !/is|in/.test(operator) && [left, right].some(({ value }) => tensorOf(value)),
+  );
   return [{ node, site, isElementwise, isOperation: true }];
 }
 
@@ -61,6 +66,10 @@ function statementDropping(verdict: Expression): ExpressionStatement | undefined
   const isPair = parent?.kind === "collection" && parent.items.length === 2 && parent.items[1]?.kind === "string";
   const holder = isPair && parent.start === parent.parent?.start ? parent.parent : parent;
   return holder?.kind === "expression" ? holder : undefined;
+}
+
+function isDropped(node: Expression): boolean {
+  return statementDropping(verdictOf(node)) !== undefined;
 }
 
 function isObserved(node: Node): boolean {
@@ -112,12 +121,10 @@ export const discardedComparison: Rule = {
   summary: say("A comparison is made and its result is thrown away.", "做了比较，却丢弃了结果。"),
   cues: [cue],
   check(context): Problem[] {
-    const { calls, operations } = context.flow;
-    const isAlone = ({ node }: { readonly node: Node }): boolean =>
-      (node.kind === "call" || node.kind === "comparison") && statementDropping(verdictOf(node)) !== undefined;
+    const { flow } = context;
     return [
-      ...calls.filter(isAlone).flatMap(comparisonIn),
-      ...operations.filter(isAlone).flatMap(comparisonAt),
+      ...flow.calls.filter(({ node }) => isDropped(node)).flatMap(comparisonIn),
+      ...flow.mentions.flatMap((mention) => comparisonAround(flow, mention)),
     ].flatMap((comparison) => problemsAt(context, comparison));
   },
 };

@@ -51,7 +51,9 @@ export function scriptRunOf(context: RuleContext, statement: Statement): ScriptR
     context.flow.calls.flatMap((event) => (written.has(event.node) ? [[event.node, event] as const] : [])),
   );
   const calls = nodes.flatMap((node) => {
-    if (node.kind !== "call" || events.get(node)?.wasFollowed) return [];
+    if (node.kind !== "call") return [];
+    // The calls that a function of the module makes are among the nodes already.
+    if (node.callee.kind === "name" && events.get(node)?.callee.kind === "function") return [];
     const path = events.get(node)?.path ?? "";
     return [{ call: node, path, kind: returningKind(node, path) }];
   });
