@@ -5,8 +5,8 @@ import { descendants, statementsIn } from "../python/walk";
 /** Words without which no value is on an accelerator and nothing asks about one. */
 export const deviceCues = /cuda|nccl|(?<![a-z])npu|device|accelerator|privateuse|multi_?gpu|\.to\(\s*\d/i;
 
-/** It changes where every later tensor is made, so no function can be passed over. */
-const globalCues = /set_default_(device|tensor_type)/;
+/** It changes where every later tensor is made. */
+export const setsDefaultDevice = /set_default_(device|tensor_type)/;
 
 /** Functions outside any other function: those of the module and of its classes. */
 export function outerFunctions(block: readonly Statement[]): FunctionDefinition[] {
@@ -20,7 +20,7 @@ export function isTestName(name: string): boolean {
   return name.startsWith("test");
 }
 
-/** A piece of the file, and the names through which other pieces can depend on it. */
+/** A piece of the file that others can depend on, through plain names and through attributes, written `.name`. */
 interface Piece {
   readonly node: Node;
   readonly text: string;
@@ -32,66 +32,89 @@ interface Piece {
  * that is defined by text with a cue, and so on. The bodies of the rest need not even be parsed.
  */
 export function relevantFunctions(module: Module, cues: readonly RegExp[]): (node: FunctionDefinition) => boolean {
-  if (globalCues.test(module.text)) return () => true;
+  let pieces = piecesOf(module.body, module.text, []);
+  const isTest = ({ node }: Piece): boolean => node.kind === "function" && isTestName(node.name.id);
+  if (pieces.some((piece) => !isTest(piece) && setsDefaultDevice.test(piece.text))) return () => true;
   const relevant = new Set<Node>();
   const known = new Set<string>();
-  let pieces = piecesOf(module.body, module.text, []);
   for (let patterns = cues; patterns.length > 0; ) {
     const hits = pieces.filter((piece) => patterns.some((pattern) => pattern.test(piece.text)));
     for (const { node } of hits) relevant.add(node);
     pieces = pieces.filter(({ node }) => !relevant.has(node));
     const names = [...new Set(hits.flatMap((piece) => piece.exports()))].filter((name) => !known.has(name));
     for (const name of names) known.add(name);
-    patterns = names.length > 0 ? [wordPattern(names)] : [];
+    patterns = usesOf(names);
   }
   return (node) => relevant.has(node);
 }
 
-export function wordPattern(names: readonly string[]): RegExp {
-  return new RegExp(`(?<!\\w)(?:${names.map((name) => name.replace(/[^\w\u0080-\uffff]/g, "")).join("|")})(?!\\w)`);
+function anyOf(names: readonly string[]): string {
+  return `(?:${names.map((name) => name.replace(/[^\w\u0080-\uffff]/g, "")).join("|")})(?!\\w)`;
 }
 
+export function wordPattern(names: readonly string[]): RegExp {
+  return new RegExp(`(?<!\\w)${anyOf(names)}`);
+}
+
+function usesOf(names: readonly string[]): RegExp[] {
+  const attributes = names.filter((name) => name.startsWith("."));
+  const plain = names.filter((name) => !name.startsWith("."));
+  return [
+    ...(attributes.length > 0 ? [new RegExp(`\\.\\s*${anyOf(attributes)}`)] : []),
+    ...(plain.length > 0 ? [new RegExp(`(?<![\\w.])${anyOf(plain)}`)] : []),
+  ];
+}
+
+/** `classes` are the names of the classes around the block. */
 function piecesOf(block: readonly Statement[], source: string, classes: readonly string[]): Piece[] {
+  const asMember = (name: string): string[] => (classes.length > 0 ? [`.${name}`] : [name]);
   return block.flatMap((node): Piece[] => {
     const text = source.slice(node.start, node.end);
     if (node.kind === "import") {
       return node.aliases.map((alias) => ({
         node: alias,
         // The test framework's own names, such as torch_npu's TestCase, hold no device.
-        text: pathImported(node, alias).replace(/^torch_npu\.(?!npu|utils\._dynamo)/, ""),
+        text: pathImported(node, alias).replace(/^torch_npu\.(?!npu)/, ""),
         exports: () => [nameBound(alias)],
       }));
     }
     if (node.kind === "function") {
-      const attributes = (): string[] =>
-        [...text.matchAll(/\b(?:self|cls)\.(\w+)|\bglobal[ \t]+(\w+)/g)].flatMap(
-          (match) => match[2] ?? (isAssigned(text, match.index + match[0].length) ? (match[1] ?? []) : []),
-        );
       const { id } = node.name;
-      return [{ node, text, exports: () => (isTestName(id) ? [id] : [id, ...classes, ...attributes()]) }];
+      // These are reached through their class, and a fixture through a parameter.
+      const own = /^(__\w+__|forward)$/.test(id) ? [] : [...asMember(id), ...(node.decorators.length > 0 ? [id] : [])];
+      return [
+        { node, text, exports: () => (isTestName(id) ? asMember(id) : [...own, ...classes, ...namesSetIn(text)]) },
+      ];
     }
     if (node.kind === "class") {
-      const names = [...classes, node.name.id];
+      const names = [...classes, ...asMember(node.name.id)];
       const header = source.slice(node.start, node.body[0]?.start ?? node.end);
       // A class's decorators can hand a value to each of its methods.
-      const exports = (): string[] =>
-        node.decorators.length > 0 ? [...names, ...outerFunctions(node.body).map((each) => each.name.id)] : names;
+      const exports = (): string[] => [
+        ...names,
+        ...(node.decorators.length > 0 ? outerFunctions(node.body).map((each) => each.name.id) : []),
+      ];
       return [{ node, text: header, exports }, ...piecesOf(node.body, source, names)];
     }
     const inner = statementsIn([node]).filter((each) => each.kind === "function" || each.kind === "class");
-    const plain = inner.reduce((rest, each) => rest.replace(source.slice(each.start, each.end), ""), text);
-    return [
-      { node, text: plain, exports: () => [...classes, ...namesChangedBy(node)] },
-      ...piecesOf(inner, source, classes),
-    ];
+    const plain = [node.start, ...inner.map(({ end }) => end)].map((from, index) =>
+      source.slice(from, inner[index]?.start ?? node.end),
+    );
+    const exports = (): string[] => [...classes, ...namesChangedBy(node).flatMap((name) => [name, ...asMember(name)])];
+    return [{ node, text: plain.join("\n"), exports }, ...piecesOf(inner, source, classes)];
   });
 }
 
-function isAssigned(text: string, offset: number): boolean {
-  const assignment = /[^=(\r\n]*=(?!=)|\.(append|extend|insert|update|to|npu|cuda)\(/y;
-  assignment.lastIndex = offset;
-  return assignment.test(text);
+const attributeChange =
+  /\b(?:self|cls)(\.\w+)(?=[^=(\r\n]{0,200}=(?!=)|\.(?:append|extend|insert|update|to|npu|cuda)\()/g;
+
+/** The attributes of `self`, and the globals, that a function's text assigns or changes. */
+function namesSetIn(text: string): string[] {
+  const globals = [...text.matchAll(/\bglobal[ \t]+([\w, \t]+)/g)].flatMap((match) => match[1]?.match(/\w+/g) ?? []);
+  return [...[...text.matchAll(attributeChange)].flatMap((match) => match[1] ?? []), ...globals];
 }
+
+const changingMethod = /^(append|extend|insert|add|update|to|npu|cuda)$/;
 
 /** The names that a statement binds, or whose list or module it may change. */
 function namesChangedBy(statement: Statement): string[] {
@@ -100,20 +123,14 @@ function namesChangedBy(statement: Statement): string[] {
     if (node.kind === "alias") return [nameBound(node)];
     if (node.kind === "assignment") return node.targets.flatMap(targetNames);
     if (node.kind === "attribute")
-      return changingMethod.test(node.name) ? targetNames(node.object).filter(isNotTorch) : [];
-    return "target" in node && node.target ? targetNames(node.target) : [];
+      return node.parent?.kind === "call" && changingMethod.test(node.name) ? targetNames(node.object) : [];
+    return node.kind !== "clause" && "target" in node && node.target ? targetNames(node.target) : [];
   });
 }
 
-function isNotTorch(name: string): boolean {
-  return name !== "torch";
-}
-
-const changingMethod = /^(append|extend|insert|add|update|to|npu|cuda)$/;
-
 function targetNames(target: Node): string[] {
   if (target.kind === "name") return [target.id];
-  if (target.kind === "attribute") return [target.name];
+  if (target.kind === "attribute") return [`.${target.name}`];
   if (target.kind === "subscript") return targetNames(target.object);
   if (target.kind === "starred") return targetNames(target.value);
   return target.kind === "collection" ? target.items.flatMap(targetNames) : [];

@@ -3,7 +3,7 @@ import { enclosing } from "../../python/walk";
 import { isCudaName, nameOf } from "../device-names";
 import type { Site } from "../flow";
 import { join, loosened } from "../join";
-import { deviceCues, isTestName } from "../relevance";
+import { deviceCues, isTestName, setsDefaultDevice } from "../relevance";
 import {
   type Callable,
   type Class,
@@ -40,7 +40,7 @@ export class RootRunner {
     // Any function may have moved a module that lives at the top level, or changed the default device.
     forgetWeights(machine);
     const setsDefault = ({ callable: { node } }: Definition): boolean =>
-      !this.isTest(node) && /set_default_(device|tensor_type)/.test(machine.module.text.slice(node.start, node.end));
+      !this.isTest(node) && setsDefaultDevice.test(machine.module.text.slice(node.start, node.end));
     if (this.outer.some(setsDefault)) machine.store.set(machine.defaultDevice, tensor(undefined));
     this.setUp(machine.lookUp("setUpModule"));
 
