@@ -2,7 +2,7 @@ import { packedFields } from "../../facts/operations";
 import type { Attribute } from "../../python/ast";
 import { deviceOf, typeOfDevice } from "../device-names";
 import { flag } from "../flags";
-import { join } from "../join";
+import { elementOf, join } from "../join";
 import { type Class, type Instance, isNone, type Tensor, tensor, tensorOf, unknown, type Value } from "../values";
 import { testIsCuda } from "./comparisons";
 import type { Machine } from "./machine";
@@ -30,6 +30,9 @@ export function attributeOf(machine: Machine, owner: Value, node: Attribute): Va
       return memberOf(machine, owner, name) ?? unknown;
     case "device":
       return name === "type" ? typeOfDevice(owner.name) : unknown;
+    case "sequence":
+      // What `sort`, `topk` and `max` return is a named tuple.
+      return name === "values" || name === "indices" ? (tensorOf(elementOf(owner)) ?? unknown) : unknown;
     case "union": {
       const options = owner.options.filter((option) => !isNone(option));
       // A tensor among other things is no longer known to be anywhere.

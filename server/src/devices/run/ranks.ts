@@ -55,6 +55,7 @@ export function rankAfter(
   if (/^(flatten|ravel|nonzero|masked_select|repeat_interleave|outer)$/.test(name)) return 1;
   if (/^(linear|index_select|gather|conv\dd|embedding|pad|scatter|index_add|index_fill)$/.test(name)) return rank;
   if (name === "unsqueeze") return rank + 1;
+  if (name === "squeeze") return first?.value.kind === "scalar" ? Math.max(0, rank - 1) : 0;
   const dimension = (first ?? call.keywords.get("dim"))?.value;
   return isReduction && name !== "norm" && dimension?.kind === "scalar" && !isNone(dimension)
     ? Math.max(0, rank - 1)

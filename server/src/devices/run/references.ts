@@ -8,7 +8,7 @@ import { type Flag, none, type Reference, text, unknown, type Value } from "../v
 import type { Machine } from "./machine";
 
 const builtins =
-  /^(len|int|float|bool|str|list|tuple|set|dict|range|zip|enumerate|sorted|reversed|print|isinstance|issubclass|hasattr|getattr|setattr|super|type|repr|min|max|sum|abs|all|any|iter|next|map|filter|round|id|exit|globals|staticmethod|classmethod|property|__import__)$/;
+  /^(len|int|float|bool|str|list|tuple|set|dict|range|zip|enumerate|sorted|reversed|print|isinstance|issubclass|hasattr|getattr|setattr|super|type|repr|min|max|sum|abs|all|any|iter|next|map|filter|round|id|hash|format|vars|dir|callable|open|frozenset|exit|globals|staticmethod|classmethod|property|__import__)$/;
 
 const rnnNames = /^(PackedSequence|(un)?pa(ck|d)_\w*sequence)$/;
 

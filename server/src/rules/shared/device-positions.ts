@@ -5,9 +5,9 @@ import { lastName } from "../../python/walk";
 
 /** Callees that only keep or show what they are given. */
 const recordKeepers =
-  /^(builtins|unittest|pytest|argparse|types|collections|dataclasses|functools|logging|typing|json|os|warnings)\.|^torch\.(device$|autograd\.profiler|profiler\.|library\.|_dynamo\.|_inductor\.|_C\.|testing\._internal\.(opinfo\.core\.DecorateInfo|common_methods_invocations\.DecorateInfo))|DecorateInfo$/;
+  /^(builtins|unittest|pytest|argparse|types|collections|dataclasses|functools|logging|typing|json|pickle|copy|operator|itertools|os|warnings)\.|^torch\.(device$|autograd\.profiler|profiler\.|library\.|_dynamo\.|_inductor\.|_C\.|testing\._internal\.(opinfo\.core\.DecorateInfo|common_methods_invocations\.DecorateInfo))|DecorateInfo$/;
 const dataMethods =
-  /^(assert\w*|subTest|format|update|_replace|replace|append|add_argument|get|setdefault|log|info|debug|warning|error)$/;
+  /^(assert\w*|subTest|format|update|_replace|replace|append|add|extend|insert|index|count|add_argument|get|setdefault|log|info|debug|warning|error)$/;
 
 /** The arguments of a call that choose a device. */
 export function devicePositions(call: CallEvent): Argument[] {

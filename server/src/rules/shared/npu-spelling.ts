@@ -6,7 +6,7 @@ import type { Alias, Module, Node, StringLiteral } from "../../python/ast";
 import { type Change, localNameOf } from "../../python/changes";
 import { nameSpan, takesAnyExpression } from "../../python/edits";
 import { callOf } from "../../python/walk";
-import { replace } from "../../text/edits";
+import { contains, replace } from "../../text/edits";
 
 const npuWords: Readonly<Record<string, string>> = { cuda: "npu", nccl: "hccl" };
 
@@ -82,11 +82,16 @@ export function rewriteReference(module: Module, reference: Reference): Change[]
 }
 
 /** Makes a probe ask about the NPU. */
-export function rewriteProbe(module: Module, { node, about, reference, literals }: Probe): Change[] | undefined {
-  // `only_for` and `onlyOn` know the NPU by the name of its dispatch key.
+export function rewriteProbe(module: Module, { node, reference, literals }: Probe): Change[] | undefined {
+  // `only_for` takes either name, and torch_npu's tests say privateuse1. A shared list may name devices too.
   if (literals)
     return literals.flatMap((literal) =>
-      rewriteLiteral(literal, about === "host" && node.parent?.kind === "keyword" ? { cuda: "privateuse1" } : npuWords),
+      rewriteLiteral(
+        literal,
+        node.parent?.kind === "keyword" && node.parent.name === "only_for" && contains(node, literal)
+          ? { cuda: "privateuse1" }
+          : npuWords,
+      ),
     );
   if (!reference) return node.kind === "attribute" ? [replace(nameSpan(node), "is_npu")] : undefined;
   const cudaSwitch = cudaSwitches.get(reference.path);
