@@ -46,6 +46,7 @@ export interface Migration extends DocumentEdit {
 
 export interface WorkspaceSummary {
   readonly files: number;
+  /** Less hints, which the Problems panel does not list. */
   readonly findings: number;
   /** Why each file that could not be checked was not. */
   readonly refusals: readonly string[];
@@ -138,7 +139,7 @@ export interface Requests {
   "npukit/patchStatus"(params: WithProgress & Required<Checkouts>): string;
   "npukit/draftPullRequest"(params: { checkout: string; base: string | undefined }): { text: string; note: string };
 
-  /** Gives the URIs of the workspace's files that hold tests. */
+  /** Gives the URIs of the workspace's files that seem to hold tests. */
   "npukit/testFiles"(params: object): string[];
   "npukit/tests"(params: InDocument): TestClassNode[];
   "npukit/environments"(params: object): string[];

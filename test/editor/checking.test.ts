@@ -126,7 +126,9 @@ test("migration shows its diff and what is left before it changes the file", asy
   await editor.page.locator(".monaco-diff-editor .line-insert").first().waitFor({ state: "attached" });
   await editor.problem("not migrated").filter({ hasText: "power_draw" }).waitFor();
   expect(await editor.page.locator(".tab.dirty").count()).toBe(0);
-  await editor.notification("1 place left").getByRole("button", { name: "Apply" }).click();
+  await editor.notification("1 place left").waitFor();
+  await editor.picture("migration-preview");
+  await editor.page.getByRole("button", { name: "Apply Migration" }).click();
   await editor.page.locator(".tab", { hasText: "(migration)" }).waitFor({ state: "detached" });
   expect(await editor.saved(path)).toContain("not torch.npu.is_available()");
 });
@@ -152,6 +154,15 @@ test("review finds a test that stays on the CPU, and its tensors move", async ()
   await editor.open(path);
   await editor.command("npukit: Move This Test's Tensors");
   await editor.problem("test-stays-on-cpu").waitFor({ state: "detached" });
+  expect((await editor.saved(path)).match(/npu/g)).toHaveLength(2);
+});
+
+test("Refactor offers the tensor move with the review rules off", async () => {
+  const path = await openNew(onCpu, "test_cumsum");
+  await editor.command("Refactor...");
+  await editor.page.locator(".action-widget .monaco-list-row.focused", { hasText: "NPU" }).waitFor();
+  await editor.page.keyboard.press("Enter");
+  await expect.poll(editor.shown, eventually).toContain("npu");
   expect((await editor.saved(path)).match(/npu/g)).toHaveLength(2);
 });
 

@@ -168,6 +168,8 @@ export async function openEditor(options: EditorOptions) {
     /** The content of the Markdown preview. */
     preview: () => page.frameLocator("iframe.webview.ready:visible").frameLocator("#active-frame").locator("body"),
 
+    /** For a person to look at afterwards. */
+    picture: (name: string) => page.screenshot({ path: `.npukit/screenshots/${name.replace(/\W+/g, "-")}.png` }),
     /** Closes what a test has opened, and drops what it has not saved. */
     async tidy() {
       await editor.command("Notifications: Clear All Notifications");

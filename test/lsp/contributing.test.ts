@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { ProgressType } from "vscode-languageserver/node";
+import { CancellationTokenSource, ProgressType } from "vscode-languageserver/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { connect, cudaTest } from "./client";
 
@@ -69,10 +69,13 @@ describe("tests", () => {
     client.folder.run("chmod", ["+x", "python"]);
     await client.configure(".", { environments });
     const outcomes = new Map();
-    client.connection.onProgress(new ProgressType(), "run", ({ outcome }) => {
+    const cancellation = new CancellationTokenSource();
+    client.connection.onProgress(new ProgressType(), "run", ({ outcome, output }) => {
+      if (output?.includes("cancel me")) cancellation.cancel();
       if (outcome) outcomes.set(outcome.name?.test ?? "file", outcome);
     });
-    const table = client.ask("run", file, { tests: [], environments: [], partialResultToken: "run" });
+    const request = { uri: client.uriOf(file), tests: [], environments: [], partialResultToken: "run" };
+    const table = client.connection.sendRequest("npukit/run", request, cancellation.token);
     return { client, table, outcomes: () => table.then(() => Object.fromEntries(outcomes)) };
   }
 
@@ -90,6 +93,12 @@ describe("tests", () => {
       test_one: { status: "passed" },
       file: { status: "errored", notes: [{ text: expect.stringContaining("SIGSEGV") }] },
     });
+  });
+
+  test("that are cancelled end, with no outcome", async () => {
+    const { outcomes, table } = await outcomesWith("echo cancel me; sleep 600");
+    expect(await outcomes()).toEqual({});
+    expect(await table).toContain("| fake | cancelled |");
   });
 
   test("are not run in an untrusted workspace, and neither is git", async () => {

@@ -15,12 +15,13 @@ test("a workspace check lists the findings of closed files, and names a file tha
   const { client, summary } = await checked({
     "test_a.py": cudaTest,
     "test_bom.py": `\uFEFFimport torch; torch.ones(2).cuda()\n`,
-    "test_clean.py": clean,
+    "test_hint.py": `${clean}# npukit: ignore-file[mixed-devices]\n`,
     "test_bytes.py": Buffer.from([0x78, 0xff, 0xfe]),
     "model.py": cudaTest,
   });
   expect(summary).toEqual({ files: 3, findings: 2, refusals: [expect.stringContaining("test_bytes.py")] });
   expect(client.pushed("test_a.py")).toMatchObject([{ code: "cuda-without-transfer" }]);
+  expect(client.pushed("test_hint.py")).toMatchObject([{ severity: 4 }]);
   expect(client.pushed("model.py")).toBeUndefined();
 
   const listed = client.pushed("test_bom.py");

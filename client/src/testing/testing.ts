@@ -9,6 +9,7 @@ import {
   type Uri,
   workspace,
 } from "vscode";
+import { State } from "vscode-languageclient/node";
 import { editorCommand, saveFirst } from "../commands";
 import { say } from "../language";
 import type { Reports } from "../reports";
@@ -110,6 +111,7 @@ export function testing(server: Server, reports: Reports): Disposable[] {
     configuration.onDidDelete(reconfigure),
     workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("npukit") && reconfigure()),
     workspace.onDidChangeWorkspaceFolders(reconfigure),
+    server.client.onDidChangeState(({ newState }) => newState === State.Running && reconfigure()),
     server.onDidCheck((uri) => {
       fileChanged(uri);
       soon("profiles", updateProfiles);

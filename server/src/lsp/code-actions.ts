@@ -1,7 +1,9 @@
 import {
   type CodeAction,
+  type CodeActionContext,
   CodeActionKind,
   type CodeActionParams,
+  CodeActionTriggerKind,
   LSPErrorCodes,
   ResponseError,
   type WorkspaceEdit,
@@ -65,11 +67,18 @@ function tensorMove({ file, settings }: Snapshot, offset: number): Offer[] {
   return "refusal" in move ? [{ kind, ...move }] : [{ kind, title: move.title, edits: () => move.edits }];
 }
 
-async function offersFor(snapshot: Snapshot, span: Span, only: readonly string[] | undefined): Promise<Offer[]> {
+async function offersFor(
+  snapshot: Snapshot,
+  span: Span,
+  { only, triggerKind }: Omit<CodeActionContext, "diagnostics">,
+): Promise<Offer[]> {
   const wanted = (kind: string): boolean => only?.some((each) => `${kind}.`.startsWith(`${each}.`)) ?? true;
   const { findings } = await snapshot.report();
   const offers = wanted(CodeActionKind.QuickFix) ? quickFixes(findings, span) : [];
-  if (snapshot.isPython && wanted(CodeActionKind.RefactorRewrite)) offers.push(...tensorMove(snapshot, span.start));
+  // The light bulb asks at every move of the cursor, and planning a move takes an analysis of its own.
+  const isAsked = triggerKind !== CodeActionTriggerKind.Automatic;
+  if (snapshot.isPython && isAsked && wanted(CodeActionKind.RefactorRewrite))
+    offers.push(...tensorMove(snapshot, span.start));
   if (snapshot.isPython && wanted(fixAllKind) && findings.some(({ fixes }) => fixes.some(({ safe }) => safe))) {
     const title = say("Fix all safe npukit problems", "修复所有可安全修复的 npukit 问题");
     offers.push({ kind: fixAllKind, title, edits: () => safeEdits(snapshot) });
@@ -107,7 +116,7 @@ export function serveCodeActions(session: Session, documents: Documents): void {
       const snapshot = await documents.covered(textDocument.uri);
       if (!snapshot) return [];
       const span = spanOf(snapshot.lines, range);
-      return (await offersFor(snapshot, span, context.only))
+      return (await offersFor(snapshot, span, context))
         .filter(({ refusal }) => !refusal || support?.disabledSupport)
         .map((offer) => actionOf(offer, snapshot, span));
     }),
@@ -117,7 +126,7 @@ export function serveCodeActions(session: Session, documents: Documents): void {
     if (!action.data) return action;
     const { uri, version, span } = action.data as Ticket;
     const snapshot = await documents.covered(uri);
-    const offers = snapshot?.version === version ? await offersFor(snapshot, span, [action.kind ?? ""]) : [];
+    const offers = snapshot?.version === version ? await offersFor(snapshot, span, { only: [action.kind ?? ""] }) : [];
     const edits = offers.find(({ title }) => title[language] === action.title)?.edits;
     if (snapshot && edits) return { ...action, edit: workspaceEdit(snapshot, edits()) };
     const outdated = say("The file has changed since this fix was offered.", "给出此修复之后，文件已被修改。");

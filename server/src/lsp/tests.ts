@@ -6,7 +6,8 @@ import { Lines } from "../text/lines";
 import { UserError } from "../text/localized";
 import { engineReady, isPatch } from "../workspace/check";
 import { isSearched } from "../workspace/files/find";
-import { disk } from "../workspace/files/tree";
+import { readSource } from "../workspace/files/read";
+import { orNothing } from "../workspace/files/tree";
 import { environmentsOf } from "../workspace/run/run";
 import type { Documents } from "./documents";
 import type { Folders } from "./folders";
@@ -14,11 +15,17 @@ import { rangeOf } from "./ranges";
 import type { Session } from "./session";
 import { pathOf, requirePath, uriOf } from "./uris";
 
+/** The editor asks for the list as soon as a file opens, so no file is parsed for it. */
+const testMethod = /^[ \t]+(async +)?def +test/m;
+
 /** What the Test Explorer lists. Nothing here runs a program. */
 export function serveTests(session: Session, documents: Documents, folders: Folders): void {
+  function textOf(file: string): string {
+    return isPatch(file) ? "" : (documents.texts().get(file) ?? orNothing(readSource)(file)?.text ?? "");
+  }
+
   async function testsIn(file: string): Promise<TestClassNode[]> {
-    const text = isPatch(file) ? undefined : (documents.texts().get(file) ?? disk.textOf(file));
-    if (text === undefined) return [];
+    const text = textOf(file);
     await engineReady();
     const lines = new Lines(text);
     try {
@@ -47,7 +54,7 @@ export function serveTests(session: Session, documents: Documents, folders: Fold
     for (const { path } of await folders.testFiles()) {
       // Lets other requests through.
       await setImmediate();
-      if ((await testsIn(path)).length > 0) uris.push(uriOf(path));
+      if (testMethod.test(textOf(path))) uris.push(uriOf(path));
     }
     return uris;
   });

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { Worker } from "node:worker_threads";
-import type { CancellationToken, Diagnostic } from "vscode-languageserver/node";
+import { type CancellationToken, type Diagnostic, DiagnosticSeverity } from "vscode-languageserver/node";
 import type { WorkspaceSummary } from "../protocol";
 import { isTestFile } from "../workspace/files/find";
 import type { ConfiguredFile } from "../workspace/search";
@@ -75,7 +75,7 @@ export class WorkspaceFindings {
 
     const summary = { files: 0, findings: 0, refusals: [] as string[] };
     const worker = this.start(files).on("message", ({ diagnostics, refusal }: FileResult) => {
-      summary.findings += diagnostics.length;
+      summary.findings += diagnostics.filter(({ severity }) => severity !== DiagnosticSeverity.Hint).length;
       if (refusal) summary.refusals.push(refusal[this.session.language]);
       else summary.files++;
       progress(summary.files + summary.refusals.length, files.length);
