@@ -80,7 +80,8 @@ export function migrationCommands(server: Server): Disposable {
       return tell(`${say("There is nothing to rewrite.", "没有可改写的内容。")} ${leftoversNote(migration)}`);
     }
     const name = posix.basename(original.path);
-    const uri = Uri.from({ scheme, path: `/${name}`, query: String(++count) });
+    // The Problems panel shows the folder, which tells the preview from the file.
+    const uri = Uri.from({ scheme, path: `${say("after migration", "迁移后")}/${name}`, query: String(++count) });
     previews.set(uri.toString(), migration);
     await languages.setTextDocumentLanguage(await workspace.openTextDocument(uri), "python");
     await listLeftovers(uri, migration);
