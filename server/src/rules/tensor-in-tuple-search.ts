@@ -1,5 +1,5 @@
 import { type Argument, type Site, wouldFail } from "../devices/flow";
-import { tensorOf } from "../devices/values";
+import { numberOf, tensorOf } from "../devices/values";
 import type { Node } from "../python/ast";
 import { lastName } from "../python/walk";
 import { say } from "../text/localized";
@@ -15,14 +15,15 @@ function problemsIn(
   const packed = tensorOf(tuple?.value);
   if (packed?.type !== "packed" || !sought || !wouldFail(site, "RuntimeError")) return [];
   const tensor = tensorOf(sought.value);
-  if (tensor?.type !== "tensor" && tensor?.type !== "any") return [];
+  // A number is compared with the data in the same way.
+  if (tensor?.type !== "tensor" && tensor?.type !== "any" && numberOf(sought.value) === undefined) return [];
   // The first field is found by identity, before anything is compared.
   const isOtherField = sought.node.kind === "attribute" && lastName(sought.node) === "batch_sizes";
-  const mayBeData = !isOtherField && (!tensor.at || !packed.at || tensor.at.by === packed.at.by);
+  const mayBeData = tensor && !isOtherField && (!tensor.at || !packed.at || tensor.at.by === packed.at.by);
   if (stopsAtFirst && mayBeData) return [];
   const message = say(
-    "Searching a PackedSequence for a tensor compares tensors with ==, which raises RuntimeError on any device. Compare the field with `is`.",
-    "在 PackedSequence 中查找张量会用 == 比较张量，在任何设备上都会抛出 RuntimeError。请用 `is` 比较字段。",
+    "Searching a PackedSequence for a tensor or a number compares its tensors with ==, which raises RuntimeError on any device. Compare the field with `is`.",
+    "在 PackedSequence 中查找张量或数字会用 == 比较其中的张量，在任何设备上都会抛出 RuntimeError。请用 `is` 比较字段。",
   );
   return [{ start: node.start, end: node.end, message }];
 }
