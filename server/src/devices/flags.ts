@@ -1,10 +1,15 @@
 import type { Probe } from "./flow";
-import type { Flag, Truth, Value } from "./values";
+import type { Flag, Place, Truth, Value } from "./values";
 
 const noProbes: readonly Probe[] = [];
 
 export function flag(truth: Truth): Flag {
   return { kind: "flag", here: truth, opened: truth, probes: noProbes };
+}
+
+/** A test of an unknown device, by what it asks for. The CPU is left open: an NPU test has CPU tensors too. */
+export function askingFor(place: Place | undefined): Flag {
+  return place === "npu" || place === "other" ? { ...flag(undefined), ifNpu: place === "npu" } : flag(undefined);
 }
 
 const undecided = flag(undefined);
@@ -32,6 +37,7 @@ function combined(flags: readonly Flag[], truthOf: (truths: Truth[]) => Truth): 
     kind: "flag",
     here: truthOf(flags.map((each) => each.here)),
     opened: truthOf(flags.map((each) => each.opened)),
+    ifNpu: truthOf(flags.map((each) => each.ifNpu ?? each.here)),
     probes: [...new Set(flags.flatMap((each) => each.probes))],
     follows: flags.find((each) => each.follows)?.follows,
   };

@@ -38,6 +38,8 @@ export interface Site {
   readonly moduleCall: Call | undefined;
   /** It is the CUDA one of several runs, and another is for the NPU. */
   readonly hasNpuTwin: boolean;
+  /** A test for the NPU has come out false on the way here, so CUDA here is for another host. */
+  readonly isOffNpu: boolean;
 }
 
 /** A question about CUDA whose answer can decide a branch. */

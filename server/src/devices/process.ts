@@ -22,7 +22,7 @@ export function stepsAt(node: Node): Step[] {
   const settings = environmentSettings(node).filter(({ name }) => name === transferVariable);
   return [
     ...modulesLoadedBy(node).map((module) => ({ module, node })),
-    ...settings.map(({ value }) => ({ asksForTransfer: literalText(value) !== "0", node })),
+    ...settings.map(({ value }) => ({ asksForTransfer: (literalText(value) ?? "1") === "1", node })),
   ];
 }
 

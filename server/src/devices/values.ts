@@ -53,6 +53,8 @@ export interface Flag {
   readonly kind: "flag";
   readonly here: Truth;
   readonly opened: Truth;
+  /** Where `here` is unknown for want of a device: what it is if that device is the NPU. */
+  readonly ifNpu?: Truth;
   readonly probes: readonly Probe[];
   /** It is a number of devices, and its truth is whether there are any. */
   readonly isCount?: boolean;

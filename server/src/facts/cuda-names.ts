@@ -1,3 +1,4 @@
+import { closest, distance } from "fastest-levenshtein";
 import generated from "./generated/cuda.json";
 
 type Members = Readonly<Record<string, readonly string[] | undefined>>;
@@ -104,4 +105,11 @@ export function missingNpuName(
   const meant = renamed.get(member.name);
   const exists = meant !== undefined && has(npuMembers, { modules: member.modules, name: meant });
   return { head: segments.slice(0, 3 + member.modules.length).join("."), meant: exists ? meant : undefined };
+}
+
+/** What a misspelt name in torch.npu was probably meant to be. */
+export function nearNpuName(path: string): string | undefined {
+  const [, , name = "", deeper] = path.split(".");
+  const near = closest(name, npuMembers[""] ?? []);
+  return !deeper && distance(name, near) <= Math.min(2, name.length / 4) ? `torch.npu.${near}` : undefined;
 }

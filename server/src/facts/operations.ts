@@ -68,7 +68,7 @@ export const packedFields = ["data", "batch_sizes", "sorted_indices", "unsorted_
 /** Where a call takes a device without a keyword. */
 export const positionalDevice: ReadonlyMap<string, number> = new Map([
   ...[
-    ...words(`Tensor.to Tensor.type nn.Module.to nn.utils.rnn.PackedSequence.to UntypedStorage.to autocast amp.autocast
+    ...words(`Tensor.to Tensor.type Tensor.cuda Tensor.npu nn.Module.to nn.Module.cuda nn.Module.npu nn.utils.rnn.PackedSequence.to UntypedStorage.to autocast amp.autocast
       amp.autocast_mode.autocast GradScaler amp.GradScaler amp.grad_scaler.GradScaler Generator Event Stream
       set_default_device set_default_tensor_type get_device_module is_autocast_enabled get_autocast_dtype
       set_autocast_enabled set_autocast_dtype distributed.DeviceMesh distributed.init_device_mesh

@@ -11,9 +11,9 @@ export function isReboundByTransfer(path: string): boolean {
   return (wrapped.has(path) && !patchedInPlace.test(path)) || path === "torch.distributed.is_nccl_available";
 }
 
-// Each ran with "cuda" under the transfer_to_npu of v2.7.1, v2.12.0 and master, but for custom_fwd and custom_bwd (read).
+// Each ran with "cuda" under the transfer_to_npu of v2.7.1, v2.12.0 and master, but for the autocast helpers (read).
 const unwrapped =
-  /^torch\.(asarray|empty_permuted|sparse_(csc|bsr|bsc)_tensor|nested\.nested_tensor|ops\.aten\..+|Stream|Tensor\.(new|type)|set_default_tensor_type|is_autocast_enabled|amp\.(autocast_mode\.)?custom_(fwd|bwd))$/;
+  /^torch\.(asarray|empty_permuted|sparse_(csc|bsr|bsc)_tensor|nested\.nested_tensor|ops\.aten\..+|Stream|Tensor\.(new|type)|set_default_tensor_type|is_autocast_enabled|[gs]et_autocast_\w+|amp\.(autocast_mode\.)?custom_(fwd|bwd))$/;
 
 /** Whether a CUDA device given to this call stays CUDA under transfer_to_npu. */
 export function escapesTransfer(path: string): boolean {

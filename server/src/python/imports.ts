@@ -20,7 +20,7 @@ export function modulesOf(statement: Import): string[] {
 /** The modules that an import statement, `importlib.import_module("a")` or `__import__("a")` loads. */
 export function modulesLoadedBy(node: Node): string[] {
   if (node.kind === "import") return modulesOf(node);
-  if (node.kind !== "call" || !/^(import_module|__import__)$/.test(lastName(node) ?? "")) return [];
+  if (node.kind !== "call" || !/^(import_module|importorskip|__import__)$/.test(lastName(node) ?? "")) return [];
   const module = literalText(node.args[0]);
   if (module === undefined) return [];
   const fromList = node.args[3] ?? node.keywords.find((keyword) => keyword.name === "fromlist")?.value;

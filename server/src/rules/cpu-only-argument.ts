@@ -3,13 +3,16 @@ import { elementOf } from "../devices/join";
 import { deviceCues } from "../devices/relevance";
 import { placeOf, tensorOf } from "../devices/values";
 import { legacyTensorType } from "../facts/operations";
+import type { Module } from "../python/ast";
+import { dropMethodCall } from "../python/edits";
+import { lastName } from "../python/walk";
 import { say } from "../text/localized";
-import type { Problem, Rule } from "./rule";
+import type { Fix, Problem, Rule } from "./rule";
 import { cpuOnlyArguments } from "./shared/cpu-only-arguments";
 import { calleeLabel } from "./shared/device-positions";
 import { npuPlacementOf, passCpuCopy, placedHere } from "./shared/placements";
 
-function tableProblems(call: CallEvent): Problem[] {
+function tableProblems(module: Module, call: CallEvent): Problem[] {
   const found = cpuOnlyArguments(call);
   if (!found || !wouldFail(call.site, found.parameter.error) || isMocked(call.site, call.path ?? "")) return [];
   const { error, why, takesCopy, position } = found.parameter;
@@ -29,7 +32,16 @@ function tableProblems(call: CallEvent): Problem[] {
       `${label} 遇到 NPU 上的值会抛出 ${error}：${why.zh}。${advice.zh}`,
     );
     // A pinned copy is a CPU tensor, which the code after it may not expect.
-    const fixes = direct && takesCopy ? passCpuCopy(argument, call.method !== "pin_memory") : [];
+    const safe = call.method !== "pin_memory";
+    const undone =
+      argument.node === at.by &&
+      at.by.kind === "call" &&
+      /^(npu|cuda)$/.test(lastName(at.by) ?? "") &&
+      dropMethodCall(module, at.by);
+    const stay: Fix[] = undone
+      ? [{ title: say("Keep it on the CPU", "让它留在 CPU 上"), safe, changes: () => [undone] }]
+      : [];
+    const fixes = undone ? stay : direct && takesCopy ? passCpuCopy(argument, safe) : [];
     return [{ start, end, message, related: placedHere(at, { start, end }), fixes }];
   });
 }
@@ -56,5 +68,6 @@ export const cpuOnlyArgument: Rule = {
   severity: "error",
   summary: say("A value on the NPU goes where only the CPU will do.", "把 NPU 上的值传给了只接受 CPU 值的接口。"),
   cues: [deviceCues],
-  check: ({ flow }): Problem[] => flow.calls.flatMap((call) => [...tableProblems(call), ...storageProblems(call)]),
+  check: ({ module, flow }): Problem[] =>
+    flow.calls.flatMap((call) => [...tableProblems(module, call), ...storageProblems(call)]),
 };

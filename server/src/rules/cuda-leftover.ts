@@ -1,5 +1,6 @@
 import { deviceCues } from "../devices/relevance";
-import { dtypesIfCuda, dtypesIfNpu } from "../facts/test-framework";
+import { pathOf } from "../devices/values";
+import { commonDeviceType, dtypesIfCuda, dtypesIfNpu } from "../facts/test-framework";
 import type { Change } from "../python/changes";
 import { enclosing, lastName } from "../python/walk";
 import { say } from "../text/localized";
@@ -21,6 +22,17 @@ function cudaDtypes({ module, flow }: RuleContext): Problem[] {
     const changes = (): Change[] => respell(module, node, value, dtypesIfNpu) ?? [];
     return [{ start: node.start, end: node.end, message, fixes: [{ title, safe: false, role: "rewrite", changes }] }];
   });
+}
+
+/** Whether the NPU has the same defect is for the author to say, so migration only lists these. */
+function cudaSkips({ flow }: RuleContext): Problem[] {
+  const message = say(
+    "skipCUDAIf does not apply to an NPU. If its reason holds there too, use skipPRIVATEUSE1If.",
+    "skipCUDAIf 对 NPU 不生效。如果跳过的原因在 NPU 上同样成立，请改用 skipPRIVATEUSE1If。",
+  );
+  return flow.mentions.flatMap(({ node: { start, end }, value, site }) =>
+    pathOf(value) === `${commonDeviceType}.skipCUDAIf` && site.reach !== "foreign" ? [{ start, end, message }] : [],
+  );
 }
 
 /** In a test written for CUDA, a failure that is expected is some other failure than the lack of CUDA. */
@@ -54,5 +66,5 @@ export const cudaLeftover: Rule = {
   ),
   optIn: true,
   cues: [deviceCues],
-  check: (context): Problem[] => [...cudaDtypes(context), ...usesInExpectedFailures(context)],
+  check: (context): Problem[] => [...cudaDtypes(context), ...cudaSkips(context), ...usesInExpectedFailures(context)],
 };

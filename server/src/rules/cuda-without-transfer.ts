@@ -1,8 +1,9 @@
 import { deviceCues } from "../devices/relevance";
 import { analogueOf, isSilentWithoutCuda } from "../facts/cuda-names";
+import { statementOf } from "../python/walk";
 import { type Localized, say, sentences } from "../text/localized";
 import type { Problem, Rule } from "./rule";
-import { type CudaUse, cudaFaults } from "./shared/cuda-uses";
+import { type CudaUse, cudaFaults, isDeviceComparison } from "./shared/cuda-uses";
 import { byPlace, npuLabelOf, rewriteFix } from "./shared/rewrite-fix";
 import { transferImportFix } from "./shared/transfer-import";
 
@@ -10,7 +11,12 @@ function outcomeOf({ kind, label, reference }: CudaUse): Localized {
   if (kind === "test") return say(`${label} never matches an NPU tensor.`, `${label} 对 NPU 张量永远不成立。`);
   if (kind === "backend")
     return say(`An NPU host has no NCCL, so ${label} fails there.`, `NPU 主机上没有 NCCL，${label} 会报错。`);
-  if (/autocast|GradScaler|custom_[fb]wd/.test(reference?.path ?? "")) {
+  if (reference?.path.endsWith("GradScaler"))
+    return say(
+      `With ${label}, loss scaling is silently off on an NPU.`,
+      `使用 ${label} 时，损失缩放在 NPU 上会被静默关闭。`,
+    );
+  if (/autocast|custom_[fb]wd/.test(reference?.path ?? "")) {
     return say(
       `With ${label}, mixed precision is silently off on an NPU.`,
       `使用 ${label} 时，混合精度在 NPU 上会被静默关闭。`,
@@ -49,8 +55,13 @@ export const cudaWithoutTransfer: Rule = {
     const { transfer } = context.flow.process;
     // A flag that is worked out before a later import is transfer-import-order's.
     const isEarlyFlag = (use: CudaUse): boolean =>
-      transfer?.kind === "import" && /is_available|device_count/.test(use.label);
-    return byPlace(cudaFaults(context).filter((use) => !use.site.transfer && !isEarlyFlag(use))).map((runs) => {
+      transfer?.kind === "import" &&
+      use.reference?.node !== undefined &&
+      statementOf(use.reference.node)?.kind === "assignment" &&
+      /is_available|device_count/.test(use.label);
+    return byPlace(
+      cudaFaults(context).filter((use) => !use.site.transfer && !isEarlyFlag(use) && !isDeviceComparison(context, use)),
+    ).map((runs) => {
       const [use] = runs;
       const isCurable = runs.every((run) => run.isRedirected) && !use.label.endsWith("get_device_capability");
       return {

@@ -1,6 +1,7 @@
 import { isMocked, wouldFail } from "../devices/flow";
 import { deviceCues } from "../devices/relevance";
-import { analogueOf, missingNpuName } from "../facts/cuda-names";
+import { analogueOf, missingNpuName, nearNpuName } from "../facts/cuda-names";
+import { pathImported } from "../python/imports";
 import { type Localized, say, sentences } from "../text/localized";
 import type { Fix, Problem, Rule, RuleContext } from "./rule";
 import { cudaFaults } from "./shared/cuda-uses";
@@ -8,7 +9,7 @@ import { retarget } from "./shared/npu-spelling";
 import { npuLabelOf } from "./shared/rewrite-fix";
 
 function adviceFor(path: string): Localized {
-  const analogue = analogueOf(path);
+  const analogue = missingNpuName(path)?.meant ?? analogueOf(path) ?? nearNpuName(path);
   return analogue
     ? say(`The nearest thing is ${analogue}.`, `最接近的是 ${analogue}。`)
     : say("Remove it or skip this part.", "请删除它或跳过这部分。");
@@ -40,6 +41,21 @@ function missingNames({ module, flow }: RuleContext): Problem[] {
   });
 }
 
+/** An import at the top level fails whether or not its name is used. */
+function missingImports({ module }: RuleContext): Problem[] {
+  return module.body.flatMap((statement) =>
+    (statement.kind === "import" ? statement.aliases : []).flatMap((alias) => {
+      const path = statement.kind === "import" && alias.name !== "*" ? pathImported(statement, alias) : "";
+      if (missingNpuName(path)?.head !== path) return [];
+      const outcome = say(
+        `${path} does not exist, so this raises ImportError.`,
+        `${path} 不存在，这里会抛出 ImportError。`,
+      );
+      return [{ start: alias.start, end: alias.end, message: sentences(outcome, adviceFor(path)) }];
+    }),
+  );
+}
+
 function namesWithoutTwin(context: RuleContext): Problem[] {
   return cudaFaults(context)
     .filter((use) => use.kind === "api" && use.site.transfer && !use.isRedirected && !npuLabelOf(use))
@@ -57,5 +73,5 @@ export const noNpuEquivalent: Rule = {
   severity: "error",
   summary: say("A name that torch.npu does not have.", "torch.npu 中不存在的名字。"),
   cues: [deviceCues],
-  check: (context): Problem[] => [...missingNames(context), ...namesWithoutTwin(context)],
+  check: (context): Problem[] => [...missingImports(context), ...missingNames(context), ...namesWithoutTwin(context)],
 };

@@ -30,7 +30,13 @@ export const transferDisablesJit: Rule = {
     if (!context.flow.process.transfer) return [];
     const isOn = turnsScriptingOn(context);
     return context.flow.mentions.flatMap(({ node, value, isWrite, site }) => {
-      if (value.kind !== "reference" || !disabledByTransfer.has(value.path) || value.predatesTransfer || isWrite)
+      if (
+        value.kind !== "reference" ||
+        !disabledByTransfer.has(value.path) ||
+        value.predatesTransfer ||
+        value.node !== node ||
+        isWrite
+      )
         return [];
       const { path } = value;
       if (isOn || !site.transfer || site.reach !== "live" || isMocked(site, path) || isMocked(site, scriptingSwitch))

@@ -9,20 +9,22 @@ import { callOf, descendants, lastName, literalText, statementOf } from "../pyth
 import { insert, replace } from "../text/edits";
 import { say, sentences } from "../text/localized";
 import type { Fix, Problem, Rule, RuleContext } from "./rule";
-import { cudaFaults, expectsFailure } from "./shared/cuda-uses";
+import { cudaFaults, expectsFailure, isDeviceComparison } from "./shared/cuda-uses";
 import { polarityOf } from "./shared/polarity";
 import { byPlace, npuLabelOf, rewriteFix } from "./shared/rewrite-fix";
 
 function unredirectedUses(context: RuleContext): Problem[] {
-  const gaps = cudaFaults(context).filter((use) => use.site.transfer && !use.isRedirected && npuLabelOf(use));
+  const gaps = cudaFaults(context).filter(
+    (use) => (use.site.transfer || isDeviceComparison(context, use)) && !use.isRedirected && npuLabelOf(use),
+  );
   return byPlace(gaps).map((runs) => {
     const [use] = runs;
     const { label } = use;
     const outcome =
       use.kind === "test"
         ? say(
-            `The tensor is on the NPU even with transfer_to_npu, so ${label} never matches.`,
-            `即使有 transfer_to_npu，张量也在 NPU 上，${label} 永远不成立。`,
+            `On an NPU host this never matches ${label}, with or without transfer_to_npu.`,
+            `无论是否有 transfer_to_npu，在 NPU 主机上这里都不会等于 ${label}。`,
           )
         : say(
             `transfer_to_npu does not redirect ${label} here, so it still means CUDA.`,
@@ -189,6 +191,7 @@ export const transferGap: Rule = {
   name: "transfer-gap",
   severity: "warning",
   summary: say("CUDA code that is still wrong with transfer_to_npu.", "即使有 transfer_to_npu 仍然出错的 CUDA 写法。"),
+  alsoSilencedBy: "cuda-without-transfer",
   cues: [deviceCues, /cudnn\.(version|is_available)|is_autocast_enabled/],
   check(context): Problem[] {
     const references = context.flow.mentions.filter(({ value, isWrite }) => value.kind === "reference" && !isWrite);

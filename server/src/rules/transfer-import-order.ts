@@ -1,5 +1,6 @@
 import { deviceCues } from "../devices/relevance";
 import { cudaSwitches } from "../facts/test-framework";
+import { statementOf } from "../python/walk";
 import { contains, type Span } from "../text/edits";
 import { say } from "../text/localized";
 import type { Problem, Rule, RuleContext } from "./rule";
@@ -17,7 +18,10 @@ function earlyBindings(context: RuleContext): EarlyBinding[] {
     const alias = reference?.predatesTransfer ? reference.alias : undefined;
     if (site.transfer) return alias ? [{ start: alias.start, end: alias.end, name: alias.name }] : [];
     const isFlag =
-      /is_available|device_count/.test(label) && !flow.guards.some((guard) => contains(guard.node, { start, end }));
+      /is_available|device_count/.test(label) &&
+      reference?.node &&
+      statementOf(reference.node)?.kind === "assignment" &&
+      !flow.guards.some((guard) => contains(guard.node, { start, end }));
     return isFlag && !(reference?.node && flow.probesBesideNpu.has(reference.node))
       ? [{ start, end, name: label }]
       : [];

@@ -1,3 +1,4 @@
+import { transferVariable } from "../../facts/transfer";
 import type { Attribute, Collection, Expression, Name, Subscript, Unfinished } from "../../python/ast";
 import { descendants } from "../../python/walk";
 import { depthOf, elementOf, join, listOf } from "../join";
@@ -5,6 +6,7 @@ import {
   type Mapping,
   numberOf,
   optionsOf,
+  pathOf,
   type Sequence,
   sequenceOf,
   tensor,
@@ -46,9 +48,9 @@ export function forget(machine: Machine, { start, values }: Unfinished): void {
   bind(machine, first, unknown);
 }
 
-function itemOf(value: Value, index: number, count: number): Value {
-  if (value.kind === "union") return join(value.options.map((option) => itemOf(option, index, count)));
-  if (value.kind === "tensor" && value.type === "packed") return packedField(value, index);
+function itemOf(value: Value, index: number, count: number, target: Expression): Value {
+  if (value.kind === "union") return join(value.options.map((option) => itemOf(option, index, count, target)));
+  if (value.kind === "tensor" && value.type === "packed") return packedField(value, index, target);
   const isMatch = value.kind === "sequence" && value.isWhole && value.items.length === count;
   return isMatch ? (value.items[index] ?? unknown) : elementOf(value);
 }
@@ -60,7 +62,7 @@ function unpack(machine: Machine, { items }: Collection, value: Value): undefine
   for (const [index, item] of items.entries()) {
     const position = star >= 0 && index > star ? count - items.length + index : index;
     if (item.kind === "starred") assign(machine, item, sequenceOf(elementOf(value)));
-    else assign(machine, item, isExact ? itemOf(value, position, count) : elementOf(value));
+    else assign(machine, item, isExact ? itemOf(value, position, count, item) : elementOf(value));
   }
 }
 
@@ -105,6 +107,9 @@ function setItem(machine: Machine, target: Subscript, value: Value, source: Expr
   const owner = evaluate(machine, target.object);
   const keys = target.indices.map((node) => ({ node, value: evaluate(machine, node), isUnpacked: false }));
   const key = keys[0]?.value ?? unknown;
+  if (pathOf(owner) === "os.environ" && wholeText(key) === transferVariable && machine.site.reach === "live") {
+    machine.process.take({ asksForTransfer: (wholeText(value) ?? "1") === "1", node: target }, machine.neighbours);
+  }
   for (const container of optionsOf(owner)) {
     if (container.kind === "mapping") change(machine, container, withEntry(container, key, value));
     if (container.kind !== "sequence") continue;

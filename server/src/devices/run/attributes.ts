@@ -1,10 +1,22 @@
 import { packedFields } from "../../facts/operations";
 import type { Attribute } from "../../python/ast";
+import { lastName } from "../../python/walk";
 import { deviceOf, typeOfDevice } from "../device-names";
-import { flag } from "../flags";
+import { askingFor, flag } from "../flags";
 import { elementOf, join } from "../join";
-import { type Class, type Instance, isNone, type Tensor, tensor, tensorOf, unknown, type Value } from "../values";
+import {
+  type Callable,
+  type Class,
+  type Instance,
+  isNone,
+  type Tensor,
+  tensor,
+  tensorOf,
+  unknown,
+  type Value,
+} from "../values";
 import { testIsCuda } from "./comparisons";
+import { runBody } from "./functions";
 import type { Machine } from "./machine";
 import { placementOf } from "./modules";
 import { packedField } from "./packed";
@@ -45,6 +57,7 @@ export function attributeOf(machine: Machine, owner: Value, node: Attribute): Va
       return unknown;
   }
   if (name === "is_cuda") return testIsCuda(machine, node, undefined);
+  if (name === "is_npu") return askingFor("npu");
   if (name === "batch_sizes") return tensor(undefined, 1);
   return name === "device" ? deviceOf(undefined) : unknown;
 }
@@ -53,10 +66,11 @@ function tensorAttribute(machine: Machine, source: Tensor, node: Attribute): Val
   const { name } = node;
   const place = source.at?.place;
   if (name === "is_cuda") return testIsCuda(machine, node, source);
+  if (name === "is_npu" && !place) return askingFor("npu");
   if (name === "is_npu" || name === "is_cpu")
     return flag(place && place !== "cuda" ? name === `is_${place}` : undefined);
   const field = (packedFields as readonly string[]).indexOf(name);
-  if (field >= 0 && (source.type === "packed" || field > 0)) return packedField(source, field);
+  if (field >= 0 && (source.type === "packed" || field > 0)) return packedField(source, field, node);
   switch (name) {
     case "device":
       return deviceOf(source.at);
@@ -91,12 +105,23 @@ export function memberOf(machine: Machine, type: Class, name: string, skip = 0):
   return undefined;
 }
 
+function isMarked({ node }: Callable, mark: RegExp): boolean {
+  return node.kind === "function" && node.decorators.some((decorator) => mark.test(lastName(decorator) ?? ""));
+}
+
+function isProperty(member: Callable): boolean {
+  return isMarked(member, /property$|^setter$/);
+}
+
+function propertyValue(machine: Machine, owner: Instance, getter: Callable): Value {
+  const canRun = machine.hasBudget && getter.node.parameters.length === 1 && machine.callStack.length < 3;
+  return canRun ? runBody(machine, getter, () => owner).result : unknown;
+}
+
 export function boundTo(receiver: Value, member: Value): Value {
   if (member.kind !== "function") return member;
-  const { node } = member;
-  const marks = node.kind === "function" ? node.decorators.map((each) => (each.kind === "name" ? each.id : "")) : [];
-  if (marks.includes("property") || marks.includes("cached_property")) return unknown;
-  return marks.includes("staticmethod") ? member : { ...member, receiver };
+  if (isProperty(member)) return unknown;
+  return isMarked(member, /^staticmethod$/) ? member : { ...member, receiver };
 }
 
 function instanceAttribute(machine: Machine, owner: Instance, node: Attribute): Value {
@@ -105,6 +130,7 @@ function instanceAttribute(machine: Machine, owner: Instance, node: Attribute): 
   if (slot && machine.store.get(slot)) return machine.read(slot);
   if (typeof owner.of !== "string") {
     const member = memberOf(machine, owner.of, name);
+    if (member?.kind === "function" && isProperty(member)) return propertyValue(machine, owner, member);
     return member ? boundTo(owner, member) : unknown;
   }
   if (owner.isModule && /^(weight|bias)$/.test(name)) return tensor(placementOf(machine, owner), 1);

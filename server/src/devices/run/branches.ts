@@ -2,6 +2,7 @@ import type { Arm, Compound, Conditional, Expression, Logical, Match } from "../
 import { modulesOf } from "../../python/imports";
 import { descendants, lastName } from "../../python/walk";
 import { allOf, anyOf, flag, flagOf, isForcedByCuda } from "../flags";
+import type { Site } from "../flow";
 import { join, loosened } from "../join";
 import type { Changes, Slot } from "../store";
 import { type Flag, tensorOf, unknown, type Value } from "../values";
@@ -29,7 +30,8 @@ function decide(machine: Machine, asked: Flag, sides: Sides, ifTrue: Side, ifFal
       for (const slot of inspected) machine.store.set(slot, loosened(machine.read(slot)));
       return side();
     };
-    return machine.merge([machine.fork(site, unsure(ifTrue)), machine.fork(site, unsure(ifFalse))]);
+    const siteIf = (truth: boolean): Site => (condition.ifNpu === !truth ? { ...site, isOffNpu: true } : site);
+    return machine.merge([machine.fork(siteIf(true), unsure(ifTrue)), machine.fork(siteIf(false), unsure(ifFalse))]);
   }
   const [taken, other] = condition.here ? [ifTrue, ifFalse] : [ifFalse, ifTrue];
   const behind = siteBehind(machine, condition, sides.test, effectOf(machine, condition, sides));

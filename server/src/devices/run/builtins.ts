@@ -1,4 +1,5 @@
 import { missingNpuName } from "../../facts/cuda-names";
+import { packedSequence } from "../../facts/operations";
 import { flag, flagOf } from "../flags";
 import type { Invocation } from "../flow";
 import { elementOf, join, listOf } from "../join";
@@ -34,6 +35,8 @@ export function libraryResult(machine: Machine, call: Invocation, path: string):
       return someNumber;
     case "bool":
       return flagOf(first);
+    case "type":
+      return tensorOf(first)?.type === "packed" ? { kind: "reference", path: packedSequence } : unknown;
     case "str":
       return stringOf(first);
     case "print":

@@ -51,7 +51,8 @@ function invocationOf(machine: Machine, node: Call): Invocation {
       : evaluate(machine, head);
   const receiver = owner?.value.kind === "reference" ? undefined : owner;
   const method = receiver && lastName(head);
-  const path = pathOf(callee) ?? (receiver && methodPath(receiver.value, method ?? ""));
+  const path =
+    pathOf(callee) ?? packedSubclassPath(machine, callee) ?? (receiver && methodPath(receiver.value, method ?? ""));
 
   const args: Argument[] = [];
   const keywords = new Map<string, Argument>();
@@ -84,6 +85,12 @@ function invocationOf(machine: Machine, node: Call): Invocation {
     }
   }
   return { node, callee, path, receiver, method, args, keywords, isWhole, site: machine.site };
+}
+
+/** A subclass of PackedSequence with no constructor of its own is built the same way. */
+function packedSubclassPath(machine: Machine, callee: Value): string | undefined {
+  if (callee.kind !== "class" || memberOf(machine, callee, "__new__")) return undefined;
+  return callee.bases.some((base) => pathOf(base) === packedSequence) ? packedSequence : undefined;
 }
 
 function methodOf(machine: Machine, owner: Argument, head: Expression & { kind: "attribute" }): Value {
@@ -125,12 +132,15 @@ function methodPath(receiver: Value, method: string): string | undefined {
 function followedResult(machine: Machine, call: Invocation): Value | undefined {
   const { callee } = call;
   if (callee.kind === "function") return follow(machine, callee, call);
+  for (const option of callee.kind === "union" ? callee.options : []) {
+    if (option.kind === "function") machine.definitions.get(option.node)?.escapes.push(call.site);
+  }
   if (callee.kind === "instance" && typeof callee.of !== "string") {
     const entry = boundTo(callee, memberOf(machine, callee.of, callee.isModule ? "forward" : "__call__") ?? unknown);
     const moduleCall = machine.site.moduleCall ?? (callee.isModule ? call.node : undefined);
     return entry.kind === "function" ? machine.under({ moduleCall }, () => follow(machine, entry, call)) : undefined;
   }
-  if (callee.kind !== "class") return undefined;
+  if (callee.kind !== "class" || call.path) return undefined;
   const bases = lineageOf(callee).flatMap((type) => type.bases.flatMap((base) => pathOf(base) ?? []));
   const instance = newInstance(
     callee,
@@ -157,7 +167,12 @@ function resultOf(machine: Machine, call: Invocation): Value {
   }
   if (callee.kind === "skip") return callee;
   if (callee.kind === "instance" && callee.isModule) return callLayer(machine, callee, call, allArguments(call));
-  if (path?.startsWith("importlib") || path?.startsWith("os.") || path === "builtins.__import__")
+  if (
+    path?.startsWith("importlib") ||
+    path === "pytest.importorskip" ||
+    path?.startsWith("os.") ||
+    path === "builtins.__import__"
+  )
     takeSteps(machine, call.node);
   const known =
     testingResult(machine, call) ??
@@ -188,6 +203,7 @@ function functionOfLibrary(machine: Machine, call: Invocation, path: string): Va
   }
   if (/^torch(_npu)?\.(npu|accelerator)\.current_device(_index)?$/.test(path))
     return { kind: "scalar", value: undefined };
+  if (path === "torch.distributed.get_backend") return { kind: "text", text: "", isWhole: false, isObserved: true };
   if (/\.(FakeTensorMode|FakeCopyMode)$/.test(path)) return { kind: "setting", tolerates: "*" };
   return (
     hostAnswer(call) ??
@@ -212,6 +228,7 @@ const returnsItself = /^(train|eval|float|double|half|bfloat16|requires_grad_|ap
 function methodResult(machine: Machine, call: Invocation, { value: receiver }: Argument): Value | undefined {
   const { method = "" } = call;
   if (receiver.kind === "instance" && receiver.isModule) {
+    if (method === "forward") return callLayer(machine, receiver, call, allArguments(call));
     if (isMove(method) || method === "to_empty") moveModule(machine, receiver, (at) => destinationOf(call, at));
     else if (/^(apply|type|_apply|load_state_dict|add_module|append|extend|register_\w+)$/.test(method))
       forgetPlacement(machine, receiver);

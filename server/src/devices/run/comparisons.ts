@@ -1,6 +1,7 @@
 import type { Attribute, Comparison, Expression, StringLiteral } from "../../python/ast";
-import { deviceOf, isCudaName, nameOf } from "../device-names";
-import { allOf, anyOf, flag, flagOf, joinFlags, negated } from "../flags";
+import { dottedName } from "../../python/walk";
+import { deviceOf, isCudaName, nameOf, placeNamed } from "../device-names";
+import { allOf, anyOf, askingFor, flag, flagOf, joinFlags, negated } from "../flags";
 import type { Argument, Probe } from "../flow";
 import {
   type Flag,
@@ -30,6 +31,9 @@ export function evaluateComparison(machine: Machine, node: Comparison): Value {
 
 function compare(machine: Machine, node: Expression, operator: string, left: Argument, right: Argument): Value {
   const [a, b] = [left.value, right.value];
+  if (operator.startsWith("is") && isNone(b) && dottedName(left.node)?.endsWith(".version.cuda")) {
+    return { kind: "flag", here: operator === "is", opened: operator !== "is", probes: [{ node, about: "host" }] };
+  }
   if (operator.startsWith("is")) return operator === "is" ? identity(a, b) : negated(identity(a, b));
   if (tensorOf(a) || tensorOf(b)) {
     machine.events.operations.push({ node, operator, left, right, site: machine.site });
@@ -90,6 +94,12 @@ function isCudaLiteral(name: Text | undefined): name is Text & { literal: String
 
 /** Whether two values are equal. `isPositive` says which way round the code asks. */
 export function equality(machine: Machine, node: Expression, a: Value, b: Value, isPositive: boolean): Flag {
+  // A tensor's device never equals a string, so `row.device == "cuda"` is about something else.
+  if (
+    [a, b].some((each) => each.kind === "device" && each.name.text === "") &&
+    [a, b].some(({ kind }) => kind === "text")
+  )
+    return flag(undefined);
   const [first, second] = [nameOf(a), nameOf(b)];
   const isWrittenHere = (name: Text | undefined): boolean =>
     name?.literal !== undefined && name.literal.start >= node.start && name.literal.end <= node.end;
@@ -97,7 +107,14 @@ export function equality(machine: Machine, node: Expression, a: Value, b: Value,
     return testAgainst(machine, node, b, first, isPositive, sameText);
   if (isCudaLiteral(second)) return testAgainst(machine, node, a, second, isPositive, sameText);
   if (a.kind === "flag" && b.kind === "scalar" && typeof b.value === "boolean") return b.value ? a : negated(a);
-  return joinFlags(optionsOf(a).flatMap((left) => optionsOf(b).map((right) => flag(plainEquality(left, right)))));
+  return joinFlags(
+    optionsOf(a).flatMap((left) =>
+      optionsOf(b).map((right) => {
+        const truth = plainEquality(left, right);
+        return truth === undefined ? askingFor(placeNamed(nameOf(right)) ?? placeNamed(nameOf(left))) : flag(truth);
+      }),
+    ),
+  );
 }
 
 function plainEquality(a: Value, b: Value): Truth {
@@ -144,7 +161,9 @@ export function partOf(machine: Machine, node: Expression, part: Value, whole: V
       ? containsText(name, part)
       : undefined;
   };
-  return joinFlags(optionsOf(whole).map((option) => flag(holds(option))));
+  return joinFlags(
+    optionsOf(whole).map((option) => (holds(option) === undefined ? askingFor(placeNamed(part)) : flag(holds(option)))),
+  );
 }
 
 /** Compares with a CUDA name. Nothing is CUDA on an NPU host, but for what the file itself calls so. */

@@ -207,7 +207,7 @@ function evaluateSubscript(machine: Machine, node: Subscript): Value {
   if (!key) return unknown;
   const source = tensorOf(left.value);
   if (source) {
-    if (source.type === "packed") return packedField(source, numberOf(key.value));
+    if (source.type === "packed") return packedField(source, numberOf(key.value), node);
     for (const right of keys) machine.events.operations.push({ node, operator: "[]", left, right, site: machine.site });
     return indexed(source, keys);
   }

@@ -1,4 +1,6 @@
+import { transferModule } from "../../facts/transfer";
 import type { Compound, Expression, Node, Statement } from "../../python/ast";
+import { modulesOf } from "../../python/imports";
 import { descendants, dottedName, lastName, siblingsOf } from "../../python/walk";
 import { isForcedByCuda } from "../flags";
 import type { Guard, Site } from "../flow";
@@ -19,6 +21,7 @@ export function spellsNpu(nodes: readonly Node[]): boolean {
   return nodes.some((root) =>
     descendants(root).some((node) => {
       if (node.kind === "name" || node.kind === "attribute") return npuName.test(lastName(node) ?? "");
+      if (node.kind === "import") return modulesOf(node).includes(transferModule);
       return node.kind === "text" && /^(npu(:\d*)?|hccl|privateuse1)$/.test(node.text);
     }),
   );
@@ -79,7 +82,7 @@ export function noteProbes(machine: Machine, condition: Flag): void {
 export function siteBehind(machine: Machine, condition: Flag, node: Node, effect: Guard["effect"] | undefined): Site {
   const { site } = machine;
   const foreign: Site = { ...site, reach: "foreign" };
-  if (site.reach === "foreign" || site.hasNpuTwin || !isForcedByCuda(condition)) return foreign;
+  if (site.reach === "foreign" || site.hasNpuTwin || site.isOffNpu || !isForcedByCuda(condition)) return foreign;
   if (condition.follows && condition.probes.length === 0)
     return { ...site, reach: "dormant", guard: condition.follows };
   if (!effect || site.reach === "dormant") return site.guard ? { ...site, reach: "dormant" } : foreign;

@@ -98,6 +98,7 @@ export class Machine {
       root: undefined,
       moduleCall: undefined,
       hasNpuTwin: false,
+      isOffNpu: false,
     };
   }
 
@@ -193,6 +194,7 @@ export class Machine {
       going.some((path) => path.site.transfer),
       mocked,
     );
+    if (!this.site.isOffNpu && main.every((path) => path.site.isOffNpu)) this.site = { ...this.site, isOffNpu: true };
     if (going.length === 1) {
       for (const [key, value] of first.changes) this.store.set(key, value);
       return first.value ?? unknown;

@@ -1,13 +1,14 @@
 import { packedSequence, rnn } from "../../facts/operations";
+import type { Node } from "../../python/ast";
 import { argumentAt, type Invocation } from "../flow";
 import { elementOf } from "../join";
 import { sequenceOf, type Tensor, tensor, tensorOf, tuple, unknown, type Value } from "../values";
 
 /** A PackedSequence's field, by position. */
-export function packedField({ at }: Tensor, index: number | undefined): Value {
+export function packedField({ at }: Tensor, index: number | undefined, node: Node): Value {
   if (index === 0) return tensor(at, 1);
   if (index !== 1) return unknown;
-  return tensor(at && { place: "cpu", by: at.by, asCuda: false }, 1);
+  return tensor({ place: "cpu", by: node, asCuda: false }, 1);
 }
 
 /** The result of a function of `torch.nn.utils.rnn`. */

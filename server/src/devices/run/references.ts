@@ -34,6 +34,7 @@ export function canonical(path: string): string {
 /** What an imported name is on an NPU host, where that is more than its path. */
 export function referenceValue(machine: Machine, reference: Reference): Value {
   const { path, node } = reference;
+  if (path === "typing.TYPE_CHECKING") return flag(false);
   if (path === "torch.version.cuda" || path === "torch.version.hip") return none;
   if (!node || !path.startsWith(internal) || isMocked(machine.site, path)) return reference;
   const name = path.slice(path.lastIndexOf(".") + 1);

@@ -65,19 +65,24 @@ export class RootRunner {
     return node.kind === "lambda" || enclosing(node, "function") !== undefined || this.isRelevant(node);
   }
 
+  private choosesDevice({ node }: Class): boolean {
+    const { text } = this.machine.module;
+    return node.body.some(
+      (each) => !(each.kind === "function" && this.isTest(each)) && deviceCues.test(text.slice(each.start, each.end)),
+    );
+  }
+
   /** Runs a class's set-up once, and each of its tests from there. */
   private runClass(type: Class, tests: readonly Definition[]): void {
     const { machine } = this;
     const lineage = lineageOf(type);
-    const choosesDevice =
-      lineage.length > 1 &&
-      type.node.body.some(
-        (statement) =>
-          !(statement.kind === "function" && this.isTest(statement)) &&
-          deviceCues.test(machine.module.text.slice(statement.start, statement.end)),
-      );
+    const mayBeMixin =
+      type.bases.length === 0 && !type.node.name.id.startsWith("Test") && tests.some(({ owner }) => owner === type);
+    const heirs = mayBeMixin ? [...machine.classes.values()].filter(({ bases }) => bases.includes(type)) : [];
+
+    if (heirs.length > 0 && heirs.every((heir) => this.choosesDevice(heir))) return;
     // Inherited tests run again only where the subclass may give them another device.
-    const runsInherited = choosesDevice || machine.genericClasses.has(type.node);
+    const runsInherited = (lineage.length > 1 && this.choosesDevice(type)) || machine.genericClasses.has(type.node);
     const own = tests.filter(({ owner }) => owner === type || (runsInherited && owner && lineage.includes(owner)));
     if (own.length === 0) return;
     const classSite = machine.genericClasses.get(type.node);

@@ -7,7 +7,7 @@ import { assign, forget } from "./assignment";
 import { runIf, runMatch, runTry } from "./branches";
 import { applyMark, defineClass, defineFunction } from "./definitions";
 import { evaluate, operate } from "./expressions";
-import { runImport, takeSteps } from "./imports";
+import { runImport } from "./imports";
 import { runLoop } from "./loops";
 import type { Machine } from "./machine";
 
@@ -67,7 +67,7 @@ function runAssignment(machine: Machine, statement: Assignment): undefined {
     value = operate(machine, statement, operator, left, { node: statement.value, value, isUnpacked: false });
   }
   for (const target of targets) assign(machine, target, value, statement.value);
-  if (targets[0]?.kind === "subscript") takeSteps(machine, statement);
+
   if (targets[0]?.kind === "name" && targets[0].id === "pytestmark") {
     for (const mark of contentsOf(value)) applyMark(machine, statement.value, mark);
   }

@@ -1,16 +1,17 @@
 import { commonDeviceType } from "../../facts/test-framework";
 import { flag, flagOf, negated } from "../flags";
-import { argumentAt, type Invocation, type Probe } from "../flow";
-import { elementOf } from "../join";
+import { allArguments, argumentAt, type Invocation, type Probe } from "../flow";
+import { awaiting, elementOf } from "../join";
 import { contentsOf, type Flag, optionsOf, pathOf, type Setting, unknown, type Value, wholeText } from "../values";
 import { equality, membership } from "./comparisons";
-import { noteProbes, siteBehind } from "./guards";
+import { noteProbes, siteBehind, spellsNpu } from "./guards";
 import type { Machine } from "./machine";
 
 /** What unittest, pytest, mock and PyTorch's test framework do. */
 export function testingResult(machine: Machine, call: Invocation): Value | undefined {
   const { path = "", method } = call;
-  if (method?.startsWith("assert") || path === "pytest.raises") return assertionResult(machine, call);
+  if (method?.startsWith("assert") || path === "pytest.raises" || path === "pytest.warns")
+    return assertionResult(machine, call);
   if (method === "skipTest" || /^(pytest\.(skip|xfail)|sys\.exit|builtins\.exit)$/.test(path)) {
     machine.leave("skip");
     return unknown;
@@ -51,6 +52,8 @@ export function testingResult(machine: Machine, call: Invocation): Value | undef
     }
     case "param":
       return parameterResult(machine, call);
+    case "subtest":
+      return call.keywords.has("decorators") ? unknown : first;
     case "parametrize":
       return parametrized(first, second);
     case "instantiate_device_type_tests":
@@ -72,8 +75,9 @@ function startMock(machine: Machine, path: string | undefined): Value {
 }
 
 function assertionResult(machine: Machine, call: Invocation): Value | undefined {
-  const name = call.method ?? "assertRaises";
-  if (/Raises/.test(name)) return { kind: "setting", tolerates: "*" };
+  const name = call.method ?? (call.path === "pytest.warns" ? "assertWarns" : "assertRaises");
+  const isAboutCuda = allArguments(call).some(({ value }) => /cuda/i.test(wholeText(value) ?? ""));
+  if (/Raises/.test(name) || (/Warns/.test(name) && isAboutCuda)) return { kind: "setting", tolerates: "*" };
   const [first, second] = call.args.map((each) => each.value);
   if (!first || !second) return unknown;
   if (/^assert(Not)?Equals?$/.test(name)) equality(machine, call.node, first, second, !name.includes("Not"));
@@ -84,12 +88,16 @@ function assertionResult(machine: Machine, call: Invocation): Value | undefined 
 /** `pytest.param("cuda", marks=needs_cuda)` is a run that its own mark keeps from an NPU host. */
 function parameterResult(machine: Machine, call: Invocation): Value {
   const values = call.args.map((each) => each.value);
+  const value: Value =
+    values.length === 1 ? (values[0] ?? unknown) : { kind: "sequence", items: values, isWhole: true };
   const marks = call.keywords.get("marks");
-  const isKeptOut = contentsOf(marks?.value ?? unknown).some(
-    (mark) => mark.kind === "setting" || (mark.kind === "skip" && mark.runs.here === false),
+  const mark = contentsOf(marks?.value ?? unknown).find(
+    (each) => each.kind === "setting" || (each.kind === "skip" && each.runs.here === false),
   );
-  if (isKeptOut || machine.site.reach === "foreign") return unknown;
-  return values.length === 1 ? (values[0] ?? unknown) : { kind: "sequence", items: values, isWhole: true };
+  if (!marks || !mark) return value;
+  if (mark.kind !== "skip" || spellsNpu([call.node.parent ?? call.node])) return unknown;
+  const { guard } = siteBehind(machine, mark.runs, marks.node, "skips");
+  return guard ? awaiting(value, guard) : unknown;
 }
 
 function parametrized(names: Value | undefined, rows: Value | undefined): Setting {

@@ -1,5 +1,5 @@
 import type { CallEvent, Flow, Mention, Test } from "../../devices/flow";
-import { deviceCues } from "../../devices/relevance";
+import { deviceCues, setsDefaultDevice } from "../../devices/relevance";
 import { tensorOf } from "../../devices/values";
 import { factories, legacyTensorType } from "../../facts/operations";
 import type { Node } from "../../python/ast";
@@ -45,7 +45,7 @@ function isCpuOnly(call: CallEvent): boolean {
   const name = lastName(call.node) ?? "";
   return (
     (position === "self" && name !== "numpy") ||
-    /^(is_pinned|share_memory_|is_shared|[gs]et_rng_state|frombuffer|from_file)$|mkldnn|Storage$/.test(name)
+    /^(is_pinned|share_memory_|is_shared|[gs]et_rng_state|frombuffer|from_numpy|from_file)$|mkldnn|Storage$/.test(name)
   );
 }
 
@@ -80,11 +80,12 @@ export function cpuTests(context: RuleContext): readonly CpuTest[] {
     byRoot(flow.mentions),
     byRoot(meetingsIn(flow)),
   ];
+  const usualPlace = setsDefaultDevice.test(context.module.text) ? undefined : "cpu";
   const tests = flow.tests.flatMap((test): CpuTest[] => {
     const calls = callsByTest.get(test.node) ?? [];
     const mentions = mentionsByTest.get(test.node) ?? [];
     const isMade = (call: CallEvent): boolean =>
-      makesTensor(call) && (tensorOf(call.result)?.at?.place ?? "cpu") === "cpu";
+      makesTensor(call) && (tensorOf(call.result)?.at?.place ?? usualPlace) === "cpu";
     const usesTensors = calls.some(isMade) || mentions.some(({ at }) => at?.place === "cpu");
     const mayLeave =
       mentions.some(

@@ -65,8 +65,15 @@ export function cudaUses(context: RuleContext): readonly CudaUse[] {
 /** The uses that break a test on an NPU host, or would once their guard opened. */
 export function cudaFaults(context: RuleContext): CudaUse[] {
   return cudaUses(context).filter(
-    ({ isFault, site }) => isFault && (site.reach === "live" || site.reach === "shut") && !expectsFailure(site),
+    ({ isFault, site }) =>
+      isFault && (site.reach === "live" || site.reach === "shut") && !site.isOffNpu && !expectsFailure(site),
   );
+}
+
+/** A comparison with a CUDA string, which is as wrong with transfer_to_npu as without. */
+export function isDeviceComparison(context: RuleContext, use: CudaUse): boolean {
+  const isAlsoDevice = (other: CudaUse): boolean => other.kind === "device" && other.start === use.start;
+  return use.kind === "test" && !use.isRedirected && (use.site.transfer || !cudaUses(context).some(isAlsoDevice));
 }
 
 export function expectsFailure(site: Site): boolean {
@@ -113,7 +120,7 @@ function usesInCall(context: RuleContext, call: CallEvent): CudaUse[] {
 /** The CUDA strings that reach an argument. Each is a use where it is written. */
 function namesGiven(context: RuleContext, argument: Argument, site: Site, taker: string, call?: CallEvent): CudaUse[] {
   const isBackend = call !== undefined && argument === backendPosition(call);
-  const takesType = /\.?(type|set_default_tensor_type)\(\)$/.test(taker);
+  const takesType = /(\.type|set_default_tensor_type)\(\)$/.test(taker);
   const names = contentsOf(argument.value).flatMap((value) => nameOf(value) ?? []);
   return names.flatMap((name): CudaUse[] => {
     const { literal } = name;
@@ -136,14 +143,18 @@ function namesGiven(context: RuleContext, argument: Argument, site: Site, taker:
         related: contains(argument.node, literal)
           ? undefined
           : { start: argument.node.start, end: argument.node.end, message },
-        rewrite: () => [literal, ...comparedWith(context, literal)].flatMap((each) => rewriteLiteral(each)),
+        rewrite: () => rewriteDeviceString(context, literal),
       },
     ];
   });
 }
 
+export function rewriteDeviceString(context: RuleContext, literal: StringLiteral): Change[] {
+  return [literal, ...comparedWith(context, literal)].flatMap((each) => rewriteLiteral(each));
+}
+
 /** Strings that a device string is compared with, which must keep matching it. */
-export function comparedWith({ flow }: RuleContext, literal: StringLiteral): StringLiteral[] {
+function comparedWith({ flow }: RuleContext, literal: StringLiteral): StringLiteral[] {
   return flow.cudaTests.flatMap(({ probe, subjects, site }) => {
     const partners = [
       ...(probe.literals ?? []),
@@ -220,7 +231,8 @@ function calledWith(node: Node): string {
   return (holder?.kind === "call" && lastName(holder)) || "";
 }
 
-function usesInTest({ module, flow }: RuleContext, test: CudaTest): CudaUse[] {
+function usesInTest(context: RuleContext, test: CudaTest): CudaUse[] {
+  const { module, flow } = context;
   const { probe, subjects, site } = test;
   const { node } = probe;
   const observed = subjects.filter((name) => name.isObserved);
@@ -229,7 +241,13 @@ function usesInTest({ module, flow }: RuleContext, test: CudaTest): CudaUse[] {
   const wanted = isAssertion ? "asserted" : polarityOf(node);
   if (wanted === (test.isPositive ? "denied" : "asserted")) return [];
   const literal = probe.literals?.[0];
-  const span = literal ?? (node.kind === "attribute" ? nameSpan(node) : node);
+  // Under transfer_to_npu a string from elsewhere is right where it is written, and wrong only here.
+  const span =
+    literal && (contains(node, literal) || !site.transfer)
+      ? literal
+      : node.kind === "attribute"
+        ? nameSpan(node)
+        : node;
   const isFault =
     wanted !== "unknown" ||
     observed.some(isMeantForCuda) ||
@@ -245,7 +263,7 @@ function usesInTest({ module, flow }: RuleContext, test: CudaTest): CudaUse[] {
       site,
       isFault,
       isRedirected: test.isRedirected || (!literal && !site.transfer),
-      rewrite: () => rewriteProbe(module, probe),
+      rewrite: () => (literal ? rewriteDeviceString(context, literal) : rewriteProbe(module, probe)),
     },
   ];
 }

@@ -1,7 +1,7 @@
 import { type Argument, type CallEvent, isMocked } from "../../devices/flow";
 import { optionsOf } from "../../devices/values";
 import { deviceFirst, deviceKeywords, positionalBackend, positionalDevice } from "../../facts/operations";
-import { lastName } from "../../python/walk";
+import { dottedName } from "../../python/walk";
 
 /** Callees that only keep or show what they are given. */
 const recordKeepers =
@@ -12,6 +12,7 @@ const dataMethods =
 /** The arguments of a call that choose a device. */
 export function devicePositions(call: CallEvent): Argument[] {
   const { path, callee, receiver } = call;
+  if (path === "functools.partial") return [call.keywords.get("device") ?? []].flat();
   if (call.wasFollowed || callee.kind === "class" || callee.kind === "partial") return [];
   if (path && isMocked(call.site, path)) return [];
   const origin =
@@ -44,5 +45,7 @@ export function backendPosition(call: CallEvent): Argument | undefined {
 }
 
 export function calleeLabel(call: CallEvent): string {
-  return call.receiver ? `.${call.method}()` : `${lastName(call.node.callee) ?? "call"}()`;
+  return call.receiver
+    ? `.${call.method}()`
+    : `${dottedName(call.node.callee)?.split(".").slice(-2).join(".") ?? "call"}()`;
 }

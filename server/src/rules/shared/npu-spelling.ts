@@ -4,7 +4,7 @@ import { isCudaPath, npuTwinOf } from "../../facts/cuda-names";
 import { cudaSwitches, npuIsAvailable, type Spelling } from "../../facts/test-framework";
 import type { Alias, Module, Node, StringLiteral } from "../../python/ast";
 import { type Change, localNameOf } from "../../python/changes";
-import { nameSpan, takesAnyExpression } from "../../python/edits";
+import { nameSpan, takesAnyExpression, textOf } from "../../python/edits";
 import { callOf } from "../../python/walk";
 import { contains, replace } from "../../text/edits";
 
@@ -93,6 +93,11 @@ export function rewriteProbe(module: Module, { node, reference, literals }: Prob
           : npuWords,
       ),
     );
+  if (node.kind === "comparison") {
+    // `torch.version.cuda is None`, where the name of torch is all that comes before `.version`.
+    const torch = textOf(module, node.operands[0] ?? node).replace(/\s*\.version[\s\S]*/, "");
+    return [replace(node, `${node.operators[0] === "is" ? "not " : ""}${torch}.npu.is_available()`)];
+  }
   if (!reference) return node.kind === "attribute" ? [replace(nameSpan(node), "is_npu")] : undefined;
   const cudaSwitch = cudaSwitches.get(reference.path);
   const spelled = cudaSwitch?.kind === "decorator-call" ? callOf(node) : reference.node;

@@ -2,8 +2,8 @@ import type { Flow, Guard, Site } from "../../devices/flow";
 import type { Change } from "../../python/changes";
 import { contains } from "../../text/edits";
 import type { RuleContext } from "../rule";
-import { type CudaUse, comparedWith, cudaUses } from "./cuda-uses";
-import { rewriteLiteral, rewriteProbe } from "./npu-spelling";
+import { type CudaUse, cudaUses, rewriteDeviceString } from "./cuda-uses";
+import { rewriteProbe } from "./npu-spelling";
 
 function outermost(guard: Guard): Guard {
   return guard.site.guard ? outermost(guard.site.guard) : guard;
@@ -60,15 +60,13 @@ class GuardOpener {
         use.site.reach !== "foreign" &&
         (isBehind(use.site) || isInCondition(use)) &&
         !(use.site.transfer && use.isRedirected) &&
-        (use.isFault || use.kind === "device"),
+        (use.isFault || use.kind === "device" || use.kind === "test"),
     );
     const literals = family.flatMap((guard) => (guard.site.transfer ? [] : [...guard.literals]));
     return [
       ...[...probes].flatMap((probe) => rewriteProbe(context.module, probe) ?? []),
       ...uses.flatMap((use) => use.rewrite() ?? []),
-      ...literals
-        .flatMap((literal) => [literal, ...comparedWith(context, literal)])
-        .flatMap((literal) => rewriteLiteral(literal)),
+      ...literals.flatMap((literal) => rewriteDeviceString(context, literal)),
     ];
   }
 }

@@ -30,12 +30,14 @@ export function itemsOf(list: Argument): Argument[] {
 
 function meetingIn(call: CallEvent): Meeting | undefined {
   const { node, path = "", site } = call;
+  const isLoss =
+    call.callee.kind === "instance" &&
+    typeof call.callee.of === "string" &&
+    /^torch\.nn\.\w+(?<!CTC)Loss$/.test(call.callee.of);
+  if (isLoss || path === "torch.einsum")
+    return { node, kind: "operation", operands: call.args, takesScalars: true, isInPlace: false, site };
   if (!path.startsWith("torch.") || call.args.length + call.keywords.size === 0) return undefined;
-  const given = [
-    ...(call.receiver ? [call.receiver] : []),
-    ...call.args,
-    ...[...call.keywords].flatMap(([name, each]) => (name === "out" ? [] : [each])),
-  ];
+  const given = [...(call.receiver ? [call.receiver] : []), ...call.args, ...call.keywords.values()];
   if (path === "torch.testing.assert_close") {
     const check = call.keywords.get("check_device");
     const checksDevice = call.isWhole && (!check || flagOf(check.value).here === true);

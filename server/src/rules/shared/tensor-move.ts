@@ -1,9 +1,9 @@
 import { type Argument, allArguments, argumentAt, type CallEvent } from "../../devices/flow";
 import { contentsOf, pathOf, tensorOf } from "../../devices/values";
-import { factories, packedSequence, rnn } from "../../facts/operations";
+import { factories, legacyTensorType, packedSequence, rnn } from "../../facts/operations";
 import type { Node } from "../../python/ast";
 import { addKeyword, appendCall, quoteAt, textOf } from "../../python/edits";
-import { lastName } from "../../python/walk";
+import { callOf, lastName } from "../../python/walk";
 import { contains, type Edit } from "../../text/edits";
 import { type Localized, say } from "../../text/localized";
 import type { RuleContext } from "../rule";
@@ -45,6 +45,15 @@ function staying({ calls, meetings }: CpuTest): Set<Node> {
     ...metadata.flatMap((argument) => [argument.node, ...originsOf(argument)]),
     ...calls.map(({ node }) => node).filter(isNamedSo),
   ]);
+  // A PackedSequence's own batch_sizes and lengths are on the CPU whatever moves, and so is what they are checked against.
+  const made = new Set<Node>(calls.filter(makesTensor).map(({ node }) => node));
+  const comparisons = calls.filter(({ method }) => method?.startsWith("assert")).map(({ args }) => args.slice(0, 2));
+  for (const origins of [
+    ...comparisons,
+    ...meetings.flatMap(({ kind, operands }) => (kind === "index" ? [] : [operands])),
+  ].map((each) => each.flatMap(originsOf))) {
+    if (origins.some((node) => !made.has(node))) for (const node of origins) stay.add(node);
+  }
   const groups = meetings.filter(({ kind }) => kind !== "index").map(({ operands }) => operands.flatMap(originsOf));
   // An index may stay while its tensor moves, but not the other way round.
   const indexings = meetings.filter(({ kind }) => kind === "index").map(({ operands }) => operands.map(originsOf));
@@ -55,6 +64,32 @@ function staying({ calls, meetings }: CpuTest): Set<Node> {
       if (tensor?.some((node) => stay.has(node))) for (const node of index ?? []) stay.add(node);
   }
   return stay;
+}
+
+const makesNoTensor =
+  /^torch\.(manual_seed|no_grad|enable_grad|set_grad_enabled|inference_mode|Size|[fi]info|get_default_dtype|testing\.|optim\.)/;
+
+/** It shows where a tensor is, shares CPU memory, or may make a CPU tensor that we cannot move. */
+function isBoundToCpu(call: CallEvent): boolean {
+  const { path = "", result } = call;
+  const takesTensor = [...allArguments(call), ...(call.receiver ? [call.receiver] : [])].some(({ value }) =>
+    contentsOf(value).some((each) => each.kind === "tensor" || each.kind === "unknown"),
+  );
+  if (
+    path.startsWith("numpy.") ||
+    call.keywords.has("out") ||
+    /^(numpy|get_device|DataLoader|load)$/.test(lastName(call.node) ?? "")
+  )
+    return true;
+  if (/^builtins\.(repr|str|format)$/.test(path)) return allArguments(call).some(({ value }) => tensorOf(value));
+  const isFollowed = result.kind === "tensor" || (result.kind === "instance" && result.isModule);
+  return (
+    call.callee.kind === "reference" &&
+    path.startsWith("torch.") &&
+    !isFollowed &&
+    !makesNoTensor.test(path) &&
+    (!takesTensor || result.kind === "instance")
+  );
 }
 
 function obstacleIn({ module }: RuleContext, { test, calls, mentions, opaqueCall }: CpuTest): Localized | undefined {
@@ -70,13 +105,21 @@ function obstacleIn({ module }: RuleContext, { test, calls, mentions, opaqueCall
     allArguments(call).some(({ value }) => /^torch\.(float64|double)$/.test(pathOf(value) ?? ""));
   if (calls.some(isFloat64))
     return say("it needs float64, which the NPU computes in float32", "它需要 float64，而 NPU 会按 float32 计算");
-  const bound = calls.find(
-    (call) =>
-      /^(numpy|Generator|load|DataLoader|from_numpy)$/.test(lastName(call.node) ?? "") ||
-      call.keywords.has("out") ||
-      (call.path?.startsWith("numpy.") && allArguments(call).some((each) => originsOf(each).length > 0)),
-  );
-  if (bound) return say(`${calleeLabel(bound)} ties it to the CPU`, `${calleeLabel(bound)} 使它依赖 CPU`);
+  const bound = calls.find(isBoundToCpu);
+  if (bound) {
+    const label = bound.keywords.has("out") ? "out=" : calleeLabel(bound);
+    return say(`${label} ties it to the CPU`, `${label} 使它依赖 CPU`);
+  }
+  const named = mentions.find(({ node, value }) => {
+    const path = pathOf(value) ?? "";
+    return node.parent?.kind === "string"
+      ? value.kind === "tensor"
+      : (factories.has(path) || legacyTensorType.test(path)) && !callOf(node);
+  });
+  if (named) {
+    const label = textOf(module, named.node);
+    return say(`what it does with ${label} depends on the device`, `它对 ${label} 的用法与设备有关`);
+  }
   const packs = calls.some(({ path }) => /\.pack_(padded_)?sequence$/.test(path ?? ""));
   const readsPacked = mentions.some(
     ({ node, owner }) => node.kind === "attribute" && node.name === "data" && tensorOf(owner)?.type === "packed",
