@@ -38,7 +38,9 @@ function combined(flags: readonly Flag[], truthOf: (truths: Truth[]) => Truth): 
     here: truthOf(flags.map((each) => each.here)),
     opened: truthOf(flags.map((each) => each.opened)),
     ifNpu: truthOf(flags.map((each) => each.ifNpu ?? each.here)),
-    probes: [...new Set(flags.flatMap((each) => each.probes))],
+    probes: flags.some((each) => each.probes.length > 0)
+      ? [...new Set(flags.flatMap((each) => each.probes))]
+      : noProbes,
     follows: flags.find((each) => each.follows)?.follows,
   };
 }
@@ -49,7 +51,7 @@ function agreed(truths: readonly Truth[]): Truth {
 
 /** One of these, whichever. */
 export function joinFlags(flags: readonly Flag[]): Flag {
-  return combined(flags, agreed);
+  return flags.length === 1 && flags[0] ? flags[0] : combined(flags, agreed);
 }
 
 export function allOf(flags: readonly Flag[]): Flag {

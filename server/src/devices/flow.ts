@@ -105,6 +105,11 @@ export interface Mention {
   readonly site: Site;
 }
 
+/** A read of something imported, or of a builtin. */
+export interface ReferenceMention extends Mention {
+  readonly value: Reference;
+}
+
 /** A binary operator or a comparison. `[]` is indexing, and `[]=` assignment to an index. */
 export interface Operation {
   readonly node: Node;
@@ -151,6 +156,8 @@ export interface Test {
 export interface Events {
   readonly calls: CallEvent[];
   readonly mentions: Mention[];
+  /** Those of the mentions that read something imported. */
+  readonly references: ReferenceMention[];
   readonly operations: Operation[];
   readonly cudaTests: CudaTest[];
   readonly layerCalls: LayerCall[];

@@ -66,16 +66,25 @@ export function elementOf(value: Value): Value {
 
 /** A list of these items. Long or deep ones are summed up, so that values stay small whatever the code does. */
 export function listOf(items: readonly Value[], isWhole = true): Value {
-  const shallow = items.map((item) => (depthOf(item) > 3 ? unknown : item));
+  const shallow = items.some(isTooDeep) ? items.map((item) => (isTooDeep(item) ? unknown : item)) : items;
   if (isWhole && items.length <= maxItems) return { kind: "sequence", items: shallow, isWhole };
   return { kind: "sequence", items: items.length > 0 ? optionsOf(join(shallow)) : [], isWhole: false };
 }
 
+function isTooDeep(value: Value): boolean {
+  return depthOf(value) > 3;
+}
+
 export function depthOf(value: Value): number {
-  const deepest = (values: readonly Value[]): number => values.reduce((most, each) => Math.max(most, depthOf(each)), 0);
   if (value.kind === "union") return deepest(value.options);
   if (value.kind === "mapping") return 1 + deepest(value.entries.map((entry) => entry.value));
   return value.kind === "sequence" ? 1 + deepest(value.items) : 0;
+}
+
+function deepest(values: readonly Value[]): number {
+  let most = 0;
+  for (const value of values) most = Math.max(most, depthOf(value));
+  return most;
 }
 
 /** Marks the CUDA names in a value as waiting for a guard, so that the guard's fix rewrites them too. */

@@ -65,7 +65,7 @@ function usesOf(names: readonly string[]): RegExp[] {
   ];
 }
 
-/** `classes` are the names of the classes around the block. */
+/** `classes` has the name of the class whose body the block is, if it is one. */
 function piecesOf(block: readonly Statement[], source: string, classes: readonly string[]): Piece[] {
   const asMember = (name: string): string[] => (classes.length > 0 ? [`.${name}`] : [name]);
   return block.flatMap((node): Piece[] => {
@@ -81,13 +81,13 @@ function piecesOf(block: readonly Statement[], source: string, classes: readonly
     if (node.kind === "function") {
       const { id } = node.name;
       // These are reached through their class, and a fixture through a parameter.
-      const own = /^(__\w+__|forward)$/.test(id) ? [] : [...asMember(id), ...(node.decorators.length > 0 ? [id] : [])];
-      return [
-        { node, text, exports: () => (isTestName(id) ? asMember(id) : [...own, ...classes, ...namesSetIn(text)]) },
-      ];
+      const own = /^(__\w+__|forward)$/.test(id)
+        ? classes
+        : [...asMember(id), ...(node.decorators.length > 0 ? [id] : [])];
+      return [{ node, text, exports: () => (isTestName(id) ? asMember(id) : [...own, ...namesSetIn(text)]) }];
     }
     if (node.kind === "class") {
-      const names = [...classes, ...asMember(node.name.id)];
+      const names = asMember(node.name.id);
       const header = source.slice(node.start, node.body[0]?.start ?? node.end);
       // A class's decorators can hand a value to each of its methods.
       const exports = (): string[] => [
@@ -100,7 +100,7 @@ function piecesOf(block: readonly Statement[], source: string, classes: readonly
     const plain = [node.start, ...inner.map(({ end }) => end)].map((from, index) =>
       source.slice(from, inner[index]?.start ?? node.end),
     );
-    const exports = (): string[] => [...classes, ...namesChangedBy(node).flatMap((name) => [name, ...asMember(name)])];
+    const exports = (): string[] => namesChangedBy(node).flatMap((name) => [name, ...asMember(name)]);
     return [{ node, text: plain.join("\n"), exports }, ...piecesOf(inner, source, classes)];
   });
 }

@@ -232,9 +232,10 @@ export function placeOf(value: Value | undefined): Place | undefined {
 }
 
 /** The value itself, and all that it may be or hold. */
-export function contentsOf(value: Value): Value[] {
-  if (value.kind === "union") return value.options.flatMap(contentsOf);
-  if (value.kind === "sequence") return value.items.flatMap(contentsOf);
-  if (value.kind === "mapping") return value.entries.flatMap((entry) => contentsOf(entry.value));
-  return [value];
+export function contentsOf(value: Value, found: Value[] = []): Value[] {
+  if (value.kind === "union") for (const option of value.options) contentsOf(option, found);
+  else if (value.kind === "sequence") for (const item of value.items) contentsOf(item, found);
+  else if (value.kind === "mapping") for (const entry of value.entries) contentsOf(entry.value, found);
+  else found.push(value);
+  return found;
 }

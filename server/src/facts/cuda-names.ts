@@ -85,10 +85,8 @@ export function isRedirected(path: string): boolean {
   return has(copiedMembers, member) || Object.hasOwn(generated.transfer.replaced, head);
 }
 
-const npuPrefix = /^torch(?:_npu)?\.npu\./;
-
 export function isNpuPath(path: string): boolean {
-  return npuPrefix.test(path);
+  return path.startsWith("torch.npu.") || path.startsWith("torch_npu.npu.");
 }
 
 /** For a torch.npu path that names nothing: its head up to the missing name, and that name's right spelling. */

@@ -69,5 +69,7 @@ export const cpuOnlyArgument: Rule = {
   summary: say("A value on the NPU goes where only the CPU will do.", "把 NPU 上的值传给了只接受 CPU 值的接口。"),
   cues: [deviceCues],
   check: ({ module, flow }): Problem[] =>
-    flow.calls.flatMap((call) => [...tableProblems(module, call), ...storageProblems(call)]),
+    flow.calls
+      .filter(({ path }) => path !== undefined)
+      .flatMap((call) => [...tableProblems(module, call), ...storageProblems(call)]),
 };

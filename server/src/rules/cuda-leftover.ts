@@ -10,8 +10,8 @@ import { respell } from "./shared/npu-spelling";
 import { byPlace, npuLabelOf, rewriteFix } from "./shared/rewrite-fix";
 
 function cudaDtypes({ module, flow }: RuleContext): Problem[] {
-  return flow.mentions.flatMap(({ node, value, site }): Problem[] => {
-    if (value.kind !== "reference" || value.path !== dtypesIfCuda || site.reach === "foreign") return [];
+  return flow.references.flatMap(({ node, value, site }): Problem[] => {
+    if (value.path !== dtypesIfCuda || site.reach === "foreign") return [];
     const decorators = enclosing(node, "function")?.decorators.map(lastName) ?? [];
     if (decorators.includes(dtypesIfNpu.text) || decorators.includes("onlyCPU")) return [];
     const message = say(
@@ -30,7 +30,7 @@ function cudaSkips({ flow }: RuleContext): Problem[] {
     "skipCUDAIf does not apply to an NPU. If its reason holds there too, use skipPRIVATEUSE1If.",
     "skipCUDAIf 对 NPU 不生效。如果跳过的原因在 NPU 上同样成立，请改用 skipPRIVATEUSE1If。",
   );
-  return flow.mentions.flatMap(({ node: { start, end }, value, site }) =>
+  return flow.references.flatMap(({ node: { start, end }, value, site }) =>
     pathOf(value) === `${commonDeviceType}.skipCUDAIf` && site.reach !== "foreign" ? [{ start, end, message }] : [],
   );
 }

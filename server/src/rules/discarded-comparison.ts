@@ -41,7 +41,7 @@ function comparisonIn({ node, path = "", method, receiver, args, keywords, site 
 
 /** The flow lists the operators between tensors alone, so the rest are found through the names in them. */
 function comparisonAround({ operations }: Flow, { node: operand, site }: Mention): Comparison[] {
-  const node = operand.kind === "name" ? enclosing(operand, "comparison") : undefined;
+  const node = enclosing(operand, "comparison");
   if (!node || !isDropped(node)) return [];
   const isElementwise = operations.some(
     ({ node: own, operator, left, right }) =>
@@ -124,7 +124,7 @@ export const discardedComparison: Rule = {
     const { flow } = context;
     return [
       ...flow.calls.filter(({ node }) => isDropped(node)).flatMap(comparisonIn),
-      ...flow.mentions.flatMap((mention) => comparisonAround(flow, mention)),
+      ...flow.mentions.filter(({ node }) => node.kind === "name" && enclosing(node, "comparison")).flatMap((mention) => comparisonAround(flow, mention)),
     ].flatMap((comparison) => problemsAt(context, comparison));
   },
 };

@@ -1,6 +1,6 @@
 import { isMocked, wouldFail } from "../devices/flow";
 import { deviceCues } from "../devices/relevance";
-import { analogueOf, missingNpuName, nearNpuName } from "../facts/cuda-names";
+import { analogueOf, isNpuPath, missingNpuName, nearNpuName } from "../facts/cuda-names";
 import { pathImported } from "../python/imports";
 import { type Localized, say, sentences } from "../text/localized";
 import type { Fix, Problem, Rule, RuleContext } from "./rule";
@@ -16,29 +16,31 @@ function adviceFor(path: string): Localized {
 }
 
 function missingNames({ module, flow }: RuleContext): Problem[] {
-  return flow.mentions.flatMap(({ node, value, isWrite, site }) => {
-    const missing = value.kind === "reference" && !isWrite ? missingNpuName(value.path) : undefined;
-    if (value.kind !== "reference" || missing?.head !== value.path || value.node !== node) return [];
-    const { path } = value;
-    if (!wouldFail(site, "AttributeError", "ImportError") || isMocked(site, path)) return [];
-    const meant = missing.meant && path.replace(/\w+$/, missing.meant);
-    const outcome = say(
-      `${path} does not exist, so this raises AttributeError.`,
-      `${path} 不存在，这里会抛出 AttributeError。`,
-    );
-    const fixes: Fix[] =
-      meant && node.kind === "attribute"
-        ? [
-            {
-              title: say(`Use ${meant}`, `改用 ${meant}`),
-              safe: true,
-              changes: () => retarget(module, value, meant) ?? [],
-            },
-          ]
-        : [];
-    const advice = meant ? say(`Use ${meant}.`, `请改用 ${meant}。`) : adviceFor(path);
-    return [{ start: node.start, end: node.end, message: sentences(outcome, advice), fixes }];
-  });
+  return flow.references
+    .filter(({ value }) => isNpuPath(value.path))
+    .flatMap(({ node, value, site }) => {
+      const missing = missingNpuName(value.path);
+      if (missing?.head !== value.path || value.node !== node) return [];
+      const { path } = value;
+      if (!wouldFail(site, "AttributeError", "ImportError") || isMocked(site, path)) return [];
+      const meant = missing.meant && path.replace(/\w+$/, missing.meant);
+      const outcome = say(
+        `${path} does not exist, so this raises AttributeError.`,
+        `${path} 不存在，这里会抛出 AttributeError。`,
+      );
+      const fixes: Fix[] =
+        meant && node.kind === "attribute"
+          ? [
+              {
+                title: say(`Use ${meant}`, `改用 ${meant}`),
+                safe: true,
+                changes: () => retarget(module, value, meant) ?? [],
+              },
+            ]
+          : [];
+      const advice = meant ? say(`Use ${meant}.`, `请改用 ${meant}。`) : adviceFor(path);
+      return [{ start: node.start, end: node.end, message: sentences(outcome, advice), fixes }];
+    });
 }
 
 /** An import at the top level fails whether or not its name is used. */

@@ -37,11 +37,11 @@ export const tensorInTupleSearch: Rule = {
   ),
   cues: [/PackedSequence|pack_(padded_)?sequence/],
   check: ({ flow }): Problem[] => [
-    ...flow.calls.flatMap(({ node, method, receiver, args, site }) =>
-      (method === "count" || method === "index") && args.length === 1
-        ? problemsIn(node, receiver, args[0], method === "index", site)
-        : [],
-    ),
+    ...flow.calls
+      .filter(({ method, args }) => (method === "count" || method === "index") && args.length === 1)
+      .flatMap(({ node, method, receiver, args, site }) =>
+        problemsIn(node, receiver, args[0], method === "index", site),
+      ),
     ...flow.operations.flatMap(({ node, operator, left, right, site }) =>
       operator.endsWith("in") ? problemsIn(node, right, left, true, site) : [],
     ),

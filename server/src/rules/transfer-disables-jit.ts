@@ -29,15 +29,8 @@ export const transferDisablesJit: Rule = {
   check(context): Problem[] {
     if (!context.flow.process.transfer) return [];
     const isOn = turnsScriptingOn(context);
-    return context.flow.mentions.flatMap(({ node, value, isWrite, site }) => {
-      if (
-        value.kind !== "reference" ||
-        !disabledByTransfer.has(value.path) ||
-        value.predatesTransfer ||
-        value.node !== node ||
-        isWrite
-      )
-        return [];
+    return context.flow.references.flatMap(({ node, value, site }) => {
+      if (!disabledByTransfer.has(value.path) || value.predatesTransfer || value.node !== node) return [];
       const { path } = value;
       if (isOn || !site.transfer || site.reach !== "live" || isMocked(site, path) || isMocked(site, scriptingSwitch))
         return [];

@@ -152,29 +152,25 @@ function cardSelection({ module }: RuleContext, { node, value, site }: Mention):
 
 /** With no argument it asks about CUDA's autocast. */
 function autocastChecks({ module, flow }: RuleContext): Problem[] {
-  return flow.calls.flatMap(({ node, path, site }): Problem[] => {
-    const hasArguments = node.args.length + node.keywords.length > 0;
-    if (
-      path !== "torch.is_autocast_enabled" ||
-      hasArguments ||
-      !wouldFail(site, "AssertionError") ||
-      polarityOf(node) !== "asserted"
-    )
-      return [];
-    if (module.text.includes("set_autocast_enabled")) return [];
-    const quote = quoteAt(module, node);
-    const message = say(
-      'is_autocast_enabled() asks about CUDA, and is False under NPU autocast even with transfer_to_npu. Pass "npu".',
-      'is_autocast_enabled() 检测的是 CUDA，即使有 transfer_to_npu，在 NPU 的 autocast 下也是 False。请传入 "npu"。',
-    );
-    const fix: Fix = {
-      title: say('Pass "npu"', '传入 "npu"'),
-      safe: true,
-      role: "rewrite",
-      changes: () => [insert(node.end - 1, `${quote}npu${quote}`)],
-    };
-    return [{ start: node.start, end: node.end, message, fixes: [fix] }];
-  });
+  return flow.calls
+    .filter(({ path }) => path === "torch.is_autocast_enabled")
+    .flatMap(({ node, site }): Problem[] => {
+      const hasArguments = node.args.length + node.keywords.length > 0;
+      if (hasArguments || !wouldFail(site, "AssertionError") || polarityOf(node) !== "asserted") return [];
+      if (module.text.includes("set_autocast_enabled")) return [];
+      const quote = quoteAt(module, node);
+      const message = say(
+        'is_autocast_enabled() asks about CUDA, and is False under NPU autocast even with transfer_to_npu. Pass "npu".',
+        'is_autocast_enabled() 检测的是 CUDA，即使有 transfer_to_npu，在 NPU 的 autocast 下也是 False。请传入 "npu"。',
+      );
+      const fix: Fix = {
+        title: say('Pass "npu"', '传入 "npu"'),
+        safe: true,
+        role: "rewrite",
+        changes: () => [insert(node.end - 1, `${quote}npu${quote}`)],
+      };
+      return [{ start: node.start, end: node.end, message, fixes: [fix] }];
+    });
 }
 
 function hiddenBranches({ flow }: RuleContext): Problem[] {
@@ -194,7 +190,9 @@ export const transferGap: Rule = {
   alsoSilencedBy: "cuda-without-transfer",
   cues: [deviceCues, /cudnn\.(version|is_available)|is_autocast_enabled/],
   check(context): Problem[] {
-    const references = context.flow.mentions.filter(({ value, isWrite }) => value.kind === "reference" && !isWrite);
+    const references = context.flow.references.filter(({ value }) =>
+      /cud(a|nn)|capability$|^os\.environ$/.test(value.path),
+    );
     return [
       ...unredirectedUses(context),
       ...references.flatMap((mention) => [...absentFeature(context, mention), ...cardSelection(context, mention)]),

@@ -26,8 +26,8 @@ function earlyBindings(context: RuleContext): EarlyBinding[] {
       ? [{ start, end, name: label }]
       : [];
   });
-  const flags = flow.mentions.flatMap(({ node, value, site }): EarlyBinding[] => {
-    if (value.kind !== "reference" || !cudaSwitches.has(value.path) || value.path.endsWith("onlyCUDA")) return [];
+  const flags = flow.references.flatMap(({ node, value, site }): EarlyBinding[] => {
+    if (!cudaSwitches.has(value.path) || value.path.endsWith("onlyCUDA")) return [];
     const { start, end } = value.alias ?? node;
     const isShut = !(value.wasOpen ?? flow.process.isOpen(value.path));
     return isShut && site.reach !== "foreign"

@@ -18,6 +18,7 @@ import { hostAnswer } from "./references";
 import { functionResult, operationResult } from "./tensors";
 import { testingResult } from "./testing";
 
+const noKeywords: Invocation["keywords"] = new Map();
 const expectsFailure = /^(assert_?)?raises|^assert\w*Raises/i;
 
 export function evaluateCall(machine: Machine, node: Call): Value {
@@ -55,7 +56,7 @@ function invocationOf(machine: Machine, node: Call): Invocation {
     pathOf(callee) ?? packedSubclassPath(machine, callee) ?? (receiver && methodPath(receiver.value, method ?? ""));
 
   const args: Argument[] = [];
-  const keywords = new Map<string, Argument>();
+  const keywords = node.keywords.length > 0 ? new Map<string, Argument>() : undefined;
   let isWhole = true;
   // `assertRaises(Error, f)` calls f where a failure is expected.
   const takesCallable = node.args.length > 1 && expectsFailure.test(lastName(head) ?? "");
@@ -75,16 +76,16 @@ function invocationOf(machine: Machine, node: Call): Invocation {
   for (const keyword of node.keywords) {
     const given = evaluateArgument(keyword.value);
     const { value } = given;
-    if (keyword.name) keywords.set(keyword.name, given);
+    if (keyword.name) keywords?.set(keyword.name, given);
     else {
       isWhole &&= value.kind === "mapping" && value.isWhole;
       for (const entry of value.kind === "mapping" ? value.entries : []) {
         const name = wholeText(entry.key);
-        if (name) keywords.set(name, { node: keyword.value, value: entry.value, isUnpacked: true });
+        if (name) keywords?.set(name, { node: keyword.value, value: entry.value, isUnpacked: true });
       }
     }
   }
-  return { node, callee, path, receiver, method, args, keywords, isWhole, site: machine.site };
+  return { node, callee, path, receiver, method, args, keywords: keywords ?? noKeywords, isWhole, site: machine.site };
 }
 
 /** A subclass of PackedSequence with no constructor of its own is built the same way. */

@@ -11,7 +11,7 @@ import type {
 } from "../../python/ast";
 import { nameOf } from "../device-names";
 import { flagOf, negated } from "../flags";
-import type { Argument } from "../flow";
+import type { Argument, Mention, ReferenceMention } from "../flow";
 import { elementOf, join, listOf } from "../join";
 import {
   type Mapping,
@@ -102,7 +102,14 @@ export function mention(
   owner: Value | undefined,
   isWrite: boolean,
 ): void {
-  machine.events.mentions.push({ node, value, owner, at: placementOf(machine, value), isWrite, site: machine.site });
+  const { events, site } = machine;
+  const event = { node, value, owner, at: placementOf(machine, value), isWrite, site };
+  events.mentions.push(event);
+  if (isReferenceRead(event)) events.references.push(event);
+}
+
+function isReferenceRead(event: Mention): event is ReferenceMention {
+  return event.value.kind === "reference" && !event.isWrite;
 }
 
 export function read(machine: Machine, node: Name | Attribute, value: Value, owner?: Value): Value {
@@ -113,7 +120,9 @@ export function read(machine: Machine, node: Name | Attribute, value: Value, own
 
 function evaluateName(machine: Machine, node: Name): Value {
   const value = machine.lookUp(node.id) ?? unboundName(machine, node);
-  return read(machine, node, value.kind === "reference" && !value.node ? { ...value, node } : value);
+  if (value.kind !== "reference" || value.node) return read(machine, node, value);
+  const { path, alias, predatesTransfer, wasOpen } = value;
+  return read(machine, node, { kind: "reference", path, node, alias, predatesTransfer, wasOpen });
 }
 
 /** Two strings one after the other, for each string that the first may be. */
@@ -162,13 +171,16 @@ function evaluateString(machine: Machine, node: StringLiteral): Value {
 
 function evaluateCollection(machine: Machine, node: Collection): Value {
   let isWhole = node.type !== "set" || node.items.length <= 8;
-  const items = node.items.flatMap((item) => {
+  const items: Value[] = [];
+  for (const item of node.items) {
     const value = evaluate(machine, item);
-    if (item.kind !== "starred") return [value];
-    if (value.kind === "sequence" && value.isWhole) return value.items;
-    isWhole = false;
-    return [elementOf(value)];
-  });
+    if (item.kind !== "starred") items.push(value);
+    else if (value.kind === "sequence" && value.isWhole) items.push(...value.items);
+    else {
+      isWhole = false;
+      items.push(elementOf(value));
+    }
+  }
   return listOf(items, isWhole);
 }
 

@@ -55,8 +55,11 @@ function turn(
 /** Takes in what a turn changed, and says whether that was anything which the turn had read. */
 function absorb(machine: Machine, paths: readonly Path[], reads: ReadonlySet<Key>, widen: boolean): boolean {
   let changed = false;
-  for (const [key, value] of paths.flatMap((path) => [...path.changes])) {
-    const before = reads.has(key) ? machine.before(key) : undefined;
+  const readAndChanged = paths.flatMap(({ changes }) =>
+    [...reads].filter((key) => changes.has(key)).map((key) => [key, changes.get(key) ?? unknown] as const),
+  );
+  for (const [key, value] of readAndChanged) {
+    const before = machine.before(key);
     if (!before) continue;
     const joined = join([before, value]);
     if (same(joined, before) || optionsOf(before).includes(unknown)) continue;

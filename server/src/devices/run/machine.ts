@@ -45,6 +45,7 @@ export class Machine {
   readonly events: Events = {
     calls: [],
     mentions: [],
+    references: [],
     operations: [],
     cudaTests: [],
     layerCalls: [],

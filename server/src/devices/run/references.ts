@@ -27,7 +27,7 @@ export function unboundName(machine: Machine, node: Name): Value {
 
 /** One path for what has several. */
 export function canonical(path: string): string {
-  if (path === "torch.nn.modules.rnn.PackedSequence") return packedSequence;
+  if (path.startsWith("torch")) return path === "torch.nn.modules.rnn.PackedSequence" ? packedSequence : path;
   return path.replace(/^mock(?=\.|$)/, "unittest.mock").replace(/^unittest\.case\./, "unittest.");
 }
 

@@ -5,7 +5,7 @@ import {
   type CudaTest,
   type Flow,
   isMocked,
-  type Mention,
+  type ReferenceMention,
   type Site,
 } from "../../devices/flow";
 import { contentsOf, type Reference, type Text } from "../../devices/values";
@@ -48,13 +48,15 @@ export function cudaUses(context: RuleContext): readonly CudaUse[] {
   let uses = usesByFlow.get(flow);
   if (!uses) {
     uses = [
-      ...flow.calls.flatMap((call) => usesInCall(context, call)),
+      ...flow.calls
+        .filter((call) => call.method === "cuda" || namesCuda(call))
+        .flatMap((call) => usesInCall(context, call)),
       ...flow.deviceScopes.flatMap(({ node, value, site }) =>
         namesGiven(context, { node, value, isUnpacked: false }, site, "with"),
       ),
-      ...flow.mentions.flatMap((mention) =>
-        mention.value.kind === "reference" ? usesOfName(context, mention, mention.value) : [],
-      ),
+      ...flow.references
+        .filter(({ value }) => /cuda|nccl/i.test(value.path))
+        .flatMap((mention) => usesOfName(context, mention)),
       ...flow.cudaTests.flatMap((test) => usesInTest(context, test)),
     ];
     usesByFlow.set(flow, uses);
@@ -91,7 +93,7 @@ function namesCuda(call: CallEvent): boolean {
 
 function usesInCall(context: RuleContext, call: CallEvent): CudaUse[] {
   const { node, path, site } = call;
-  const uses = (namesCuda(call) ? devicePositions(call) : []).flatMap((argument) =>
+  const uses = devicePositions(call).flatMap((argument) =>
     namesGiven(context, argument, site, calleeLabel(call), call),
   );
   const backend = backendPosition(call);
@@ -178,9 +180,9 @@ function isOnlyNamed(node: Node): boolean {
   );
 }
 
-function usesOfName({ module, flow }: RuleContext, { node, isWrite, site }: Mention, reference: Reference): CudaUse[] {
+function usesOfName({ module, flow }: RuleContext, { node, site, value: reference }: ReferenceMention): CudaUse[] {
   const { path } = reference;
-  if (!/cuda|nccl/i.test(path) || isWrite || node.kind === "parameter" || node.parent?.kind === "attribute") return [];
+  if (node.kind === "parameter" || node.parent?.kind === "attribute") return [];
   const span = { start: node.start, end: node.end, label: path, site, reference };
   if (
     /^torch\.distributed\.(distributed_c10d\.)?Backend\.NCCL$/.test(path) &&

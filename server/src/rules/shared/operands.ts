@@ -82,5 +82,5 @@ export function meetingsIn(flow: Flow): Meeting[] {
       },
     ];
   });
-  return [...operations, ...flow.calls.flatMap((call) => meetingIn(call) ?? [])];
+  return [...operations, ...flow.calls.map(meetingIn).filter((meeting) => meeting !== undefined)];
 }

@@ -48,7 +48,7 @@ export function scriptRunOf(context: RuleContext, statement: Statement): ScriptR
   const nodes = nodesReachedBy(context, statement);
   const written = new Set(nodes);
   const events = new Map(
-    context.flow.calls.flatMap((event) => (written.has(event.node) ? [[event.node, event] as const] : [])),
+    context.flow.calls.filter(({ node }) => written.has(node)).map((event) => [event.node, event] as const),
   );
   const calls = nodes.flatMap((node) => {
     if (node.kind !== "call") return [];
