@@ -11,7 +11,7 @@ export const factories: ReadonlySet<string> = new Set(
   generated.deviceFunctions.filter((path) => path !== "torch.set_default_device"),
 );
 
-export const casts = words("float double half bfloat16 int long short bool byte char cfloat cdouble");
+const casts = words("float double half bfloat16 int long short bool byte char cfloat cdouble");
 
 /** One tensor in, and one out with the same device and number of dimensions. */
 export const shapeKeeping = words(`

@@ -27,10 +27,10 @@ export function serveApis(session: Session, documents: Documents, folders: Folde
 
   session.serve("npukit/findTests", async ({ name, folder, workDoneToken }, token) => {
     const control = { signal: signalOf(token), onProgress: session.progress(workDoneToken) };
-    const { hits, files, refusals } = await findTests(shippedCatalog().lookUp(name), folder, control);
+    const { hits, files, unresolved, refusals } = await findTests(shippedCatalog().lookUp(name), folder, control);
     for (const refusal of refusals) session.connection.console.warn(refusal[language]);
     return {
-      summary: searchSummary(hits, files)[language],
+      summary: searchSummary(hits, files, unresolved)[language],
       uses: hits.map((hit) => ({
         uri: uriOf(hit.file),
         range: hit.range,

@@ -110,5 +110,6 @@ export const assertTrueTwoValues: Rule = {
   severity: "warning",
   summary: say("assertTrue(a, b) does not compare a with b.", "assertTrue(a, b) 不会比较 a 和 b。"),
   cues: [cue],
-  check: ({ module, flow }): Problem[] => flow.calls.filter(({ args }) => args.length > 1).flatMap((call) => problemsAt(module, call)),
+  check: ({ module, flow }): Problem[] =>
+    flow.calls.filter(({ args }) => args.length > 1).flatMap((call) => problemsAt(module, call)),
 };

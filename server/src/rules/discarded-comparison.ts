@@ -124,7 +124,9 @@ export const discardedComparison: Rule = {
     const { flow } = context;
     return [
       ...flow.calls.filter(({ node }) => isDropped(node)).flatMap(comparisonIn),
-      ...flow.mentions.filter(({ node }) => node.kind === "name" && enclosing(node, "comparison")).flatMap((mention) => comparisonAround(flow, mention)),
+      ...flow.mentions
+        .filter(({ node }) => node.kind === "name" && enclosing(node, "comparison"))
+        .flatMap((mention) => comparisonAround(flow, mention)),
     ].flatMap((comparison) => problemsAt(context, comparison));
   },
 };

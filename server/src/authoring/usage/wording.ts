@@ -20,7 +20,7 @@ export function evidenceOf({ use, asserted, device }: Evidence): Localized {
 }
 
 /** Counts, and no verdict: whether they are enough is for the user to say. */
-export function searchSummary(hits: readonly Evidence[], files: number, unresolved = 0): Localized {
+export function searchSummary(hits: readonly Evidence[], files: number, unresolved: number): Localized {
   const direct = hits.filter(({ use }) => use === "direct");
   const asserted = direct.filter((hit) => hit.asserted).length;
   const onNpu = direct.filter(({ device }) => device === "npu").length;

@@ -126,7 +126,7 @@ function evaluateName(machine: Machine, node: Name): Value {
 }
 
 /** Two strings one after the other, for each string that the first may be. */
-export function concatenated(first: Value, second: Value): Value {
+function concatenated(first: Value, second: Value): Value {
   return join(
     optionsOf(first).map((option) => {
       const head = nameOf(option);

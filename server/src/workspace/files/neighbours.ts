@@ -4,8 +4,6 @@ import { importedModules } from "./imports";
 import { foldersUpToRoot, relativePath } from "./paths";
 import { disk, type FileTree, orNothing } from "./tree";
 
-export { disk, type FileTree };
-
 /** In a checkout of either, the folder of that name is the installed package's source, not a helper of the tests. */
 const installedPackages = new Set(["torch", "torch_npu"]);
 
