@@ -232,10 +232,15 @@ export function placeOf(value: Value | undefined): Place | undefined {
 }
 
 /** The value itself, and all that it may be or hold. */
-export function contentsOf(value: Value, found: Value[] = []): Value[] {
-  if (value.kind === "union") for (const option of value.options) contentsOf(option, found);
-  else if (value.kind === "sequence") for (const item of value.items) contentsOf(item, found);
-  else if (value.kind === "mapping") for (const entry of value.entries) contentsOf(entry.value, found);
-  else found.push(value);
+export function contentsOf(value: Value): Value[] {
+  const found: Value[] = [];
+  collect(value, found);
   return found;
+}
+
+function collect(value: Value, found: Value[]): void {
+  if (value.kind === "union") for (const option of value.options) collect(option, found);
+  else if (value.kind === "sequence") for (const item of value.items) collect(item, found);
+  else if (value.kind === "mapping") for (const entry of value.entries) collect(entry.value, found);
+  else found.push(value);
 }
