@@ -11,7 +11,7 @@ import {
 import { deviceCues } from "../devices/relevance";
 import { contentsOf, type Placement, tensorOf, type Value } from "../devices/values";
 import { factories, packedSequence } from "../facts/operations";
-import type { Call, Module, Node } from "../python/ast";
+import type { Call, Expression, Module, Node } from "../python/ast";
 import {
   addKeyword,
   dropMethodCall,
@@ -150,9 +150,17 @@ function reachingMoves(context: RuleContext): Problem[] {
 function isCalledBatchSizes(move: Call): boolean {
   const isNamed = (node: Node): boolean =>
     (node.kind === "name" || node.kind === "attribute") && lastName(node) === "batch_sizes";
-  let whole: Node = move;
+  let whole: Expression = move;
   while (whole.parent?.kind === "attribute" && whole.parent.parent?.kind === "call") whole = whole.parent.parent;
   if (whole.parent?.kind === "assignment" && whole.parent.targets.some(isNamed)) return true;
+  const { parent: values } = whole;
+  const names =
+    values?.kind === "collection" && values.parent?.kind === "assignment" ? values.parent.targets[0] : undefined;
+  const own =
+    names?.kind === "collection" && values?.kind === "collection"
+      ? names.items[values.items.indexOf(whole)]
+      : undefined;
+  if (own && isNamed(own)) return true;
   let source: Node = move;
   while (source.kind === "call" && source.callee.kind === "attribute") source = source.callee.object;
   return isNamed(source);

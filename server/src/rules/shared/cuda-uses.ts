@@ -8,6 +8,7 @@ import {
   type ReferenceMention,
   type Site,
 } from "../../devices/flow";
+import { spellsNpu } from "../../devices/run/guards";
 import { contentsOf, type Reference, type Text } from "../../devices/values";
 import { isRedirected, needsCuda } from "../../facts/cuda-names";
 import { legacyTensorType } from "../../facts/operations";
@@ -180,6 +181,12 @@ function isOnlyNamed(node: Node): boolean {
   );
 }
 
+/** A table with an entry for each backend, of which a host takes its own. */
+function isListedBesideNpu({ parent }: Node): boolean {
+  const table = parent?.kind === "entry" ? parent.parent : parent;
+  return (table?.kind === "dictionary" || table?.kind === "collection") && spellsNpu([table]);
+}
+
 function usesOfName({ module, flow }: RuleContext, { node, site, value: reference }: ReferenceMention): CudaUse[] {
   const { path } = reference;
   if (node.kind === "parameter" || node.parent?.kind === "attribute") return [];
@@ -203,7 +210,7 @@ function usesOfName({ module, flow }: RuleContext, { node, site, value: referenc
     !legacyTensorType.test(path) &&
     /\.[a-z_]\w*$/.test(path) &&
     !/default_generators|\.has_/.test(path);
-  if (!isCalled && (isAliased || reference.node !== node)) return [];
+  if (!isCalled && (isAliased || isListedBesideNpu(node) || reference.node !== node)) return [];
   const isFault = !flow.decidingProbes.has(node) && !isMereQuestion(node, path);
   const redirects = needsCuda(path) ? isRedirected(path) : true;
   const isCapability = path.endsWith("get_device_capability");

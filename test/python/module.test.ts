@@ -1,0 +1,46 @@
+import { beforeAll, expect, test } from "vitest";
+import { parseModule } from "../../server/src/python/module";
+import { loadParser } from "../../server/src/python/parser";
+import { descendants } from "../../server/src/python/walk";
+
+beforeAll(() => loadParser("dist"));
+
+const textsOf = (source, kind) =>
+  descendants(parseModule(source))
+    .filter((node) => node.kind === kind)
+    .map(({ start, end }) => source.slice(start, end));
+
+test.each([
+  ["a block on its header's line", "if a: f(1); g(2)\nelse: h(3)\n", ["f(1)", "g(2)", "h(3)"]],
+  ["a continuation left of its block", "def f():\n    a = (g(1) +\n  h(2))\n", ["g(1)", "h(2)"]],
+  ["colons in a header", "if (n := f(a[1:2], {1: 2})) and lambda: g(): h()\n", ["f(a[1:2], {1: 2})", "g()", "h()"]],
+  ["brackets in strings and comments", "f('(', \"#\")  # )(\n'''\nno(1)\n'''\ng()\n", ["f('(', \"#\")", "g()"]],
+  ["a lone CR after a comment", "# c\rf()\r", ["f()"]],
+  ["a backslash and CRLF", "a = f() + \\\r\n  g()\r\n", ["f()", "g()"]],
+  ["a BOM, tabs and a form feed", "\uFEFFif a:\n\tf()\n\f\n\tg()", ["f()", "g()"]],
+  ["Chinese and emoji", '名 = "😀"; f(名)\n', ["f(名)"]],
+  ["match as a keyword and as a name", "match = f()\nmatch g():\n    case 1: h()\n", ["f()", "g()", "h()"]],
+  ["a star before a call", "[*a.b(), 1]\n", ["a.b()"]],
+])("calls are found with %s", (_, source, calls) => {
+  expect(textsOf(source, "call")).toEqual(calls);
+  expect(textsOf(source, "unfinished")).toEqual([]);
+});
+
+test("an open bracket ends with its statement, and marks the module as not whole", () => {
+  const source = "def f():\n    a = g(1,\n    b = h()\n\nclass C:\n    pass\n";
+  expect(textsOf(source, "assignment").at(-1)).toBe("b = h()");
+  expect(textsOf(source, "class")).toEqual(["class C:\n    pass"]);
+  expect(parseModule(source).isWhole).toBe(false);
+});
+
+test("a line that is read from the cache has nodes of its own, at its own place", () => {
+  const source = "cached(1)\nif a:\n    cached(1)\n";
+  const calls = descendants(parseModule(source)).filter(({ kind }) => kind === "call");
+  expect(calls.map(({ start }) => start)).toEqual([0, 20]);
+  expect(calls.map((call) => call.parent.parent.kind)).toEqual(["module", "arm"]);
+});
+
+test("nesting past the limit is refused", () => {
+  expect(() => parseModule(`${"(".repeat(201)}1${")".repeat(201)}`)).toThrow(/brackets nest more than 200/);
+  expect(textsOf(`${"(".repeat(200)}1${")".repeat(200)}`, "constant")).toEqual(["1"]);
+});
