@@ -3,7 +3,8 @@ import { analogueOf, isSilentWithoutCuda } from "../facts/cuda-names";
 import { statementOf } from "../python/walk";
 import { type Localized, say, sentences } from "../text/localized";
 import type { Problem, Rule } from "./rule";
-import { type CudaUse, cudaFaults, isDeviceComparison } from "./shared/cuda-uses";
+import type { CudaUse } from "./shared/cuda/use";
+import { cudaFaults, isDeviceComparison } from "./shared/cuda-uses";
 import { byPlace, npuLabelOf, rewriteFix } from "./shared/rewrite-fix";
 import { transferImportFix } from "./shared/transfer-import";
 

@@ -1,25 +1,15 @@
-import type { FunctionDefinition, Lambda, Parameter } from "../../python/ast";
+import type { FunctionDefinition, Lambda } from "../../python/ast";
 import { enclosing } from "../../python/walk";
-import { isCudaName, nameOf } from "../device-names";
 import type { Site } from "../flow";
-import { join, loosened } from "../join";
-import { deviceCues, isTestName, setsDefaultDevice } from "../relevance";
-import {
-  type Callable,
-  type Class,
-  contentsOf,
-  type Instance,
-  type Text,
-  tensor,
-  unknown,
-  type Value,
-} from "../values";
+import { loosened } from "../join";
+import { deviceCues, setsDefaultDevice } from "../relevance";
+import { type Class, type Instance, type Text, tensor, unknown, type Value } from "../values";
 import { boundTo, lineageOf, memberOf } from "./attributes";
 import { siteOfUse } from "./definitions";
 import { runBody } from "./functions";
-import { differInDevice, siteForTurn } from "./loops";
 import type { Definition, Machine } from "./machine";
 import { forgetWeights, newInstance } from "./modules";
+import { fixtureValue, guess, isTest, runsOf } from "./parameters";
 
 const setUpMethods = ["setUpClass", "setup_class", "setUp", "setup_method"];
 
@@ -40,25 +30,21 @@ export class RootRunner {
     // Any function may have moved a module that lives at the top level, or changed the default device.
     forgetWeights(machine);
     const setsDefault = ({ callable: { node } }: Definition): boolean =>
-      !this.isTest(node) && setsDefaultDevice.test(machine.module.text.slice(node.start, node.end));
+      !isTest(node) && setsDefaultDevice.test(machine.module.text.slice(node.start, node.end));
     if (this.outer.some(setsDefault)) machine.store.set(machine.defaultDevice, tensor(undefined));
     this.setUp(machine.lookUp("setUpModule"));
 
-    const tests = this.outer.filter(({ callable }) => this.isTest(callable.node) && this.matters(callable.node));
+    const tests = this.outer.filter(({ callable }) => isTest(callable.node) && this.matters(callable.node));
     for (const test of tests) if (!test.owner) this.runRoot(test, undefined, test.site);
     for (const type of [...machine.classes.values()]) this.runClass(type, tests);
     for (const helper of this.outer) {
       const { node } = helper.callable;
-      if (this.isTest(node) || !this.matters(node) || (helper.wasFollowed && helper.escapes.length === 0)) continue;
+      if (isTest(node) || !this.matters(node) || (helper.wasFollowed && helper.escapes.length === 0)) continue;
       machine.fork(
         machine.site,
         () => void this.runRoot(helper, helper.owner && this.sketchOf(helper.owner), siteOfUse(helper)),
       );
     }
-  }
-
-  private isTest(node: FunctionDefinition | Lambda): boolean {
-    return node.kind === "function" && isTestName(node.name.id);
   }
 
   private matters(node: FunctionDefinition | Lambda): boolean {
@@ -68,7 +54,7 @@ export class RootRunner {
   private choosesDevice({ node }: Class): boolean {
     const { text } = this.machine.module;
     return node.body.some(
-      (each) => !(each.kind === "function" && this.isTest(each)) && deviceCues.test(text.slice(each.start, each.end)),
+      (each) => !(each.kind === "function" && isTest(each)) && deviceCues.test(text.slice(each.start, each.end)),
     );
   }
 
@@ -86,20 +72,15 @@ export class RootRunner {
     const own = tests.filter(({ owner }) => owner === type || (runsInherited && owner && lineage.includes(owner)));
     if (own.length === 0) return;
     const classSite = machine.genericClasses.get(type.node);
-    machine.fork(
-      this.withGate(
-        { ...(machine.classMarks.get(type.node)?.site ?? machine.site), transfer: machine.site.transfer },
-        classSite,
-      ),
-      () => {
-        const self = newInstance(type);
-        const device = classSite && this.genericDevice(self);
-        for (const name of setUpMethods) this.setUp(boundTo(self, memberOf(machine, type, name) ?? unknown));
-        const gate = machine.exit ? { ...machine.site, reach: "foreign" as const } : machine.site;
-        for (const test of own) this.runRoot(test, self, this.withGate(test.site, gate), device);
-        return undefined;
-      },
-    );
+    const decorated = { ...(machine.classMarks.get(type.node)?.site ?? machine.site), transfer: machine.site.transfer };
+    machine.fork(this.withGate(decorated, classSite), () => {
+      const self = newInstance(type);
+      const device = classSite && this.genericDevice(self);
+      for (const name of setUpMethods) this.setUp(boundTo(self, memberOf(machine, type, name) ?? unknown));
+      const gate = machine.exit ? { ...machine.site, reach: "foreign" as const } : machine.site;
+      for (const test of own) this.runRoot(test, self, this.withGate(test.site, gate), device);
+      return undefined;
+    });
   }
 
   /** A site, behind whatever shuts another. */
@@ -139,7 +120,7 @@ export class RootRunner {
       for (const name of ["__init__", ...setUpMethods]) {
         const method = memberOf(machine, type, name);
         if (method?.kind === "function")
-          runBody(machine, method, (parameter, index) => (index === 0 ? self : this.guess(method, parameter)));
+          runBody(machine, method, (parameter, index) => (index === 0 ? self : guess(method, parameter)));
       }
       return undefined;
     });
@@ -150,68 +131,32 @@ export class RootRunner {
     return self;
   }
 
-  /** A parameter whose caller we do not know may be its default, which matters only if that is CUDA. */
-  private guess(callable: Callable, { name }: Parameter): Value {
-    const fallback = callable.defaults.get(name);
-    return fallback && contentsOf(fallback).some((each) => isCudaName(nameOf(each))) ? loosened(fallback) : unknown;
-  }
-
   private runRoot(definition: Definition, self: Instance | undefined, site: Site, device?: Text): void {
     const { machine } = this;
-    const { callable, owner } = definition;
+    const { callable } = definition;
     const root = callable.node.kind === "function" ? callable.node : undefined;
-    const method = self ? boundTo(self, callable) : callable;
-    const takesSelf = self && (method.kind !== "function" || method.receiver);
-    const cases = [...definition.cases, ...((owner && machine.classMarks.get(owner.node)?.cases) ?? [])];
-    const rowOf = (each: ReadonlyMap<string, Value>): Value => ({
-      kind: "sequence",
-      items: [...each.values()],
-      isWhole: true,
-    });
-    const varied = cases.find((rows) => differInDevice(rows.map(rowOf)));
-    for (const row of varied ?? [undefined]) {
-      const start = { ...site, root, transfer: machine.site.transfer, moduleCall: undefined };
+    const start = { ...site, root, transfer: machine.site.transfer, moduleCall: undefined };
+    const method = self && boundTo(self, callable);
+    const receiver = method?.kind === "function" ? method.receiver : self;
+    const moduleCount = machine.modules.length;
+    for (const run of runsOf(machine, definition, start)) {
       machine.steps = 0;
-      const modules = machine.modules.length;
-      machine.fork(row && varied ? siteForTurn(start, rowOf(row), varied.map(rowOf)) : start, () => {
-        const parameters = new Map(
-          callable.node.parameters.map((parameter, index) => {
-            const listed = cases.flatMap((rows) => rows.flatMap((each) => each.get(parameter.name) ?? []));
-            const given =
-              row?.get(parameter.name) ??
-              (listed.length > 0 ? join(listed) : undefined) ??
-              (parameter.name === "device" ? device : undefined);
-            return [
-              parameter,
-              index === 0 && takesSelf
-                ? self
-                : (given ?? this.fixtureValue(definition, parameter) ?? this.guess(callable, parameter)),
-            ];
-          }),
-        );
+      machine.fork(run.site, () => {
+        const values = callable.node.parameters.map((parameter, index) => {
+          const given =
+            index === 0 && receiver
+              ? receiver
+              : (run.given.get(parameter.name) ?? (parameter.name === "device" ? device : undefined));
+          return given ?? fixtureValue(machine, definition, parameter) ?? guess(callable, parameter);
+        });
         const before = machine.site;
-        runBody(machine, callable, (parameter) => parameters.get(parameter) ?? unknown);
+        runBody(machine, callable, (_, index) => values[index] ?? unknown);
         machine.site = before;
         this.runPending();
         return undefined;
       });
-      machine.modules.length = modules;
+      machine.modules.length = moduleCount;
     }
-  }
-
-  private fixtureValue(user: Definition, { name }: Parameter): Value | undefined {
-    const { machine } = this;
-    if (!user.fixture && !this.isTest(user.callable.node)) return undefined;
-    const provider = (user.owner && memberOf(machine, user.owner, name)) ?? machine.lookUp(name);
-    const definition = provider?.kind === "function" ? machine.definitions.get(provider.node) : undefined;
-    if (!definition?.fixture) return undefined;
-    definition.wasFollowed = true;
-    const request = newInstance("pytest.FixtureRequest");
-    machine.write(request.attributes.own("param"), definition.fixture.param);
-    const { result, yields } = runBody(machine, definition.callable, (parameter) =>
-      parameter.name === "request" ? request : unknown,
-    );
-    return yields[0] ?? result;
   }
 
   /** Nested functions that were handed on or never called. When they run is unknown, so where modules are is too. */
@@ -229,7 +174,7 @@ export class RootRunner {
         { ...siteOfUse(definition), transfer: machine.site.transfer, moduleCall: undefined },
         () => {
           runBody(machine, callable, (parameter, index) =>
-            index === 0 && self && parameter.name === "self" ? self : this.guess(callable, parameter),
+            index === 0 && self && parameter.name === "self" ? self : guess(callable, parameter),
           );
           return undefined;
         },

@@ -2,7 +2,9 @@ import type { Flow, Guard, Site } from "../../devices/flow";
 import type { Change } from "../../python/changes";
 import { contains } from "../../text/edits";
 import type { RuleContext } from "../rule";
-import { type CudaUse, cudaUses, rewriteDeviceString } from "./cuda-uses";
+import { rewriteDeviceString } from "./cuda/in-calls";
+import type { CudaUse } from "./cuda/use";
+import { cudaUses } from "./cuda-uses";
 import { rewriteProbe } from "./npu-spelling";
 
 function outermost(guard: Guard): Guard {

@@ -1,7 +1,8 @@
 import type { Guard } from "../../devices/flow";
 import { type Localized, say } from "../../text/localized";
 import type { Fix, RuleContext } from "../rule";
-import { type CudaUse, cudaUses } from "./cuda-uses";
+import type { CudaUse } from "./cuda/use";
+import { cudaUses } from "./cuda-uses";
 import { npuPathOf } from "./npu-spelling";
 import { openGuard } from "./opening-guards";
 

@@ -1,0 +1,110 @@
+import { isCudaName, isNcclName, nameOf, placeNamed } from "../../../devices/device-names";
+import { type Argument, type CallEvent, isMocked, type Site } from "../../../devices/flow";
+import { contentsOf } from "../../../devices/values";
+import { escapesTransfer } from "../../../facts/transfer";
+import type { StringLiteral } from "../../../python/ast";
+import type { Change } from "../../../python/changes";
+import { nameSpan, textOf } from "../../../python/edits";
+import { enclosing } from "../../../python/walk";
+import { contains, replace } from "../../../text/edits";
+import { say } from "../../../text/localized";
+import type { RuleContext } from "../../rule";
+import { backendPosition, calleeLabel, devicePositions } from "../device-positions";
+import { rewriteLiteral } from "../npu-spelling";
+import { acceptsNpu } from "../polarity";
+import type { CudaUse } from "./use";
+
+export function namesCuda(call: CallEvent): boolean {
+  const mayName = ({ value }: Argument): boolean =>
+    value.kind !== "scalar" &&
+    value.kind !== "tensor" &&
+    value.kind !== "unknown" &&
+    contentsOf(value).some((each) => isCudaName(nameOf(each)));
+  return call.args.some(mayName) || (call.keywords.size > 0 && [...call.keywords.values()].some(mayName));
+}
+
+export function usesInCall(context: RuleContext, call: CallEvent): CudaUse[] {
+  const { node, path, site } = call;
+  const uses = devicePositions(call).flatMap((argument) =>
+    namesGiven(context, argument, site, calleeLabel(call), call),
+  );
+  const backend = backendPosition(call);
+  if (backend) uses.push(...namesGiven(context, backend, site, calleeLabel(call), call));
+  const { callee } = node;
+  const isMove =
+    call.method === "cuda" && path?.startsWith("torch.") && call.callee.kind !== "function" && !isMocked(site, path);
+  if (isMove && callee.kind === "attribute" && enclosing(node, "function")?.name.id !== "cuda") {
+    const name = nameSpan(callee);
+    const end = node.args.length + node.keywords.length === 0 ? node.end : name.end;
+    const rewrite = (): Change[] => [replace(name, "npu")];
+    uses.push({
+      kind: "move",
+      start: name.start,
+      end,
+      label: ".cuda()",
+      site,
+      isFault: true,
+      isRedirected: true,
+      rewrite,
+    });
+  }
+  return uses;
+}
+
+/** The CUDA strings that reach an argument. Each is a use where it is written. */
+export function namesGiven(
+  context: RuleContext,
+  argument: Argument,
+  site: Site,
+  taker: string,
+  call?: CallEvent,
+): CudaUse[] {
+  const isBackend = call !== undefined && argument === backendPosition(call);
+  const takesType = /(\.type|set_default_tensor_type)\(\)$/.test(taker);
+  const names = contentsOf(argument.value).flatMap((value) => nameOf(value) ?? []);
+  return names.flatMap((name): CudaUse[] => {
+    const { literal } = name;
+    const isWanted = isBackend
+      ? isNcclName(name)
+      : placeNamed(name) === "cuda" && name.text.startsWith("torch.") === takesType;
+    if (!literal || !isWanted) return [];
+    const reference = call?.callee.kind === "reference" ? call.callee : undefined;
+    const message = say(`It reaches ${taker} here.`, `它在这里传给 ${taker}。`);
+    return [
+      {
+        kind: isBackend ? "backend" : "device",
+        start: literal.start,
+        end: literal.end,
+        label: textOf(context.module, literal),
+        site,
+        isFault: !name.awaits || site.reach === "shut",
+        isRedirected: !takesType && !escapesTransfer(call?.path ?? ""),
+        reference,
+        related: contains(argument.node, literal)
+          ? undefined
+          : { start: argument.node.start, end: argument.node.end, message },
+        rewrite: () => rewriteDeviceString(context, literal),
+      },
+    ];
+  });
+}
+
+export function rewriteDeviceString(context: RuleContext, literal: StringLiteral): Change[] {
+  return [literal, ...comparedWith(context, literal)].flatMap((each) => rewriteLiteral(each));
+}
+
+/** Strings that a device string is compared with, which must keep matching it. */
+function comparedWith({ flow }: RuleContext, literal: StringLiteral): StringLiteral[] {
+  return flow.cudaTests.flatMap(({ probe, subjects, site }) => {
+    const partners = [
+      ...(probe.literals ?? []),
+      ...subjects.flatMap((name) => (isCudaName(name) && name.literal) || []),
+    ];
+    const isOwn = site.reach !== "foreign" && !flow.probesBesideNpu.has(probe.node) && !acceptsNpu(probe.node);
+    return isOwn && partners.includes(literal)
+      ? probe.literals?.includes(literal)
+        ? partners
+        : (probe.literals ?? [])
+      : [];
+  });
+}

@@ -1,0 +1,22 @@
+import type { Site } from "../../../devices/flow";
+import type { Reference } from "../../../devices/values";
+import type { Change } from "../../../python/changes";
+import type { Span } from "../../../text/edits";
+import type { Related } from "../../rule";
+
+/** A place where a file asks for CUDA, whether or not transfer_to_npu is in force and whether or not it is reached. */
+export interface CudaUse extends Span {
+  readonly kind: "move" | "api" | "device" | "backend" | "test";
+  /** How a message names it. */
+  readonly label: string;
+  readonly site: Site;
+  /** It is a fault here, and not only something to rewrite along with a fault. */
+  readonly isFault: boolean;
+  /** transfer_to_npu makes it work. */
+  readonly isRedirected: boolean;
+  /** The torch.cuda name that it is, or the callee that it is given to. */
+  readonly reference?: Reference | undefined;
+  readonly related?: Related | undefined;
+  /** Undefined where the NPU has nothing like it. */
+  rewrite(): Change[] | undefined;
+}
