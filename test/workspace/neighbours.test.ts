@@ -18,6 +18,11 @@ test("conftest.py files come outermost first, and none from above the project", 
   expect(pathsOf(around(folder, "p/test/conftest.py")?.conftests())).toEqual(["conftest.py"]);
 });
 
+test("outside any project, a neighbour is named by its full path", () => {
+  const folder = new Folder({ "conftest.py": "" });
+  expect(pathsOf(around(folder, "test_a.py")?.conftests())).toContain(folder.path("conftest.py"));
+});
+
 test.each([
   ["near", ["test/nn/near.py"]],
   ["near.function", ["test/nn/near.py"]],

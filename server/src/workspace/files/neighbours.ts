@@ -86,8 +86,10 @@ class TreeNeighbours implements Neighbours {
     return text === undefined ? undefined : { path: this.nameOf(file), ...sourceAt(file, text, this.tree) };
   }
 
+  /** From the project's root. Outside any project the search ends at the disk's root, and the name is the full path. */
   private nameOf(file: string): string {
-    return relativePath(this.folders().at(-1) ?? "", file);
+    const top = this.folders().at(-1) ?? "";
+    return top === path.dirname(top) ? file : relativePath(top, file);
   }
 
   private folders(): readonly string[] {
