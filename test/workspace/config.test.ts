@@ -74,6 +74,10 @@ describe("errors name the file and the key, in one line of either language", () 
     ['severity.transfer-gaps = "hint"', 'severity: unknown rule "transfer-gaps"; did you mean "transfer-gap"?'],
     ['severity.transfer-gap = "off"', 'severity.transfer-gap must be one of "error", "warning", "info", "hint"'],
     ["\nignore = [“review”]", "line 2 is not valid TOML: invalid value"],
+    [
+      'checkout = "D:\\work"',
+      "line 1 is not valid TOML: unrecognised escape sequence; write a Windows path in 'single quotes'",
+    ],
   ])("%j", async (text, problem) => {
     const folder = new Folder({ "npukit.toml": text });
     const error = await configFor(folder.path("test_a.py")).catch((thrown) => thrown);
@@ -110,4 +114,10 @@ test("editor settings go on top: blank ones leave a key alone, and tables merge"
     severity: { "mixed-devices": "info", "transfer-gap": "hint" },
     environments: { myHost: { sshOptions: ["-4"], env: { ASCEND_RT_VISIBLE_DEVICES: "0" } } },
   });
+});
+
+test("an empty licence header in the editor means none, where another empty string is unset", async () => {
+  const folder = new Folder({ "npukit.toml": 'license-header = "Ours"\nrelease = "2.7.1"' });
+  const overrides = await editorLayer({ licenseHeader: "", release: "" }, folder.root);
+  expect(await configFor(folder.path("test_a.py"), overrides)).toMatchObject({ licenseHeader: "", release: "2.7.1" });
 });

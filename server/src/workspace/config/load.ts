@@ -33,8 +33,8 @@ export function configFor(file: string, overrides: ConfigLayer = {}): Promise<Co
 }
 
 /**
- * The `overrides` for the editor's `npukit` section, in a workspace folder. Null, and an empty string, list or table,
- * leave a key to the configuration file; so a setting's default in package.json must be one of those.
+ * The `overrides` for the editor's `npukit` section, in a workspace folder. The client sends only what the user has
+ * set. A blank value leaves a key to the configuration file, but for an empty licence header, which means none.
  * Keys that are not in the schema are the editor's own, and are passed over.
  */
 export async function editorLayer(settings: unknown, workspaceFolder: string): Promise<ConfigLayer> {

@@ -38,16 +38,22 @@ function readToml(file: string, text: string): Table {
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const cause = error.message.replace(/^Invalid TOML document: |\n.*/gs, "");
+    const hint = cause.includes("escape")
+      ? say("; write a Windows path in 'single quotes'", "；Windows 路径请用单引号括起")
+      : say("", "");
     throw fileError(
       file,
-      say(`line ${error.line} is not valid TOML: ${cause}`, `第 ${error.line} 行不是有效的 TOML：${cause}`),
+      say(
+        `line ${error.line} is not valid TOML: ${cause}${hint.en}`,
+        `第 ${error.line} 行不是有效的 TOML：${cause}${hint.zh}`,
+      ),
     );
   }
 }
 
 export function parseEditorSettings(settings: unknown, workspaceFolder: string): ConfigLayer {
   const set = Object.entries(isTable(settings) ? withKebabKeys(settings) : {}).filter(
-    ([key, value]) => key in configSchema.shape && !isBlank(value),
+    ([key, value]) => key in configSchema.shape && !isBlank(key, value),
   );
   const section = Object.fromEntries(set);
   if (isTable(section.environments)) {
@@ -62,13 +68,9 @@ export function parseEditorSettings(settings: unknown, workspaceFolder: string):
   throw new UserError(say(`Settings: ${problem.en}`, `设置：${problem.zh}`));
 }
 
-function isBlank(value: unknown): boolean {
-  return (
-    value === null ||
-    value === undefined ||
-    value === "" ||
-    (typeof value === "object" && Object.keys(value).length === 0)
-  );
+function isBlank(key: string, value: unknown): boolean {
+  if (value === "") return key !== "license-header";
+  return value === null || value === undefined || (typeof value === "object" && Object.keys(value).length === 0);
 }
 
 function withKebabKeys(table: Table): Table {
