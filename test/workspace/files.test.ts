@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { configFor } from "../../server/src/workspace/config/load";
 import { decode } from "../../server/src/workspace/files/encoding";
@@ -48,6 +48,14 @@ describe("a search and the editor pick the same files", () => {
       },
     ));
 
+  test("with exceptions, of which the last decides", () =>
+    expectPicked(["test/a.py", "test/old/keep.py", "test/old/test_b.py"], ["test/old/c.py", "test/old/test_gen.py"], {
+      "npukit.toml": 'exclude = ["test/old", "!test/old/keep.py", "!test_*.py", "*_gen.py"]',
+    }));
+
+  test("by the name of a folder with round brackets", () =>
+    expectPicked(["test/old copy/a.py"], ["test/old (copy)/a.py"], { "npukit.toml": 'exclude = ["old (copy)"]' }));
+
   test("none where npukit is off", () =>
     expectPicked(["test_a.py"], ["off/test_a.py"], { "off/npukit.toml": "enable = false" }));
 });
@@ -76,3 +84,13 @@ test("a file that has changed since it was read is not replaced", async () => {
   expect(folder.read("a.py")).toBe("own");
   expect(readdirSync(folder.root)).toEqual(["a.py"]);
 });
+
+test.runIf(process.platform === "linux")(
+  "a name in GBK, as from a Windows zip file, is named as the cause",
+  async () => {
+    const folder = new Folder();
+    writeFileSync(Buffer.concat([Buffer.from(folder.path("test_")), Buffer.from("\xd6\xd0.py", "latin1")]), "");
+    const files = await testFilesIn(folder.root);
+    expect(() => files.map((file) => readSource(file.path))).toThrow("its name is not valid UTF-8");
+  },
+);

@@ -27,7 +27,11 @@ export function fileError(file: string, problem: Localized): UserError {
 /** Why an operation failed, in words for the user. */
 export function causeOf(error: unknown): Localized {
   if (error instanceof UserError) return error.text;
-  const { code, message } = error as NodeJS.ErrnoException;
+  const { code, message, path } = error as NodeJS.ErrnoException;
+  // Node lists such a name with replacement characters, and then finds no file by it.
+  if (code === "ENOENT" && path?.includes("\uFFFD")) {
+    return say("its name is not valid UTF-8; rename it", "其名称不是有效的 UTF-8；请重命名");
+  }
   return causes[code ?? ""] ?? say(message, message);
 }
 

@@ -50,17 +50,28 @@ export async function isSearched(file: string, config: Config): Promise<boolean>
   return !(await isIgnoredByIgnoreFiles(ignoreFiles, { cwd, suppressErrors: true }))(file);
 }
 
-const matchers = new WeakMap<Patterns, picomatch.Matcher>();
+interface Glob {
+  readonly covers: picomatch.Matcher;
+  readonly isException: boolean;
+}
 
-/** As in .gitignore: a glob with no slash inside matches at any depth, and a folder stands for all that is in it. */
+const compiled = new WeakMap<Patterns, readonly Glob[]>();
+
+/** As in .gitignore, the last glob that covers a file decides, and one that starts with `!` takes the file back. */
 function matches(patterns: Patterns, file: string): boolean {
-  let matcher = matchers.get(patterns);
-  if (!matcher) {
-    const globs = patterns.globs
-      .map((glob) => glob.replace(/\/$/, ""))
-      .map((glob) => (glob.includes("/") ? glob.replace(/^\.?\//, "") : `**/${glob}`));
-    matcher = picomatch([...globs, ...globs.map((glob) => `${glob}/**`)], { dot: true });
-    matchers.set(patterns, matcher);
-  }
-  return isInside(patterns.base, file) && matcher(relativePath(patterns.base, file));
+  const globs = compiled.get(patterns) ?? patterns.globs.map(compile);
+  compiled.set(patterns, globs);
+  const name = relativePath(patterns.base, file);
+  return isInside(patterns.base, file) && globs.findLast(({ covers }) => covers(name))?.isException === false;
+}
+
+/** A glob with no slash inside matches at any depth, and a folder stands for all that is in it. */
+function compile(written: string): Glob {
+  // picomatch would take the brackets of "old (copy)" for a regular expression's.
+  const bare = written.replace(/^!|\/$/g, "").replace(/(?<!\\)[()]/g, "\\$&");
+  const glob = bare.includes("/") ? bare.replace(/^\.?\//, "") : `**/${bare}`;
+  return {
+    covers: picomatch([glob, `${glob}/**`].filter(Boolean), { dot: true, nonegate: true }),
+    isException: written.startsWith("!"),
+  };
 }
