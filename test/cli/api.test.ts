@@ -67,6 +67,12 @@ describe("new", () => {
     expect(folder.read("test/autograd/test_kernel_api.py")).toMatch(/^# Ours\n\n"""/);
   });
 
+  test("does not create a configured checkout that is not there", () => {
+    const folder = new Folder({ "npukit.toml": 'checkout = "torch-nup"' });
+    const stderr = "npukit: torch-nup: no such file or folder\n";
+    expect(folder.npukit(["new", "Kernel.index"])).toEqual({ code: 2, stdout: "", stderr });
+  });
+
   test("says what is left to fill in, and doubts a misspelt name", () => {
     expect(new Folder().npukit(["new", "torch.gathr", "--out", "a b/test_新.py"])).toEqual({
       code: 0,

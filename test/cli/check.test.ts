@@ -29,6 +29,10 @@ describe("exit codes and streams", () => {
     [["check", "--select", "cuda-without-transfr"], `unknown rule "cuda-without-transfr"; did you mean "${rule}"?`],
     [["check", "--ignore", "zzzzzzzzzz"], 'unknown rule "zzzzzzzzzz"; "npukit rule" lists them'],
     [["check", "--upstream", "test_a.py"], "test_a.py: it is not a folder"],
+    [["check", "--fix", ""], "an argument is empty"],
+    [["migrate", ""], "an argument is empty"],
+    [["check", "--changed", ""], "the value of --changed is empty"],
+    [["patch", "export", "test_a.py", "--to", ""], "the value of --to is empty"],
     [["check", "--fixx"], "unknown option '--fixx' (Did you mean --fix?)"],
     [["check", "--stdin-filename", "a.py", "test_a.py"], "paths cannot be checked together with standard input"],
     [["rule", "zzzzzzzzzz"], 'unknown rule "zzzzzzzzzz"; "npukit rule" lists them'],
@@ -126,6 +130,14 @@ describe("standard input", () => {
     const folder = new Folder({ "b/conftest.py": transferImport });
     expect(placesOf(folder, ["--stdin-filename", "a/test_a.py"], { input: faulty })).toEqual(["a/test_a.py:5"]);
     expect(placesOf(folder, ["--stdin-filename", "b/test_b.py", "-"], { input: faulty })).toEqual([]);
+  });
+
+  test("is skipped by --force-exclude as its file would be, and then comes out as it went in", () => {
+    const folder = new Folder({ "npukit.toml": 'exclude = ["test_old.py"]' });
+    const fixed = (name: string) =>
+      folder.npukit(["check", "--fix", "--force-exclude", "--stdin-filename", name], { input: faulty });
+    expect(fixed("test_old.py")).toMatchObject({ code: 0, stdout: faulty });
+    expect(fixed("test_new.py")).toMatchObject({ code: 0, stdout: clean });
   });
 
   test("comes out fixed, with the findings that are left on stderr and the disk untouched", () => {

@@ -36,7 +36,8 @@ async function dispatch(
 
   const program = localize(new Command("npukit"), terminal)
     .description(t("Find and fix faults in torch_npu test cases.", "查找并修复 torch_npu 测试用例中的问题。"))
-    .version(version, "-V, --version", t("print the version", "显示版本号"));
+    .version(version, "-V, --version", t("print the version", "显示版本号"))
+    .hook("preAction", (_, command) => refuseEmptyArguments(command));
 
   program
     .command("check")
@@ -187,6 +188,13 @@ async function dispatch(
 
   await program.parseAsync(args, { from: "user" });
   return code;
+}
+
+/** An unset variable in a script must not stand for the current folder, which `--fix` would then rewrite. */
+function refuseEmptyArguments(command: Command): void {
+  const option = command.options.find((each) => command.getOptionValue(each.attributeName()) === "");
+  if (option) throw new UserError(say(`the value of ${option.long} is empty`, `${option.long} 的取值为空`));
+  if (command.args.includes("")) throw new UserError(say("an argument is empty", "有一个参数为空"));
 }
 
 /** For an option that takes a list, and may be given more than once. */

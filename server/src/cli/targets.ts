@@ -17,15 +17,23 @@ export async function targetsOf(
 ): Promise<ConfiguredFile[]> {
   const targets: ConfiguredFile[] = [];
   for (const named of paths.map((each) => path.resolve(each))) {
-    if (isFolder(named)) {
-      for (const file of await (await import("../workspace/search")).testFilesIn(named, overrides)) targets.push(file);
-      continue;
-    }
-    const config = await configFor(named, overrides);
-    const wanted = !forceExclude || (await import("../workspace/files/find")).isTestFile(named, config);
-    if (wanted) targets.push({ path: named, config });
+    const files = isFolder(named)
+      ? await (await import("../workspace/search")).testFilesIn(named, overrides)
+      : await namedTarget(named, overrides, forceExclude);
+    for (const file of files) targets.push(file);
   }
   return [...new Map(targets.map((target) => [target.path, target])).values()];
+}
+
+/** A file that is named by its absolute path, or nothing if `forceExclude` skips it. */
+export async function namedTarget(
+  file: string,
+  overrides: ConfigLayer,
+  forceExclude = false,
+): Promise<ConfiguredFile[]> {
+  const config = await configFor(file, overrides);
+  const wanted = !forceExclude || (await import("../workspace/files/find")).isTestFile(file, config);
+  return wanted ? [{ path: file, config }] : [];
 }
 
 /** Throws if there is nothing at the path. Other troubles, such as a loop of links, are met when it is read. */

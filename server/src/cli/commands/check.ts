@@ -5,11 +5,10 @@ import { say, UserError } from "../../text/localized";
 import type { Baseline } from "../../workspace/baseline";
 import { checkText, isPatch, settingsOf } from "../../workspace/check";
 import { type ConfigLayer, withCommandLine } from "../../workspace/config/config";
-import { configFor } from "../../workspace/config/load";
 import { decode, encode } from "../../workspace/files/encoding";
-import { fileError, internalError } from "../../workspace/files/errors";
+import { internalError } from "../../workspace/files/errors";
 import { sourceAt } from "../../workspace/files/neighbours";
-import { type DiskFile, readSource } from "../../workspace/files/read";
+import { assertFolder, type DiskFile, readSource } from "../../workspace/files/read";
 import { diskForOnePass, type FileTree } from "../../workspace/files/tree";
 import type { ConfiguredFile } from "../../workspace/search";
 import { unknownRule } from "../../workspace/suggest";
@@ -20,7 +19,7 @@ import type { Reporter } from "../report/reporter";
 import { sarifReporter } from "../report/sarif";
 import { Summary } from "../report/summary";
 import { textReporter } from "../report/text";
-import { forEachFile, isFolder, targetsOf } from "../targets";
+import { forEachFile, isFolder, namedTarget, targetsOf } from "../targets";
 import type { Terminal } from "../terminal";
 
 const reporters = { text: textReporter, json: jsonReporter, github: githubReporter, sarif: sarifReporter };
@@ -110,7 +109,7 @@ async function checkOne(target: ConfiguredFile, run: Run): Promise<void> {
 
 function overridesOf({ upstream }: CheckOptions): ConfigLayer {
   if (upstream === undefined) return {};
-  if (!isFolder(upstream)) throw fileError(upstream, say("it is not a folder", "这不是文件夹"));
+  assertFolder(upstream);
   return { upstream: path.resolve(upstream) };
 }
 
@@ -132,10 +131,15 @@ async function pipedInput(paths: readonly string[], options: CheckOptions, termi
   }
   const name = path.resolve(options.stdinFilename ?? "stdin.py");
   const toStderr = (text: string | Uint8Array): void => terminal.err(text.toString());
+  const targets = await namedTarget(name, overridesOf(options), options.forceExclude);
+  const bytes = Buffer.concat(await process.stdin.toArray());
+  const printsText = options.fix && !options.diff;
+  // The caller puts the output in place of its text, so a skipped text must come back too.
+  if (printsText && targets.length === 0) terminal.out(bytes);
   return {
-    targets: [{ path: name, config: await configFor(name, overridesOf(options)) }],
-    terminal: options.fix && !options.diff ? { ...terminal, out: toStderr } : terminal,
-    read: async (): Promise<DiskFile> => ({ path: name, ...decode(Buffer.concat(await process.stdin.toArray())) }),
+    targets,
+    terminal: printsText ? { ...terminal, out: toStderr } : terminal,
+    read: async (): Promise<DiskFile> => ({ path: name, ...decode(bytes) }),
     write: async (file: DiskFile, text: string): Promise<void> => terminal.out(encode(text, file.encoding)),
   };
 }

@@ -5,6 +5,7 @@ import { type Scaffold, scaffold } from "../../authoring/scaffold/file";
 import { type Language, say } from "../../text/localized";
 import type { Config } from "../config/config";
 import { causeOf, fileError } from "../files/errors";
+import { assertFolder } from "../files/read";
 import { checkoutFor } from "./checkout";
 import { shippedCatalog } from "./tables";
 
@@ -16,6 +17,8 @@ Licensed under the BSD 3-Clause License; see LICENSE at the root of this reposit
 
 /** A scaffold whose proposed path is absolute: in the torch_npu checkout if there is one, or else below `folder`. */
 export function proposeTest(names: readonly string[], folder: string, config: Config, language: Language): Scaffold {
+  // A misspelt checkout would be created along with the file.
+  if (config.checkout !== undefined) assertFolder(config.checkout);
   const proposal = scaffold(shippedCatalog(), names, scaffoldOptions(config, language));
   return { ...proposal, path: path.resolve(checkoutFor(folder, config) ?? folder, proposal.path) };
 }

@@ -25,3 +25,9 @@ export function readSource(path: string): DiskFile {
     return { path, ...decode(readFileSync(path)) };
   });
 }
+
+export function assertFolder(path: string): void {
+  naming(path, () => {
+    if (!statSync(path).isDirectory()) throw new UserError(say("it is not a folder", "这不是文件夹"));
+  });
+}

@@ -8,15 +8,16 @@ import type { Report } from "../../engine/check";
 import type { Settings } from "../../engine/settings";
 import { sourceAt } from "../files/neighbours";
 import { relativePath } from "../files/paths";
+import { assertFolder } from "../files/read";
 import { disk, type FileTree } from "../files/tree";
 import { sectionsFor } from "./store";
-import { assertUpstream, pristineText } from "./upstream";
+import { pristineText } from "./upstream";
 
 /** Checks a patch's text, saved or not. `file` is absolute, and the findings' offsets are in `text`. */
 export function checkPatchFile(file: string, text: string, upstream: string | undefined, settings: Settings): Report {
   const place = placeOf(file.replaceAll(path.sep, "/"));
   if (upstream === undefined) return checkPatch(text, place, undefined, settings);
-  assertUpstream(upstream);
+  assertFolder(upstream);
   const root = path.resolve(upstream);
   const tree = place === undefined ? disk : patchedTree(root, file.slice(0, -place.length));
   const checkout: Upstream = {

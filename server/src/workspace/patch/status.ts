@@ -5,9 +5,10 @@ import type { FilePatch } from "../../authoring/patch/parse";
 import { Lines } from "../../text/lines";
 import { type Localized, say, UserError } from "../../text/localized";
 import { fileError } from "../files/errors";
+import { assertFolder } from "../files/read";
 import { hunkLineNumbers } from "./apply";
 import { patchFilesIn, readPatch, type StoredPatch } from "./store";
-import { assertUpstream, pristineText } from "./upstream";
+import { pristineText } from "./upstream";
 
 /** From best to worst. `patch -p1` succeeds in the first two. */
 export const patchStates = ["applies", "fuzzy", "conflicts", "missing", "malformed"] as const;
@@ -43,7 +44,7 @@ export async function statusOfPatches(
   upstream: string,
   { signal, onProgress }: StatusOptions = {},
 ): Promise<PatchStatus[]> {
-  assertUpstream(upstream);
+  assertFolder(upstream);
   const files = patchFilesIn(checkout);
   if (files.length === 0)
     throw fileError(checkout, say("it has no patch under test_upstream", "test_upstream 下没有补丁"));

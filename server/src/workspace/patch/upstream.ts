@@ -1,4 +1,4 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import path from "node:path";
 import { staysInside } from "../../authoring/patch/place";
 import { say } from "../../text/localized";
@@ -23,11 +23,6 @@ export function upstreamFile(file: string): UpstreamFile {
   if (commitOf(root, "HEAD") === undefined) throw fileError(root, say("it has no commit yet", "还没有任何提交"));
   const target = relativePath(root, path.join(folder, path.basename(file)));
   return { root, target, committed: contentAt(root, "HEAD", target) };
-}
-
-export function assertUpstream(upstream: string): void {
-  if (naming(upstream, () => statSync(upstream)).isDirectory()) return;
-  throw fileError(upstream, say("it is not a folder", "这不是文件夹"));
 }
 
 /** An upstream file before any patch: as committed, since the work tree may have patches on it; or, without git, as it is. */
