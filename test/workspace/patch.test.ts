@@ -118,6 +118,16 @@ describe("export", () => {
     await expect(exportText(`${adapted}mine = 1\n`)).rejects.toThrow("uncommitted edits");
   });
 
+  test.each([
+    ["GBK", Buffer.from(`${adapted}# \xd6\xd0\n`, "latin1"), "line 32 is not valid utf-8"],
+    ["declared GBK", Buffer.from(`# coding: gbk\n${adapted}# \xd6\xd0\n`, "latin1"), "save the file as UTF-8"],
+    ["UTF-16", Buffer.from(`\uFEFF${adapted}`, "utf16le"), "saved as UTF-16"],
+  ])("writes no patch that it could not read again, from %s", async (_, bytes, cause) => {
+    const { npu, exportText } = checkouts();
+    await expect(exportText(bytes, true)).rejects.toThrow(cause);
+    expect(npu.read(stored)).toBe(patchOf(original, adapted));
+  });
+
   test("refuses an unchanged file, and a file of the torch_npu checkout", async () => {
     const { upstream, exportText } = checkouts();
     await expect(exportText(original)).rejects.toThrow("nothing to export");

@@ -110,3 +110,13 @@ test("takes committed changes from a base, and refuses when there is none", asyn
   await expect(draft(folder)).rejects.toThrow("No test or patch has changed");
   expect(await draft(folder, "HEAD~1")).toContain("除测试外，还改动了 `torch_npu/x.py`");
 });
+
+test("a comment in GBK is no change to the test that holds it", async () => {
+  const text = `# coding: gbk\n${testFile.replace("(1, 1)", "(1, 1)  # \xd6\xd0")}`;
+  const folder = checkout()
+    .write({ [target]: Buffer.from(text.replace(".npu()", ""), "latin1") })
+    .commit();
+  const result = await draft(folder.write({ [target]: Buffer.from(text, "latin1") }));
+  expect(result).toContain("TestX.test_pinned");
+  expect(result).not.toContain("TestX.test_plain");
+});

@@ -1,9 +1,11 @@
+import { isUtf8 } from "node:buffer";
 import { mkdirSync, readFileSync, realpathSync } from "node:fs";
 import path from "node:path";
 import { applyHunks } from "../../authoring/patch/apply";
 import { droppedHunks } from "../../authoring/patch/dropped";
 import { patchFolder, placesFor } from "../../authoring/patch/place";
 import { type Localized, say } from "../../text/localized";
+import { decode } from "../files/encoding";
 import { fileError, naming } from "../files/errors";
 import { displayPath, relativePath } from "../files/paths";
 import { writeAtomically } from "../files/write";
@@ -40,7 +42,15 @@ export async function exportPatch(file: string, checkout: string, force: boolean
     );
   }
 
+  // A file that Python cannot read is not worth a patch.
+  naming(file, () => decode(edited));
   const patch = gitDiff(target, committed, edited);
+  if (!isUtf8(patch)) {
+    throw fileError(
+      file,
+      say("a patch cannot declare an encoding; save the file as UTF-8", "补丁无法声明编码；请将文件另存为 UTF-8"),
+    );
+  }
   const existing = patchFor(checkout, target);
   const destination = existing?.file ?? path.resolve(checkout, patchFolder, placesFor(target)[0]);
   const name = displayPath(destination);

@@ -8,7 +8,9 @@ import { checkoutFor } from "../api/checkout";
 import { reportOn } from "../api/lookup";
 import { settingsOf } from "../check";
 import type { Config } from "../config/config";
+import { decode } from "../files/encoding";
 import { readSource } from "../files/read";
+import { orNothing } from "../files/tree";
 import { changesSince, contentAt, forkPoint, lastPublishedCommit, requireRepository } from "../git";
 import { describePatch, describeTestFile } from "./changed-tests";
 
@@ -36,7 +38,9 @@ export async function draftPullRequest(folder: string, config: Config, since?: s
   const files = changes.flatMap(({ path: name, oldPath, deleted }) => {
     const isPatch = placeOf(name) !== undefined;
     if (deleted || !(isPatch || /^test\/.*\.py$/.test(name))) return [];
-    const before = oldPath === undefined ? undefined : contentAt(root, base, oldPath)?.toString();
+    const bytes = oldPath === undefined ? undefined : contentAt(root, base, oldPath);
+    // The change may be the very repair of a file that did not decode.
+    const before = bytes && (orNothing(decode)(bytes)?.text ?? bytes.toString());
     const revision = { root, path: name, before, config, settings };
     return isPatch ? describePatch(revision) : describeTestFile(revision);
   });
