@@ -97,6 +97,10 @@ describe("a report", () => {
     expect(report(typed).nearNames[0]).toBe(meant);
   });
 
+  test("suggests nothing for a short name that shares no letter with any", () => {
+    expect(report("中文").nearNames).toEqual([]);
+  });
+
   test("joins the releases that list one API under two names", () => {
     for (const name of ["torch.autograd.FunctionCtx.mark_dirty", "torch.autograd.function.FunctionCtx.mark_dirty"]) {
       expect(report(name).releases.map(({ listed }) => listed)).toEqual([true, true, true, true]);

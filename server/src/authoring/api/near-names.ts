@@ -28,7 +28,7 @@ export function nearNames(catalog: Catalog, api: Api): string[] {
           : distance(leaf, leafOf(lower)),
       cost: distance(typed, tailOf(lower)),
     }))
-    .filter(({ leafCost, cost }) => leafCost <= slips || cost <= 2)
+    .filter(({ leafCost, cost }) => leafCost <= slips || cost <= Math.min(2, typed.length / 2))
     .sort((a, b) => a.cost + 2 * a.leafCost - (b.cost + 2 * b.leafCost) || a.candidate.length - b.candidate.length)
     .slice(0, most)
     .map(({ candidate }) => candidate);
