@@ -119,3 +119,13 @@ test.each([
   const { summary, results } = read([output]);
   expect(judge(exitCode, summary, results, undefined).verdict).toBe(verdict);
 });
+
+test.each([
+  ["3.10", ""],
+  ["3.11", `${"=".repeat(70)}\nUNEXPECTED SUCCESS: test_a (__main__.T.test_a)\n`],
+])("an unexpected success says why it failed, on Python %s", (_, block) => {
+  const reader = new OutputReader();
+  reader.push(`test_a (__main__.T) ... unexpected success\n\n${block}${rule}\n`);
+  reader.push("Ran 1 test in 0.001s\n\nFAILED (unexpected successes=1)\n");
+  expect(reader.finish()).toMatchObject([{ status: "failed", failures: [{ traceback: "unexpected success" }] }]);
+});

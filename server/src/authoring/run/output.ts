@@ -144,7 +144,10 @@ export class OutputReader {
 function describe(entry: Entry, isComplete: boolean): PrintedTest {
   const { className, name, blocks } = entry;
   const status = statusOf(entry, isComplete);
-  const failures = blocks.map(({ subtest, lines }) => ({ subtest, traceback: tracebackIn(lines) }));
+  const printed = blocks.map(({ subtest, lines }) => ({ subtest, traceback: tracebackIn(lines) }));
+  // An unexpected success has no traceback to say why it failed, and up to Python 3.10 no block either.
+  const isBare = entry.unexpectedSuccess && printed.every(({ traceback }) => traceback === "");
+  const failures = isBare ? [{ subtest: undefined, traceback: "unexpected success" }] : printed;
   return { className, name, status, failures, skipReason: status === "skipped" ? entry.skipReason : undefined };
 }
 
