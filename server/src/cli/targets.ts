@@ -1,5 +1,6 @@
 import { type Stats, statSync } from "node:fs";
 import path from "node:path";
+import { setFlagsFromString } from "node:v8";
 import type { ConfigLayer } from "../workspace/config/config";
 import { configFor } from "../workspace/config/load";
 import { causeOf, failureIn, fileError } from "../workspace/files/errors";
@@ -54,6 +55,9 @@ export async function forEachFile<File extends { readonly path: string }>(
   terminal: Terminal,
   work: (file: File) => Promise<void>,
 ): Promise<string[]> {
+  // A run is over before inlining pays for its compile time, so it is quicker to compile more code less well.
+  setFlagsFromString("--no-turbo-inlining");
+  setFlagsFromString("--sparkplug");
   const failures: string[] = [];
   for (const file of files) {
     try {

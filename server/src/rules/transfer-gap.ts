@@ -1,6 +1,6 @@
-import { isMocked, type Mention, wouldFail } from "../devices/flow";
+import { isMocked, type Mention, type Site, wouldFail } from "../devices/flow";
 import { deviceCues } from "../devices/relevance";
-import { pathOf } from "../devices/values";
+import { numberOf, pathOf, wholeText } from "../devices/values";
 import { capabilityVariable, falseOnNpu, noneOnNpu } from "../facts/transfer";
 import type { Node } from "../python/ast";
 import { quoteAt, textOf } from "../python/edits";
@@ -173,6 +173,36 @@ function autocastChecks({ module, flow }: RuleContext): Problem[] {
     });
 }
 
+/** What transfer_to_npu changes although it is no device. */
+function overreach({ flow }: RuleContext): Problem[] {
+  if (!flow.process.transfer) return [];
+  const isRun = (site: Site): boolean => site.transfer && site.reach === "live";
+  const types = flow.references.filter(
+    ({ node, value, site }) => isRun(site) && value.path === "torch.cuda.DoubleTensor" && value.node === node,
+  );
+  const fields = flow.calls
+    .filter(({ path, site }) => isRun(site) && path === "torch.autograd.profiler_util.Kernel")
+    .flatMap(({ args, keywords }) => {
+      const device = keywords.get("device");
+      const strings = [...args, ...(device ? [device] : [])].filter(({ value }) =>
+        /^(?!cuda(:\d+)?$).*cuda/.test(wholeText(value) ?? ""),
+      );
+      return device && numberOf(device.value) !== undefined ? [...strings, device] : strings;
+    });
+  const isFloat = say(
+    "transfer_to_npu makes torch.cuda.DoubleTensor the NPU's FloatTensor, so this is float32. Say FloatTensor.",
+    "transfer_to_npu 把 torch.cuda.DoubleTensor 变成 NPU 的 FloatTensor，这里其实是 float32。请改写为 FloatTensor。",
+  );
+  const isRewritten = say(
+    "transfer_to_npu rewrites this field of a Kernel as if it were a device. Drop the import, or expect the NPU's spelling.",
+    "transfer_to_npu 会把 Kernel 的这个字段当作设备改写。请去掉该导入，或按 NPU 的写法给出期望值。",
+  );
+  return [
+    ...types.map(({ node: { start, end } }) => ({ start, end, message: isFloat })),
+    ...fields.map(({ node: { start, end } }) => ({ start, end, message: isRewritten })),
+  ];
+}
+
 function hiddenBranches({ flow }: RuleContext): Problem[] {
   const message = say(
     "transfer_to_npu makes this CUDA probe true, so the NPU branch after it never runs. Test for the NPU first.",
@@ -197,6 +227,7 @@ export const transferGap: Rule = {
       ...unredirectedUses(context),
       ...references.flatMap((mention) => [...absentFeature(context, mention), ...cardSelection(context, mention)]),
       ...autocastChecks(context),
+      ...overreach(context),
       ...hiddenBranches(context),
     ];
   },

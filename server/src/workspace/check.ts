@@ -21,9 +21,6 @@ function startParser(): Promise<void> {
   // V8 starts to optimise the grammar's huge lexer after a few lines, and Node waits for that before it exits.
   // With this budget, only a run long enough to gain from it does so.
   setFlagsFromString("--wasm-tiering-budget=100000000");
-  // A check is over before inlining pays for its compile time, so it is quicker to compile more code less well.
-  setFlagsFromString("--no-turbo-inlining");
-  setFlagsFromString("--sparkplug");
   // Left alone, V8 lets garbage grow to four times the live heap on a machine with memory to spare.
   setFlagsFromString("--heap-growing-percent=100");
   return loadParser(path.join(packageRoot(), "dist"));

@@ -8,7 +8,7 @@ import { openGuard } from "./opening-guards";
 
 /** How the use reads once it is rewritten, or undefined if it cannot be. */
 export function npuLabelOf({ kind, label }: CudaUse): string | undefined {
-  if (kind === "api") return label.endsWith("get_device_capability") ? undefined : npuPathOf(label);
+  if (kind === "api") return npuPathOf(label);
   if (label.endsWith("Backend.NCCL")) return '"hccl"';
   return label.replace(/cuda/gi, "npu").replace(/nccl/gi, "hccl");
 }
@@ -34,7 +34,8 @@ export function rewriteFix(context: RuleContext, runs: readonly [CudaUse, ...Cud
     ({ site }) => site,
   );
   const guards = new Set(sites.flatMap(({ guard, reach }): Guard[] => (guard && reach !== "foreign" ? [guard] : [])));
-  const isProbe = /is_available|device_count|is_nccl_available/.test(use.label);
+  // A probe opens whatever hangs on it, and the NPU's capability is None unless a variable sets it.
+  const isProbe = /is_(nccl_)?available|device_count|get_device_capability/.test(use.label);
   const title: Localized =
     guards.size > 0
       ? say(`Use ${npuLabel} and open its guard`, `改用 ${npuLabel} 并打开其守卫条件`)

@@ -54,14 +54,14 @@ export function usesOfName(
   if (!isCalled && (isAliased || isListedBesideNpu(node) || reference.node !== node)) return [];
   const isFault = !flow.decidingProbes.has(node) && !isMereQuestion(node, path);
   const redirects = needsCuda(path) ? isRedirected(path) : true;
-  const isCapability = path.endsWith("get_device_capability");
+
   return [
     {
       ...span,
       kind: "api",
       isFault,
       isRedirected: redirects,
-      rewrite: () => (isCapability ? undefined : rewriteReference(module, reference)),
+      rewrite: () => rewriteReference(module, reference),
     },
   ];
 }
