@@ -1,4 +1,5 @@
-import { mkdirSync, readFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { mkdirSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
 import { type BuildOptions, build, type Plugin, type PluginBuild } from "esbuild";
 import writeFileAtomic from "write-file-atomic";
@@ -6,6 +7,7 @@ import { thirdPartyNotices } from "./notices";
 
 const root = path.resolve(__dirname, "..");
 const dist = path.join(root, "dist");
+const codeCache = path.join(dist, `cli-${process.platform}-${process.arch}.cache`);
 
 /**
  * Node scans a whole file before it runs any of it. Each of these libraries gets a file of its own, which is
@@ -37,7 +39,8 @@ const separateFiles: Plugin = {
 };
 
 const bundles: BuildOptions[] = [
-  { entryPoints: { npukit: "server/src/main.ts" }, plugins: [separateFiles] },
+  { entryPoints: { npukit: "server/src/launch.ts" } },
+  { entryPoints: { cli: "server/src/main.ts" }, plugins: [separateFiles] },
   { entryPoints: { server: "server/src/lsp/server.ts" }, plugins: [separateFiles] },
   { entryPoints: { extension: "client/src/extension.ts" }, external: ["vscode"] },
   { entryPoints: Object.fromEntries(lazyLibraries.map((name) => [`lib/${name}`, name])), minifyIdentifiers: true },
@@ -77,13 +80,35 @@ async function bundle(options: BuildOptions): Promise<string[]> {
   return Object.values(metafile.outputs).flatMap((output) => Object.keys(output.inputs));
 }
 
+/** Checks the examples, so that all the code of a check is compiled, and gives what V8 made of it. */
+function compiledCli(): Buffer {
+  // V8 takes cached code only under the flags that it was made with, and at a start none is set yet.
+  const program = `
+    require("node:v8").setFlagsFromString = () => {};
+    process.argv = [process.execPath, "npukit", "check", "examples"];
+    process.execArgv = [];
+    const { script } = require("./dist/npukit.js");
+    process.on("exit", () => require("node:fs").writeFileSync(3, script.createCachedData()));`;
+  const stdio = ["ignore", "ignore", "pipe", "pipe"] as const;
+  const { output, stderr } = spawnSync(process.execPath, ["-e", program], {
+    cwd: root,
+    stdio: [...stdio],
+    maxBuffer: 2 ** 26,
+  });
+  if (!output[3]?.length) throw new Error(`The built CLI does not start: ${stderr}`);
+  return output[3];
+}
+
 async function main(): Promise<void> {
+  // V8 would take the old code for any new source of the same length.
+  rmSync(codeCache, { force: true });
   const inputs = (await Promise.all(bundles.map(bundle))).flat();
   for (const file of wasmFiles) {
     inputs.push(`node_modules/${file}`);
     await publish(path.join(dist, path.basename(file)), readFileSync(path.join(root, "node_modules", file)));
   }
   await publish(path.join(dist, "THIRD-PARTY-NOTICES.txt"), thirdPartyNotices(root, inputs));
+  await publish(codeCache, compiledCli());
 }
 
 main().catch((error: Error) => {
