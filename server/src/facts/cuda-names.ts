@@ -21,7 +21,8 @@ const analogues: ReadonlyMap<string, string> = new Map([
 ]);
 
 /** They live in torch.cuda, but work the same on any host. */
-const deviceNeutral = /^torch\.cuda\.(OutOfMemoryError|AcceleratorError|_memory_viz|_sanitizer|__\w+__)(\.|$)/;
+const deviceNeutral =
+  /^torch\.cuda\.(OutOfMemoryError|AcceleratorError|_memory_viz|_sanitizer|comm\.reduce_add|__\w+__)(\.|$)/;
 
 /** Without CUDA they return at once, where the rest raise. */
 const silentWithoutCuda =
