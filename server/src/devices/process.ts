@@ -58,7 +58,7 @@ function stepsOf(file: Neighbour): readonly Step[] {
   return steps;
 }
 
-const elsewhere: Node = { kind: "pass", start: 0, end: 0, values: [] };
+const elsewhere: Node = { kind: "pass", start: 0, end: 0, parent: undefined, values: [] };
 
 /** The state of a Python process on an NPU host, as far as imports decide it. */
 export class Process {

@@ -1,7 +1,8 @@
 import type { Span } from "../text/edits";
 
 interface Syntax extends Span {
-  parent?: Node;
+  /** Never left out, so that all nodes of a kind have one layout in V8. */
+  parent: Node | undefined;
 }
 
 export interface Name extends Syntax {

@@ -1,26 +1,44 @@
-import type { Clause, Entry, Expression, Keyword, Name, Parameter, TextPart } from "./ast";
-import type { RawNode } from "./parser";
+import type { Call, Clause, Collection, Entry, Expression, Keyword, Name, Parameter, TextPart } from "./ast";
+import { maxExpressionDepth } from "./limits";
+import { parseRaw, type RawNode } from "./parser";
+import type { Shape } from "./shape";
 
-const collectionTypes: Readonly<Record<string, "list" | "tuple" | "set">> = {
-  list: "list",
-  list_pattern: "list",
-  set: "set",
-  tuple: "tuple",
-  tuple_pattern: "tuple",
-  expression_list: "tuple",
-  pattern_list: "tuple",
-};
+/** What some brackets hold cannot be read apart from the rest of their line. */
+export class BrokenShape extends Error {}
 
-/** Turns tree-sitter's nodes for one line into our own. */
+/** Until `linkParents` sets it. */
+const parent = undefined;
+
+const noKeywords: readonly Keyword[] = [];
+
+/** A node of tree-sitter's, and the lowering of the shape that it is in. */
+interface Part {
+  readonly lowering: ExpressionLowering;
+  readonly node: RawNode;
+}
+
+/** Turns tree-sitter's nodes for one shape into our own, with the line's own words and the file's offsets. */
 export class ExpressionLowering {
-  constructor(private readonly source: string) {}
+  constructor(
+    private readonly line: string,
+    private readonly offset: number,
+    private readonly shape: Shape,
+    /** How many characters tree-sitter read before the shape's text. */
+    private readonly lead: number,
+    private readonly depth: number,
+  ) {}
+
+  /** The offset in the file of a position of tree-sitter's. */
+  at(position: number): number {
+    return this.offset + (this.shape.offsets[position - this.lead] ?? this.line.length);
+  }
 
   textOf(node: RawNode): string {
-    return this.source.slice(node.start, node.end);
+    return this.line.slice(this.at(node.start) - this.offset, this.at(node.end) - this.offset);
   }
 
   name(node: RawNode): Name {
-    return { kind: "name", start: node.start, end: node.end, id: this.textOf(node) };
+    return { kind: "name", start: this.at(node.start), end: this.at(node.end), parent, id: this.textOf(node) };
   }
 
   all(nodes: readonly RawNode[]): Expression[] {
@@ -30,179 +48,228 @@ export class ExpressionLowering {
   /** Expressions with commas between them and no brackets around. */
   bareTuple(nodes: readonly RawNode[], whole: RawNode): Expression {
     if (nodes[0] && nodes.length === 1 && !whole.tokens.includes(",")) return this.expression(nodes[0]);
-    return {
-      kind: "collection",
-      start: nodes[0]?.start ?? whole.start,
-      end: whole.end,
-      type: "tuple",
-      items: this.all(nodes),
-    };
+    return this.collection(whole, "tuple");
+  }
+
+  /** The brackets that open at a position, parsed as an expression: alone, or after a name. */
+  private groupAt(position: number, lead: "" | "a"): Part | undefined {
+    const shape = this.shape.groups?.get(position - this.lead);
+    if (!shape) return undefined;
+    const { root, hasError, depth } = parseRaw(lead + shape.text);
+    const node = root.children[0]?.children[0];
+    if (hasError || !node || this.depth + depth > maxExpressionDepth) throw new BrokenShape();
+    return { lowering: new ExpressionLowering(this.line, this.offset, shape, lead.length, this.depth + depth), node };
   }
 
   expression(node: RawNode): Expression {
-    const { start, end, type, children } = node;
-    return this.atom(node) ?? this.operation(node) ?? { kind: "opaque", start, end, type, parts: this.all(children) };
+    if (node.type === "identifier") return this.name(node);
+    const start = this.at(node.start);
+    const end = this.at(node.end);
+    return (
+      this.operation(node, start, end) ??
+      this.atom(node, start, end) ?? {
+        kind: "opaque",
+        start,
+        end,
+        parent,
+        type: node.type,
+        parts: this.all(node.children),
+      }
+    );
   }
 
-  private atom(node: RawNode): Expression | undefined {
-    const { start, end, type, children } = node;
+  private atom(node: RawNode, start: number, end: number): Expression | undefined {
+    const { type, children } = node;
     switch (type) {
-      case "identifier":
-        return this.name(node);
       case "integer":
       case "float":
-        return { kind: "constant", start, end, value: Number(this.textOf(node).replaceAll("_", "")) };
+        return { kind: "constant", start, end, parent, value: numberIn(this.textOf(node)) };
+      case "string":
+        return { kind: "string", start, end, parent, parts: this.stringParts(node) };
       case "true":
       case "false":
-        return { kind: "constant", start, end, value: type === "true" };
       case "none":
-        return { kind: "constant", start, end, value: null };
-      case "string":
-        return { kind: "string", start, end, parts: this.stringParts(node) };
+        return { kind: "constant", start, end, parent, value: type === "none" ? null : type === "true" };
       case "concatenated_string":
-        return { kind: "string", start, end, parts: children.flatMap((child) => this.stringParts(child)) };
+        return { kind: "string", start, end, parent, parts: children.flatMap((child) => this.stringParts(child)) };
       case "dictionary":
-        return { kind: "dictionary", start, end, entries: children.map((child) => this.entry(child)) };
+        return { kind: "dictionary", start, end, parent, entries: children.map((child) => this.entry(child)) };
+      case "tuple":
+      case "expression_list":
+      case "pattern_list":
+        return this.collection(node, "tuple");
+      case "list":
+      case "list_pattern":
+        return this.grouped(node) ?? this.collection(node, "list");
+      case "set":
+        return this.grouped(node) ?? this.collection(node, "set");
+      case "tuple_pattern":
+      case "parenthesized_expression":
+        return this.grouped(node) ?? this.bareTuple(children, node);
+      default:
+        return undefined;
     }
-    const collection = collectionTypes[type];
-    if (!collection) return undefined;
-    if (type === "tuple_pattern") return this.bareTuple(children, node);
-    return { kind: "collection", start, end, type: collection, items: this.all(children) };
   }
 
-  private operation(node: RawNode): Expression | undefined {
-    const { start, end, children, tokens } = node;
-    const [first, second, third] = children;
+  private grouped(node: RawNode): Expression | undefined {
+    const group = this.groupAt(node.start, "");
+    return group?.lowering.expression(group.node);
+  }
+
+  private collection(node: RawNode, type: Collection["type"]): Collection {
+    const items = this.all(node.children);
+    return { kind: "collection", start: this.at(node.start), end: this.at(node.end), parent, type, items };
+  }
+
+  private operation(node: RawNode, start: number, end: number): Expression | undefined {
+    const { children, tokens } = node;
+    const first = children[0];
     if (!first) return undefined;
-    const operator = tokens[0] ?? "";
     switch (node.type) {
-      case "parenthesized_expression":
+      case "attribute":
+      case "call":
+      case "subscript": {
+        if (children.length < 2) return undefined;
+        const head = this.expression(first);
+        // The grammar can read `*a.b()` as `(*a).b()`; the star belongs outside.
+        if (head.kind !== "starred") return this.postfix(node, head, start, end);
+        return { kind: "starred", start, end, parent, value: this.postfix(node, head.value, start + 1, end) };
+      }
       case "as_pattern":
       case "as_pattern_target":
         return this.expression(first);
       case "list_splat":
       case "list_splat_pattern":
-        return { kind: "starred", start, end, value: this.expression(first) };
+        return { kind: "starred", start, end, parent, value: this.expression(first) };
       case "not_operator":
       case "unary_operator":
-        return { kind: "unary", start, end, operator, operand: this.expression(first) };
-      case "lambda": {
-        const parameters = second ? this.parameters(first) : [];
-        return { kind: "lambda", start, end, parameters, result: this.expression(second ?? first) };
-      }
+        return { kind: "unary", start, end, parent, operator: tokens[0] ?? "", operand: this.expression(first) };
+    }
+    const second = children[1];
+    if (node.type === "lambda") {
+      const parameters = second ? this.parameters(first) : [];
+      return { kind: "lambda", start, end, parent, parameters, result: this.expression(second ?? first) };
     }
     if (!second) return undefined;
     switch (node.type) {
-      case "attribute":
-        return this.postfix(node, first, (object, from) => {
-          const name = this.textOf(children.at(-1) ?? second);
-          return { kind: "attribute", start: from, end, object, name, objectLength: first.end - from };
-        });
-      case "call":
-        return this.postfix(node, first, (callee, from) => {
-          const [args, keywords] = this.argumentsOf(second);
-          return { kind: "call", start: from, end, callee, args, keywords };
-        });
-      case "subscript":
-        return this.postfix(node, first, (object, from) => {
-          return { kind: "subscript", start: from, end, object, indices: this.all(children.slice(1)) };
-        });
-      case "binary_operator":
-        return { kind: "binary", start, end, operator, left: this.expression(first), right: this.expression(second) };
+      case "binary_operator": {
+        const left = this.expression(first);
+        return { kind: "binary", start, end, parent, operator: tokens[0] ?? "", left, right: this.expression(second) };
+      }
       case "boolean_operator": {
-        const [left, right] = [this.expression(first), this.expression(second)];
-        return { kind: "logical", start, end, operator: operator === "or" ? "or" : "and", left, right };
+        const operator = tokens[0] === "or" ? "or" : "and";
+        const left = this.expression(first);
+        return { kind: "logical", start, end, parent, operator, left, right: this.expression(second) };
       }
       case "comparison_operator":
-        return { kind: "comparison", start, end, operators: tokens, operands: this.all(children) };
+        return { kind: "comparison", start, end, parent, operators: tokens, operands: this.all(children) };
       case "conditional_expression": {
-        if (!third) return undefined;
-        const [ifTrue, test, ifFalse] = [this.expression(first), this.expression(second), this.expression(third)];
-        return { kind: "conditional", start, end, ifTrue, test, ifFalse };
+        const [ifTrue, test, ifFalse] = this.all(children);
+        return ifTrue && test && ifFalse && { kind: "conditional", start, end, parent, ifTrue, test, ifFalse };
       }
       case "named_expression":
-        return { kind: "walrus", start, end, target: this.name(first), value: this.expression(second) };
+        return { kind: "walrus", start, end, parent, target: this.name(first), value: this.expression(second) };
       case "list_comprehension":
       case "set_comprehension":
       case "dictionary_comprehension":
       case "generator_expression": {
         const element = first.type === "pair" ? this.entry(first) : this.expression(first);
         const clauses = children.slice(1).map((child) => this.clause(child));
-        return { kind: "comprehension", start, end, element, clauses };
+        return { kind: "comprehension", start, end, parent, element, clauses };
       }
     }
     return undefined;
   }
 
-  /** The grammar can read `*a.b()` as `(*a).b()`; the star belongs outside. */
-  private postfix(node: RawNode, inner: RawNode, build: (inner: Expression, start: number) => Expression): Expression {
-    const lowered = this.expression(inner);
-    if (lowered.kind !== "starred") return build(lowered, node.start);
-    return { kind: "starred", start: node.start, end: node.end, value: build(lowered.value, node.start + 1) };
+  /** `head.name`, `head(...)` or `head[...]`. */
+  private postfix({ type, children }: RawNode, head: Expression, start: number, end: number): Expression {
+    const last = children[children.length - 1] as RawNode;
+    if (type === "attribute") {
+      const objectLength = this.at((children[0] as RawNode).end) - start;
+      return { kind: "attribute", start, end, parent, object: head, name: this.textOf(last), objectLength };
+    }
+    if (type === "call") {
+      const { args, keywords } = this.argumentsOf(children[1] as RawNode);
+      return { kind: "call", start, end, parent, callee: head, args, keywords };
+    }
+    const group = this.groupAt(last.start - 1, "a");
+    const indices = group ? group.lowering.all(group.node.children.slice(1)) : this.all(children.slice(1));
+    return { kind: "subscript", start, end, parent, object: head, indices };
   }
 
-  argumentsOf(list: RawNode): [Expression[], Keyword[]] {
-    if (list.type !== "argument_list") return [[this.expression(list)], []];
-    const args: Expression[] = [];
-    const keywords: Keyword[] = [];
-    for (const node of list.children) {
-      const {
-        start,
-        end,
-        children: [first, second],
-      } = node;
-      if (node.type === "keyword_argument" && first && second) {
-        keywords.push({ kind: "keyword", start, end, name: this.textOf(first), value: this.expression(second) });
-      } else if (node.type === "dictionary_splat" && first) {
-        keywords.push({ kind: "keyword", start, end, name: undefined, value: this.expression(first) });
-      } else args.push(this.expression(node));
-    }
-    return [args, keywords];
+  argumentsOf(list: RawNode): Pick<Call, "args" | "keywords"> {
+    const group = this.groupAt(list.start, "a");
+    if (group) return group.lowering.argumentsOf(group.node.children[1] ?? group.node);
+    if (list.type !== "argument_list") return { args: [this.expression(list)], keywords: noKeywords };
+    if (!list.children.some(isKeyword)) return { args: this.all(list.children), keywords: noKeywords };
+    return {
+      args: this.all(list.children.filter((node) => !isKeyword(node))),
+      keywords: list.children.filter(isKeyword).map((node) => this.keyword(node)),
+    };
+  }
+
+  private keyword({ start, end, children }: RawNode): Keyword {
+    const name = children.length > 1 ? this.textOf(children[0] as RawNode) : undefined;
+    const value = this.expression((children[1] ?? children[0]) as RawNode);
+    return { kind: "keyword", start: this.at(start), end: this.at(end), parent, name, value };
   }
 
   parameters(list: RawNode): Parameter[] {
     const parameters: Parameter[] = [];
     let mode: Parameter["mode"] = "plain";
     for (const node of list.children) {
-      const { start, end } = node;
-      const hasDefault = node.type.endsWith("default_parameter");
+      const hasDefault = node.type === "default_parameter" || node.type === "typed_default_parameter";
       const head = hasDefault || node.type === "typed_parameter" ? (node.children[0] ?? node) : node;
-      const [, stars = "", name = ""] = /^(\**)\s*(.*)$/s.exec(this.textOf(head)) ?? [];
+      const written = this.textOf(head);
+      const stars = written[0] !== "*" ? undefined : written[1] === "*" ? "**" : "*";
+      const name = stars ? written.replace(/^\*+\s*/, "") : written;
       if (name !== "" && name !== "/") {
         const fallback = hasDefault ? this.expression(node.children.at(-1) ?? node) : undefined;
-        const own = stars === "*" || stars === "**" ? stars : mode;
-        parameters.push({ kind: "parameter", start, end, name, mode: own, fallback });
+        const start = this.at(node.start);
+        parameters.push({
+          kind: "parameter",
+          start,
+          end: this.at(node.end),
+          parent,
+          name,
+          mode: stars ?? mode,
+          fallback,
+        });
       }
       if (stars) mode = "keyword-only";
     }
     return parameters;
   }
 
-  private stringParts(string: RawNode): (TextPart | Expression)[] {
-    return string.children.map((node) =>
+  private stringParts({ children }: RawNode): (TextPart | Expression)[] {
+    const parts = children.map((node): TextPart | Expression =>
       node.type === "string_content"
-        ? { kind: "text", start: node.start, end: node.end, text: this.textOf(node) }
+        ? { kind: "text", start: this.at(node.start), end: this.at(node.end), parent, text: this.textOf(node) }
         : this.expression(node.children[0] ?? node),
     );
+    // An empty string has the shape of any other.
+    return parts[0]?.kind === "text" && parts[0].text === "" ? [] : parts;
   }
 
   private entry(node: RawNode): Entry {
-    const {
-      start,
-      end,
-      children: [first, second],
-    } = node;
+    const [first, second] = node.children;
     const key = first && second && this.expression(first);
-    return { kind: "entry", start, end, key, value: this.expression(second ?? first ?? node) };
+    const value = this.expression(second ?? first ?? node);
+    return { kind: "entry", start: this.at(node.start), end: this.at(node.end), parent, key, value };
   }
 
   private clause(node: RawNode): Clause {
-    const {
-      start,
-      end,
-      children: [first, second],
-    } = node;
+    const [first, second] = node.children;
     const target = first && second && this.expression(first);
-    return { kind: "clause", start, end, target, source: this.expression(second ?? first ?? node) };
+    const source = this.expression(second ?? first ?? node);
+    return { kind: "clause", start: this.at(node.start), end: this.at(node.end), parent, target, source };
   }
+}
+
+function isKeyword({ type, children }: RawNode): boolean {
+  return type === "keyword_argument" ? children.length > 1 : type === "dictionary_splat" && children.length > 0;
+}
+
+function numberIn(text: string): number {
+  return Number(text.includes("_") ? text.replaceAll("_", "") : text);
 }

@@ -1,61 +1,83 @@
 import type { Alias, Command, Expression, Statement, WithItem } from "./ast";
-import { ExpressionLowering } from "./lower-expression";
+import type { ExpressionLowering } from "./lower-expression";
 import type { RawNode, RawTree } from "./parser";
 
-const commands: Readonly<Record<string, Command["kind"]>> = {
-  return_statement: "return",
-  raise_statement: "raise",
-  assert_statement: "assert",
-  delete_statement: "del",
-  global_statement: "global",
-  nonlocal_statement: "nonlocal",
-  pass_statement: "pass",
-  break_statement: "break",
-  continue_statement: "continue",
-};
+const commands: ReadonlyMap<string, Command["kind"]> = new Map([
+  ["return_statement", "return"],
+  ["raise_statement", "raise"],
+  ["assert_statement", "assert"],
+  ["delete_statement", "del"],
+  ["global_statement", "global"],
+  ["nonlocal_statement", "nonlocal"],
+  ["pass_statement", "pass"],
+  ["break_statement", "break"],
+  ["continue_statement", "continue"],
+]);
+
+/** Until `linkParents` sets it. */
+const parent = undefined;
 
 /** The statements of one logical line. A `def`, `class`, `for` or `with` header comes with an empty body. */
-export function lowerLine(source: string, { root, hasError }: RawTree): Statement[] {
-  const lowering = new ExpressionLowering(source);
-  const unfinished = (node: RawNode): Statement => {
-    const end = Math.min(node.end, source.length - 1);
-    return { kind: "unfinished", start: node.start, end, values: lowering.all(node.children), body: [] };
-  };
+export function lowerLine({ root, hasError }: RawTree, lowering: ExpressionLowering): Statement[] {
   // A definition is worth keeping with a half-typed signature: its body still belongs to it.
-  const isDefinition = root.children[0]?.type.endsWith("_definition");
-  if (hasError && !isDefinition) return [unfinished(root)];
-  return root.children.map((node) => lowerStatement(node, lowering) ?? unfinished(node));
+  if (hasError && !root.children[0]?.type.endsWith("_definition")) return [unfinished(root, lowering)];
+  return root.children.map((node) => lowerStatement(node, lowering) ?? unfinished(node, lowering));
+}
+
+function unfinished({ start, end, children }: RawNode, lowering: ExpressionLowering): Statement {
+  return {
+    kind: "unfinished",
+    start: lowering.at(start),
+    end: lowering.at(end),
+    parent,
+    values: lowering.all(children),
+    body: [],
+  };
+}
+
+function isAssignment({ type }: RawNode): boolean {
+  return type === "assignment" || type === "augmented_assignment";
 }
 
 function lowerStatement(node: RawNode, lowering: ExpressionLowering): Statement | undefined {
-  const { start, end, children } = node;
-  const command = commands[node.type];
-  if (command) return { kind: command, start, end, values: lowering.all(children) };
-  const [first, second] = children;
+  const { children } = node;
+  const start = lowering.at(node.start);
+  const end = lowering.at(node.end);
+  const command = commands.get(node.type);
+  if (command) return { kind: command, start, end, parent, values: lowering.all(children) };
+  const first = children[0];
   if (!first) return undefined;
   switch (node.type) {
     case "expression_statement":
-      return first.type.endsWith("assignment")
+      return isAssignment(first)
         ? lowerAssignment(first, lowering)
-        : { kind: "expression", start, end, value: lowering.bareTuple(children, node) };
+        : { kind: "expression", start, end, parent, value: lowering.bareTuple(children, node) };
     case "import_statement":
     case "future_import_statement":
     case "import_from_statement": {
       const namesModule = node.type === "import_from_statement";
       const aliases = children.slice(namesModule ? 1 : 0).map((child) => lowerAlias(child, lowering));
       const from = namesModule ? dotted(first, lowering) : node.type === "import_statement" ? undefined : "__future__";
-      return { kind: "import", start, end, from, aliases };
+      return { kind: "import", start, end, parent, from, aliases };
     }
     case "for_statement": {
+      const second = children[1];
       if (!second) return undefined;
       const [target, test] = [lowering.expression(first), lowering.expression(second)];
-      return { kind: "for", start, end, arms: [{ kind: "arm", start, end, keyword: "for", test, target, body: [] }] };
+      return {
+        kind: "for",
+        start,
+        end,
+        parent,
+        arms: [{ kind: "arm", start, end, parent, keyword: "for", test, target, body: [] }],
+      };
     }
     case "with_statement":
       return {
         kind: "with",
         start,
         end,
+        parent,
         items: first.children.flatMap((item) => lowerWithItems(item, lowering)),
         body: [],
       };
@@ -67,6 +89,7 @@ function lowerStatement(node: RawNode, lowering: ExpressionLowering): Statement 
         kind: "function",
         start,
         end,
+        parent,
         decorators: [],
         name: lowering.name(first),
         parameters,
@@ -76,25 +99,26 @@ function lowerStatement(node: RawNode, lowering: ExpressionLowering): Statement 
     }
     case "class_definition": {
       const list = children.find((child) => child.type === "argument_list");
-      const bases = list ? lowering.argumentsOf(list)[0] : [];
-      return { kind: "class", start, end, decorators: [], name: lowering.name(first), bases, body: [] };
+      const bases = list ? lowering.argumentsOf(list).args : [];
+      return { kind: "class", start, end, parent, decorators: [], name: lowering.name(first), bases, body: [] };
     }
   }
   return undefined;
 }
 
 function lowerAssignment(node: RawNode, lowering: ExpressionLowering): Statement {
-  const { start, end } = node;
+  const start = lowering.at(node.start);
+  const end = lowering.at(node.end);
   const targets: Expression[] = [];
   let rest: RawNode | undefined = node;
-  while (rest?.type.endsWith("assignment")) {
+  while (rest && isAssignment(rest)) {
     targets.push(lowering.expression(rest.children[0] ?? rest));
     rest = rest.children.at(-1);
   }
   // `name: type` alone binds nothing.
-  if (!rest || rest.type === "type") return { kind: "pass", start, end, values: [] };
+  if (!rest || rest.type === "type") return { kind: "pass", start, end, parent, values: [] };
   const operator = node.type === "augmented_assignment" ? node.tokens[0]?.slice(0, -1) : undefined;
-  return { kind: "assignment", start, end, targets, operator, value: lowering.expression(rest) };
+  return { kind: "assignment", start, end, parent, targets, operator, value: lowering.expression(rest) };
 }
 
 function dotted(node: RawNode, lowering: ExpressionLowering): string {
@@ -105,8 +129,9 @@ function lowerAlias(node: RawNode, lowering: ExpressionLowering): Alias {
   const [name = node, as] = node.children;
   return {
     kind: "alias",
-    start: node.start,
-    end: node.end,
+    start: lowering.at(node.start),
+    end: lowering.at(node.end),
+    parent,
     name: dotted(name, lowering),
     as: as && lowering.textOf(as),
   };
@@ -119,5 +144,14 @@ function lowerWithItems(item: RawNode, lowering: ExpressionLowering): WithItem[]
   }
   const name = inner.type === "as_pattern" ? inner.children[1] : undefined;
   const target = name && lowering.expression(name);
-  return [{ kind: "with-item", start: inner.start, end: inner.end, manager: lowering.expression(inner), target }];
+  return [
+    {
+      kind: "with-item",
+      start: lowering.at(inner.start),
+      end: lowering.at(inner.end),
+      parent,
+      manager: lowering.expression(inner),
+      target,
+    },
+  ];
 }

@@ -1,6 +1,17 @@
-import type { Arm, Compound, Expression, FunctionDefinition, Module, Node, Statement } from "./ast";
+import type {
+  Arm,
+  ClassDefinition,
+  Compound,
+  Expression,
+  FunctionDefinition,
+  Module,
+  Name,
+  Node,
+  Parameter,
+  Statement,
+} from "./ast";
 import { maxBlockDepth, tooDeep } from "./limits";
-import { parseLine } from "./line-cache";
+import { parseLine } from "./line";
 import { type Line, outlineOf } from "./outline";
 import { childrenOf } from "./walk";
 
@@ -11,16 +22,49 @@ const laterArms: Readonly<Record<Compound["kind"], readonly string[]>> = {
   try: ["except", "else", "finally"],
 };
 
+/** Until `adopt` sets it. */
+const parent = undefined;
+
 /** Never fails on bad syntax: a line that is not Python becomes an `unfinished` statement. */
 export function parseModule(text: string): Module {
   const { lines, comments, isWhole } = outlineOf(text);
   const body = new BlockReader(text, lines).block(0, lines.length, 0);
-  return adopt({ kind: "module", start: 0, end: text.length, text, body, lines, comments, isWhole });
+  return adopt({ kind: "module", start: 0, end: text.length, parent, text, body, lines, comments, isWhole });
 }
 
 function adopt<T extends Node>(node: T, children: readonly Node[] = childrenOf(node)): T {
   for (const child of children) child.parent = node;
   return node;
+}
+
+class LazyFunction implements FunctionDefinition {
+  readonly kind = "function";
+  parent: Node | undefined = undefined;
+  readonly name: Name;
+  readonly parameters: readonly Parameter[];
+  readonly isAsync: boolean;
+  private statements: readonly Statement[] | undefined = undefined;
+
+  constructor(
+    readonly start: number,
+    readonly end: number,
+    readonly decorators: readonly Expression[],
+    head: FunctionDefinition,
+    private readonly readBody: () => Statement[],
+  ) {
+    this.name = head.name;
+    this.parameters = head.parameters;
+    this.isAsync = head.isAsync;
+    adopt(this, [...decorators, head.name, ...head.parameters]);
+  }
+
+  get body(): readonly Statement[] {
+    if (!this.statements) {
+      this.statements = this.readBody();
+      adopt(this, this.statements);
+    }
+    return this.statements;
+  }
 }
 
 /** A logical line and the lines indented under it, as indexes into the outline. */
@@ -83,7 +127,7 @@ class BlockReader {
     const [statement] = line.start + skip < line.end ? this.parse(line, "", skip) : [];
     if (!statement || statement.kind === "expression") return statement?.value;
     const parts = statement.kind === "unfinished" ? statement.values : [];
-    return adopt({ kind: "opaque", start: statement.start, end: statement.end, type: "ERROR", parts });
+    return adopt({ kind: "opaque", start: statement.start, end: statement.end, parent, type: "ERROR", parts });
   }
 
   private compound(section: Section, pending: Section[], decoratorLines: readonly Line[]): Statement {
@@ -96,41 +140,26 @@ class BlockReader {
     if (subject) {
       const cases = this.sections(section.from, section.to, section.depth + 1);
       const arms = cases.filter((each) => each.line.header === "case").map((each) => this.arm(each));
-      return adopt({ kind: "match", start, end, subject, arms });
+      return adopt({ kind: "match", start, end, parent, subject, arms });
     }
     const [head] = this.parse(line, ":");
-    const decorators = decoratorLines.flatMap((each) => this.expressionAfter(each, "@") ?? []);
-    const decorated = { start: decoratorLines[0]?.start ?? start, end, decorators };
-    if (head?.kind === "function") return this.lazyFunction({ ...head, ...decorated }, section);
+    if (head?.kind === "function" || head?.kind === "class") return this.definition(head, section, decoratorLines);
     const body = this.bodyOf(section);
-    if (head?.kind === "class") return adopt({ ...head, ...decorated, body });
-    if (head?.kind === "with") return adopt({ ...head, end, body });
-    if (head?.kind === "for" && head.arms[0])
-      return this.withLaterArms("for", adopt({ ...head.arms[0], end, body }), pending);
-    return adopt({ kind: "unfinished", start, end, values: [], body });
+    if (head?.kind === "with") return adopt({ kind: "with", start, end, parent, items: head.items, body });
+    if (head?.kind !== "for" || !head.arms[0])
+      return adopt({ kind: "unfinished", start, end, parent, values: [], body });
+    const { test, target } = head.arms[0];
+    const arm: Arm = adopt({ kind: "arm", start, end, parent, keyword: "for", test, target, body });
+    return this.withLaterArms("for", arm, pending);
   }
 
-  private lazyFunction(head: FunctionDefinition, section: Section): FunctionDefinition {
-    let body: Statement[] | undefined;
-    const read = (): Statement[] => {
-      body = this.bodyOf(section);
-      adopt(definition, body);
-      return body;
-    };
-    const { start, end, decorators, name, parameters, isAsync } = head;
-    const definition: FunctionDefinition = {
-      kind: "function",
-      start,
-      end,
-      decorators,
-      name,
-      parameters,
-      isAsync,
-      get body(): Statement[] {
-        return body ?? read();
-      },
-    };
-    return adopt(definition, [...decorators, name, ...parameters]);
+  private definition(head: FunctionDefinition | ClassDefinition, section: Section, above: readonly Line[]): Statement {
+    const { start } = above[0] ?? section.line;
+    const { end } = section;
+    const decorators = above.map((each) => this.expressionAfter(each, "@")).filter((each) => each !== undefined);
+    if (head.kind === "function") return new LazyFunction(start, end, decorators, head, () => this.bodyOf(section));
+    const { name, bases } = head;
+    return adopt({ kind: "class", start, end, parent, decorators, name, bases, body: this.bodyOf(section) });
   }
 
   private withLaterArms(kind: Compound["kind"], first: Arm, pending: Section[]): Compound {
@@ -139,7 +168,7 @@ class BlockReader {
       arms.push(this.arm(next));
       pending.pop();
     }
-    return adopt({ kind, start: first.start, end: (arms.at(-1) ?? first).end, arms });
+    return adopt({ kind, start: first.start, end: (arms.at(-1) ?? first).end, parent, arms });
   }
 
   private arm(section: Section): Arm {
@@ -152,9 +181,10 @@ class BlockReader {
           kind: "name",
           start: line.start + caught.index + caught[0].lastIndexOf(caught[1]),
           end: line.end,
+          parent,
           id: caught[1],
         }
       : undefined;
-    return adopt({ kind: "arm", start: line.start, end, keyword, test, target, body: this.bodyOf(section) });
+    return adopt({ kind: "arm", start: line.start, end, parent, keyword, test, target, body: this.bodyOf(section) });
   }
 }

@@ -32,11 +32,29 @@ const restOfLine = /[^\r\n]*/y;
 const blankSpace = /\s*/y;
 const closerOf: Readonly<Record<string, string>> = { "(": ")", "[": "]", "{": "}" };
 const stringStops: Readonly<Record<string, RegExp>> = {
-  '"': /\\\r\n|\\[\s\S]|["\r\n]/g,
-  "'": /\\\r\n|\\[\s\S]|['\r\n]/g,
-  '"""': /\\[\s\S]|"""/g,
-  "'''": /\\[\s\S]|'''/g,
+  '"': /["\\\r\n]/g,
+  "'": /['\\\r\n]/g,
+  '"""': /\\|"(?="")/g,
+  "'''": /\\|'(?='')/g,
 };
+
+/** Where a string's text stops: at its closing quote or, if it has none, at the end of its line or of the file. */
+export function endOfText(text: string, start: number, quote: string): number {
+  const stops = stringStops[quote] as RegExp;
+  stops.lastIndex = start;
+  while (stops.test(text)) {
+    const stop = stops.lastIndex - 1;
+    if (text[stop] !== "\\") return stop;
+    stops.lastIndex += text.startsWith("\r\n", stop + 1) ? 2 : 1;
+  }
+  return text.length;
+}
+
+/** The quote that opens a string: its mark once, or three times. */
+export function quoteOpening(text: string, at: number): string {
+  if (text[at] === '"') return text[at + 1] === '"' && text[at + 2] === '"' ? '"""' : '"';
+  return text[at + 1] === "'" && text[at + 2] === "'" ? "'''" : "'";
+}
 
 /** Splits a file into logical lines, so that each is parsed alone and a half-typed one spoils no other. */
 export function outlineOf(text: string): Outline {
@@ -102,8 +120,12 @@ class Scanner {
       if (character === "(" || character === "[" || character === "{") {
         if (open.push(character) > maxBracketDepth) throw tooDeep("bracket");
       } else if (character === ")" || character === "]" || character === "}") open.pop();
-      else if (character === '"' || character === "'") [at, openQuote] = this.skipString(index, character);
-      else if (character === "\\") at += text.startsWith("\r\n", at) ? 2 : 1;
+      else if (character === '"' || character === "'") {
+        const quote = quoteOpening(text, index);
+        at = endOfText(text, index + quote.length, quote);
+        openQuote = text[at] === character ? "" : quote;
+        if (!openQuote) at += quote.length;
+      } else if (character === "\\") at += text.startsWith("\r\n", at) ? 2 : 1;
       else if (character === "#") {
         codeEnd = index;
         at = this.skipComment(index);
@@ -154,17 +176,5 @@ class Scanner {
 
   private endsLambda(lineStart: number, colon: number): boolean {
     return /\blambda\b[^:"'()]*$/.test(this.text.slice(Math.max(lineStart, colon - 200), colon));
-  }
-
-  /** Gives the offset after the string, and its quote if it is never closed. */
-  private skipString(start: number, mark: string): [number, string] {
-    const quote = this.text.startsWith(mark.repeat(3), start) ? mark.repeat(3) : mark;
-    const stops = stringStops[quote] as RegExp;
-    stops.lastIndex = start + quote.length;
-    for (let stop = stops.exec(this.text); stop; stop = stops.exec(this.text)) {
-      if (stop[0] === quote) return [stops.lastIndex, ""];
-      if (!stop[0].startsWith("\\")) return [stop.index, quote];
-    }
-    return [this.text.length, quote];
   }
 }

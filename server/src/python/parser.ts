@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { Language, Parser, type TreeCursor } from "web-tree-sitter";
 import type { Span } from "../text/edits";
 import { maxExpressionDepth, tooDeep } from "./limits";
@@ -13,6 +14,7 @@ export interface RawNode extends Span {
 export interface RawTree {
   readonly root: RawNode;
   readonly hasError: boolean;
+  readonly depth: number;
 }
 
 type Role = "token" | "skipped" | "leaf" | "branch";
@@ -49,18 +51,43 @@ function roleOf(type: string, isNamed: boolean): Role {
   return leafTypes.has(type) ? "leaf" : "branch";
 }
 
-export function parseRaw(source: string): RawTree {
+// More than all the shapes of a large test suite. Very long ones stay out, which bounds the memory.
+const trees = new LRUCache<string, RawTree>({
+  max: 12_000,
+  maxEntrySize: 500,
+  maxSize: 500_000,
+  sizeCalculation: (_, source) => source.length,
+});
+
+/** A text is parsed once, whichever file or version it is in. */
+export function parseRaw(text: string): RawTree {
+  // Joining makes a fresh string, where a slice would keep its whole file alive in the cache.
+  const source = `${text}\n`;
+  let tree = trees.get(source);
+  if (!tree) {
+    tree = parse(source);
+    trees.set(source, tree);
+  }
+  return tree;
+}
+
+function parse(source: string): RawTree {
   // tree-sitter does not take a lone CR for a line end.
   const tree = parser?.parse(source.replace(/\r(?!\n)/g, "\n"));
   if (!tree) throw new Error("loadParser must finish before anything is parsed");
   const top = tree.rootNode;
   const cursor = top.walk();
   try {
-    return { root: copyBranch(cursor, "module", 0), hasError: top.hasError };
+    const root = copyBranch(cursor, "module", 0);
+    return { root, hasError: top.hasError, depth: depthOf(root) };
   } finally {
     cursor.delete();
     tree.delete();
   }
+}
+
+function depthOf({ children }: RawNode): number {
+  return 1 + children.reduce((most, child) => Math.max(most, depthOf(child)), 0);
 }
 
 /** Each cursor call crosses into WebAssembly, so this makes as few as it can. */
