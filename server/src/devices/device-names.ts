@@ -1,6 +1,16 @@
 import { dtypePath, legacyTensorType } from "../facts/operations";
 import type { Node } from "../python/ast";
-import { optionsOf, type Place, type Placement, type Text, tensorOf, type Value } from "./values";
+import {
+  observedText,
+  optionsOf,
+  type Place,
+  type Placement,
+  retyped,
+  type Text,
+  tensorOf,
+  text,
+  type Value,
+} from "./values";
 
 /** The string in a value that may name a device. */
 export function nameOf(value: Value): Text | undefined {
@@ -53,18 +63,18 @@ export function placementFor(device: Value, by: Node, transfer: boolean): Placem
 
 /** The `torch.device` of a value with this placement. */
 export function deviceOf(at: Placement | undefined): Value {
-  const text = at?.place === "cpu" ? "cpu" : at && at.place !== "other" ? `${at.place}:` : "";
-  return { kind: "device", name: { kind: "text", text, isWhole: text === "cpu", isObserved: true, of: at } };
+  const name = at?.place === "cpu" ? "cpu" : at && at.place !== "other" ? `${at.place}:` : "";
+  return { kind: "device", name: observedText(name, name === "cpu", at) };
 }
 
 /** `device.type`. */
 export function typeOfDevice(name: Text): Text {
   const [type = ""] = name.text.split(":");
-  return { ...name, text: type, isWhole: name.isWhole || placeNamed(name) !== undefined };
+  return retyped(name, type, name.isWhole || placeNamed(name) !== undefined);
 }
 
 /** `tensor.type()`. */
 export function typeNameOf(at: Placement | undefined): Text {
-  const text = at?.place === "npu" || at?.place === "cuda" ? `torch.${at.place}.` : "";
-  return { kind: "text", text, isWhole: false, isObserved: text !== "", of: at };
+  if (at?.place === "npu" || at?.place === "cuda") return observedText(`torch.${at.place}.`, false, at);
+  return { ...text("", false), of: at };
 }

@@ -1,18 +1,40 @@
-import type { Probe } from "./flow";
+import type { Guard, Probe } from "./flow";
 import type { Flag, Place, Truth, Value } from "./values";
 
 const noProbes: readonly Probe[] = [];
 
+/** A condition that CUDA probes decide. */
+export function probed(here: Truth, opened: Truth, probes: readonly Probe[], isCount = false): Flag {
+  return { kind: "flag", here, opened, ifNpu: undefined, probes, isCount, follows: undefined };
+}
+
+/** A condition that would change only as a result of a guard opening. */
+export function following(guard: Guard, here: Truth, opened: Truth): Flag {
+  return { kind: "flag", here, opened, ifNpu: undefined, probes: noProbes, isCount: false, follows: guard };
+}
+
+const holds = probed(true, true, noProbes);
+const fails = probed(false, false, noProbes);
+const undecided = probed(undefined, undefined, noProbes);
+
 export function flag(truth: Truth): Flag {
-  return { kind: "flag", here: truth, opened: truth, probes: noProbes };
+  return truth === undefined ? undecided : truth ? holds : fails;
 }
 
 /** A test of an unknown device, by what it asks for. The CPU is left open: an NPU test has CPU tensors too. */
 export function askingFor(place: Place | undefined): Flag {
-  return place === "npu" || place === "other" ? { ...flag(undefined), ifNpu: place === "npu" } : flag(undefined);
+  if (place !== "npu" && place !== "other") return undecided;
+  const ifNpu = place === "npu";
+  return {
+    kind: "flag",
+    here: undefined,
+    opened: undefined,
+    ifNpu,
+    probes: noProbes,
+    isCount: false,
+    follows: undefined,
+  };
 }
-
-const undecided = flag(undefined);
 
 /** A value as a condition. */
 export function flagOf(value: Value): Flag {
@@ -32,38 +54,38 @@ export function flagOf(value: Value): Flag {
   }
 }
 
-function combined(flags: readonly Flag[], truthOf: (truths: Truth[]) => Truth): Flag {
+function combined(a: Flag, b: Flag, truthOf: (a: Truth, b: Truth) => Truth): Flag {
   return {
     kind: "flag",
-    here: truthOf(flags.map((each) => each.here)),
-    opened: truthOf(flags.map((each) => each.opened)),
-    ifNpu: truthOf(flags.map((each) => each.ifNpu ?? each.here)),
-    probes: flags.some((each) => each.probes.length > 0)
-      ? [...new Set(flags.flatMap((each) => each.probes))]
-      : noProbes,
-    follows: flags.find((each) => each.follows)?.follows,
+    here: truthOf(a.here, b.here),
+    opened: truthOf(a.opened, b.opened),
+    ifNpu: truthOf(a.ifNpu ?? a.here, b.ifNpu ?? b.here),
+    probes: b.probes.length > 0 && b.probes !== a.probes ? [...new Set([...a.probes, ...b.probes])] : a.probes,
+    isCount: false,
+    follows: a.follows ?? b.follows,
   };
 }
 
-function agreed(truths: readonly Truth[]): Truth {
-  return truths.every((truth) => truth === truths[0]) ? truths[0] : undefined;
-}
+const agreed = (a: Truth, b: Truth): Truth => (a === b ? a : undefined);
+const and = (a: Truth, b: Truth): Truth => (b === false ? false : a && b);
+const or = (a: Truth, b: Truth): Truth => (a || b ? true : a === false ? b : undefined);
+const not = (truth: Truth): Truth => (truth === undefined ? undefined : !truth);
 
 /** One of these, whichever. */
 export function joinFlags(flags: readonly Flag[]): Flag {
-  return flags.length === 1 && flags[0] ? flags[0] : combined(flags, agreed);
+  return flags.length > 0 ? flags.reduce((a, b) => combined(a, b, agreed)) : undecided;
 }
 
 export function allOf(flags: readonly Flag[]): Flag {
-  return combined(flags, (truths) => (truths.includes(false) ? false : truths.includes(undefined) ? undefined : true));
+  return flags.reduce((a, b) => combined(a, b, and), holds);
 }
 
 export function anyOf(flags: readonly Flag[]): Flag {
-  return negated(allOf(flags.map(negated)));
+  return flags.reduce((a, b) => combined(a, b, or), fails);
 }
 
 export function negated(value: Flag): Flag {
-  return combined([value], ([truth]) => (truth === undefined ? undefined : !truth));
+  return combined(value, value, not);
 }
 
 /** Its outcome is fixed here, and would not be the same with the probes opened. */

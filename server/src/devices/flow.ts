@@ -42,6 +42,12 @@ export interface Site {
   readonly isOffNpu: boolean;
 }
 
+/** As `{ ...site, ...change }`, but every site has one layout in V8. */
+export function siteWith(site: Site, change: Partial<Site>): Site {
+  const { reach, guard, tolerates, mocked, transfer, root, moduleCall, hasNpuTwin, isOffNpu } = site;
+  return Object.assign({ reach, guard, tolerates, mocked, transfer, root, moduleCall, hasNpuTwin, isOffNpu }, change);
+}
+
 /** A question about CUDA whose answer can decide a branch. */
 export interface Probe {
   readonly node: Expression;
@@ -183,8 +189,8 @@ export function argumentAt(call: Invocation, position: number, keyword?: string)
   return call.args[position] ?? (keyword === undefined ? undefined : call.keywords.get(keyword));
 }
 
-export function allArguments(call: Invocation): Argument[] {
-  return [...call.args, ...call.keywords.values()];
+export function allArguments({ args, keywords }: Invocation): readonly Argument[] {
+  return keywords.size === 0 ? args : [...args, ...keywords.values()];
 }
 
 export function tolerates(site: Site, ...errors: string[]): boolean {
@@ -197,5 +203,5 @@ export function wouldFail(site: Site, ...errors: string[]): boolean {
 }
 
 export function isMocked(site: Site, path: string): boolean {
-  return site.mocked.some((mock) => path === mock || path.startsWith(`${mock}.`));
+  return site.mocked.length > 0 && site.mocked.some((mock) => path === mock || path.startsWith(`${mock}.`));
 }

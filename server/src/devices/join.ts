@@ -1,7 +1,7 @@
 import { isCudaName, nameOf } from "./device-names";
-import { flagOf, joinFlags } from "./flags";
+import { flagOf, following, joinFlags } from "./flags";
 import type { Guard } from "./flow";
-import { optionsOf, someNumber, tensorOf, unknown, type Value } from "./values";
+import { mapping, optionsOf, sequence, someNumber, tensor, tensorOf, unknown, type Value } from "./values";
 
 const maxOptions = 8;
 const maxItems = 16;
@@ -10,19 +10,38 @@ const maxItems = 16;
 export function same(a: Value, b: Value): boolean {
   if (a === b) return true;
   if (a.kind === "union" || b.kind === "union") return sameLists(optionsOf(a), optionsOf(b));
-  if (a.kind === "scalar" && b.kind === "scalar") return Object.is(a.value, b.value);
-  if (a.kind === "reference" && b.kind === "reference") return a.path === b.path;
-  if (a.kind === "device" && b.kind === "device") return same(a.name, b.name);
-  if (a.kind === "function" && b.kind === "function") return a.node === b.node;
-  if (a.kind === "flag" && b.kind === "flag") return a.here === b.here && a.opened === b.opened;
-  if (a.kind === "sequence" && b.kind === "sequence") return a.isWhole === b.isWhole && sameLists(a.items, b.items);
-  if (a.kind === "text" && b.kind === "text") {
-    return a.text === b.text && a.isWhole === b.isWhole && a.literal === b.literal && a.awaits === b.awaits;
+  switch (a.kind) {
+    case "scalar":
+      return b.kind === "scalar" && Object.is(a.value, b.value);
+    case "tensor":
+      return (
+        b.kind === "tensor" &&
+        a.type === b.type &&
+        a.rank === b.rank &&
+        a.at?.by === b.at?.by &&
+        a.at?.place === b.at?.place
+      );
+    case "sequence":
+      return b.kind === "sequence" && a.isWhole === b.isWhole && sameLists(a.items, b.items);
+    case "text":
+      return (
+        b.kind === "text" &&
+        a.literal === b.literal &&
+        a.text === b.text &&
+        a.isWhole === b.isWhole &&
+        a.awaits === b.awaits
+      );
+    case "reference":
+      return b.kind === "reference" && a.path === b.path;
+    case "device":
+      return b.kind === "device" && same(a.name, b.name);
+    case "function":
+      return b.kind === "function" && a.node === b.node;
+    case "flag":
+      return b.kind === "flag" && a.here === b.here && a.opened === b.opened;
+    default:
+      return false;
   }
-  if (a.kind === "tensor" && b.kind === "tensor") {
-    return a.type === b.type && a.rank === b.rank && a.at?.by === b.at?.by && a.at?.place === b.at?.place;
-  }
-  return false;
 }
 
 function sameLists(a: readonly Value[], b: readonly Value[]): boolean {
@@ -34,9 +53,8 @@ export function join(values: readonly Value[]): Value {
   if (values.length === 1) return values[0] ?? unknown;
   const options: Value[] = [];
   for (const value of values) {
-    for (const option of optionsOf(value)) {
-      if (options.length < 4 * maxOptions && !options.some((other) => same(option, other))) options.push(option);
-    }
+    if (value.kind === "union") for (const option of value.options) addOption(options, option);
+    else addOption(options, value);
   }
   if (options.length <= 1) return options[0] ?? unknown;
   if (options.every((option) => option.kind === "scalar" && option.value !== null)) return someNumber;
@@ -46,6 +64,11 @@ export function join(values: readonly Value[]): Value {
   // Past the limit, keep what the rules need: a place that all agree on, or else the CUDA names.
   const cudaNames = options.filter((option) => isCudaName(nameOf(option))).slice(0, maxOptions - 1);
   return tensorOf({ kind: "union", options }) ?? join([...cudaNames, unknown]);
+}
+
+function addOption(options: Value[], option: Value): void {
+  for (const other of options) if (same(option, other)) return;
+  if (options.length < 4 * maxOptions) options.push(option);
 }
 
 /** The value may still be this, but nothing can rest on it. */
@@ -61,14 +84,14 @@ export function elementOf(value: Value): Value {
   if (value.kind === "mapping")
     return join([...value.entries.map((entry) => entry.key), ...(value.isWhole ? [] : [unknown])]);
   if (value.kind !== "tensor" || value.type !== "tensor") return unknown;
-  return { ...value, rank: Math.max(0, value.rank - 1) };
+  return tensor(value.at, Math.max(0, value.rank - 1));
 }
 
 /** A list of these items. Long or deep ones are summed up, so that values stay small whatever the code does. */
 export function listOf(items: readonly Value[], isWhole = true): Value {
   const shallow = items.some(isTooDeep) ? items.map((item) => (isTooDeep(item) ? unknown : item)) : items;
-  if (isWhole && items.length <= maxItems) return { kind: "sequence", items: shallow, isWhole };
-  return { kind: "sequence", items: items.length > 0 ? optionsOf(join(shallow)) : [], isWhole: false };
+  if (isWhole && items.length <= maxItems) return sequence(shallow, isWhole);
+  return sequence(items.length > 0 ? optionsOf(join(shallow)) : [], false);
 }
 
 function isTooDeep(value: Value): boolean {
@@ -99,9 +122,15 @@ export function awaiting(value: Value, guard: Guard): Value {
       return name.kind === "text" ? { kind: "device", name } : value;
     }
     case "sequence":
-      return { ...value, items: value.items.map((item) => awaiting(item, guard)) };
-    case "mapping":
-      return { ...value, entries: value.entries.map((entry) => ({ ...entry, value: awaiting(entry.value, guard) })) };
+      return sequence(
+        value.items.map((item) => awaiting(item, guard)),
+        value.isWhole,
+        value.identity,
+      );
+    case "mapping": {
+      const entries = value.entries.map((entry) => ({ key: entry.key, value: awaiting(entry.value, guard) }));
+      return mapping(entries, value.isWhole, value.identity);
+    }
     case "union":
       return { kind: "union", options: value.options.map((option) => awaiting(option, guard)) };
     default:
@@ -115,5 +144,5 @@ export function joinAcross(guard: Guard, live: Value, shut: Value): Value {
   const isCondition = (value: Value): boolean =>
     value.kind === "flag" || (value.kind === "scalar" && typeof value.value === "boolean");
   if (!isCondition(live) || !isCondition(shut)) return join([live, awaiting(shut, guard)]);
-  return { kind: "flag", here: flagOf(live).here, opened: flagOf(shut).opened, probes: [], follows: guard };
+  return following(guard, flagOf(live).here, flagOf(shut).opened);
 }

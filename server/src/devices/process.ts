@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { commonCuda, commonDeviceType, commonUtils, internal, jitUtils } from "../facts/test-framework";
 import { transferModule, transferVariable } from "../facts/transfer";
 import type { Module, Node } from "../python/ast";
@@ -19,11 +20,16 @@ export type Step =
   { readonly module: string; readonly node: Node } | { readonly asksForTransfer: boolean; readonly node: Node };
 
 export function stepsAt(node: Node): Step[] {
-  const settings = environmentSettings(node).filter(({ name }) => name === transferVariable);
-  return [
-    ...modulesLoadedBy(node).map((module) => ({ module, node })),
-    ...settings.map(({ value }) => ({ asksForTransfer: (literalText(value) ?? "1") === "1", node })),
-  ];
+  const steps: Step[] = modulesLoadedBy(node).map((module) => ({ module, node }));
+  for (const { name, value } of environmentSettings(node)) {
+    if (name === transferVariable) steps.push(transferRequest(literalText(value), node));
+  }
+  return steps;
+}
+
+/** A value that we cannot read is taken to ask for it: nothing else is worth setting. */
+export function transferRequest(value: string | undefined, node: Node): Step {
+  return { asksForTransfer: (value ?? "1") === "1", node };
 }
 
 function neverRunsOnImport(node: Node): boolean {
@@ -36,13 +42,19 @@ function neverRunsOnImport(node: Node): boolean {
 export function stepsUnder(root: Node, { text }: Module): Step[] {
   const enter = (node: Node): boolean =>
     node.kind === "function" ? /transfer_to_npu/i.test(text.slice(node.start, node.end)) : !neverRunsOnImport(node);
-  return descendants(root, enter).flatMap(stepsAt);
+  return descendants(root, enter)
+    .filter(({ kind }) => kind === "import" || kind === "call" || kind === "assignment")
+    .flatMap(stepsAt);
 }
 
-const stepsByFile = new WeakMap<Neighbour, readonly Step[]>();
+/** By a file's text. Many files import one helper, and each keystroke meets the same neighbours again. */
+const stepsByText = new LRUCache<string, readonly Step[]>({
+  maxSize: 8_000_000,
+  sizeCalculation: (_, text): number => text.length + 1,
+});
 
 function stepsOf(file: Neighbour): readonly Step[] {
-  let steps = stepsByFile.get(file);
+  let steps = stepsByText.get(file.text);
   if (!steps) {
     try {
       const module = parseModule(file.text);
@@ -53,7 +65,7 @@ function stepsOf(file: Neighbour): readonly Step[] {
       if (!(error instanceof UserError)) throw error;
       steps = [];
     }
-    stepsByFile.set(file, steps);
+    stepsByText.set(file.text, steps);
   }
   return steps;
 }

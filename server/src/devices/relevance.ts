@@ -105,13 +105,16 @@ function piecesOf(block: readonly Statement[], source: string, classes: readonly
   });
 }
 
+export function globalsDeclaredIn(text: string): string[] {
+  return [...text.matchAll(/\bglobal[ \t]+([\w, \t]+)/g)].flatMap((match) => match[1]?.match(/\w+/g) ?? []);
+}
+
 const attributeChange =
   /\b(?:self|cls)(\.\w+)(?=[^=(\r\n]{0,200}=(?!=)|\.(?:append|extend|insert|update|to|npu|cuda)\()/g;
 
 /** The attributes of `self`, and the globals, that a function's text assigns or changes. */
 function namesSetIn(text: string): string[] {
-  const globals = [...text.matchAll(/\bglobal[ \t]+([\w, \t]+)/g)].flatMap((match) => match[1]?.match(/\w+/g) ?? []);
-  return [...[...text.matchAll(attributeChange)].flatMap((match) => match[1] ?? []), ...globals];
+  return [...[...text.matchAll(attributeChange)].flatMap((match) => match[1] ?? []), ...globalsDeclaredIn(text)];
 }
 
 const changingMethod = /^(append|extend|insert|add|update|to|npu|cuda)$/;

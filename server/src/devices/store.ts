@@ -35,9 +35,12 @@ export class Scope {
 export type Key = Slot | Value;
 export type Changes = ReadonlyMap<Key, Value>;
 
+const noChanges: Changes = new Map();
+
 /** What holds at one point of one path. A branch is a layer over the store before it, so branching copies nothing. */
 export class Store {
-  private readonly changes = new Map<Key, Value>();
+  /** Most branches set nothing. */
+  private changes: Map<Key, Value> | undefined = undefined;
 
   /** With `reads`, the layer notes each key that is looked up beneath it. */
   constructor(
@@ -47,7 +50,7 @@ export class Store {
 
   get(key: Key): Value | undefined {
     for (let layer: Store | undefined = this; layer; layer = layer.below) {
-      const value = layer.changes.get(key);
+      const value = layer.changes?.get(key);
       if (value) return value;
       layer.reads?.add(key);
     }
@@ -55,19 +58,24 @@ export class Store {
   }
 
   has(key: Key): boolean {
-    return this.changes.has(key) || (this.below?.has(key) ?? false);
+    return this.changes?.has(key) || (this.below?.has(key) ?? false);
   }
 
   set(key: Key, value: Value): void {
+    this.changes ??= new Map();
     this.changes.set(key, value);
+  }
+
+  setAll(changes: Changes): void {
+    changes.forEach((value, key) => void this.set(key, value));
   }
 
   /** All that was set since an earlier layer. */
   since(base: Store): Changes {
-    if (this.below === base) return this.changes;
+    if (this.below === base) return this.changes ?? noChanges;
     const changes = new Map<Key, Value>();
     for (let layer: Store | undefined = this; layer && layer !== base; layer = layer.below) {
-      for (const [key, value] of layer.changes) if (!changes.has(key)) changes.set(key, value);
+      for (const [key, value] of layer.changes ?? noChanges) if (!changes.has(key)) changes.set(key, value);
     }
     return changes;
   }

@@ -1,15 +1,15 @@
 import { transferModule } from "../facts/transfer";
 import type { Module } from "../python/ast";
 import { enclosing } from "../python/walk";
-import type { Flow, Test, TestClass } from "./flow";
+import { type Flow, siteWith, type Test, type TestClass } from "./flow";
 import type { Neighbours } from "./neighbours";
 import { Process, stepsUnder } from "./process";
 import { isTestName, relevantFunctions } from "./relevance";
-import { lineageOf } from "./run/attributes";
+import { importedBases } from "./run/attributes";
 import { Machine } from "./run/machine";
 import { RootRunner } from "./run/roots";
 import { runBlock } from "./run/statements";
-import { pathOf, tensor } from "./values";
+import { tensor } from "./values";
 
 export interface TraceOptions {
   readonly neighbours: Neighbours | undefined;
@@ -42,7 +42,7 @@ export function trace(module: Module, { neighbours, transferIsOn, cues }: TraceO
     if (step) process.take(step, neighbours);
   }
   const transfer = process.transfer !== undefined;
-  machine.site = { ...machine.site, transfer };
+  machine.site = siteWith(machine.site, { transfer });
   const { classes, tests } = testsOf(machine);
   // transfer_to_npu changes calls that name no device, such as torch.jit.script.
   new RootRunner(machine, cues && !transfer ? relevantFunctions(module, cues) : (): boolean => true).run();
@@ -53,14 +53,18 @@ export function trace(module: Module, { neighbours, transferIsOn, cues }: TraceO
 function testsOf(machine: Machine): Pick<Flow, "classes" | "tests"> {
   const classes = new Map(
     [...machine.classes.values()].map((type): [unknown, TestClass] => {
-      const bases = lineageOf(type).flatMap((each) => each.bases.flatMap((base) => pathOf(base) ?? []));
+      const bases = importedBases(type);
       return [type, { node: type.node, bases, isDeviceGeneric: machine.genericClasses.has(type.node) }];
     }),
   );
-  const tests = [...machine.definitions.values()].flatMap(({ callable: { node }, owner, site }): Test[] =>
-    node.kind === "function" && isTestName(node.name.id) && !enclosing(node, "function")
-      ? [{ node, owner: classes.get(owner), site }]
-      : [],
-  );
+  const tests: Test[] = [];
+  for (const {
+    callable: { node },
+    owner,
+    site,
+  } of machine.definitions.values()) {
+    if (node.kind === "function" && isTestName(node.name.id) && !enclosing(node, "function"))
+      tests.push({ node, owner: classes.get(owner), site });
+  }
   return { classes: [...classes.values()], tests };
 }

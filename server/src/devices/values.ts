@@ -11,6 +11,9 @@ import type {
 import type { Guard, Probe } from "./flow";
 import type { Scope } from "./store";
 
+// Values are made by the functions here and in flags.ts, with no field left out and never by a spread. Each kind then
+// has one layout in V8, so the code that reads them is compiled once.
+
 /** `cuda` is where the author meant a value to go, on a host that has no such device. */
 export type Place = "cpu" | "npu" | "cuda" | "other";
 
@@ -33,13 +36,13 @@ export interface Reference {
   readonly kind: "reference";
   readonly path: string;
   /** Where this path was spelled, and the reference that it extends. */
-  readonly node?: Name | Attribute;
-  readonly base?: Reference;
-  readonly alias?: Alias;
+  readonly node: Name | Attribute | undefined;
+  readonly base: Reference | undefined;
+  readonly alias: Alias | undefined;
   /** A `from` import took it before transfer_to_npu ran. */
-  readonly predatesTransfer?: boolean;
+  readonly predatesTransfer: boolean;
   /** For a CUDA flag or decorator of the test framework, whether it let tests run when it was imported. */
-  readonly wasOpen?: boolean | undefined;
+  readonly wasOpen: boolean | undefined;
 }
 
 /** A number, a bool or None. `undefined` is some number. */
@@ -54,12 +57,12 @@ export interface Flag {
   readonly here: Truth;
   readonly opened: Truth;
   /** Where `here` is unknown for want of a device: what it is if that device is the NPU. */
-  readonly ifNpu?: Truth;
+  readonly ifNpu: Truth;
   readonly probes: readonly Probe[];
   /** It is a number of devices, and its truth is whether there are any. */
-  readonly isCount?: boolean;
+  readonly isCount: boolean;
   /** It would change only as a result of this guard opening. */
-  readonly follows?: Guard | undefined;
+  readonly follows: Guard | undefined;
 }
 
 export interface Text {
@@ -67,12 +70,12 @@ export interface Text {
   readonly text: string;
   /** False when `text` is only how the string starts. */
   readonly isWhole: boolean;
-  readonly literal?: StringLiteral | undefined;
+  readonly literal: StringLiteral | undefined;
   /** It was read from a tensor, or given by the test framework, so it names a real device. */
-  readonly isObserved?: boolean | undefined;
-  readonly of?: Placement | undefined;
+  readonly isObserved: boolean;
+  readonly of: Placement | undefined;
   /** It is the value only once this guard opens. */
-  readonly awaits?: Guard | undefined;
+  readonly awaits: Guard | undefined;
 }
 
 export interface Device {
@@ -104,14 +107,14 @@ export interface Sequence {
   readonly items: readonly Value[];
   readonly isWhole: boolean;
   /** The value that this is a changed state of. */
-  readonly identity?: Value;
+  readonly identity: Value | undefined;
 }
 
 export interface Mapping {
   readonly kind: "mapping";
   readonly entries: readonly { readonly key: Value; readonly value: Value }[];
   readonly isWhole: boolean;
-  readonly identity?: Value;
+  readonly identity: Value | undefined;
 }
 
 export interface Callable {
@@ -119,13 +122,15 @@ export interface Callable {
   readonly node: FunctionDefinition | Lambda;
   readonly closure: Scope;
   readonly defaults: ReadonlyMap<string, Value>;
-  readonly receiver?: Value;
+  readonly receiver: Value | undefined;
 }
 
 export interface Class {
   readonly kind: "class";
   readonly node: ClassDefinition;
   readonly bases: readonly Value[];
+  /** Itself and its bases in this file, nearest first. */
+  readonly lineage: readonly Class[];
   readonly members: Scope;
 }
 
@@ -178,8 +183,34 @@ export const unknown: Unknown = { kind: "unknown" };
 export const none: Scalar = { kind: "scalar", value: null };
 export const someNumber: Scalar = { kind: "scalar", value: undefined };
 
-export function text(content: string, isWhole = true): Text {
-  return { kind: "text", text: content, isWhole };
+export function text(content: string, isWhole = true, literal?: StringLiteral): Text {
+  return { kind: "text", text: content, isWhole, literal, isObserved: false, of: undefined, awaits: undefined };
+}
+
+/** A device's name as a tensor or the test framework gives it. */
+export function observedText(content: string, isWhole: boolean, of?: Placement): Text {
+  return { kind: "text", text: content, isWhole, literal: undefined, isObserved: true, of, awaits: undefined };
+}
+
+/** Other text from the same source. */
+export function retyped({ literal, isObserved, of, awaits }: Text, content: string, isWhole: boolean): Text {
+  return { kind: "text", text: content, isWhole, literal, isObserved, of, awaits };
+}
+
+/** With `origin`, a name that an import bound. */
+export function reference(path: string, node?: Name | Attribute, base?: Reference, origin?: Origin): Reference {
+  const predatesTransfer = origin?.predatesTransfer ?? false;
+  return { kind: "reference", path, node, base, alias: origin?.alias, predatesTransfer, wasOpen: origin?.wasOpen };
+}
+
+type Origin = Pick<Reference, "alias" | "predatesTransfer" | "wasOpen">;
+
+export function sequence(items: readonly Value[], isWhole: boolean, identity?: Value): Sequence {
+  return { kind: "sequence", items, isWhole, identity };
+}
+
+export function mapping(entries: Mapping["entries"], isWhole: boolean, identity?: Value): Mapping {
+  return { kind: "mapping", entries, isWhole, identity };
 }
 
 export function tensor(at: Placement | undefined, rank = 0, type: Tensor["type"] = "tensor"): Tensor {
@@ -187,11 +218,11 @@ export function tensor(at: Placement | undefined, rank = 0, type: Tensor["type"]
 }
 
 export function tuple(...items: Value[]): Sequence {
-  return { kind: "sequence", items, isWhole: true };
+  return sequence(items, true);
 }
 
 export function sequenceOf(...items: Value[]): Sequence {
-  return { kind: "sequence", items, isWhole: false };
+  return sequence(items, false);
 }
 
 export function optionsOf(value: Value): readonly Value[] {
@@ -214,12 +245,17 @@ export function isNone(value: Value): boolean {
   return value.kind === "scalar" && value.value === null;
 }
 
+function isTensorOrNone(value: Value): boolean {
+  return value.kind === "tensor" || isNone(value);
+}
+
 /** The tensor that a value is on every path. What the paths disagree on is left unknown. */
 export function tensorOf(value: Value | undefined): Tensor | undefined {
   if (value?.kind !== "union") return value?.kind === "tensor" ? value : undefined;
-  const options = value.options.filter((option) => !isNone(option));
-  const [first] = options;
-  if (first?.kind !== "tensor" || !options.every((option) => option.kind === "tensor")) return undefined;
+  if (!value.options.every(isTensorOrNone)) return undefined;
+  const options = value.options.filter((option) => option.kind === "tensor");
+  const first = options[0];
+  if (!first) return undefined;
   return tensor(
     options.every((option) => option.at?.place === first.at?.place) ? first.at : undefined,
     Math.min(...options.map((option) => option.rank)),
@@ -233,6 +269,7 @@ export function placeOf(value: Value | undefined): Place | undefined {
 
 /** The value itself, and all that it may be or hold. */
 export function contentsOf(value: Value): Value[] {
+  if (value.kind !== "union" && value.kind !== "sequence" && value.kind !== "mapping") return [value];
   const found: Value[] = [];
   collect(value, found);
   return found;

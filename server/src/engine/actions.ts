@@ -1,5 +1,5 @@
 import type { SourceFile } from "../devices/neighbours";
-import { outerFunctions, wordPattern } from "../devices/relevance";
+import { isTestName, outerFunctions, wordPattern } from "../devices/relevance";
 import { cpuTests } from "../rules/shared/cpu-tests";
 import { planTensorMove, tensorMoveTitle } from "../rules/shared/tensor-move";
 import { transferImportChanges } from "../rules/shared/transfer-import";
@@ -25,7 +25,7 @@ export function moveTensorsAt(file: SourceFile, settings: Settings, offset: numb
   const node = outerFunctions(analyze(file, settings).module.body).find(
     ({ start, end }) => start <= offset && offset <= end,
   );
-  if (!node?.name.id.startsWith("test")) return undefined;
+  if (!node || !isTestName(node.name.id)) return undefined;
   const analysis = analyze(file, settings, wordPattern([node.name.id]));
   const cpuTest = cpuTests(analysis).find(({ test }) => test.node === node);
   if (!cpuTest) return undefined;

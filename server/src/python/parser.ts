@@ -56,7 +56,7 @@ const trees = new LRUCache<string, RawTree>({
   max: 12_000,
   maxEntrySize: 500,
   maxSize: 500_000,
-  sizeCalculation: (_, source) => source.length,
+  sizeCalculation: (_, source): number => source.length,
 });
 
 /** A text is parsed once, whichever file or version it is in. */

@@ -1,13 +1,17 @@
 import { transferVariable } from "../../facts/transfer";
 import type { Attribute, Collection, Expression, Name, Subscript, Unfinished } from "../../python/ast";
 import { descendants } from "../../python/walk";
+import { siteWith } from "../flow";
 import { depthOf, elementOf, join, listOf } from "../join";
+import { transferRequest } from "../process";
 import {
   type Mapping,
+  mapping,
   numberOf,
   optionsOf,
   pathOf,
   type Sequence,
+  sequence,
   sequenceOf,
   tensor,
   unknown,
@@ -80,27 +84,27 @@ function setAttribute(machine: Machine, target: Attribute, value: Value): undefi
     if (typeof option.of === "string") forgetPlacement(machine, option);
   }
   const path = owner.kind === "reference" ? `${owner.path}.${target.name}` : undefined;
-  if (path) machine.site = { ...machine.site, mocked: [...machine.site.mocked, path] };
+  if (path) machine.site = siteWith(machine.site, { mocked: [...machine.site.mocked, path] });
   mention(machine, target, value, owner, true);
 }
 
 /** Gives a list or a dict new contents, under every name that it has. */
 export function change(machine: Machine, container: Sequence | Mapping, contents: Value): void {
   const identity = container.identity ?? container;
-  const isContainer = (contents.kind === "sequence" || contents.kind === "mapping") && depthOf(contents) < 6;
-  machine.store.set(identity, isContainer ? { ...contents, identity } : unknown);
+  machine.store.set(identity, depthOf(contents) < 6 ? asStateOf(identity, contents) : unknown);
 }
 
-export function withEntry(mapping: Mapping, key: Value, value: Value): Mapping {
+function asStateOf(identity: Value, contents: Value): Value {
+  if (contents.kind === "sequence") return sequence(contents.items, contents.isWhole, identity);
+  return contents.kind === "mapping" ? mapping(contents.entries, contents.isWhole, identity) : unknown;
+}
+
+export function withEntry({ entries, isWhole, identity }: Mapping, key: Value, value: Value): Mapping {
   const name = wholeText(key);
-  if (name !== undefined && mapping.entries.length < 32) {
-    return {
-      ...mapping,
-      entries: [...mapping.entries.filter((entry) => wholeText(entry.key) !== name), { key, value }],
-    };
-  }
-  const any = elementOf(listOf([value, ...mapping.entries.map((entry) => entry.value)]));
-  return { kind: "mapping", entries: [{ key: unknown, value: any }], isWhole: false };
+  if (name !== undefined && entries.length < 32)
+    return mapping([...entries.filter((entry) => wholeText(entry.key) !== name), { key, value }], isWhole, identity);
+  const any = elementOf(listOf([value, ...entries.map((entry) => entry.value)]));
+  return mapping([{ key: unknown, value: any }], false);
 }
 
 function setItem(machine: Machine, target: Subscript, value: Value, source: Expression | undefined): undefined {
@@ -108,7 +112,7 @@ function setItem(machine: Machine, target: Subscript, value: Value, source: Expr
   const keys = target.indices.map((node) => ({ node, value: evaluate(machine, node), isUnpacked: false }));
   const key = keys[0]?.value ?? unknown;
   if (pathOf(owner) === "os.environ" && wholeText(key) === transferVariable && machine.site.reach === "live") {
-    machine.process.take({ asksForTransfer: (wholeText(value) ?? "1") === "1", node: target }, machine.neighbours);
+    machine.process.take(transferRequest(wholeText(value), target), machine.neighbours);
   }
   for (const container of optionsOf(owner)) {
     if (container.kind === "mapping") change(machine, container, withEntry(container, key, value));

@@ -9,6 +9,8 @@ import {
   type Class,
   type Instance,
   isNone,
+  pathOf,
+  reference,
   type Tensor,
   tensor,
   tensorOf,
@@ -20,7 +22,6 @@ import { runBody } from "./functions";
 import type { Machine } from "./machine";
 import { placementOf } from "./modules";
 import { packedField } from "./packed";
-import { canonical } from "./references";
 import { shapeOf } from "./tensors";
 
 export function attributeOf(machine: Machine, owner: Value, node: Attribute): Value {
@@ -29,13 +30,7 @@ export function attributeOf(machine: Machine, owner: Value, node: Attribute): Va
   if (source) return tensorAttribute(machine, source, node);
   switch (owner.kind) {
     case "reference":
-      return {
-        kind: "reference",
-        path: canonical(`${owner.path}.${name}`),
-        node,
-        base: owner,
-        predatesTransfer: false,
-      };
+      return reference(machine.paths.member(owner.path, name), node, owner);
     case "instance":
       return instanceAttribute(machine, owner, node);
     case "class":
@@ -82,7 +77,7 @@ function tensorAttribute(machine: Machine, source: Tensor, node: Attribute): Val
     case "imag":
       return tensor(source.at, source.rank);
     case "dtype":
-      return { kind: "reference", path: "torch.dtype" };
+      return reference("torch.dtype");
     case "shape":
       return shapeOf(source.rank);
     default:
@@ -90,16 +85,14 @@ function tensorAttribute(machine: Machine, source: Tensor, node: Attribute): Val
   }
 }
 
-/** A class of this file and its bases in this file, nearest first. */
-export function lineageOf(type: Class): Class[] {
-  const lineage = new Set([type]);
-  for (const each of lineage) for (const base of each.bases) if (base.kind === "class") lineage.add(base);
-  return [...lineage];
+/** The imported classes that a class of this file derives from, also through others of this file. */
+export function importedBases({ lineage }: Class): string[] {
+  return lineage.flatMap(({ bases }) => bases.map(pathOf).filter((path) => path !== undefined));
 }
 
-export function memberOf(machine: Machine, type: Class, name: string, skip = 0): Value | undefined {
-  for (const { members } of lineageOf(type).slice(skip)) {
-    const slot = members.slots.get(name);
+export function memberOf(machine: Machine, { lineage }: Class, name: string, skip = 0): Value | undefined {
+  for (let index = skip; index < lineage.length; index++) {
+    const slot = lineage[index]?.members.slots.get(name);
     if (slot && machine.store.get(slot)) return machine.read(slot);
   }
   return undefined;
@@ -121,7 +114,8 @@ function propertyValue(machine: Machine, owner: Instance, getter: Callable): Val
 export function boundTo(receiver: Value, member: Value): Value {
   if (member.kind !== "function") return member;
   if (isProperty(member)) return unknown;
-  return isMarked(member, /^staticmethod$/) ? member : { ...member, receiver };
+  const { node, closure, defaults } = member;
+  return isMarked(member, /^staticmethod$/) ? member : { kind: "function", node, closure, defaults, receiver };
 }
 
 function instanceAttribute(machine: Machine, owner: Instance, node: Attribute): Value {

@@ -1,8 +1,8 @@
-import type { Arm, Compound, Conditional, Expression, Logical, Match } from "../../python/ast";
+import type { Arm, Compound, Conditional, Expression, Logical, Match, Name } from "../../python/ast";
 import { modulesOf } from "../../python/imports";
 import { descendants, lastName } from "../../python/walk";
 import { allOf, anyOf, flag, flagOf, isForcedByCuda } from "../flags";
-import type { Site } from "../flow";
+import { type Site, siteWith } from "../flow";
 import { join, loosened } from "../join";
 import type { Changes, Slot } from "../store";
 import { type Flag, tensorOf, unknown, type Value } from "../values";
@@ -30,7 +30,7 @@ function decide(machine: Machine, asked: Flag, sides: Sides, ifTrue: Side, ifFal
       for (const slot of inspected) machine.store.set(slot, loosened(machine.read(slot)));
       return side();
     };
-    const siteIf = (truth: boolean): Site => (condition.ifNpu === !truth ? { ...site, isOffNpu: true } : site);
+    const siteIf = (truth: boolean): Site => (condition.ifNpu === !truth ? siteWith(site, { isOffNpu: true }) : site);
     return machine.merge([machine.fork(siteIf(true), unsure(ifTrue)), machine.fork(siteIf(false), unsure(ifFalse))]);
   }
   const [taken, other] = condition.here ? [ifTrue, ifFalse] : [ifFalse, ifTrue];
@@ -42,18 +42,22 @@ function decide(machine: Machine, asked: Flag, sides: Sides, ifTrue: Side, ifFal
 
 /** A test that we cannot decide, such as `on_host(x)`, may be about where x is, so neither side can count on that. */
 function tensorsInspectedBy(machine: Machine, test: Expression): Slot[] {
-  return descendants(test).flatMap((node) => {
-    const { parent } = node;
-    if (node.kind !== "name" || !parent) return [];
-    const isInspected =
-      parent.kind === "attribute"
-        ? /^(device|type|get_device|is_\w+)$/.test(parent.name)
-        : parent.kind === "call" &&
-          parent.callee !== node &&
-          !/^(len|all|any|sum|equal|allclose)$/.test(lastName(parent) ?? "");
-    const slot = isInspected ? machine.scope.slots.get(node.id) : undefined;
-    return slot && tensorOf(machine.read(slot)) ? [slot] : [];
-  });
+  const slots: Slot[] = [];
+  for (const node of descendants(test)) {
+    const slot = node.kind === "name" && isInspected(node) ? machine.scope.slots.get(node.id) : undefined;
+    if (slot && tensorOf(machine.read(slot))) slots.push(slot);
+  }
+  return slots;
+}
+
+function isInspected(name: Name): boolean {
+  const { parent } = name;
+  if (parent?.kind === "attribute") return /^(device|type|get_device|is_\w+)$/.test(parent.name);
+  return (
+    parent?.kind === "call" &&
+    parent.callee !== name &&
+    !/^(len|all|any|sum|equal|allclose)$/.test(lastName(parent) ?? "")
+  );
 }
 
 function isCudaBranch({ test }: Sides): boolean {
@@ -67,8 +71,9 @@ function isCudaBranch({ test }: Sides): boolean {
 
 /** Under transfer_to_npu a CUDA probe is true, so a later test for the NPU is never made. */
 function noteHiddenNpuBranch(machine: Machine, condition: Flag, { test, ifFalse }: Sides): void {
+  if (!condition.here || !machine.site.transfer) return;
   const probes = condition.probes.filter((probe) => probe.about === "host");
-  if (!condition.here || probes.length === 0 || !machine.site.transfer || spellsNpu([test])) return;
+  if (probes.length === 0 || spellsNpu([test])) return;
   const laterTests = ifFalse.flatMap((node) => {
     const inner =
       node.kind === "arm" && node.keyword === "else" && node.body[0]?.kind === "if" ? node.body[0].arms : [node];
@@ -113,7 +118,7 @@ export function evaluateLogical(machine: Machine, node: Logical): Value {
   };
   if (first.here === stopsAt) {
     const reach = isForcedByCuda(first) && machine.site.reach !== "foreign" ? "dormant" : "foreign";
-    machine.aside(evaluateRight, { ...machine.site, reach });
+    machine.aside(evaluateRight, siteWith(machine.site, { reach }));
   } else evaluateRight();
 
   if (left.kind === "flag" || (right as Value).kind === "flag") {

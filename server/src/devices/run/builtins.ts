@@ -7,9 +7,12 @@ import {
   contentsOf,
   isNone,
   type Mapping,
+  mapping,
   numberOf,
   optionsOf,
   pathOf,
+  reference,
+  retyped,
   sequenceOf,
   someNumber,
   tensorOf,
@@ -28,7 +31,7 @@ import type { Machine } from "./machine";
 export function libraryResult(machine: Machine, call: Invocation, path: string): Value | undefined {
   const values = call.args.map((each) => each.value);
   const [first = unknown, second] = values;
-  switch (path.replace(/^builtins\./, "")) {
+  switch (path.startsWith("builtins.") ? path.slice("builtins.".length) : path) {
     case "len":
     case "int":
     case "float":
@@ -36,7 +39,7 @@ export function libraryResult(machine: Machine, call: Invocation, path: string):
     case "bool":
       return flagOf(first);
     case "type":
-      return tensorOf(first)?.type === "packed" ? { kind: "reference", path: packedSequence } : unknown;
+      return tensorOf(first)?.type === "packed" ? reference(packedSequence) : unknown;
     case "str":
       return stringOf(first);
     case "print":
@@ -73,16 +76,11 @@ export function libraryResult(machine: Machine, call: Invocation, path: string):
     case "itertools.product":
       return call.isWhole && call.keywords.size === 0 ? product(values) : unknown;
     case "dict":
-      return withKeywords(
-        { kind: "mapping", entries: first.kind === "mapping" ? first.entries : [], isWhole: values.length === 0 },
-        call,
-      );
+      return withKeywords(mapping(first.kind === "mapping" ? first.entries : [], values.length === 0), call);
     case "hasattr":
       return hasAttribute(pathOf(first), wholeText(second));
     case "getattr":
-      return pathOf(first) === "torch" && wholeText(second) === "npu"
-        ? { kind: "reference", path: "torch.npu" }
-        : unknown;
+      return pathOf(first) === "torch" && wholeText(second) === "npu" ? reference("torch.npu") : unknown;
     case "setattr":
       return setAttribute(machine, values);
     case "functools.partial":
@@ -126,8 +124,8 @@ function product(sources: readonly Value[]): Value {
     : sequenceOf(tuple(...elements));
 }
 
-function withKeywords(mapping: Mapping, call: Invocation): Mapping {
-  const start = { ...mapping, isWhole: mapping.isWhole && call.isWhole };
+function withKeywords({ entries, isWhole, identity }: Mapping, call: Invocation): Mapping {
+  const start = mapping(entries, isWhole && call.isWhole, identity);
   return [...call.keywords].reduce((result, [name, { value }]) => withEntry(result, text(name), value), start);
 }
 
@@ -155,7 +153,8 @@ export function containerMethod(machine: Machine, call: Invocation, receiver: Va
     return answers.find((answer) => answer.here) ?? (answers.length === 1 ? answers[0] : unknown);
   }
   if (method === "format") return filledIn(receiver, "{", call.args[0]?.value);
-  if (method === "lower" && receiver.kind === "text") return { ...receiver, text: receiver.text.toLowerCase() };
+  if (method === "lower" && receiver.kind === "text")
+    return retyped(receiver, receiver.text.toLowerCase(), receiver.isWhole);
   if (receiver.kind === "mapping") return mappingMethod(machine, call, receiver);
   const lists = optionsOf(receiver).filter((option) => option.kind === "sequence");
   for (const list of lists) {
@@ -175,9 +174,9 @@ export function containerMethod(machine: Machine, call: Invocation, receiver: Va
   return method === "pop" ? elementOf(receiver) : unknown;
 }
 
-function mappingMethod(machine: Machine, call: Invocation, mapping: Mapping): Value {
+function mappingMethod(machine: Machine, call: Invocation, dictionary: Mapping): Value {
   const [first = unknown, second] = call.args.map((each) => each.value);
-  const { entries, isWhole } = mapping;
+  const { entries, isWhole } = dictionary;
   const listed = (items: Value[]): Value => (isWhole ? listOf(items) : listOf([...items, unknown], false));
   switch (call.method) {
     case "items":
@@ -187,9 +186,9 @@ function mappingMethod(machine: Machine, call: Invocation, mapping: Mapping): Va
     case "keys":
       return listed(entries.map(({ key }) => key));
     case "get":
-      return lookedUp(mapping, first);
+      return lookedUp(dictionary, first);
     case "copy":
-      return { kind: "mapping", entries, isWhole };
+      return mapping(entries, isWhole);
     case "update": {
       const added =
         first.kind === "mapping" && first.isWhole
@@ -199,16 +198,16 @@ function mappingMethod(machine: Machine, call: Invocation, mapping: Mapping): Va
             : [];
       change(
         machine,
-        mapping,
+        dictionary,
         withKeywords(
-          added.reduce((result, { key, value }) => withEntry(result, key, value), mapping),
+          added.reduce((result, { key, value }) => withEntry(result, key, value), dictionary),
           call,
         ),
       );
       return unknown;
     }
     default:
-      change(machine, mapping, withEntry(mapping, unknown, second ?? unknown));
+      change(machine, dictionary, withEntry(dictionary, unknown, second ?? unknown));
       return unknown;
   }
 }

@@ -1,7 +1,7 @@
 import type { Call } from "../../python/ast";
 import { allArguments, type Invocation, isMocked } from "../flow";
 import { type Instance, pathOf, unknown, type Value } from "../values";
-import { boundTo, lineageOf, memberOf } from "./attributes";
+import { boundTo, importedBases, memberOf } from "./attributes";
 import { follow } from "./functions";
 import { takeSteps } from "./imports";
 import { invocationOf } from "./invocation";
@@ -10,25 +10,15 @@ import type { Machine } from "./machine";
 import { callLayer, forgetPlacement, newInstance } from "./modules";
 import { testingResult } from "./testing";
 
+const changesProcess = /^(importlib|os\.environ\.|pytest\.importorskip$|builtins\.__import__$)/;
+
 export function evaluateCall(machine: Machine, node: Call): Value {
   const call = invocationOf(machine, node);
   const followed = followedResult(machine, call);
   const result = followed ?? (call.path && isMocked(call.site, call.path) ? unknown : resultOf(machine, call));
-  const { callee, path, receiver, method, args, keywords, isWhole, site } = call;
-  const wasFollowed = followed !== undefined;
-  machine.events.calls.push({
-    node,
-    callee,
-    path,
-    receiver,
-    method,
-    args,
-    keywords,
-    isWhole,
-    site,
-    result,
-    wasFollowed,
-  });
+  call.result = result;
+  call.wasFollowed = followed !== undefined;
+  machine.events.calls.push(call);
   return result;
 }
 
@@ -36,8 +26,10 @@ export function evaluateCall(machine: Machine, node: Call): Value {
 function followedResult(machine: Machine, call: Invocation): Value | undefined {
   const { callee } = call;
   if (callee.kind === "function") return follow(machine, callee, call);
-  for (const option of callee.kind === "union" ? callee.options : []) {
-    if (option.kind === "function") machine.definitions.get(option.node)?.escapes.push(call.site);
+  if (callee.kind === "union") {
+    for (const option of callee.options) {
+      if (option.kind === "function") machine.definitions.get(option.node)?.escapes.push(call.site);
+    }
   }
   if (callee.kind === "instance" && typeof callee.of !== "string") {
     const entry = boundTo(callee, memberOf(machine, callee.of, callee.isModule ? "forward" : "__call__") ?? unknown);
@@ -45,11 +37,8 @@ function followedResult(machine: Machine, call: Invocation): Value | undefined {
     return entry.kind === "function" ? machine.under({ moduleCall }, () => follow(machine, entry, call)) : undefined;
   }
   if (callee.kind !== "class" || call.path) return undefined;
-  const bases = lineageOf(callee).flatMap((type) => type.bases.flatMap((base) => pathOf(base) ?? []));
-  const instance = newInstance(
-    callee,
-    bases.some((base) => /^torch\.nn\.(modules\.(module\.)?)?Module$/.test(base)),
-  );
+  const isModule = importedBases(callee).some((base) => /^torch\.nn\.(modules\.(module\.)?)?Module$/.test(base));
+  const instance = newInstance(callee, isModule);
   if (instance.isModule) machine.modules.push(instance);
   const initializer = boundTo(instance, memberOf(machine, callee, "__init__") ?? unknown);
   if (initializer.kind === "function") return follow(machine, initializer, call) && instance;
@@ -71,13 +60,7 @@ function resultOf(machine: Machine, call: Invocation): Value {
   }
   if (callee.kind === "skip") return callee;
   if (callee.kind === "instance" && callee.isModule) return callLayer(machine, callee, call, allArguments(call));
-  if (
-    path?.startsWith("importlib") ||
-    path === "pytest.importorskip" ||
-    path?.startsWith("os.") ||
-    path === "builtins.__import__"
-  )
-    takeSteps(machine, call.node);
+  if (path && changesProcess.test(path)) takeSteps(machine, call.node);
   const known =
     testingResult(machine, call) ??
     (receiver ? methodResult(machine, call, receiver) : path && functionOfLibrary(machine, call, path));
@@ -86,8 +69,9 @@ function resultOf(machine: Machine, call: Invocation): Value {
   // Code that we cannot see may move any module that it is given.
   for (const { value } of allArguments(call)) forgetPlacement(machine, value);
   if (callee.kind !== "reference") return unknown;
+  // A function's result may be anything; a class gives an instance.
+  if (!/\.[A-Z]\w*$|^collections\.namedtuple$/.test(callee.path)) return unknown;
   const instance = newInstance(callee.path);
   if (/\.(Simple)?Namespace$/.test(callee.path)) fillRecord(machine, instance, call);
-  // A function's result may be anything; a class gives an instance.
-  return /\.[A-Z]\w*$|^collections\.namedtuple$/.test(callee.path) ? instance : unknown;
+  return instance;
 }

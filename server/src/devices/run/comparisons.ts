@@ -1,7 +1,8 @@
 import type { Attribute, Comparison, Expression, StringLiteral } from "../../python/ast";
 import { dottedName } from "../../python/walk";
+import { contains } from "../../text/edits";
 import { deviceOf, isCudaName, nameOf, placeNamed } from "../device-names";
-import { allOf, anyOf, askingFor, flag, flagOf, joinFlags, negated } from "../flags";
+import { allOf, anyOf, askingFor, flag, flagOf, following, joinFlags, negated, probed } from "../flags";
 import type { Argument, Probe } from "../flow";
 import {
   type Flag,
@@ -22,17 +23,18 @@ import { combined } from "./tensors";
 
 export function evaluateComparison(machine: Machine, node: Comparison): Value {
   const operands = node.operands.map((operand) => argument(machine, operand));
-  const results = node.operators.flatMap((operator, index) => {
-    const [left, right] = [operands[index], operands[index + 1]];
-    return left && right ? [compare(machine, node, operator, left, right)] : [];
-  });
+  const results = node.operators
+    .slice(0, operands.length - 1)
+    .map((operator, index) =>
+      compare(machine, node, operator, operands[index] as Argument, operands[index + 1] as Argument),
+    );
   return results.length === 1 && results[0] ? results[0] : allOf(results.map(flagOf));
 }
 
 function compare(machine: Machine, node: Expression, operator: string, left: Argument, right: Argument): Value {
   const [a, b] = [left.value, right.value];
   if (operator.startsWith("is") && isNone(b) && dottedName(left.node)?.endsWith(".version.cuda")) {
-    return { kind: "flag", here: operator === "is", opened: operator !== "is", probes: [{ node, about: "host" }] };
+    return probed(operator === "is", operator !== "is", [{ node, about: "host" }]);
   }
   if (operator.startsWith("is")) return operator === "is" ? identity(a, b) : negated(identity(a, b));
   if (tensorOf(a) || tensorOf(b)) {
@@ -70,8 +72,9 @@ const tests: Readonly<Record<string, (count: number, limit: number) => boolean>>
 
 /** `device_count() > 1`: there are no devices, or some number of them. */
 function compareCount(operator: string, count: Value, other: Value): Flag | undefined {
+  if (count.kind !== "flag" || !count.isCount) return undefined;
   const test = tests[operator];
-  if (!test || count.kind !== "flag" || !count.isCount) return undefined;
+  if (!test) return undefined;
   // An unknown limit, such as a world size, is at least one.
   const limit = numberOf(other) ?? (operator === "<" || operator === ">=" ? 2 : Number.NaN);
   const outcome = (hasAny: Truth): Truth => {
@@ -79,7 +82,7 @@ function compareCount(operator: string, count: Value, other: Value): Flag | unde
     const answers = (hasAny ? [1, Math.max(1, limit), Math.max(1, limit) + 1] : [0]).map((each) => test(each, limit));
     return answers.every((answer) => answer === answers[0]) ? answers[0] : undefined;
   };
-  return { kind: "flag", here: outcome(count.here), opened: outcome(count.opened), probes: count.probes };
+  return probed(outcome(count.here), outcome(count.opened), count.probes);
 }
 
 function sameText(a: Text, b: Text): Truth {
@@ -94,27 +97,26 @@ function isCudaLiteral(name: Text | undefined): name is Text & { literal: String
 
 /** Whether two values are equal. `isPositive` says which way round the code asks. */
 export function equality(machine: Machine, node: Expression, a: Value, b: Value, isPositive: boolean): Flag {
-  // A tensor's device never equals a string, so `row.device == "cuda"` is about something else.
-  if (
-    [a, b].some((each) => each.kind === "device" && each.name.text === "") &&
-    [a, b].some(({ kind }) => kind === "text")
-  )
-    return flag(undefined);
-  const [first, second] = [nameOf(a), nameOf(b)];
-  const isWrittenHere = (name: Text | undefined): boolean =>
-    name?.literal !== undefined && name.literal.start >= node.start && name.literal.end <= node.end;
-  if (isCudaLiteral(first) && (isWrittenHere(first) || !isCudaLiteral(second)))
+  if (isUnknownDeviceAgainstText(a, b) || isUnknownDeviceAgainstText(b, a)) return flag(undefined);
+  const first = nameOf(a);
+  const second = nameOf(b);
+  if (isCudaLiteral(first) && (contains(node, first.literal) || !isCudaLiteral(second)))
     return testAgainst(machine, node, b, first, isPositive, sameText);
   if (isCudaLiteral(second)) return testAgainst(machine, node, a, second, isPositive, sameText);
   if (a.kind === "flag" && b.kind === "scalar" && typeof b.value === "boolean") return b.value ? a : negated(a);
-  return joinFlags(
-    optionsOf(a).flatMap((left) =>
-      optionsOf(b).map((right) => {
-        const truth = plainEquality(left, right);
-        return truth === undefined ? askingFor(placeNamed(nameOf(right)) ?? placeNamed(nameOf(left))) : flag(truth);
-      }),
-    ),
-  );
+  return equalityOfOptions(a, b);
+}
+
+/** A tensor's device never equals a string, so `row.device == "cuda"` is about something else. */
+function isUnknownDeviceAgainstText(device: Value, other: Value): boolean {
+  return device.kind === "device" && device.name.text === "" && other.kind === "text";
+}
+
+function equalityOfOptions(a: Value, b: Value): Flag {
+  if (a.kind === "union") return joinFlags(a.options.map((option) => equalityOfOptions(option, b)));
+  if (b.kind === "union") return joinFlags(b.options.map((option) => equalityOfOptions(a, option)));
+  const truth = plainEquality(a, b);
+  return truth === undefined ? askingFor(placeNamed(nameOf(b)) ?? placeNamed(nameOf(a))) : flag(truth);
 }
 
 function plainEquality(a: Value, b: Value): Truth {
@@ -181,11 +183,11 @@ function testAgainst(
   machine.events.cudaTests.push({ probe, isPositive, subjects, isRedirected: false, site });
   const awaited = subjects.find((name) => name.awaits)?.awaits ?? cuda.awaits;
   if (awaited && !subjects.some((name) => isCudaName(name) && !name.awaits)) {
-    return { kind: "flag", here: cuda.awaits ? undefined : false, opened: undefined, probes: [], follows: awaited };
+    return following(awaited, cuda.awaits ? undefined : false, undefined);
   }
   return joinFlags(
     subjects.map((name) => {
-      if (isCudaName(name)) return { ...flag(matches(name, cuda)), probes: [probe] };
+      if (isCudaName(name)) return probed(matches(name, cuda), matches(name, cuda), [probe]);
       return askedOf(name, probe, site.transfer && !name.isObserved && name.text === "");
     }),
   );
@@ -195,12 +197,7 @@ function testAgainst(
 function askedOf(name: Text, probe: Probe, mayBeCuda: boolean): Flag {
   const isNpuOrUnknown = name.text === "" ? !name.isWhole : name.text.startsWith("npu");
   const isUnsure = mayBeCuda || name.of?.asCuda;
-  return {
-    kind: "flag",
-    here: isUnsure ? undefined : false,
-    opened: isUnsure ? undefined : isNpuOrUnknown,
-    probes: [probe],
-  };
+  return isUnsure ? probed(undefined, undefined, [probe]) : probed(false, isNpuOrUnknown, [probe]);
 }
 
 export function testIsCuda(machine: Machine, node: Attribute, source: Tensor | undefined): Flag {
@@ -211,7 +208,7 @@ export function testIsCuda(machine: Machine, node: Attribute, source: Tensor | u
   machine.events.cudaTests.push({ probe, isPositive: true, subjects: [name], isRedirected, site });
   const place = source?.at?.place;
   if (isRedirected) return flag(place && place === "npu");
-  return place === "cuda" ? { ...flag(true), probes: [probe] } : askedOf(name, probe, false);
+  return place === "cuda" ? probed(true, true, [probe]) : askedOf(name, probe, false);
 }
 
 /** `table[device]` finds its entry by comparing with the keys, so a CUDA key goes with a CUDA device. */

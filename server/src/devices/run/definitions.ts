@@ -1,10 +1,10 @@
 import type { ClassDefinition, Expression, FunctionDefinition, Lambda, Node } from "../../python/ast";
 import { callOf, lastName } from "../../python/walk";
-import { flag } from "../flags";
-import type { Site } from "../flow";
+import { flag, probed } from "../flags";
+import { type Site, siteWith } from "../flow";
 import { elementOf } from "../join";
 import { Scope } from "../store";
-import { type Callable, type Class, contentsOf, type Flag, pathOf, unknown, type Value } from "../values";
+import { type Callable, type Class, contentsOf, pathOf, unknown, type Value } from "../values";
 import { bind } from "./assignment";
 import { evaluate } from "./expressions";
 import { runBody } from "./functions";
@@ -17,19 +17,24 @@ interface Decorated extends Pick<Definition, "site" | "cases" | "fixture"> {
   readonly isPlain: boolean;
 }
 
+const noDefaults: Callable["defaults"] = new Map();
+
 function callableOf(machine: Machine, node: FunctionDefinition | Lambda): Callable {
-  const defaults = new Map<string, Value>();
-  for (const { name, fallback } of node.parameters) if (fallback) defaults.set(name, evaluate(machine, fallback));
-  return { kind: "function", node, closure: machine.scope, defaults };
+  const defaults = node.parameters.some(({ fallback }) => fallback) ? new Map<string, Value>() : undefined;
+  for (const { name, fallback } of node.parameters) if (fallback) defaults?.set(name, evaluate(machine, fallback));
+  return { kind: "function", node, closure: machine.scope, defaults: defaults ?? noDefaults, receiver: undefined };
 }
 
-function register(machine: Machine, callable: Callable, decorated: Decorated): void {
+function register(machine: Machine, callable: Callable, { site, cases, fixture, isPlain }: Decorated): void {
   const { node } = callable;
   const earlier = machine.definitions.get(node);
   const owner = machine.scope.isClassBody ? machine.classBeingDefined : undefined;
   // A nested function is defined anew each time that its parent runs.
   machine.definitions.set(node, {
-    ...decorated,
+    site,
+    cases,
+    fixture,
+    isPlain,
     callable,
     owner,
     wasFollowed: earlier?.wasFollowed ?? false,
@@ -40,7 +45,7 @@ function register(machine: Machine, callable: Callable, decorated: Decorated): v
 
 export function defineLambda(machine: Machine, node: Lambda): Value {
   const callable = callableOf(machine, node);
-  register(machine, callable, { site: machine.site, cases: [], isPlain: true });
+  register(machine, callable, { site: machine.site, cases: [], fixture: undefined, isPlain: true });
   return callable;
 }
 
@@ -51,14 +56,25 @@ export function defineFunction(machine: Machine, node: FunctionDefinition): unde
   bind(machine, node.name, callable);
 }
 
+/** No real class has as many bases in its own file, and each look-up goes through them all. */
+const maxLineage = 50;
+
+function classOf(machine: Machine, node: ClassDefinition): Class {
+  const bases = node.bases.map((base) => evaluate(machine, base));
+  const lineage: Class[] = [];
+  const type: Class = { kind: "class", node, bases, lineage, members: new Scope(machine.scope, true) };
+  lineage.push(type);
+  for (const each of lineage) {
+    for (const base of each.bases) {
+      if (base.kind === "class" && !lineage.includes(base) && lineage.length < maxLineage) lineage.push(base);
+    }
+  }
+  return type;
+}
+
 export function defineClass(machine: Machine, node: ClassDefinition): undefined {
   const { site, cases } = decorate(machine, node);
-  const type: Class = {
-    kind: "class",
-    node,
-    bases: node.bases.map((base) => evaluate(machine, base)),
-    members: new Scope(machine.scope, true),
-  };
+  const type = classOf(machine, node);
   const { scope, classBeingDefined } = machine;
   machine.scope = type.members;
   machine.classBeingDefined = type;
@@ -78,6 +94,7 @@ export function noteEscape(machine: Machine, callable: Callable, node: Node): vo
 
 function decorate(machine: Machine, node: FunctionDefinition | ClassDefinition): Decorated {
   const outer = machine.site;
+  if (node.decorators.length === 0) return { site: outer, cases: [], fixture: undefined, isPlain: true };
   const cases: Definition["cases"] = [];
   let fixture: Definition["fixture"];
   let isPlain = true;
@@ -91,7 +108,7 @@ function decorate(machine: Machine, node: FunctionDefinition | ClassDefinition):
   const isOff = marks.some(
     ({ value }) => value.kind === "skip" && value.runs.here === false && value.runs.opened === false,
   );
-  if (isOff) machine.site = { ...machine.site, reach: "foreign" };
+  if (isOff) machine.site = siteWith(machine.site, { reach: "foreign" });
   for (const { decorator, value } of marks) {
     applyMark(machine, decorator, value);
     if (value.kind === "setting" && value.cases) cases.push(value.cases);
@@ -108,8 +125,8 @@ export function applyMark(machine: Machine, node: Expression, mark: Value): void
   const { site } = machine;
   if (mark.kind === "skip" && mark.runs.here === false) machine.site = siteBehind(machine, mark.runs, node, "skips");
   if (mark.kind !== "setting") return;
-  if (mark.mocks) machine.site = { ...site, mocked: [...site.mocked, mark.mocks] };
-  if (mark.tolerates) machine.site = { ...site, tolerates: [...site.tolerates, mark.tolerates] };
+  if (mark.mocks) machine.site = siteWith(site, { mocked: [...site.mocked, mark.mocks] });
+  if (mark.tolerates) machine.site = siteWith(site, { tolerates: [...site.tolerates, mark.tolerates] });
 }
 
 function fixtureParameter(machine: Machine, decorator: Expression): Value {
@@ -144,14 +161,14 @@ function effectOfOwnDecorator(machine: Machine, decorator: Callable): Value {
     definition.wasFollowed = true;
     definition.escapes.length = 0;
   }
-  const skip = contentsOf(path.value ?? unknown).find((each) => each.kind === "skip");
+  const skip = contentsOf(path.value).find((each) => each.kind === "skip");
   const [inner] = events.guards
     .slice(guardCount)
     .filter((guard) => guard === path.site.guard || skip?.runs.here === false);
-  if (!inner) return path.exit === "skip" ? { kind: "skip", runs: flag(false) } : (path.value ?? unknown);
+  if (!inner) return path.exit === "skip" ? { kind: "skip", runs: flag(false) } : path.value;
   // The finding goes on each use of the decorator, with the test that it skips.
   events.guards.splice(events.guards.indexOf(inner), 1);
-  const runs: Flag = { kind: "flag", here: false, opened: true, probes: inner.probes };
+  const runs = probed(false, true, inner.probes);
   return { kind: "skip", runs };
 }
 

@@ -15,8 +15,11 @@ import type { Argument, Mention, ReferenceMention } from "../flow";
 import { elementOf, join, listOf } from "../join";
 import {
   type Mapping,
+  mapping,
   numberOf,
   optionsOf,
+  reference,
+  retyped,
   someNumber,
   tensorOf,
   text,
@@ -121,8 +124,7 @@ export function read(machine: Machine, node: Name | Attribute, value: Value, own
 function evaluateName(machine: Machine, node: Name): Value {
   const value = machine.lookUp(node.id) ?? unboundName(machine, node);
   if (value.kind !== "reference" || value.node) return read(machine, node, value);
-  const { path, alias, predatesTransfer, wasOpen } = value;
-  return read(machine, node, { kind: "reference", path, node, alias, predatesTransfer, wasOpen });
+  return read(machine, node, reference(value.path, node, undefined, value));
 }
 
 /** Two strings one after the other, for each string that the first may be. */
@@ -134,7 +136,7 @@ function concatenated(first: Value, second: Value): Value {
       if (head.text === "" && head.isWhole)
         return second.kind === "union" || nameOf(second) ? stringOf(second) : text("", false);
       const tail = head.isWhole && head.text.length < 200 ? nameOf(second) : undefined;
-      return { ...head, text: head.text + (tail?.text ?? ""), isWhole: tail?.isWhole ?? false };
+      return retyped(head, head.text + (tail?.text ?? ""), tail?.isWhole ?? false);
     }),
   );
 }
@@ -152,7 +154,7 @@ export function filledIn(template: Value, marker: string, first: Value | undefin
       const field = /^(%s|\{0?\})/.exec(option.text)?.[0];
       const fixed = (from: number): string => option.text.slice(from).split(marker)[0] ?? "";
       if (field && first) return concatenated(stringOf(first), text(fixed(field.length), false));
-      return { ...option, text: fixed(0), isWhole: false };
+      return retyped(option, fixed(0), false);
     }),
   );
 }
@@ -160,10 +162,7 @@ export function filledIn(template: Value, marker: string, first: Value | undefin
 function evaluateString(machine: Machine, node: StringLiteral): Value {
   let value: Value | undefined;
   for (const part of node.parts) {
-    const next: Value =
-      part.kind === "text"
-        ? { kind: "text", text: part.text, isWhole: true, literal: node }
-        : stringOf(evaluate(machine, part));
+    const next: Value = part.kind === "text" ? text(part.text, true, node) : stringOf(evaluate(machine, part));
     value = value ? concatenated(value, next) : next;
   }
   return value ?? text("");
@@ -185,30 +184,30 @@ function evaluateCollection(machine: Machine, node: Collection): Value {
 }
 
 function evaluateDictionary(machine: Machine, { entries }: Dictionary): Value {
-  let mapping: Mapping = { kind: "mapping", entries: [], isWhole: true };
+  let dictionary = mapping([], true);
   for (const entry of entries) {
     const key = entry.key && evaluate(machine, entry.key);
     const value = evaluate(machine, entry.value);
     const spread = value.kind === "mapping" && value.isWhole ? value.entries : [{ key: unknown, value: unknown }];
     for (const each of key ? [{ key, value }] : spread) {
-      mapping = withEntry(
-        mapping,
+      dictionary = withEntry(
+        dictionary,
         each.key,
         each.value.kind === "mapping" && each.value.entries.length > 8 ? unknown : each.value,
       );
     }
   }
-  return mapping;
+  return dictionary;
 }
 
-export function lookedUp(mapping: Mapping, key: Value): Value {
+export function lookedUp({ entries }: Mapping, key: Value): Value {
   const name = wholeText(key);
-  const exact = name === undefined ? undefined : mapping.entries.find((entry) => wholeText(entry.key) === name);
+  const exact = name === undefined ? undefined : entries.find((entry) => wholeText(entry.key) === name);
   if (exact) return exact.value;
   // Under an unknown key, one device's entry may be the only one that is ever taken.
-  const places = mapping.entries.map((entry) => tensorOf(entry.value));
+  const places = entries.map((entry) => tensorOf(entry.value));
   return places.length > 0 && places.every(Boolean) && name === undefined
-    ? join(mapping.entries.map((entry) => entry.value))
+    ? join(entries.map((entry) => entry.value))
     : unknown;
 }
 

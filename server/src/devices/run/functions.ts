@@ -2,9 +2,9 @@ import type { Parameter } from "../../python/ast";
 import type { Invocation } from "../flow";
 import { listOf, loosened } from "../join";
 import { Scope } from "../store";
-import { type Callable, none, text, unknown, type Value } from "../values";
+import { type Callable, mapping, none, text, unknown, type Value } from "../values";
 import { evaluate, mention } from "./expressions";
-import type { Machine, Path } from "./machine";
+import { type Machine, type Path, resumed } from "./machine";
 import { runBlock } from "./statements";
 
 const maxCallDepth = 5;
@@ -43,7 +43,7 @@ export function runBody(
   machine.yields = yields;
 
   const { exit } = machine;
-  const result = machine.merge([end, ...junction.paths.map((path) => ({ ...path, exit: undefined }))]);
+  const result = machine.merge([end, ...junction.paths.map(resumed)]);
   // A helper that only raises may be overridden, so the caller goes on unless the test was skipped.
   if (machine.exit !== "skip") machine.exit = exit;
   return { result, yields: yielded };
@@ -72,11 +72,10 @@ export function follow(machine: Machine, callable: Callable, call: Invocation): 
     if (mode === "*") return call.isWhole ? listOf(positional.slice(index)) : unknown;
     if (mode === "**") {
       const rest = [...call.keywords].filter(([keyword]) => !names.includes(keyword));
-      return {
-        kind: "mapping",
-        entries: rest.map(([keyword, { value }]) => ({ key: text(keyword), value })),
-        isWhole: call.isWhole,
-      };
+      return mapping(
+        rest.map(([keyword, { value }]) => ({ key: text(keyword), value })),
+        call.isWhole,
+      );
     }
     const given = (mode === "plain" ? positional[index] : undefined) ?? call.keywords.get(name)?.value;
     const fallback = callable.defaults.get(name) ?? unknown;

@@ -3,7 +3,8 @@ import type { Compound, Expression, Node, Statement } from "../../python/ast";
 import { modulesOf } from "../../python/imports";
 import { descendants, dottedName, lastName, siblingsOf } from "../../python/walk";
 import { isForcedByCuda } from "../flags";
-import type { Guard, Site } from "../flow";
+import { type Guard, type Site, siteWith } from "../flow";
+import { isTestName } from "../relevance";
 import type { Flag } from "../values";
 import type { Machine } from "./machine";
 
@@ -81,14 +82,14 @@ export function noteProbes(machine: Machine, condition: Flag): void {
 /** The site of code that a false condition keeps from running. It may come with a new guard. */
 export function siteBehind(machine: Machine, condition: Flag, node: Node, effect: Guard["effect"] | undefined): Site {
   const { site } = machine;
-  const foreign: Site = { ...site, reach: "foreign" };
+  const foreign: Site = siteWith(site, { reach: "foreign" });
   if (site.reach === "foreign" || site.hasNpuTwin || site.isOffNpu || !isForcedByCuda(condition)) return foreign;
   if (condition.follows && condition.probes.length === 0)
-    return { ...site, reach: "dormant", guard: condition.follows };
-  if (!effect || site.reach === "dormant") return site.guard ? { ...site, reach: "dormant" } : foreign;
+    return siteWith(site, { reach: "dormant", guard: condition.follows });
+  if (!effect || site.reach === "dormant") return site.guard ? siteWith(site, { reach: "dormant" }) : foreign;
   const guard: Guard = { node, effect, probes: condition.probes, site, literals: new Set() };
   machine.events.guards.push(guard);
-  return { ...site, reach: "shut", guard };
+  return siteWith(site, { reach: "shut", guard });
 }
 
 /** What a decided condition does to its test, or undefined if it only keeps out another device's code. */
@@ -99,7 +100,7 @@ export function effectOf(machine: Machine, condition: Flag, sides: Sides): Guard
   if ((!effect && givingUp(shut)) || hasNpuAlternative(sides, shut, taken)) return undefined;
   if (condition.probes.some((probe) => probe.about === "host")) return effect ?? "falls-back";
   // Asking where one tensor is, is a guard only when the test itself gives up on the answer.
-  const isInTest = machine.callStack.length === 1 && machine.site.root?.name.id.startsWith("test");
+  const isInTest = machine.callStack.length === 1 && isTestName(machine.site.root?.name.id ?? "");
   const last = lastStatement(taken);
   const isSkip =
     effect === "skips" && (last?.kind !== "raise" || /Skip/.test((last.values[0] && lastName(last.values[0])) ?? ""));

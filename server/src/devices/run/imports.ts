@@ -2,14 +2,16 @@ import { cudaSwitches } from "../../facts/test-framework";
 import { isReboundByTransfer } from "../../facts/transfer";
 import type { Import, Node } from "../../python/ast";
 import { nameBound, pathImported } from "../../python/imports";
+import { siteWith } from "../flow";
 import { stepsAt } from "../process";
+import { reference } from "../values";
 import type { Machine } from "./machine";
 
 /** Lets an import, or a change to `os.environ`, act on the process. */
 export function takeSteps(machine: Machine, node: Node): void {
   if (machine.site.reach !== "live") return;
   for (const step of stepsAt(node)) machine.process.take(step, machine.neighbours);
-  if (machine.process.transfer && !machine.site.transfer) machine.site = { ...machine.site, transfer: true };
+  if (machine.process.transfer && !machine.site.transfer) machine.site = siteWith(machine.site, { transfer: true });
 }
 
 export function runImport(machine: Machine, statement: Import): undefined {
@@ -26,6 +28,6 @@ export function runImport(machine: Machine, statement: Import): undefined {
     // A flag is copied now, whatever happens to its module later.
     const kind = cudaSwitches.get(path)?.kind;
     const wasOpen = kind && kind !== "decorator-call" ? machine.process.isOpen(path) : undefined;
-    machine.write(machine.scope.own(name), { kind: "reference", path, alias, predatesTransfer, wasOpen });
+    machine.write(machine.scope.own(name), reference(path, undefined, undefined, { alias, predatesTransfer, wasOpen }));
   }
 }

@@ -3,7 +3,7 @@ import type { Call, Expression } from "../../python/ast";
 import { lastName } from "../../python/walk";
 import type { Argument, Invocation } from "../flow";
 import { type Instance, pathOf, type Tensor, tensorOf, unknown, type Value, wholeText } from "../values";
-import { attributeOf, boundTo, lineageOf, memberOf } from "./attributes";
+import { attributeOf, boundTo, memberOf } from "./attributes";
 import { argument, evaluate, read } from "./expressions";
 import type { Machine } from "./machine";
 import { isMove } from "./placing";
@@ -11,8 +11,11 @@ import { isMove } from "./placing";
 const noKeywords: Invocation["keywords"] = new Map();
 const expectsFailure = /^(assert_?)?raises|^assert\w*Raises/i;
 
+/** A call whose outcome is still to be filled in. */
+type OpenCall = Invocation & { result: Value; wasFollowed: boolean };
+
 /** Evaluates what a call calls, and its arguments. */
-export function invocationOf(machine: Machine, node: Call): Invocation {
+export function invocationOf(machine: Machine, node: Call): OpenCall {
   const { callee: head } = node;
   const owner = head.kind === "attribute" ? argument(machine, head.object) : undefined;
   const callee =
@@ -22,39 +25,70 @@ export function invocationOf(machine: Machine, node: Call): Invocation {
   const receiver = owner?.value.kind === "reference" ? undefined : owner;
   const method = receiver && lastName(head);
   const path =
-    pathOf(callee) ?? packedSubclassPath(machine, callee) ?? (receiver && methodPath(receiver.value, method ?? ""));
+    pathOf(callee) ??
+    packedSubclassPath(machine, callee) ??
+    (receiver && methodPath(machine, receiver.value, method ?? ""));
 
   const args: Argument[] = [];
+  const hasAllArgs = addPositional(machine, node, args);
   const keywords = node.keywords.length > 0 ? new Map<string, Argument>() : undefined;
+  const isWhole = (!keywords || addKeywords(machine, node, keywords)) && hasAllArgs;
+  const { site } = machine;
+  return {
+    node,
+    callee,
+    path,
+    receiver,
+    method,
+    args,
+    keywords: keywords ?? noKeywords,
+    isWhole,
+    site,
+    result: unknown,
+    wasFollowed: false,
+  };
+}
+
+/** `assertRaises(Error, f)` calls f where a failure is expected. */
+function argumentOf(machine: Machine, call: Call, node: Expression): Argument {
+  const mayBeCalled =
+    call.args.length > 1 && (node.kind === "lambda" || node.kind === "name" || node.kind === "attribute");
+  return mayBeCalled && expectsFailure.test(lastName(call.callee) ?? "")
+    ? machine.under({ tolerates: ["*"] }, () => argument(machine, node))
+    : argument(machine, node);
+}
+
+/** Says whether that was all of them. */
+function addPositional(machine: Machine, call: Call, args: Argument[]): boolean {
   let isWhole = true;
-  // `assertRaises(Error, f)` calls f where a failure is expected.
-  const takesCallable = node.args.length > 1 && expectsFailure.test(lastName(head) ?? "");
-  const evaluateArgument = (each: Expression): Argument =>
-    takesCallable && (each.kind === "lambda" || each.kind === "name" || each.kind === "attribute")
-      ? machine.under({ tolerates: ["*"] }, () => argument(machine, each))
-      : argument(machine, each);
-  for (const each of node.args) {
-    const given = evaluateArgument(each);
+  for (const node of call.args) {
+    const given = argumentOf(machine, call, node);
     const { value } = given;
-    if (each.kind !== "starred") {
+    if (node.kind !== "starred") {
       if (isWhole) args.push(given);
     } else if (isWhole && value.kind === "sequence" && value.isWhole) {
-      for (const item of value.items) args.push({ node: each.value, value: item, isUnpacked: true });
+      for (const item of value.items) args.push({ node: node.value, value: item, isUnpacked: true });
     } else isWhole = false;
   }
-  for (const keyword of node.keywords) {
-    const given = evaluateArgument(keyword.value);
+  return isWhole;
+}
+
+/** Says whether that was all of them. */
+function addKeywords(machine: Machine, call: Call, keywords: Map<string, Argument>): boolean {
+  let isWhole = true;
+  for (const { name, value: node } of call.keywords) {
+    const given = argumentOf(machine, call, node);
     const { value } = given;
-    if (keyword.name) keywords?.set(keyword.name, given);
-    else {
-      isWhole &&= value.kind === "mapping" && value.isWhole;
-      for (const entry of value.kind === "mapping" ? value.entries : []) {
-        const name = wholeText(entry.key);
-        if (name) keywords?.set(name, { node: keyword.value, value: entry.value, isUnpacked: true });
+    if (name) keywords.set(name, given);
+    else if (value.kind === "mapping") {
+      isWhole &&= value.isWhole;
+      for (const entry of value.entries) {
+        const key = wholeText(entry.key);
+        if (key) keywords.set(key, { node, value: entry.value, isUnpacked: true });
       }
-    }
+    } else isWhole = false;
   }
-  return { node, callee, path, receiver, method, args, keywords: keywords ?? noKeywords, isWhole, site: machine.site };
+  return isWhole;
 }
 
 /** A subclass of PackedSequence with no constructor of its own is built the same way. */
@@ -85,16 +119,18 @@ const tensorOnlyMethods = /^(cuda|npu|to|to_empty|new(_\w+)?)$/;
 /** A mock is not, and neither is a class of this file that inherits from nothing imported. */
 function mayBeTorchObject(of: Instance["of"]): boolean {
   if (typeof of === "string") return !of.startsWith("unittest.mock");
-  return lineageOf(of).some((type) => type.bases.some((base) => base.kind !== "class"));
+  return of.lineage.some((type) => type.bases.some((base) => base.kind !== "class"));
 }
 
-function methodPath(receiver: Value, method: string): string | undefined {
+function methodPath({ paths }: Machine, receiver: Value, method: string): string | undefined {
   const source = tensorOf(receiver);
-  if (source) return `${tensorOwners[source.type]}.${method}`;
+  if (source) return paths.member(tensorOwners[source.type], method);
   if (receiver.kind !== "instance")
-    return tensorOnlyMethods.test(method) && receiver.kind !== "class" ? `torch.Tensor.${method}` : undefined;
+    return tensorOnlyMethods.test(method) && receiver.kind !== "class"
+      ? paths.member(tensorOwners.tensor, method)
+      : undefined;
   if (receiver.isModule && (isMove(method) || method === "to_empty")) return `torch.nn.Module.${method}`;
   const { of } = receiver;
   if (tensorOnlyMethods.test(method) && mayBeTorchObject(of)) return `torch.Tensor.${method}`;
-  return typeof of === "string" ? `${of}.${method}` : undefined;
+  return typeof of === "string" ? paths.member(of, method) : undefined;
 }

@@ -1,6 +1,6 @@
 import { placementFor } from "../device-names";
 import { type Argument, allArguments, type Invocation } from "../flow";
-import { tensor, tensorOf, unknown, type Value } from "../values";
+import { observedText, reference, retyped, someNumber, tensor, tensorOf, text, unknown, type Value } from "../values";
 import { containerMethod, isInstance, libraryResult } from "./builtins";
 import { creationResult } from "./creation";
 import type { Machine } from "./machine";
@@ -14,7 +14,7 @@ import { functionResult, operationResult } from "./tensors";
 export function functionOfLibrary(machine: Machine, call: Invocation, path: string): Value | undefined {
   if (!path.startsWith("torch")) return libraryResult(machine, call, path);
   const first = (call.args[0] ?? call.keywords.get("device") ?? call.keywords.get("type"))?.value ?? unknown;
-  if (path === "torch.is_tensor") return isInstance(first, { kind: "reference", path: "torch.Tensor" });
+  if (path === "torch.is_tensor") return isInstance(first, reference("torch.Tensor"));
   if (path === "torch.device") return deviceFrom(first, call.args.length + call.keywords.size > 1);
   if (path === "torch.set_default_device" || path === "torch.set_default_tensor_type") {
     const isReset = first.kind === "scalar" && first.value === null;
@@ -24,9 +24,8 @@ export function functionOfLibrary(machine: Machine, call: Invocation, path: stri
     machine.store.set(machine.defaultDevice, tensor(at));
     return unknown;
   }
-  if (/^torch(_npu)?\.(npu|accelerator)\.current_device(_index)?$/.test(path))
-    return { kind: "scalar", value: undefined };
-  if (path === "torch.distributed.get_backend") return { kind: "text", text: "", isWhole: false, isObserved: true };
+  if (/^torch(_npu)?\.(npu|accelerator)\.current_device(_index)?$/.test(path)) return someNumber;
+  if (path === "torch.distributed.get_backend") return observedText("", false);
   if (/\.(FakeTensorMode|FakeCopyMode)$/.test(path)) return { kind: "setting", tolerates: "*" };
   return (
     hostAnswer(call) ??
@@ -41,9 +40,8 @@ function deviceFrom(name: Value, hasIndex: boolean): Value {
   if (name.kind === "union")
     return { kind: "union", options: name.options.map((option) => deviceFrom(option, hasIndex)) };
   if (name.kind === "device") return name;
-  if (name.kind !== "text")
-    return { kind: "device", name: { kind: "text", text: name.kind === "scalar" ? "npu:" : "", isWhole: false } };
-  return { kind: "device", name: hasIndex && name.isWhole ? { ...name, text: `${name.text}:`, isWhole: false } : name };
+  if (name.kind !== "text") return { kind: "device", name: text(name.kind === "scalar" ? "npu:" : "", false) };
+  return { kind: "device", name: hasIndex && name.isWhole ? retyped(name, `${name.text}:`, false) : name };
 }
 
 const returnsItself = /^(train|eval|float|double|half|bfloat16|requires_grad_|apply|share_memory)$/;

@@ -1,14 +1,14 @@
 import type { Clause, Compound, Comprehension, Expression } from "../../python/ast";
 import { isCudaName, nameOf, placeNamed } from "../device-names";
 import { flagOf } from "../flags";
-import type { Site } from "../flow";
+import { type Site, siteWith } from "../flow";
 import { elementOf, join, listOf, loosened, same } from "../join";
 import { type Key, Scope } from "../store";
-import { contentsOf, optionsOf, sequenceOf, unknown, type Value } from "../values";
+import { contentsOf, mapping, optionsOf, sequenceOf, text, unknown, type Value } from "../values";
 import { assign } from "./assignment";
 import { evaluate } from "./expressions";
 import { noteProbes } from "./guards";
-import type { Machine, Path } from "./machine";
+import { type Machine, type Path, resumed } from "./machine";
 import { runBlock } from "./statements";
 
 const maxTurns = 8;
@@ -29,9 +29,9 @@ export function differInDevice(items: readonly Value[]): boolean {
 export function siteForTurn(site: Site, item: Value, all: readonly Value[]): Site {
   const cuda = contentsOf(item).map(nameOf).find(isCudaName);
   if (!cuda || site.reach === "foreign") return site;
-  if (cuda.awaits) return { ...site, reach: "dormant", guard: cuda.awaits };
+  if (cuda.awaits) return siteWith(site, { reach: "dormant", guard: cuda.awaits });
   return all.some((other) => placesIn(other).includes("npu") && !placesIn(other).includes("cuda"))
-    ? { ...site, hasNpuTwin: true }
+    ? siteWith(site, { hasNpuTwin: true })
     : site;
 }
 
@@ -47,24 +47,22 @@ function turn(
   machine.loop = junction;
   const end = machine.fork(site, () => void body(), reads);
   machine.loop = outer;
-  const going = (exit: Path["exit"]): Path[] =>
-    junction.paths.filter((path) => path.exit === exit).map((path) => ({ ...path, exit: undefined }));
+  const going = (exit: Path["exit"]): Path[] => junction.paths.filter((path) => path.exit === exit).map(resumed);
   return { ends: [...(end.exit ? [] : [end]), ...going("continue")], breaks: going("break") };
 }
 
 /** Takes in what a turn changed, and says whether that was anything which the turn had read. */
 function absorb(machine: Machine, paths: readonly Path[], reads: ReadonlySet<Key>, widen: boolean): boolean {
   let changed = false;
-  const readAndChanged = paths.flatMap(({ changes }) =>
-    [...reads].filter((key) => changes.has(key)).map((key) => [key, changes.get(key) ?? unknown] as const),
-  );
-  for (const [key, value] of readAndChanged) {
-    const before = machine.before(key);
-    if (!before) continue;
-    const joined = join([before, value]);
-    if (same(joined, before) || optionsOf(before).includes(unknown)) continue;
-    changed ||= !same(summary(before), summary(joined));
-    machine.store.set(key, widen ? join([joined, unknown]) : joined);
+  for (const { changes } of paths) {
+    for (const [key, value] of changes) {
+      const before = reads.has(key) ? machine.before(key) : undefined;
+      if (!before) continue;
+      const joined = join([before, value]);
+      if (same(joined, before) || optionsOf(before).includes(unknown)) continue;
+      changed ||= !same(summary(before), summary(joined));
+      machine.store.set(key, widen ? join([joined, unknown]) : joined);
+    }
   }
   return changed;
 }
@@ -73,7 +71,7 @@ function absorb(machine: Machine, paths: readonly Path[], reads: ReadonlySet<Key
 function summary(value: Value): Value {
   const blurred = optionsOf(value).map((option): Value => {
     if (option.kind !== "tensor") return option;
-    return { kind: "text", text: `${option.type} ${option.at?.place} ${Math.min(3, option.rank)}`, isWhole: true };
+    return text(`${option.type} ${option.at?.place} ${Math.min(3, option.rank)}`);
   });
   return join(blurred);
 }
@@ -173,9 +171,5 @@ export function evaluateComprehension(machine: Machine, { element, clauses }: Co
   run(clauses);
   machine.scope = outer;
   if (element.kind !== "entry") return results.length > 0 ? listOf(results, isWhole) : sequenceOf();
-  return {
-    kind: "mapping",
-    entries: [{ key: join([...keys, unknown]), value: elementOf(listOf(results)) }],
-    isWhole: false,
-  };
+  return mapping([{ key: join([...keys, unknown]), value: elementOf(listOf(results)) }], false);
 }

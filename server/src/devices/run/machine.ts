@@ -1,8 +1,10 @@
 import type { ClassDefinition, Expression, FunctionDefinition, Lambda, Module } from "../../python/ast";
-import type { Events, Site } from "../flow";
+import { type Events, type Site, siteWith } from "../flow";
 import { join, joinAcross, loosened } from "../join";
 import type { Neighbours } from "../neighbours";
+import { Paths } from "../paths";
 import type { Process } from "../process";
+import { globalsDeclaredIn } from "../relevance";
 import { type Changes, type Key, Scope, Slot, Store } from "../store";
 import { type Callable, type Class, type Instance, type Setting, unknown, type Value } from "../values";
 
@@ -13,7 +15,12 @@ export interface Path {
   readonly changes: Changes;
   readonly site: Site;
   readonly exit: Exit | undefined;
-  readonly value?: Value;
+  readonly value: Value;
+}
+
+/** A path that left, at the place that it left for. */
+export function resumed({ changes, site, value }: Path): Path {
+  return { changes, site, exit: undefined, value };
 }
 
 /** Paths that leave a function or a loop early wait here until its end. */
@@ -29,7 +36,7 @@ export interface Definition {
   readonly owner: Class | undefined;
   readonly cases: NonNullable<Setting["cases"]>[];
   /** A fixture's `params`. */
-  readonly fixture?: { readonly param: Value } | undefined;
+  readonly fixture: { readonly param: Value } | undefined;
   /** No decorator may have changed what calling it does. */
   readonly isPlain: boolean;
   wasFollowed: boolean;
@@ -53,6 +60,7 @@ export class Machine {
     guards: [],
     hiddenNpuBranches: [],
   };
+  private readonly eventLists: readonly unknown[][] = Object.values(this.events);
   readonly decidingProbes = new Set<Expression>();
   readonly probesBesideNpu = new Set<Expression>();
   readonly definitions = new Map<FunctionDefinition | Lambda, Definition>();
@@ -66,6 +74,7 @@ export class Machine {
   /** The modules made since the current root began. */
   readonly modules: Instance[] = [];
   readonly starImports: string[] = [];
+  readonly paths = new Paths();
   readonly globals = new Scope();
   readonly defaultDevice = new Slot();
   readonly callStack: (FunctionDefinition | Lambda)[] = [];
@@ -88,8 +97,7 @@ export class Machine {
     readonly process: Process,
     readonly neighbours: Neighbours | undefined,
   ) {
-    const declared = [...module.text.matchAll(/\bglobal[ \t]+([\w, \t]+)/g)];
-    this.volatile = new Set(declared.flatMap((match) => match[1]?.split(/\W+/) ?? []));
+    this.volatile = new Set(globalsDeclaredIn(module.text));
     this.site = {
       reach: "live",
       guard: undefined,
@@ -137,7 +145,7 @@ export class Machine {
   /** Runs code at another site, and keeps any guard or mock that it puts before what follows. */
   under<T>(change: Partial<Site>, run: () => T): T {
     const outer = this.site;
-    this.site = { ...outer, ...change };
+    this.site = siteWith(outer, change);
     const result = run();
     const { reach, guard, transfer } = change.reach ? outer : this.site;
     this.site = changed(outer, reach, guard, transfer, change.mocked ? outer.mocked : this.site.mocked);
@@ -159,7 +167,7 @@ export class Machine {
   }
 
   /** Runs code that this host does not reach, only so that its names resolve. */
-  aside(run: () => unknown, site: Site = { ...this.site, reach: "foreign" }): void {
+  aside(run: () => unknown, site: Site = siteWith(this.site, { reach: "foreign" })): void {
     const { returns, loop } = this;
     this.returns = undefined;
     this.loop = undefined;
@@ -195,10 +203,11 @@ export class Machine {
       going.some((path) => path.site.transfer),
       mocked,
     );
-    if (!this.site.isOffNpu && main.every((path) => path.site.isOffNpu)) this.site = { ...this.site, isOffNpu: true };
+    if (!this.site.isOffNpu && main.every((path) => path.site.isOffNpu))
+      this.site = siteWith(this.site, { isOffNpu: true });
     if (going.length === 1) {
-      for (const [key, value] of first.changes) this.store.set(key, value);
-      return first.value ?? unknown;
+      this.store.setAll(first.changes);
+      return first.value;
     }
     const shut = going.filter((path) => !main.includes(path));
     const keys = new Set<Key>();
@@ -218,10 +227,9 @@ export class Machine {
 
   /** Takes back the events since a mark. */
   mark(): () => void {
-    const lists: unknown[][] = Object.values(this.events);
-    const lengths = lists.map((list) => list.length);
+    const lengths = this.eventLists.map((list) => list.length);
     return (): void => {
-      for (const [index, list] of lists.entries()) list.length = lengths[index] ?? 0;
+      for (const [index, list] of this.eventLists.entries()) list.length = lengths[index] ?? 0;
     };
   }
 }
@@ -235,7 +243,7 @@ function changed(
   mocked: Site["mocked"],
 ): Site {
   const isSame = reach === site.reach && guard === site.guard && transfer === site.transfer && mocked === site.mocked;
-  return isSame ? site : { ...site, reach, guard, transfer, mocked };
+  return isSame ? site : siteWith(site, { reach, guard, transfer, mocked });
 }
 
 /** What something is on any of the open paths, or would be on those behind a guard. */

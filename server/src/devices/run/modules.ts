@@ -23,9 +23,9 @@ function heldBy(machine: Machine, instance: Instance, name: string): Value {
 export function placementOf(machine: Machine, value: Value): Placement | undefined {
   if (value.kind !== "instance") return tensorOf(value)?.at;
   if (!value.isModule) return undefined;
-  const all = familyOf(machine, value).flatMap((module) =>
-    module.attributes.slots.has(weightsSlot) ? [tensorOf(heldBy(machine, module, weightsSlot))?.at] : [],
-  );
+  const all = familyOf(machine, value)
+    .filter((module) => module.attributes.slots.has(weightsSlot))
+    .map((module) => tensorOf(heldBy(machine, module, weightsSlot))?.at);
   return all.every((at) => at?.place === all[0]?.place) ? all[0] : undefined;
 }
 
@@ -98,7 +98,7 @@ export function callLayer(machine: Machine, layer: Value, call: Invocation, inpu
   if (name === "Sequential") {
     const layers = heldBy(machine, layer, layersSlot);
     return (layers.kind === "sequence" ? layers.items : [unknown]).reduce(
-      (value, each) => callLayer(machine, each, call, [{ ...input, value }]),
+      (value, each) => callLayer(machine, each, call, [{ node: input.node, value, isUnpacked: input.isUnpacked }]),
       input.value,
     );
   }

@@ -1,10 +1,10 @@
 import type { FunctionDefinition, Lambda } from "../../python/ast";
 import { enclosing } from "../../python/walk";
-import type { Site } from "../flow";
+import { type Site, siteWith } from "../flow";
 import { loosened } from "../join";
 import { deviceCues, setsDefaultDevice } from "../relevance";
-import { type Class, type Instance, type Text, tensor, unknown, type Value } from "../values";
-import { boundTo, lineageOf, memberOf } from "./attributes";
+import { type Class, type Instance, observedText, type Text, tensor, unknown, type Value } from "../values";
+import { boundTo, memberOf } from "./attributes";
 import { siteOfUse } from "./definitions";
 import { runBody } from "./functions";
 import type { Definition, Machine } from "./machine";
@@ -61,7 +61,7 @@ export class RootRunner {
   /** Runs a class's set-up once, and each of its tests from there. */
   private runClass(type: Class, tests: readonly Definition[]): void {
     const { machine } = this;
-    const lineage = lineageOf(type);
+    const { lineage } = type;
     const mayBeMixin =
       type.bases.length === 0 && !type.node.name.id.startsWith("Test") && tests.some(({ owner }) => owner === type);
     const heirs = mayBeMixin ? [...machine.classes.values()].filter(({ bases }) => bases.includes(type)) : [];
@@ -72,12 +72,14 @@ export class RootRunner {
     const own = tests.filter(({ owner }) => owner === type || (runsInherited && owner && lineage.includes(owner)));
     if (own.length === 0) return;
     const classSite = machine.genericClasses.get(type.node);
-    const decorated = { ...(machine.classMarks.get(type.node)?.site ?? machine.site), transfer: machine.site.transfer };
+    const decorated = siteWith(machine.classMarks.get(type.node)?.site ?? machine.site, {
+      transfer: machine.site.transfer,
+    });
     machine.fork(this.withGate(decorated, classSite), () => {
       const self = newInstance(type);
       const device = classSite && this.genericDevice(self);
       for (const name of setUpMethods) this.setUp(boundTo(self, memberOf(machine, type, name) ?? unknown));
-      const gate = machine.exit ? { ...machine.site, reach: "foreign" as const } : machine.site;
+      const gate = machine.exit ? siteWith(machine.site, { reach: "foreign" }) : machine.site;
       for (const test of own) this.runRoot(test, self, this.withGate(test.site, gate), device);
       return undefined;
     });
@@ -88,13 +90,12 @@ export class RootRunner {
     if (!gate) return site;
     const mocked = [...new Set([...site.mocked, ...gate.mocked])];
     const isShut = gate.reach === "foreign" || (gate.reach !== "live" && site.reach === "live");
-    return isShut ? { ...site, mocked, reach: gate.reach, guard: gate.guard } : { ...site, mocked };
+    return isShut ? siteWith(site, { mocked, reach: gate.reach, guard: gate.guard }) : siteWith(site, { mocked });
   }
 
   private genericDevice(self: Instance): Text {
-    const device: Text = { kind: "text", text: "npu", isWhole: false, isObserved: true };
-    this.machine.write(self.attributes.own("device_type"), { ...device, isWhole: true });
-    return device;
+    this.machine.write(self.attributes.own("device_type"), observedText("npu", true));
+    return observedText("npu", false);
   }
 
   private setUp(method: Value | undefined): void {
@@ -115,7 +116,7 @@ export class RootRunner {
     const self = newInstance(type);
     const takeBack = machine.mark();
     const pending = [...machine.pending];
-    const { changes } = machine.fork({ ...machine.site, reach: "foreign" }, () => {
+    const { changes } = machine.fork(siteWith(machine.site, { reach: "foreign" }), () => {
       machine.steps = 0;
       for (const name of ["__init__", ...setUpMethods]) {
         const method = memberOf(machine, type, name);
@@ -135,7 +136,7 @@ export class RootRunner {
     const { machine } = this;
     const { callable } = definition;
     const root = callable.node.kind === "function" ? callable.node : undefined;
-    const start = { ...site, root, transfer: machine.site.transfer, moduleCall: undefined };
+    const start = siteWith(site, { root, transfer: machine.site.transfer, moduleCall: undefined });
     const method = self && boundTo(self, callable);
     const receiver = method?.kind === "function" ? method.receiver : self;
     const moduleCount = machine.modules.length;
@@ -171,7 +172,7 @@ export class RootRunner {
       const { callable, owner } = definition;
       const self = owner && this.sketchOf(owner);
       const path = machine.fork(
-        { ...siteOfUse(definition), transfer: machine.site.transfer, moduleCall: undefined },
+        siteWith(siteOfUse(definition), { transfer: machine.site.transfer, moduleCall: undefined }),
         () => {
           runBody(machine, callable, (parameter, index) =>
             index === 0 && self && parameter.name === "self" ? self : guess(callable, parameter),

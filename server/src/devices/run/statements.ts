@@ -1,6 +1,7 @@
 import type { Assignment, Command, Expression, Statement, With } from "../../python/ast";
 import { lastName } from "../../python/walk";
 import { placementFor } from "../device-names";
+import { siteWith } from "../flow";
 import { join, listOf } from "../join";
 import { contentsOf, none, tensor, unknown, type Value } from "../values";
 import { assign, forget } from "./assignment";
@@ -114,7 +115,7 @@ function runWith(machine: Machine, statement: With, index: number): undefined {
   if (setting?.mocks) return machine.under({ mocked: [...site.mocked, setting.mocks] }, runRest);
   const tolerated = setting?.tolerates ?? (soundsTolerant.test(lastName(item.manager) ?? "") ? "*" : undefined);
   if (!tolerated) return runRest();
-  const path = machine.fork({ ...site, tolerates: [...site.tolerates, tolerated] }, runRest);
+  const path = machine.fork(siteWith(site, { tolerates: [...site.tolerates, tolerated] }), runRest);
   // The block stops at its failure, which may be anywhere in it.
   for (const [key, value] of path.changes) machine.store.set(key, join([machine.before(key) ?? value, value]));
 }

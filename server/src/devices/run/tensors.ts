@@ -80,7 +80,7 @@ export function operationResult(call: Invocation, name: string, source: Tensor, 
   const converted = conversionResult(call, name, source, rest);
   if (converted) return converted;
 
-  const others = [...rest, ...call.keywords.values()].map(({ value }) => value);
+  const others = (call.keywords.size > 0 ? [...rest, ...call.keywords.values()] : rest).map(({ value }) => value);
   const [other = unknown] = others;
   if (name === "where" && others.length === 0) return sequenceOf(tensor(at, 1));
   if (elementwise.has(base))

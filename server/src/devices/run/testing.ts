@@ -1,28 +1,45 @@
 import { commonDeviceType } from "../../facts/test-framework";
-import { flag, flagOf, negated } from "../flags";
-import { allArguments, argumentAt, type Invocation, type Probe } from "../flow";
+import { flag, flagOf, negated, probed } from "../flags";
+import { allArguments, argumentAt, type Invocation, type Probe, siteWith } from "../flow";
 import { awaiting, elementOf } from "../join";
-import { contentsOf, type Flag, optionsOf, pathOf, type Setting, unknown, type Value, wholeText } from "../values";
+import {
+  contentsOf,
+  type Flag,
+  optionsOf,
+  pathOf,
+  type Setting,
+  sequence,
+  unknown,
+  type Value,
+  wholeText,
+} from "../values";
 import { equality, membership } from "./comparisons";
 import { noteProbes, siteBehind, spellsNpu } from "./guards";
 import type { Machine } from "./machine";
+
+const endingCalls: ReadonlySet<string> = new Set(["pytest.skip", "pytest.xfail", "sys.exit", "builtins.exit"]);
 
 /** What unittest, pytest, mock and PyTorch's test framework do. */
 export function testingResult(machine: Machine, call: Invocation): Value | undefined {
   const { path = "", method } = call;
   if (method?.startsWith("assert") || path === "pytest.raises" || path === "pytest.warns")
     return assertionResult(machine, call);
-  if (method === "skipTest" || /^(pytest\.(skip|xfail)|sys\.exit|builtins\.exit)$/.test(path)) {
+  if (method === "skipTest" || endingCalls.has(path)) {
     machine.leave("skip");
     return unknown;
   }
-  const [first, second] = call.args.map((each) => each.value);
-  if (method === "setattr") return startMock(machine, mockedPath(first, second));
+  if (method === "setattr") return startMock(machine, mockedPath(call));
   if (method === "start" && call.receiver?.value.kind === "setting")
     return startMock(machine, call.receiver.value.mocks);
-  if (!/^(unittest|pytest|parameterized|torch\.testing)\./.test(path)) return undefined;
+  return /^(unittest|pytest|parameterized|torch\.testing)\./.test(path)
+    ? frameworkResult(machine, call, path)
+    : undefined;
+}
+
+function frameworkResult(machine: Machine, call: Invocation, path: string): Value | undefined {
+  const [first, second] = call.args.map((each) => each.value);
   if (/^unittest\.mock\.patch(\.object|\.multiple)?$/.test(path))
-    return { kind: "setting", mocks: mockedPath(first, second) ?? "?" };
+    return { kind: "setting", mocks: mockedPath(call) ?? "?" };
 
   const condition = (): Flag => flagOf(argumentAt(call, 0, "condition")?.value ?? unknown);
   const skip = (runs: Flag): Value => {
@@ -63,33 +80,38 @@ export function testingResult(machine: Machine, call: Invocation): Value | undef
   }
 }
 
-function mockedPath(target: Value | undefined, attribute: Value | undefined): string | undefined {
+function mockedPath({ args }: Invocation): string | undefined {
+  const [target, attribute] = args.map((each) => each.value);
   const owner = pathOf(target);
   const name = wholeText(attribute);
   return owner && name ? `${owner}.${name}` : (owner ?? wholeText(target));
 }
 
 function startMock(machine: Machine, path: string | undefined): Value {
-  if (path) machine.site = { ...machine.site, mocked: [...machine.site.mocked, path] };
+  if (path) machine.site = siteWith(machine.site, { mocked: [...machine.site.mocked, path] });
   return unknown;
 }
 
 function assertionResult(machine: Machine, call: Invocation): Value | undefined {
   const name = call.method ?? (call.path === "pytest.warns" ? "assertWarns" : "assertRaises");
-  const isAboutCuda = allArguments(call).some(({ value }) => /cuda/i.test(wholeText(value) ?? ""));
-  if (/Raises/.test(name) || (/Warns/.test(name) && isAboutCuda)) return { kind: "setting", tolerates: "*" };
-  const [first, second] = call.args.map((each) => each.value);
+  if (name.includes("Raises") || (name.includes("Warns") && isAboutCuda(call)))
+    return { kind: "setting", tolerates: "*" };
+  const first = call.args[0]?.value;
+  const second = call.args[1]?.value;
   if (!first || !second) return unknown;
   if (/^assert(Not)?Equals?$/.test(name)) equality(machine, call.node, first, second, !name.includes("Not"));
-  if (/^assert(Not)?In$/.test(name)) membership(machine, call.node, first, second, !name.includes("Not"));
+  else if (/^assert(Not)?In$/.test(name)) membership(machine, call.node, first, second, !name.includes("Not"));
   return unknown;
+}
+
+function isAboutCuda(call: Invocation): boolean {
+  return allArguments(call).some(({ value }) => /cuda/i.test(wholeText(value) ?? ""));
 }
 
 /** `pytest.param("cuda", marks=needs_cuda)` is a run that its own mark keeps from an NPU host. */
 function parameterResult(machine: Machine, call: Invocation): Value {
   const values = call.args.map((each) => each.value);
-  const value: Value =
-    values.length === 1 ? (values[0] ?? unknown) : { kind: "sequence", items: values, isWhole: true };
+  const value: Value = values.length === 1 ? (values[0] ?? unknown) : sequence(values, true);
   const marks = call.keywords.get("marks");
   const mark = contentsOf(marks?.value ?? unknown).find(
     (each) => each.kind === "setting" || (each.kind === "skip" && each.runs.here === false),
@@ -126,7 +148,7 @@ function takesNpu(call: Invocation, position: number, keyword: string): Flag | u
   );
   if (literals.length === 0) return flag(false);
   const probe: Probe = { node: given.node, about: "host", literals };
-  return { kind: "flag", here: false, opened: true, probes: [probe] };
+  return probed(false, true, [probe]);
 }
 
 function instantiate(machine: Machine, call: Invocation): Value {

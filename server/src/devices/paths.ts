@@ -1,0 +1,26 @@
+import { packedSequence } from "../facts/operations";
+
+/** The dotted paths of one file. Each is made once, since a fresh string is slow to look up and to match. */
+export class Paths {
+  private readonly members = new Map<string, Map<string, string>>();
+
+  member(owner: string, name: string): string {
+    let known = this.members.get(owner);
+    if (!known) {
+      known = new Map();
+      this.members.set(owner, known);
+    }
+    let path = known.get(name);
+    if (path === undefined) {
+      path = canonical(`${owner}.${name}`);
+      known.set(name, path);
+    }
+    return path;
+  }
+}
+
+/** One path for what has several. */
+function canonical(path: string): string {
+  if (path.startsWith("torch")) return path === "torch.nn.modules.rnn.PackedSequence" ? packedSequence : path;
+  return path.replace(/^mock(?=\.|$)/, "unittest.mock").replace(/^unittest\.case\./, "unittest.");
+}
