@@ -2,6 +2,7 @@ import type {
   Attribute,
   Call,
   ClassDefinition,
+  Comparison,
   Expression,
   FunctionDefinition,
   Name,
@@ -10,7 +11,7 @@ import type {
   StringLiteral,
 } from "../python/ast";
 import type { Process } from "./process";
-import type { Placement, Reference, Text, Value } from "./values";
+import { holdsNpuValue, type Placement, type Reference, type Text, type Value } from "./values";
 
 /**
  * Whether an NPU host with no CUDA gets to some code.
@@ -165,6 +166,7 @@ export interface Events {
   /** Those of the mentions that read something imported. */
   readonly references: ReferenceMention[];
   readonly operations: Operation[];
+  readonly comparisons: { readonly node: Comparison; readonly site: Site }[];
   readonly cudaTests: CudaTest[];
   readonly layerCalls: LayerCall[];
   /** `with torch.device(...)`. */
@@ -191,6 +193,16 @@ export function argumentAt(call: Invocation, position: number, keyword?: string)
 
 export function allArguments({ args, keywords }: Invocation): readonly Argument[] {
   return keywords.size === 0 ? args : [...args, ...keywords.values()];
+}
+
+/** Whether a call is given something that is on the NPU, or a list with such a thing in it. */
+export function takesNpuValue({ receiver, args, keywords }: Invocation): boolean {
+  const isOnNpu = ({ value }: Argument): boolean => holdsNpuValue(value);
+  return (
+    (receiver !== undefined && isOnNpu(receiver)) ||
+    args.some(isOnNpu) ||
+    (keywords.size > 0 && [...keywords.values()].some(isOnNpu))
+  );
 }
 
 export function tolerates(site: Site, ...errors: string[]): boolean {

@@ -3,7 +3,8 @@ import { nameBound, pathImported } from "../python/imports";
 import { descendants, statementsIn } from "../python/walk";
 
 /** Words without which no value is on an accelerator and nothing asks about one. */
-export const deviceCues = /cuda|nccl|(?<![a-z])npu|device|accelerator|privateuse|multi_?gpu|\.to\(\s*\d/i;
+export const deviceCues =
+  /cuda|nccl|\bnpu\b|(?:\b|current_|default_)device(?:\b|_type|_index)|accelerator|privateuse|multi_?gpu|\.to\(\s*\d/i;
 
 /** It changes where every later tensor is made. */
 export const setsDefaultDevice = /set_default_(device|tensor_type)/;
@@ -73,8 +74,7 @@ function piecesOf(block: readonly Statement[], source: string, classes: readonly
     if (node.kind === "import") {
       return node.aliases.map((alias) => ({
         node: alias,
-        // The test framework's own names, such as torch_npu's TestCase, hold no device.
-        text: pathImported(node, alias).replace(/^torch_npu\.(?!npu)/, ""),
+        text: pathImported(node, alias),
         exports: () => [nameBound(alias)],
       }));
     }

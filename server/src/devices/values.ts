@@ -267,6 +267,12 @@ export function placeOf(value: Value | undefined): Place | undefined {
   return tensorOf(value)?.at?.place;
 }
 
+export function holdsNpuValue(value: Value): boolean {
+  if (value.kind === "tensor") return value.at?.place === "npu";
+  if (value.kind === "union") return value.options.some(holdsNpuValue);
+  return value.kind === "sequence" && value.items.some(holdsNpuValue);
+}
+
 /** The value itself, and all that it may be or hold. */
 export function contentsOf(value: Value): Value[] {
   if (value.kind !== "union" && value.kind !== "sequence" && value.kind !== "mapping") return [value];

@@ -5,25 +5,30 @@ import { parseRaw } from "./parser";
 import { literalShape, type Shape, shapeOf } from "./shape";
 import { childrenOf } from "./walk";
 
-/** The statements of a line that stands at an offset. */
-export function parseLine(line: string, offset: number): Statement[] {
-  const shape = shapeOf(line);
+/** The statements in a stretch of a file's text, with `completion` added to finish a half-typed line. */
+export function parseLine(text: string, start: number, end: number, completion: string): Statement[] {
+  const shape = completion === "" ? shapeOf(text, start, end) : undefined;
   try {
-    if (shape && !parseRaw(shape.text).hasError) return statementsOf(line, offset, shape);
+    if (shape) return statementsOf(text, shape);
   } catch (error) {
     if (!(error instanceof BrokenShape)) throw error;
   }
-  return parseLineAsWritten(line, offset);
+  return parseLineAsWritten(text.slice(start, end) + completion, start);
 }
 
 /** For a half-typed line: tree-sitter needs to see all of it to make the most of it. */
 export function parseLineAsWritten(line: string, offset: number): Statement[] {
-  return statementsOf(line, offset, literalShape(line));
+  const shape = literalShape(line);
+  return linked(lowerLine(parseRaw(line), new ExpressionLowering(line, offset, shape, 0, 0)));
 }
 
-function statementsOf(line: string, offset: number, shape: Shape): Statement[] {
-  const tree = parseRaw(shape.text);
-  const statements = lowerLine(tree, new ExpressionLowering(line, offset, shape, 0, tree.depth));
+function statementsOf(text: string, shape: Shape): Statement[] {
+  const tree = parseRaw(shape.code);
+  if (tree.hasError) throw new BrokenShape();
+  return linked(lowerLine(tree, new ExpressionLowering(text, 0, shape, 0, 0)));
+}
+
+function linked(statements: Statement[]): Statement[] {
   for (const statement of statements) linkParents(statement);
   return statements;
 }
@@ -31,6 +36,6 @@ function statementsOf(line: string, offset: number, shape: Shape): Statement[] {
 function linkParents(node: Node): void {
   for (const child of childrenOf(node)) {
     child.parent = node;
-    linkParents(child);
+    if (child.kind !== "name") linkParents(child);
   }
 }

@@ -1,4 +1,4 @@
-import type { Call, Clause, Collection, Entry, Expression, Keyword, Name, Parameter, TextPart } from "./ast";
+import type { Call, Clause, Collection, Constant, Entry, Expression, Keyword, Name, Parameter, TextPart } from "./ast";
 import { maxExpressionDepth } from "./limits";
 import { parseRaw, type RawNode } from "./parser";
 import type { Shape } from "./shape";
@@ -9,6 +9,7 @@ export class BrokenShape extends Error {}
 /** Until `linkParents` sets it. */
 const parent = undefined;
 
+const dot = ".".charCodeAt(0);
 const noKeywords: readonly Keyword[] = [];
 
 /** A node of tree-sitter's, and the lowering of the shape that it is in. */
@@ -20,21 +21,23 @@ interface Part {
 /** Turns tree-sitter's nodes for one shape into our own, with the line's own words and the file's offsets. */
 export class ExpressionLowering {
   constructor(
-    private readonly line: string,
+    private readonly text: string,
+    /** Where that text starts in the file. */
     private readonly offset: number,
     private readonly shape: Shape,
-    /** How many characters tree-sitter read before the shape's text. */
+    /** How many characters tree-sitter read before the shape's code. */
     private readonly lead: number,
     private readonly depth: number,
   ) {}
 
   /** The offset in the file of a position of tree-sitter's. */
   at(position: number): number {
-    return this.offset + (this.shape.offsets[position - this.lead] ?? this.line.length);
+    const { offsets } = this.shape;
+    return this.offset + (offsets[Math.min(position - this.lead, offsets.length - 1)] as number);
   }
 
   textOf(node: RawNode): string {
-    return this.line.slice(this.at(node.start) - this.offset, this.at(node.end) - this.offset);
+    return this.text.slice(this.at(node.start) - this.offset, this.at(node.end) - this.offset);
   }
 
   name(node: RawNode): Name {
@@ -53,18 +56,18 @@ export class ExpressionLowering {
 
   /** The brackets that open at a position, parsed as an expression: alone, or after a name. */
   private groupAt(position: number, lead: "" | "a"): Part | undefined {
-    const shape = this.shape.groups?.get(position - this.lead);
+    const shape = this.shape.groups[position - this.lead];
     if (!shape) return undefined;
-    const { root, hasError, depth } = parseRaw(lead + shape.text);
+    const { root, hasError, depth } = parseRaw(lead + shape.code);
     const node = root.children[0]?.children[0];
     if (hasError || !node || this.depth + depth > maxExpressionDepth) throw new BrokenShape();
-    return { lowering: new ExpressionLowering(this.line, this.offset, shape, lead.length, this.depth + depth), node };
+    return { lowering: new ExpressionLowering(this.text, this.offset, shape, lead.length, this.depth + depth), node };
   }
 
   expression(node: RawNode): Expression {
-    if (node.type === "identifier") return this.name(node);
     const start = this.at(node.start);
     const end = this.at(node.end);
+    if (node.type === "identifier") return this.chain(undefined, start, start, start, end);
     return (
       this.operation(node, start, end) ??
       this.atom(node, start, end) ?? {
@@ -83,13 +86,13 @@ export class ExpressionLowering {
     switch (type) {
       case "integer":
       case "float":
-        return { kind: "constant", start, end, parent, value: numberIn(this.textOf(node)) };
-      case "string":
-        return { kind: "string", start, end, parent, parts: this.stringParts(node) };
       case "true":
       case "false":
       case "none":
-        return { kind: "constant", start, end, parent, value: type === "none" ? null : type === "true" };
+        return { kind: "constant", start, end, parent, value: constantIn(this.textOf(node)) };
+      case "string":
+        return { kind: "string", start, end, parent, parts: this.stringParts(node) };
+
       case "concatenated_string":
         return { kind: "string", start, end, parent, parts: children.flatMap((child) => this.stringParts(child)) };
       case "dictionary":
@@ -181,13 +184,30 @@ export class ExpressionLowering {
     return undefined;
   }
 
+  /** The names from one offset to another, with dots between them. With a `head`, all of them are attributes. */
+  private chain(head: Expression | undefined, start: number, headEnd: number, from: number, to: number): Expression {
+    const { text, offset } = this;
+    let object = head;
+    let objectEnd = headEnd;
+    for (let next = from, depth = this.depth; depth <= maxExpressionDepth; depth++) {
+      let end = next;
+      while (end < to && text.charCodeAt(end - offset) !== dot) end++;
+      const name = text.slice(next - offset, end - offset);
+      object = object
+        ? { kind: "attribute", start, end, parent, object, name, objectLength: objectEnd - start }
+        : { kind: "name", start, end, parent, id: name };
+      if (end === to) return object;
+      objectEnd = end;
+      next = end + 1;
+    }
+    throw new BrokenShape();
+  }
+
   /** `head.name`, `head(...)` or `head[...]`. */
   private postfix({ type, children }: RawNode, head: Expression, start: number, end: number): Expression {
     const last = children[children.length - 1] as RawNode;
-    if (type === "attribute") {
-      const objectLength = this.at((children[0] as RawNode).end) - start;
-      return { kind: "attribute", start, end, parent, object: head, name: this.textOf(last), objectLength };
-    }
+    if (type === "attribute")
+      return this.chain(head, start, this.at((children[0] as RawNode).end), this.at(last.start), end);
     if (type === "call") {
       const { args, keywords } = this.argumentsOf(children[1] as RawNode);
       return { kind: "call", start, end, parent, callee: head, args, keywords };
@@ -270,6 +290,8 @@ function isKeyword({ type, children }: RawNode): boolean {
   return type === "keyword_argument" ? children.length > 1 : type === "dictionary_splat" && children.length > 0;
 }
 
-function numberIn(text: string): number {
+function constantIn(text: string): Constant["value"] {
+  if (text === "None") return null;
+  if (text === "True" || text === "False") return text === "True";
   return Number(text.includes("_") ? text.replaceAll("_", "") : text);
 }

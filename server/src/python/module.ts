@@ -22,6 +22,9 @@ const laterArms: Readonly<Record<Compound["kind"], readonly string[]>> = {
   try: ["except", "else", "finally"],
 };
 
+/** With the star of `except*`. */
+const afterKeyword = /[\s\\*]*/y;
+
 /** Until `adopt` sets it. */
 const parent = undefined;
 
@@ -93,7 +96,7 @@ class BlockReader {
         continue;
       }
       if (line.header) statements.push(this.compound(section, pending, decorators));
-      else for (const statement of this.parse(line)) statements.push(statement);
+      else for (const statement of parseLine(this.text, line.start, line.end, line.closers)) statements.push(statement);
       decorators = [];
     }
     return statements;
@@ -115,16 +118,16 @@ class BlockReader {
     return this.block(from, to, depth + 1);
   }
 
-  private parse(line: Line, suffix = "", skip = 0): Statement[] {
-    const start = line.start + skip;
-    return parseLine(this.text.slice(start, line.end) + line.closers + suffix, start);
+  private parseHeader({ start, end, closers }: Line): Statement | undefined {
+    const hasColon = this.text[end] === ":";
+    return parseLine(this.text, start, hasColon ? end + 1 : end, hasColon ? "" : `${closers}:`)[0];
   }
 
   /** What follows a line's keyword or `@`. */
   private expressionAfter(line: Line, keyword: string): Expression | undefined {
-    const rest = this.text.slice(line.start + keyword.length, line.end);
-    const skip = keyword.length + (/^[\s\\*]*/.exec(rest)?.[0].length ?? 0);
-    const [statement] = line.start + skip < line.end ? this.parse(line, "", skip) : [];
+    afterKeyword.lastIndex = line.start + keyword.length;
+    const start = afterKeyword.test(this.text) ? afterKeyword.lastIndex : line.end;
+    const statement = start < line.end ? parseLine(this.text, start, line.end, line.closers)[0] : undefined;
     if (!statement || statement.kind === "expression") return statement?.value;
     const parts = statement.kind === "unfinished" ? statement.values : [];
     return adopt({ kind: "opaque", start: statement.start, end: statement.end, parent, type: "ERROR", parts });
@@ -142,7 +145,7 @@ class BlockReader {
       const arms = cases.filter((each) => each.line.header === "case").map((each) => this.arm(each));
       return adopt({ kind: "match", start, end, parent, subject, arms });
     }
-    const [head] = this.parse(line, ":");
+    const head = this.parseHeader(line);
     if (head?.kind === "function" || head?.kind === "class") return this.definition(head, section, decoratorLines);
     const body = this.bodyOf(section);
     if (head?.kind === "with") return adopt({ kind: "with", start, end, parent, items: head.items, body });

@@ -1,5 +1,6 @@
 import type { Span } from "../text/edits";
 import { maxBracketDepth, tooDeep } from "./limits";
+import { endOfText, quoteOpening } from "./strings";
 
 /** A logical line, without its indentation and its last comment. A header ends before its colon. */
 export interface Line extends Span {
@@ -27,38 +28,26 @@ interface Cut {
 const headerKeyword =
   /(?:async[ \t]+)?(def|for|with)\b|(if|elif|else|while|try|except|finally|class)\b|(match|case)(?=[ \t]*[^\s:=.,])\b/y;
 const statementOnly = /(?:def|class|return|import|with|while|try|raise|assert|del|pass|elif|except|finally)[\s:]/y;
-const significant = /[()[\]{}"'#\\:\r\n]/g;
+/** By character code. A loop over this is several times as fast as a call into a regular expression for each hit. */
+const isSignificant = Uint8Array.from({ length: 128 }, (_, code) =>
+  Number(`()[]{}"'#\\:\r\n`.includes(String.fromCharCode(code))),
+);
+const [tab, space] = [0x09, 0x20];
 const restOfLine = /[^\r\n]*/y;
 const blankSpace = /\s*/y;
 const closerOf: Readonly<Record<string, string>> = { "(": ")", "[": "]", "{": "}" };
-const stringStops: Readonly<Record<string, RegExp>> = {
-  '"': /["\\\r\n]/g,
-  "'": /['\\\r\n]/g,
-  '"""': /\\|"(?="")/g,
-  "'''": /\\|'(?='')/g,
-};
-
-/** Where a string's text stops: at its closing quote or, if it has none, at the end of its line or of the file. */
-export function endOfText(text: string, start: number, quote: string): number {
-  const stops = stringStops[quote] as RegExp;
-  stops.lastIndex = start;
-  while (stops.test(text)) {
-    const stop = stops.lastIndex - 1;
-    if (text[stop] !== "\\") return stop;
-    stops.lastIndex += text.startsWith("\r\n", stop + 1) ? 2 : 1;
-  }
-  return text.length;
-}
-
-/** The quote that opens a string: its mark once, or three times. */
-export function quoteOpening(text: string, at: number): string {
-  if (text[at] === '"') return text[at + 1] === '"' && text[at + 2] === '"' ? '"""' : '"';
-  return text[at + 1] === "'" && text[at + 2] === "'" ? "'''" : "'";
-}
 
 /** Splits a file into logical lines, so that each is parsed alone and a half-typed one spoils no other. */
 export function outlineOf(text: string): Outline {
   return new Scanner(text).scan();
+}
+
+function nextSignificant(text: string, from: number): number {
+  for (let at = from; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code < 128 && isSignificant[code]) return at;
+  }
+  return text.length;
 }
 
 class Scanner {
@@ -93,10 +82,13 @@ class Scanner {
 
   /** As in Python, a tab goes to the next multiple of eight and a form feed starts the count again. */
   private indentAt(offset: number): number {
+    const { text } = this;
     let start = offset;
-    while (this.text[start - 1] === " " || this.text[start - 1] === "\t") start--;
+    while (start > 0 && text.charCodeAt(start - 1) === space) start--;
+    if (start === 0 || text.charCodeAt(start - 1) !== tab) return offset - start;
+    while (text[start - 1] === " " || text[start - 1] === "\t") start--;
     let width = 0;
-    for (let at = start; at < offset; at++) width += this.text[at] === "\t" ? 8 - (width % 8) : 1;
+    for (let at = start; at < offset; at++) width += text[at] === "\t" ? 8 - (width % 8) : 1;
     return width;
   }
 
@@ -113,8 +105,7 @@ class Scanner {
     let cut: Cut | undefined;
 
     for (let at = start; ; ) {
-      significant.lastIndex = at;
-      const index = significant.test(text) ? significant.lastIndex - 1 : text.length;
+      const index = nextSignificant(text, at);
       const character = text[index] ?? "\n";
       at = index + 1;
       if (character === "(" || character === "[" || character === "{") {
@@ -134,16 +125,18 @@ class Scanner {
         this.lines.push({ start, end: index, indent, header: header ?? softHeader, closers: "" });
         this.scanInlineBlock(at, indent);
         return;
+      } else if (open.length === 0) {
+        this.endLine(start, indent, header, this.cutAt(codeEnd ?? index, index, openQuote));
+        return;
       } else {
         const next = this.after(blankSpace, index);
-        const givesUp = open.length === 0 || next >= text.length || this.after(statementOnly, next) > next;
+        const givesUp = next >= text.length || this.after(statementOnly, next) > next;
         if (!cut && (givesUp || (!")]}#".includes(text[next] ?? "") && this.indentAt(next) <= indent))) {
           const closers = open.reduce((inner, bracket) => closerOf[bracket] + inner, "");
           cut = this.cutAt(codeEnd ?? index, index, openQuote + closers);
         }
-        if (givesUp) {
-          const chosen = open.length > 0 && cut ? cut : this.cutAt(codeEnd ?? index, index, openQuote);
-          this.endLine({ start, indent, header }, chosen);
+        if (givesUp && cut) {
+          this.endLine(start, indent, header, cut);
           return;
         }
         at = next;
@@ -157,12 +150,12 @@ class Scanner {
     return { end, resume, closers, commentCount: this.comments.length };
   }
 
-  private endLine({ start, indent, header }: Pick<Line, "start" | "indent" | "header">, cut: Cut): void {
+  private endLine(start: number, indent: number, header: string | undefined, cut: Cut): void {
     let { end } = cut;
     while (end > start + 1 && " \t\f".includes(this.text[end - 1] ?? "x")) end--;
     this.lines.push({ start, end, indent, header, closers: cut.closers });
     if (cut.closers) this.isWhole = false;
-    this.comments.length = cut.commentCount;
+    if (this.comments.length > cut.commentCount) this.comments.length = cut.commentCount;
     this.offset = cut.resume;
   }
 

@@ -1,4 +1,3 @@
-import { LRUCache } from "lru-cache";
 import { Language, Parser, type TreeCursor } from "web-tree-sitter";
 import type { Span } from "../text/edits";
 import { maxExpressionDepth, tooDeep } from "./limits";
@@ -51,22 +50,23 @@ function roleOf(type: string, isNamed: boolean): Role {
   return leafTypes.has(type) ? "leaf" : "branch";
 }
 
-// More than all the shapes of a large test suite. Very long ones stay out, which bounds the memory.
-const trees = new LRUCache<string, RawTree>({
-  max: 12_000,
-  maxEntrySize: 500,
-  maxSize: 500_000,
-  sizeCalculation: (_, source): number => source.length,
-});
+const trees = new Map<string, RawTree>();
+/** Twice the text of all the shapes in a large test suite. Past it the cache starts again, which bounds the memory. */
+const maxCachedText = 400_000;
+let cachedText = 0;
 
 /** A text is parsed once, whichever file or version it is in. */
 export function parseRaw(text: string): RawTree {
   // Joining makes a fresh string, where a slice would keep its whole file alive in the cache.
   const source = `${text}\n`;
-  let tree = trees.get(source);
-  if (!tree) {
-    tree = parse(source);
-    trees.set(source, tree);
+  const known = trees.get(source);
+  if (known) return known;
+  const tree = parse(source);
+  trees.set(source, tree);
+  cachedText += source.length;
+  if (cachedText > maxCachedText) {
+    trees.clear();
+    cachedText = 0;
   }
   return tree;
 }

@@ -1,8 +1,19 @@
 import { contains, type Span } from "../text/edits";
 import type { Call, Expression, Module, Node, Statement } from "./ast";
 
-function present(...nodes: (Node | undefined)[]): Node[] {
-  return nodes.filter((node) => node !== undefined);
+const noChildren: readonly Node[] = [];
+
+function present(first: Node | undefined, second?: Node): readonly Node[] {
+  if (first && second) return [first, second];
+  const only = first ?? second;
+  return only ? [only] : noChildren;
+}
+
+/** A spread would do, at many times the cost to compile. */
+function inOrder(...lists: (readonly Node[])[]): Node[] {
+  const nodes: Node[] = [];
+  for (const list of lists) for (const node of list) nodes.push(node);
+  return nodes;
 }
 
 /** In text order, but for a call's keywords, which follow its other arguments. */
@@ -12,17 +23,17 @@ export function childrenOf(node: Node): readonly Node[] {
     case "constant":
     case "text":
     case "alias":
-      return [];
+      return noChildren;
     case "attribute":
       return [node.object];
     case "call":
-      return [node.callee, ...node.args, ...node.keywords];
+      return inOrder([node.callee], node.args, node.keywords);
     case "keyword":
     case "starred":
     case "expression":
       return [node.value];
     case "subscript":
-      return [node.object, ...node.indices];
+      return inOrder([node.object], node.indices);
     case "string":
     case "opaque":
       return node.parts;
@@ -35,7 +46,7 @@ export function childrenOf(node: Node): readonly Node[] {
     case "clause":
       return present(node.target, node.source);
     case "comprehension":
-      return [node.element, ...node.clauses];
+      return inOrder([node.element], node.clauses);
     case "unary":
       return [node.operand];
     case "binary":
@@ -46,34 +57,34 @@ export function childrenOf(node: Node): readonly Node[] {
     case "conditional":
       return [node.ifTrue, node.test, node.ifFalse];
     case "lambda":
-      return [...node.parameters, node.result];
+      return inOrder(node.parameters, [node.result]);
     case "walrus":
       return [node.target, node.value];
     case "parameter":
       return present(node.fallback);
     case "assignment":
-      return [...node.targets, node.value];
+      return inOrder(node.targets, [node.value]);
     case "import":
       return node.aliases;
     case "unfinished":
-      return [...node.values, ...node.body];
+      return inOrder(node.values, node.body);
     case "arm":
-      return [...present(node.target, node.test), ...node.body];
+      return inOrder(present(node.target, node.test), node.body);
     case "if":
     case "while":
     case "for":
     case "try":
       return node.arms;
     case "match":
-      return [node.subject, ...node.arms];
+      return inOrder([node.subject], node.arms);
     case "with-item":
       return present(node.manager, node.target);
     case "with":
-      return [...node.items, ...node.body];
+      return inOrder(node.items, node.body);
     case "function":
-      return [...node.decorators, node.name, ...node.parameters, ...node.body];
+      return inOrder(node.decorators, [node.name], node.parameters, node.body);
     case "class":
-      return [...node.decorators, node.name, ...node.bases, ...node.body];
+      return inOrder(node.decorators, [node.name], node.bases, node.body);
     case "module":
       return node.body;
     default:

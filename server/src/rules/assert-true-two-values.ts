@@ -84,7 +84,7 @@ function isMessage(first: Argument, second: Argument): boolean {
 function problemsAt(module: Module, { node, args }: CallEvent): Problem[] {
   const { callee } = node;
   const [first, second] = args;
-  if (callee.kind !== "attribute" || callee.name !== "assertTrue" || !first || !second) return [];
+  if (callee.kind !== "attribute" || !first || !second) return [];
   if (first.isUnpacked || second.isUnpacked || !cue.test(textOf(module, node))) return [];
   const hasMessage = isMessage(first, second);
   if (!isConstant(first) && (hasMessage || isCondition(first, second))) return [];
@@ -111,5 +111,7 @@ export const assertTrueTwoValues: Rule = {
   summary: say("assertTrue(a, b) does not compare a with b.", "assertTrue(a, b) 不会比较 a 和 b。"),
   cues: [cue],
   check: ({ module, flow }): Problem[] =>
-    flow.calls.filter(({ args }) => args.length > 1).flatMap((call) => problemsAt(module, call)),
+    flow.calls
+      .filter(({ node, args }) => args.length > 1 && lastName(node) === "assertTrue")
+      .flatMap((call) => problemsAt(module, call)),
 };

@@ -192,8 +192,8 @@ export const batchSizesOnNpu: Rule = {
   severity: "error",
   summary: say("PackedSequence's batch_sizes must stay on the CPU.", "PackedSequence 的 batch_sizes 必须留在 CPU 上。"),
   cues: [deviceCues],
-  check: (context): Problem[] => [
-    ...reachingMoves(context),
-    ...(context.module.text.includes("batch_sizes") ? unusedMoves(context) : []),
-  ],
+  check: (context): Problem[] =>
+    /batch_sizes|PackedSequence|pack_/.test(context.module.text)
+      ? [...reachingMoves(context), ...unusedMoves(context)]
+      : [],
 };

@@ -1,4 +1,4 @@
-import { type CallEvent, isMocked, wouldFail } from "../devices/flow";
+import { type CallEvent, isMocked, takesNpuValue, wouldFail } from "../devices/flow";
 import { elementOf } from "../devices/join";
 import { deviceCues } from "../devices/relevance";
 import { placeOf, tensorOf } from "../devices/values";
@@ -70,6 +70,6 @@ export const cpuOnlyArgument: Rule = {
   cues: [deviceCues],
   check: ({ module, flow }): Problem[] =>
     flow.calls
-      .filter(({ path }) => path !== undefined)
+      .filter((call) => call.path !== undefined && takesNpuValue(call))
       .flatMap((call) => [...tableProblems(module, call), ...storageProblems(call)]),
 };

@@ -1,4 +1,4 @@
-import type { CallEvent, Flow, Mention, Site } from "../devices/flow";
+import type { CallEvent, Flow, Site } from "../devices/flow";
 import { tensorOf } from "../devices/values";
 import type { Expression, ExpressionStatement, Node } from "../python/ast";
 import { appendCall, standsAlone, textOf } from "../python/edits";
@@ -29,25 +29,25 @@ interface Comparison {
   readonly isOperation: boolean;
 }
 
-function comparisonIn({ node, path = "", method, receiver, args, keywords, site }: CallEvent): Comparison[] {
-  const isOfUnknown = receiver?.value.kind === "unknown" && method === "allclose";
+function mayCompare({ path, method, receiver }: CallEvent): boolean {
+  if (method === "allclose" && receiver?.value.kind === "unknown") return true;
+  return path !== undefined && (wholeComparison.test(path) || elementwiseComparison.test(path));
+}
+
+function comparisonIn({ node, path = "", receiver, args, keywords, site }: CallEvent): Comparison[] {
   const isElementwise = elementwiseComparison.test(path);
-  if (!isElementwise && !isOfUnknown && !wholeComparison.test(path)) return [];
   const [left, right] = receiver ? [receiver, ...args] : args;
   // With `out=` the result is kept, and comparing a value with itself only shows that the call works.
   const isSelf = left?.node.kind === "name" && right?.node.kind === "name" && left.node.id === right.node.id;
   return keywords.has("out") || isSelf ? [] : [{ node, site, isElementwise, isOperation: isElementwise }];
 }
 
-/** The flow lists the operators between tensors alone, so the rest are found through the names in them. */
-function comparisonAround({ operations }: Flow, { node: operand, site }: Mention): Comparison[] {
-  const node = enclosing(operand, "comparison");
-  if (!node || !isDropped(node)) return [];
+function writtenComparison({ operations }: Flow, node: Expression, site: Site): Comparison {
   const isElementwise = operations.some(
     ({ node: own, operator, left, right }) =>
       own === node && !/is|in/.test(operator) && [left, right].some(({ value }) => tensorOf(value)),
   );
-  return [{ node, site, isElementwise, isOperation: true }];
+  return { node, site, isElementwise, isOperation: true };
 }
 
 /** Goes out through `.all()`, `.item()` and `torch.all(...)`, which only hand the verdict on. */
@@ -123,10 +123,10 @@ export const discardedComparison: Rule = {
   check(context): Problem[] {
     const { flow } = context;
     return [
-      ...flow.calls.filter(({ node }) => isDropped(node)).flatMap(comparisonIn),
-      ...flow.mentions
-        .filter(({ node }) => node.kind === "name" && enclosing(node, "comparison"))
-        .flatMap((mention) => comparisonAround(flow, mention)),
+      ...flow.calls.filter((call) => mayCompare(call) && isDropped(call.node)).flatMap(comparisonIn),
+      ...flow.comparisons
+        .filter(({ node }) => isDropped(node))
+        .map(({ node, site }) => writtenComparison(flow, node, site)),
     ].flatMap((comparison) => problemsAt(context, comparison));
   },
 };

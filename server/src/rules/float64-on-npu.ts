@@ -29,17 +29,21 @@ export const float64OnNpu: Rule = {
   severity: "hint",
   summary: say("float64 on an NPU becomes float32.", "NPU 上的 float64 会变成 float32。"),
   cues: [deviceCues],
-  check({ flow }): Problem[] {
+  check({ module, flow }): Problem[] {
+    if (!/float64|double/.test(module.text)) return [];
     const onNpu = flow.calls.filter(
       ({ result, site, wasFollowed }) => tensorOf(result)?.at?.place === "npu" && site.reach === "live" && !wasFollowed,
     );
     // In `x.double().npu()` the cast is on the CPU, and it is the move that loses the precision.
     const moved = new Set<Node | undefined>(
-      onNpu.flatMap((call) =>
-        call.method === "npu" || call.method === "cuda" || (call.method === "to" && allArguments(call).length === 1)
-          ? [call.receiver?.node]
-          : [],
-      ),
+      onNpu
+        .filter(
+          (call) =>
+            call.method === "npu" ||
+            call.method === "cuda" ||
+            (call.method === "to" && allArguments(call).length === 1),
+        )
+        .map((call) => call.receiver?.node),
     );
     return [...onNpu, ...flow.calls.filter((call) => moved.has(call.node))].flatMap((call) => {
       const found = float64In(call);

@@ -1,6 +1,6 @@
-import { type Argument, type LayerCall, wouldFail } from "../devices/flow";
+import { type Argument, type LayerCall, takesNpuValue, wouldFail } from "../devices/flow";
 import { deviceCues } from "../devices/relevance";
-import { type Placement, type Tensor, tensorOf } from "../devices/values";
+import { holdsNpuValue, type Placement, type Tensor, tensorOf } from "../devices/values";
 import type { Node } from "../python/ast";
 import { appendCall, textOf } from "../python/edits";
 import { lastName } from "../python/walk";
@@ -118,8 +118,15 @@ export const mixedDevices: Rule = {
   severity: "error",
   summary: say("One operation gets values on the NPU and on the CPU.", "同一个运算同时用到了 NPU 和 CPU 上的值。"),
   cues: [deviceCues],
-  check: (context): Problem[] => [
-    ...meetingsIn(context.flow).flatMap((meeting) => meetingProblems(context, meeting)),
-    ...context.flow.layerCalls.flatMap((call) => layerProblems(context, call)),
-  ],
+  check(context): Problem[] {
+    const { flow } = context;
+    const calls = flow.calls.filter(takesNpuValue);
+    const operations = flow.operations.filter(
+      ({ left, right }) => holdsNpuValue(left.value) || holdsNpuValue(right.value),
+    );
+    return [
+      ...meetingsIn({ calls, operations }).flatMap((meeting) => meetingProblems(context, meeting)),
+      ...flow.layerCalls.flatMap((call) => layerProblems(context, call)),
+    ];
+  },
 };

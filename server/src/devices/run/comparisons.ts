@@ -23,6 +23,7 @@ import { combined } from "./tensors";
 
 export function evaluateComparison(machine: Machine, node: Comparison): Value {
   const operands = node.operands.map((operand) => argument(machine, operand));
+  machine.events.comparisons.push({ node, site: machine.site });
   const results = node.operators
     .slice(0, operands.length - 1)
     .map((operator, index) =>

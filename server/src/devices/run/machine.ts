@@ -54,6 +54,7 @@ export class Machine {
     mentions: [],
     references: [],
     operations: [],
+    comparisons: [],
     cudaTests: [],
     layerCalls: [],
     deviceScopes: [],

@@ -67,7 +67,7 @@ function meetingIn(call: CallEvent): Meeting | undefined {
   );
 }
 
-export function meetingsIn(flow: Flow): Meeting[] {
+export function meetingsIn(flow: Pick<Flow, "calls" | "operations">): Meeting[] {
   const operations = flow.operations.flatMap(({ node, operator, left, right, site }): Meeting[] => {
     if (operator.endsWith("in")) return [];
     const kind = operator.startsWith("[]") ? "index" : "operation";
