@@ -1,7 +1,7 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { configFor } from "../../server/src/workspace/config/load";
-import { decode } from "../../server/src/workspace/files/encoding";
+import { decode, encode } from "../../server/src/workspace/files/encoding";
 import { isSearched } from "../../server/src/workspace/files/find";
 import { relativePath } from "../../server/src/workspace/files/paths";
 import { readSource } from "../../server/src/workspace/files/read";
@@ -74,6 +74,43 @@ test.each([
   ['x = "coding: gbk"', "utf-8"],
 ])("Python reads %j as %s", (text, encoding) => {
   expect(decode(Buffer.from(text))).toEqual({ text, encoding });
+});
+
+// The bytes are those of Python's own `str.encode` under that name.
+test.each([
+  ["u8", "e4b8ad", "中"],
+  ["UTF", "e4b8ad", "中"],
+  ["cp65001", "e4b8ad", "中"],
+  ["utf_8_sig", "e4b8ad", "中"],
+  ["936", "d6d0", "中"],
+  ["ms936", "d6d0", "中"],
+  ["gb18030-2000", "d6d0", "中"],
+  ["eucgb2312_cn", "d6d0", "中"],
+  ["csGBK", "d6d0", "中"],
+  ["big5-tw", "a4a4", "中"],
+  ["ujis", "a4a2", "あ"],
+  ["uhc", "c7d1", "한"],
+  ["latin", "e9", "é"],
+  ["iso-latin-1-unix", "e9", "é"],
+  ["iso_8859_2_1987", "b1", "ą"],
+  ["mac_latin2", "88", "ą"],
+  ["646", "41", "A"],
+])("Python's alias %s reads %s as %s, and writes it back", (name, hex, character) => {
+  const head = `# coding: ${name}\n# `;
+  const bytes = Buffer.concat([Buffer.from(head), Buffer.from(hex, "hex")]);
+  const { text, encoding } = decode(bytes);
+  expect(text).toBe(head + character);
+  expect(encode(text, encoding)).toEqual(bytes);
+});
+
+test.each([
+  ...["hex", "base64", "base_64", "hex_codec", "rot13", "zlib"].map((name) => [name, "which is not a text encoding"]),
+  ...["utf-16-le", "utf_16_be", "u32", "ucs-2"].map((name) => [name, "in which Python cannot read source code"]),
+])("a coding line that names %s is refused with the cause", (name, cause) => {
+  // At some lengths the bytes happen to decode.
+  for (const padding of ["", " ", "  ", "   "]) {
+    expect(() => decode(Buffer.from(`# coding: ${name}\n${padding}`))).toThrow(`it declares "${name}", ${cause};`);
+  }
 });
 
 test("a file that has changed since it was read is not replaced", async () => {

@@ -1,7 +1,6 @@
 import { Lines } from "../../text/lines";
-import { say, UserError } from "../../text/localized";
-
-const utf8 = "utf-8";
+import { type Localized, say, UserError } from "../../text/localized";
+import { codecNamed, isTransform, isWide, utf8 } from "./codecs";
 
 /** Few files are not UTF-8, and the tables are large. */
 function iconv(): typeof import("iconv-lite") {
@@ -12,10 +11,28 @@ function iconv(): typeof import("iconv-lite") {
 function declaredEncoding(bytes: Buffer): string {
   const head = bytes.toString("latin1", 0, 1024);
   const declaration = /^(?:[ \t\f]*(?:#.*)?(?:\r\n?|\n))??[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)/.exec(head);
-  const name = declaration?.[1]?.toLowerCase() ?? utf8;
-  // Python accepts Emacs's suffixes, as in utf-8-unix, on these two alone.
-  if (/^utf[-_]?8([-_]|$)/.test(name)) return utf8;
-  return /^(latin[-_]1|iso[-_]8859[-_]1)([-_]|$)/.test(name) ? "latin1" : name;
+  return declaration?.[1] === undefined ? utf8 : codecNamed(declaration[1].toLowerCase());
+}
+
+function assertReadable(encoding: string): void {
+  const refusal = ({ en, zh }: Localized): UserError =>
+    new UserError(
+      say(
+        `it declares ${en}; correct the coding line, or remove it and save the file as UTF-8`,
+        `声明了${zh}；请修正编码声明，或将其删除并把文件另存为 UTF-8`,
+      ),
+    );
+  if (isTransform(encoding)) {
+    throw refusal(say(`"${encoding}", which is not a text encoding`, `“${encoding}”，但它不是文本编码`));
+  }
+  if (isWide(encoding)) {
+    throw refusal(
+      say(`"${encoding}", in which Python cannot read source code`, `“${encoding}”，但 Python 无法读取该编码的源码`),
+    );
+  }
+  if (!iconv().encodingExists(encoding)) {
+    throw refusal(say(`the unknown encoding "${encoding}"`, `未知的编码“${encoding}”`));
+  }
 }
 
 export function encode(text: string, encoding: string): Buffer {
@@ -29,9 +46,7 @@ export function encode(text: string, encoding: string): Buffer {
 export function decode(bytes: Buffer): { text: string; encoding: string } {
   if (bytes.includes(0)) throw notText(bytes);
   const encoding = declaredEncoding(bytes);
-  if (encoding !== utf8 && !iconv().encodingExists(encoding)) {
-    throw new UserError(say(`it declares the unknown encoding "${encoding}"`, `声明了未知的编码“${encoding}”`));
-  }
+  if (encoding !== utf8) assertReadable(encoding);
   const text = encoding === utf8 ? bytes.toString() : iconv().decode(bytes, encoding);
   const again = encode(text, encoding);
   if (!again.equals(bytes)) throw undecodable(bytes, again, encoding);
