@@ -21,8 +21,8 @@ async function checkWorkspace(server: Server): Promise<void> {
   for (const refusal of refusals) server.log.warn(refusal);
   if (refusals.length === 0) return;
   const warning = say(
-    `${counted(refusals.length, "file")} could not be checked. ${refusals[0]}`,
-    `有 ${refusals.length} 个文件无法检查。${refusals[0]}`,
+    `${counted(refusals.length, "path")} could not be checked. ${refusals[0]}`,
+    `有 ${refusals.length} 个路径无法检查。${refusals[0]}`,
   );
   if (await window.showWarningMessage(asText(warning), say("Show Logs", "显示日志"))) server.log.show();
 }

@@ -12,7 +12,7 @@ import { configIn } from "../config/load";
 import { fileError, naming } from "../files/errors";
 import { filesIn, isTestFile } from "../files/find";
 import { sourceAt } from "../files/neighbours";
-import { readSource } from "../files/read";
+import { entriesOf, readSource } from "../files/read";
 import { shippedCatalog } from "./tables";
 
 export interface TestHit extends Pick<Use, "test" | "use" | "asserted" | "device"> {
@@ -29,7 +29,7 @@ export interface TestSearch {
   readonly files: number;
   /** How often a member of that name is used on a value of unknown type. Any of these may be a use too. */
   readonly unresolved: number;
-  /** Why each file that could not be read was not. */
+  /** Why each file or folder that could not be read was not. */
   readonly refusals: readonly Localized[];
 }
 
@@ -56,12 +56,12 @@ export async function findTests(
       const { hits, unresolved } = await searchFile(file, finder);
       search.hits.push(...hits);
       search.unresolved += unresolved;
+      search.files++;
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       search.refusals.push(error.text);
     }
-    search.files++;
-    onProgress?.(search.files, files.length);
+    onProgress?.(search.files + search.refusals.length, files.length);
   }
   return search;
 }
@@ -69,9 +69,14 @@ export async function findTests(
 /** What a project leaves out of its checks is still coverage, so its `include` and `exclude` do not apply. */
 async function filesToSearch(root: string): Promise<string[]> {
   if (naming(root, () => statSync(root)).isFile()) return [root];
-  const files = (await filesIn(root)).filter((file) => file.endsWith(".py") && isTestFile(file, defaultConfig));
+  const unreadable: string[] = [];
+  const found = await filesIn(root, (folder) => unreadable.push(folder));
+  const files = found.filter((file) => file.endsWith(".py") && isTestFile(file, defaultConfig));
+  // With nothing else to search, the cause is the answer.
+  if (files.length === 0) for (const folder of unreadable) entriesOf(folder);
   if (files.length === 0) throw fileError(root, say("it holds no test files", "其中没有测试文件"));
-  return files;
+  // Each of these folders is refused with its cause when it is read.
+  return [...files, ...unreadable];
 }
 
 async function searchFile(file: string, finder: UseFinder): Promise<{ hits: TestHit[]; unresolved: number }> {

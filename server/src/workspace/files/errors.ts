@@ -10,6 +10,7 @@ const causes: Readonly<Record<string, Localized>> = {
   EACCES: denied,
   EPERM: denied,
   ELOOP: say("its symbolic links form a loop", "符号链接形成了循环"),
+  ENAMETOOLONG: say("its path is too long", "路径过长"),
   ENOSPC: say("the disk is full", "磁盘已满"),
   EDQUOT: say("the disk quota is used up", "磁盘配额已用完"),
   EFBIG: say("the limit on file size was reached", "已达到文件大小上限"),

@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import path from "node:path";
 import { convertPathToPattern, globby, isIgnoredByIgnoreFiles } from "globby";
 import picomatch from "picomatch";
@@ -10,26 +11,52 @@ const foreignFolders = ["node_modules", "site-packages", "dist-packages"];
 /**
  * The Python files, patches and diffs in a folder, sorted, less hidden ones and what git ignores. Links to folders
  * are not followed, so a loop does no harm; a link to a file is listed even if it is broken, so that it is reported.
+ * `onUnreadable` hears of each folder that should have been searched and could not be listed.
  */
-export async function filesIn(folder: string): Promise<string[]> {
-  const entries = await globby("**/*.{py,patch,diff}", {
+export async function filesIn(folder: string, onUnreadable?: (folder: string) => void): Promise<string[]> {
+  const failed = new Set<string>();
+  const options = {
     cwd: folder,
     gitignore: true,
     ignore: foreignFolders.map((name) => `**/${name}/**`),
     followSymbolicLinks: false,
     suppressErrors: true,
-    onlyFiles: false,
-    objectMode: true,
-  });
+    fs: notingFailures(failed),
+  };
+  const entries = await globby("**/*.{py,patch,diff}", { ...options, onlyFiles: false, objectMode: true });
+  if (onUnreadable && failed.size > 0) {
+    // The walk also tries hidden and ignored folders, which are no loss.
+    const wanted = [".", ...(await globby("**", { ...options, onlyDirectories: true }))];
+    for (const each of wanted.map((name) => path.resolve(folder, name)).sort()) {
+      if (failed.has(each)) onUnreadable(each);
+    }
+  }
   return entries
     .filter((entry) => !entry.dirent.isDirectory())
     .map((entry) => path.resolve(folder, entry.path))
     .sort();
 }
 
+type Listed = (error: Error | null, entries: fs.Dirent[]) => void;
+
+/** The library either stops at the first folder that it cannot list, or passes over all of them without a word. */
+function notingFailures(failed: Set<string>): typeof fs {
+  const readdir = (folder: string, options: { withFileTypes: true }, done: Listed): void =>
+    fs.readdir(folder, options, (error, entries) => {
+      if (error) failed.add(path.resolve(folder));
+      done(error, entries);
+    });
+  return { ...fs, readdir: readdir as typeof fs.readdir };
+}
+
+/** Whether the configuration keeps npukit away from a file or a folder. */
+export function isExcluded(file: string, { enable, exclude }: Config): boolean {
+  return !enable || (exclude !== undefined && matches(exclude, file));
+}
+
 /** Whether the configuration asks for a file, going by its absolute path alone. */
 export function isTestFile(file: string, config: Config): boolean {
-  if (!config.enable || (config.exclude && matches(config.exclude, file))) return false;
+  if (isExcluded(file, config)) return false;
   if (!file.endsWith(".py")) return /\.(patch|diff)$/.test(file) && file.split(path.sep).includes("test_upstream");
   if (config.include) return matches(config.include, file);
   if (/^test_|_test\.py$/.test(path.basename(file))) return true;

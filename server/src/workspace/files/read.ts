@@ -1,8 +1,8 @@
-import { readFileSync, statSync } from "node:fs";
+import { type Dirent, readdirSync, readFileSync, statSync } from "node:fs";
 import { maxFileBytes } from "../../engine/limits";
 import { say, UserError } from "../../text/localized";
 import { decode } from "./encoding";
-import { naming } from "./errors";
+import { causeOf, fileError, naming } from "./errors";
 
 /** A text file as it was when it was read. */
 export interface DiskFile {
@@ -16,6 +16,8 @@ export interface DiskFile {
 export function readSource(path: string): DiskFile {
   return naming(path, () => {
     const stats = statSync(path);
+    // A search hands on a folder that it could not list, and this names the cause.
+    if (stats.isDirectory()) entriesOf(path);
     // Reading a pipe or a device might never end.
     if (!stats.isFile()) throw new UserError(say("it is not a regular file", "这不是普通文件"));
     if (stats.size > maxFileBytes) {
@@ -24,6 +26,16 @@ export function readSource(path: string): DiskFile {
     }
     return { path, ...decode(readFileSync(path)) };
   });
+}
+
+/** Lists a folder. Throws a UserError that names the folder and the cause. */
+export function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch (error) {
+    const cause = causeOf(error);
+    throw fileError(folder, say(`this folder cannot be searched: ${cause.en}`, `无法搜索此文件夹：${cause.zh}`));
+  }
 }
 
 export function assertFolder(path: string): void {

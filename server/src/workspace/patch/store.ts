@@ -1,11 +1,11 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import path from "node:path";
 import { type FilePatch, type Patch, parsePatch } from "../../authoring/patch/parse";
 import { patchFolder, placeOf, placesFor } from "../../authoring/patch/place";
 import { say } from "../../text/localized";
 import { fileError } from "../files/errors";
 import { ancestorsOf, relativePath } from "../files/paths";
-import { readSource } from "../files/read";
+import { entriesOf, readSource } from "../files/read";
 import { disk } from "../files/tree";
 
 export interface StoredPatch {
@@ -32,11 +32,16 @@ export function assertCheckout(checkout: string): void {
 export function patchFilesIn(checkout: string): string[] {
   const folder = path.resolve(checkout, patchFolder);
   if (!existsSync(folder)) return [];
-  return readdirSync(folder, { recursive: true, withFileTypes: true })
-    .filter((entry) => !entry.isDirectory())
-    .map((entry) => path.join(entry.parentPath, entry.name))
+  return filesBelow(folder)
     .filter((file) => placeOf(relativePath(checkout, file)) !== undefined)
     .sort();
+}
+
+function filesBelow(folder: string): string[] {
+  return entriesOf(folder).flatMap((entry) => {
+    const inner = path.join(folder, entry.name);
+    return entry.isDirectory() ? filesBelow(inner) : [inner];
+  });
 }
 
 export function readPatch(checkout: string, file: string): StoredPatch {
