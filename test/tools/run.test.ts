@@ -161,6 +161,22 @@ test("nothing runs after a setup script that fails", async () => {
   expect(report.detail.en).toMatch(/env\.sh failed: no such conda environment$/);
 });
 
+test("a variable that bash cannot export is named, and the others are still set", () => {
+  const bad = ["MY-VAR", "1ST", "GIVEN=x", "GIVEN+", "GIVEN ", "设备", "", "UID"];
+  const env = ["GIVEN", ...bad].map((name) => `"${name}" = "${name === "GIVEN" ? "kept" : "lost"}"`).join(", ");
+  const folder = new Folder({
+    "test_a.py": sample,
+    "npukit.toml": `[environments.here]\npython = "${python}"\nenv = { ${env} }\n`,
+  });
+  expect(folder.npukit(["check"]).code).toBe(0);
+  const { code, stdout, stderr } = folder.npukit(["run", "test_a.py", "-k", "test_to", "--format", "json"]);
+  expect(code).toBe(0);
+  expect(stderr).toContain("seen None kept\n");
+  expect(JSON.parse(stdout)[0].warnings).toEqual(
+    bad.map((name) => expect.stringContaining(`The variable "${name}" in \`env\` was not set: `)),
+  );
+});
+
 test("paths are mapped, and a remote copy that differs is pointed out", async () => {
   const folder = new Folder({ "here/test_a.py": sample, "there/test_a.py": sample.replace("1, 2", "1, 1") });
   const run = (there: string) =>

@@ -18,6 +18,7 @@ import { hashOf, keepLog } from "./logs";
 import { mishapOf } from "./mishaps";
 import { runScript } from "./process";
 import { launcherOf, pythonArguments, scriptFor } from "./script";
+import { variableWarnings } from "./variables";
 
 export interface NamedEnvironment extends Environment {
   readonly name: string;
@@ -105,11 +106,12 @@ export async function runTests(
     (deadline?.aborted && !(exitCode < 128) ? timedOut(seconds) : undefined) ??
     mishapOf(end, environment, absolute, output) ??
     judge(exitCode, reader.summary, results, crash?.message);
-  const report = { ...blank, ...judgement, results, crash };
+  const report = { ...blank, ...judgement, results, crash, warnings: variableWarnings(environment) };
   if (judgement === cancelled || !end.marks.has("started")) return report;
 
   const sha256 = /^[\da-f]{64}/.exec(end.marks.get("started") ?? "")?.[0];
-  const warnings = sha256 !== undefined && sha256 !== hashOf(encode(text, encoding)) ? [otherCopy] : [];
+  const differs = sha256 !== undefined && sha256 !== hashOf(encode(text, encoding));
+  const warnings = [...report.warnings, ...(differs ? [otherCopy] : [])];
   const command = join([path.posix.basename(environment.python), ...args]);
   const kept = { environment: name, release, sha256, command, startedAt, ...judgement, output };
   try {

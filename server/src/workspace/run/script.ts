@@ -2,6 +2,7 @@ import path from "node:path";
 import { quote } from "shlex";
 import type { Environment } from "../config/config";
 import { isInside, relativePath } from "../files/paths";
+import { settableVariables } from "./variables";
 
 /** What the script says about itself, on lines of their own that start with the run's token. */
 export type Mark = "no-file" | "no-setup" | "no-python" | "started" | "exit";
@@ -43,7 +44,8 @@ const plainOutput = { PYTHONUNBUFFERED: "1", PYTHONIOENCODING: "utf-8", PYTHON_C
  * but both pass on the end of the input, and so does a dropped connection: then the script ends the process tree.
  */
 export function scriptFor(environment: Environment, file: string, args: readonly string[], token: string): string {
-  const { python, setup, env } = environment;
+  const { python, setup } = environment;
+  const env = settableVariables(environment);
   const there = pathIn(environment, file);
   const mark = (name: Mark, value = ""): string => `printf '\\n%s\\n' "${token} ${name} ${value}"`;
   const giveUp = (name: Mark): string => `{ ${mark(name)}; exit 1; }`;
