@@ -29,6 +29,8 @@ test("finds the classes that unittest loads, with inherited tests", () => {
 from torch_npu.testing.testcase import TestCase as Base
 class Mixin:
     def test_shared(self): pass
+    def testCamel(self): pass
+    def _test_helper(self): pass
     def test_dropped(self): pass
 class TestModel(torch.nn.Module):
     def test_mode(self): pass
@@ -45,7 +47,7 @@ if HAS_NPU:
 del Template
 `);
   expect(classes.map(({ name, tests }) => [name, tests.map((each) => each.name)])).toEqual([
-    ["Checks", ["test_shared", "test_中文"]],
+    ["Checks", ["test_shared", "testCamel", "test_中文"]],
     ["Child", ["test_gone"]],
   ]);
 });

@@ -1,3 +1,4 @@
+import { isTestName } from "../../devices/relevance";
 import type { ClassDefinition, Expression, FunctionDefinition, Module, Statement } from "../../python/ast";
 import { descendants, lastName, statementsIn } from "../../python/walk";
 import type { Span } from "../../text/edits";
@@ -68,7 +69,7 @@ function factsOf(
     for (const [key, method] of local?.methods ?? []) methods.set(key, method);
   }
   for (const member of statementsIn(definition.body)) {
-    if (member.kind === "function" && member.name.id.startsWith("test")) methods.set(member.name.id, member);
+    if (member.kind === "function" && isTestName(member.name.id)) methods.set(member.name.id, member);
     if (member.kind === "assignment" && member.value.kind === "constant") {
       for (const name of namesIn(member.targets)) methods.delete(name);
     }
