@@ -13,10 +13,12 @@ import {
 import type { ApiUse, WithBlanks } from "../../server/src/protocol";
 import { pickApi } from "./api-picker";
 import { chooseFolder, knownCheckouts } from "./checkouts";
-import { answered, command, editorCommand, tell } from "./commands";
+import { answered, command, editorCommand, offer } from "./commands";
 import { asRange, outdated } from "./edits";
 import { say } from "./language";
 import type { Server } from "./server";
+
+const newTestTitle = say("New Test for API", "为 API 新建测试");
 
 async function folderToSearch(server: Server): Promise<string> {
   const { upstream, checkout } = await knownCheckouts(server);
@@ -41,7 +43,10 @@ async function findTests(server: Server): Promise<void> {
   const folder = await folderToSearch(server);
   const searching = say(`npukit: searching for ${name}`, `npukit：正在搜索 ${name}`);
   const { uses, summary } = await server.askAtLength(searching, "npukit/findTests", { name, folder });
-  if (uses.length === 0) return tell(`${name}: ${summary}`);
+  if (uses.length === 0) {
+    await offer(say(`${name}: ${summary}`, `${name}：${summary}`), newTestTitle);
+    return newTest(server, [name]);
+  }
 
   const items = uses.map((use) => {
     const place = `${path.relative(folder, Uri.parse(use.uri).fsPath)}:${use.range.start.line + 1}`;
@@ -78,16 +83,14 @@ function faultOfPath(file: string): string | undefined {
   );
 }
 
-async function newTest(server: Server): Promise<void> {
-  const title = say("New Test for API", "为 API 新建测试");
-  const names = await pickApis(server, title);
+async function newTest(server: Server, names: string[]): Promise<void> {
   const value = await server.ask("npukit/proposeTest", {
     names,
     uri: window.activeTextEditor?.document.uri.toString(),
   });
   const file = await answered(
     window.showInputBox({
-      title,
+      title: newTestTitle,
       prompt: say("Where to write the file.", "文件的保存位置。"),
       value,
       valueSelection: [value.length - path.basename(value).length, value.length - ".py".length],
@@ -95,7 +98,9 @@ async function newTest(server: Server): Promise<void> {
     }),
   );
   const created = await server.ask("npukit/createTest", { names, path: file });
-  await enterBlanks(await window.showTextDocument(Uri.parse(created.uri), { preview: false }), created);
+  const editor = await window.showTextDocument(Uri.parse(created.uri), { preview: false });
+  // With no blank to enter, the snippet would only mark a finished file as unsaved.
+  if (/\$\{1:/.test(created.snippet)) await enterBlanks(editor, created);
 }
 
 async function addTest(server: Server, editor: TextEditor, uri: string): Promise<void> {
@@ -121,7 +126,7 @@ async function enterBlanks(editor: TextEditor, { range, snippet }: WithBlanks): 
 export function apiCommands(server: Server): Disposable[] {
   return [
     command("findTests", () => findTests(server)),
-    command("newTest", () => newTest(server)),
+    command("newTest", async () => newTest(server, await pickApis(server, newTestTitle))),
     editorCommand("addTest", (editor, uri) => addTest(server, editor, uri)),
   ];
 }

@@ -10,6 +10,11 @@ export function tell(message: string): void {
   void window.showInformationMessage(asText(message));
 }
 
+/** Tells something, in full, with a button for the next step. Unless that is pressed, the command ends here. */
+export async function offer(message: string, button: string): Promise<void> {
+  await answered(window.showInformationMessage(asText(message), button));
+}
+
 export function showFailure(error: unknown): void {
   if (error instanceof CancellationError) return;
   void window.showErrorMessage(asText(error instanceof Error ? error.message : String(error)));

@@ -1,6 +1,6 @@
-import { commands, type Disposable, type TextDocument, Uri, window, workspace } from "vscode";
+import { commands, type Disposable, type TextDocument, Uri, ViewColumn, window, workspace } from "vscode";
 import { checkoutOf } from "./checkouts";
-import { answered, asText, command, editorCommand, saveFirst, tell } from "./commands";
+import { answered, command, editorCommand, offer, saveFirst } from "./commands";
 import { say } from "./language";
 import type { Reports } from "./reports";
 import type { Server } from "./server";
@@ -23,7 +23,7 @@ async function patch(
   if (method === "npukit/applyPatch" && window.activeTextEditor?.document === document && !document.isDirty) {
     await commands.executeCommand("workbench.action.files.revert");
   }
-  await answered(window.showInformationMessage(asText(answer.message), say("Open Patch", "打开补丁")));
+  await offer(answer.message, say("Open Patch", "打开补丁"));
   await commands.executeCommand("vscode.open", Uri.parse(answer.patchUri));
 }
 
@@ -35,8 +35,11 @@ async function draftPullRequest(server: Server): Promise<void> {
   );
   const base = (await answered(window.showInputBox({ prompt }))).trim() || undefined;
   const { text, note } = await server.ask("npukit/draftPullRequest", { checkout, base });
-  await window.showTextDocument(await workspace.openTextDocument({ language: "markdown", content: text }));
-  tell(note);
+  const draft = await workspace.openTextDocument({ language: "markdown", content: text });
+  await window.showTextDocument(draft);
+  await offer(note, say("Find the Blanks", "查找待填项"));
+  await window.showTextDocument(draft);
+  await commands.executeCommand("editor.actions.findWithArgs", { searchString: "【待填写】" });
 }
 
 export function contributionCommands(server: Server, reports: Reports): Disposable[] {
@@ -53,6 +56,7 @@ export function contributionCommands(server: Server, reports: Reports): Disposab
       await reports.show(
         say("Patch status", "补丁状态"),
         await server.askAtLength(title, "npukit/patchStatus", folders),
+        ViewColumn.Active,
       );
     }),
   ];

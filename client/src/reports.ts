@@ -1,4 +1,4 @@
-import { commands, type Disposable, Uri, workspace } from "vscode";
+import { commands, type Disposable, Uri, ViewColumn, workspace } from "vscode";
 
 const scheme = "npukit-report";
 
@@ -9,9 +9,13 @@ export class Reports implements Disposable {
     provideTextDocumentContent: ({ query }: Uri): string | undefined => this.pages[Number(query)],
   });
 
-  async show(title: string, markdown: string): Promise<void> {
+  /** A page beside the file leaves the focus there, so that the next command still has its file and its column. */
+  async show(title: string, markdown: string, viewColumn: ViewColumn): Promise<void> {
     const query = String(this.pages.push(markdown) - 1);
-    await commands.executeCommand("markdown.showPreviewToSide", Uri.from({ scheme, path: `/${title}.md`, query }));
+    const uri = Uri.from({ scheme, path: `/${title}.md`, query });
+    const options = { viewColumn, preview: true, preserveFocus: viewColumn === ViewColumn.Beside };
+    // The preview of `markdown.showPreview` would give the page up for the next Markdown file that is opened.
+    await commands.executeCommand("vscode.openWith", uri, "vscode.markdown.preview.editor", options);
   }
 
   dispose(): void {

@@ -7,6 +7,7 @@ import {
   type TextDocument,
   tests,
   type Uri,
+  ViewColumn,
   workspace,
 } from "vscode";
 import { State } from "vscode-languageclient/node";
@@ -46,7 +47,7 @@ export function testing(server: Server, reports: Reports): Disposable[] {
 
   async function showTables(tables: readonly FileTable[]): Promise<void> {
     const page = tables.map(({ file, table }) => `## \`\` ${file.label} \`\`\n\n${table}`).join("\n\n");
-    if (page !== "") await reports.show(say("Results", "运行结果"), page);
+    if (page !== "") await reports.show(say("Results", "运行结果"), page, ViewColumn.Beside);
   }
 
   const setProfiles = profilesOf(controller, async (request, environments) => {
