@@ -22,6 +22,7 @@ describe("a sound patch", () => {
     ["with CRLF", good.replaceAll("\n", "\r\n")],
     ["with a BOM", `\uFEFF${good}`],
     ["with empty lines at its end", `${good}\n\n`],
+    ["with lines of spaces at its end", `${good}   \n \n`],
     ["as a mail", `Subject: adapt\n\n---\n x | 2 +-\n\n${good}-- \n2.39.5\n`],
     ["with time stamps", good.replace(/^(---|\+\+\+) .*/gm, "$&\t2026-01-01 00:00:00")],
   ])("%s has no fault, and applies", (_, text) => {
@@ -66,6 +67,21 @@ test.each([
   ["no diff at all", "TODO\n", "TODO", true],
 ])("%s is one fault", (_, text, marked, fatal) => {
   expect(faultsIn(text).map((fault) => [text.slice(fault.start, fault.end), fault.fatal])).toEqual([[marked, fatal]]);
+});
+
+test.each([
+  ["colour codes", good.replace(/^(@@|---|\+\+\+).*/gm, "\x1b[36m$&\x1b[m")],
+  ["no-break spaces", good.replaceAll(" ", "\u00A0")],
+  ["no-break spaces", good.replace("@@ -13,6 ", "@@ -13,6\u00A0")],
+  ["CR alone", good.replaceAll("\n", "\r")],
+])("a patch with %s has one fault, which names them", (cause, text) => {
+  expect(faultsIn(text)).toMatchObject([{ fatal: true, message: { en: expect.stringContaining(cause) } }]);
+});
+
+test("spaces after the last hunk cost no fuzz, and blank context within a miscounted one is kept", () => {
+  expect(applied(original, `${good}   \n`).placed.map(({ fuzz }) => fuzz)).toEqual([0, 0]);
+  const miscounted = patchOf("a\n\n", "b\n\n").replace("+b\n", "+b\n+c\n+d\n");
+  expect(faultsIn(miscounted).map(({ repair }) => repair.edit.text)).toEqual(["@@ -1,2 +1,4"]);
 });
 
 test.each([good.replace("+added = 1\n", "$&+more = 1\n"), good.trimEnd(), good.replaceAll("\n", "\r\n").trimEnd()])(

@@ -15,6 +15,9 @@ const exportAgain = say("Mend it, or export the patch again.", "请修正，或�
 
 /** In text order. `place` is the patch's path below `test_upstream/`, if it is there. */
 export function faultsOf(patch: Patch, text: string, place: string | undefined): Fault[] {
+  const garbled = garbledHeader(text);
+  // The other faults would only follow from it.
+  if (garbled) return [garbled];
   const hunks = patch.files.flatMap((file) => file.hunks);
   const isLast = (hunk: Hunk): boolean => text.slice(hunk.lines.at(-1)?.end ?? hunk.header.end).trim() === "";
   return [
@@ -30,6 +33,38 @@ export function faultsOf(patch: Patch, text: string, place: string | undefined):
 
 function fault({ start, end }: Span, fatal: boolean, message: Localized, repair?: Fault["repair"]): Fault {
   return { start, end, fatal, message, repair };
+}
+
+/** How a header looks after a trip through a terminal, a web page or an old editor. None shows to the eye. */
+const garblings: readonly (readonly [header: RegExp, cause: Localized])[] = [
+  [
+    /(?<=^|\n)(\p{Cc}\[[\d;]*m)+@@ -\d[^\r\n]*/u,
+    say(
+      "The patch holds a terminal's colour codes, as `git diff --color` writes them.",
+      "补丁含有终端颜色代码，例如 `git diff --color` 的输出。",
+    ),
+  ],
+  [
+    /(?<=^|\n)@@[-+\d, ]*\u00A0[^\r\n]*/,
+    say(
+      "This hunk's header has no-break spaces, as in text copied from a web page.",
+      "此块头含有不换行空格，常见于从网页复制的文本。",
+    ),
+  ],
+  [
+    /(?<=\r)\+\+\+ [^\r\n]*(?=\r@@ -\d)/,
+    say("The patch's lines end in CR alone, and `patch` needs LF.", "补丁只用 CR 换行，而 `patch` 需要 LF。"),
+  ],
+];
+
+function garbledHeader(text: string): Fault | undefined {
+  for (const [header, cause] of garblings) {
+    const match = header.exec(text);
+    if (match) {
+      return fault({ start: match.index, end: match.index + match[0].length }, true, sentences(cause, exportAgain));
+    }
+  }
+  return undefined;
 }
 
 function missingParts({ files, orphans }: Patch, text: string): Fault[] {

@@ -123,6 +123,11 @@ function hunkAt(lines: readonly TextLine[], index: number): { hunk: Hunk; next: 
   }
   // Empty lines past the counted ones are a gap after the hunk.
   for (; owed < 0 && lines[next - 1]?.text === ""; owed += 2, next--) body.pop();
+  // So are lines of spaces that end the file, if the counts are right without them.
+  const surplus = oldLines(body).length - old.count;
+  if (next === lines.length && surplus > 0 && owed === -2 * surplus) {
+    if (lines.slice(-surplus).every(({ text }) => text.trim() === "")) body.splice(-surplus);
+  }
   return { hunk: { header, old, new: added, heading: match[5] ?? "", lines: body }, next };
 }
 
