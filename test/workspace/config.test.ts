@@ -68,12 +68,25 @@ describe("errors name the file and the key, in one line of either language", () 
     ['ignore = "review"', "ignore must be a list"],
     ["exclude = [1]", "each item of exclude must be a string in quotes"],
     ["release = 2.12", "release must be a string in quotes"],
-    ["transfer = true", 'transfer must be one of "auto", "on"'],
+    ["transfer = true", 'transfer must be one of "auto", "on", not true'],
     ["environments.a.timeout = 0", "environments.a.timeout must be above 0"],
     ['ignore = ["transfer-gaps"]', 'ignore: unknown rule "transfer-gaps"; did you mean "transfer-gap"?'],
     ['severity.transfer-gaps = "hint"', 'severity: unknown rule "transfer-gaps"; did you mean "transfer-gap"?'],
-    ['severity.transfer-gap = "off"', 'severity.transfer-gap must be one of "error", "warning", "info", "hint"'],
-    ["\nignore = [“review”]", "line 2 is not valid TOML: invalid value"],
+    [
+      'severity.transfer-gap = "off"',
+      'severity.transfer-gap must be one of "error", "warning", "info", "hint", not "off"',
+    ],
+    ["\nignore = [“review”]", "line 2 is not valid TOML: invalid value; retype '“' (U+201C) in ASCII"],
+    ['release =\u00A0"2.12"', "line 1 is not valid TOML: invalid value; retype '\u00A0' (U+00A0) in ASCII"],
+    [
+      'exclude = ["旧，新"，"b"]',
+      "line 1 is not valid TOML: expected comma or end of structure; retype '，' (U+FF0C) in ASCII",
+    ],
+    ["enable = yes # 是，开启", "line 1 is not valid TOML: invalid value"],
+    [
+      "# a\renable = true\r",
+      "line 1 is not valid TOML: control characters are not allowed in comments; end its lines in LF or CRLF, not CR",
+    ],
     [
       'checkout = "D:\\work"',
       "line 1 is not valid TOML: unrecognised escape sequence; write a Windows path in 'single quotes'",

@@ -46,7 +46,8 @@ export function describeIssue({ issues: [issue] }: z.ZodError, nameOf: (keys: re
     case "invalid_value": {
       if (issue.values.includes("all")) return noSuchRule(issue.input);
       const values = issue.values.map((value) => JSON.stringify(value));
-      return mustBe(say(`one of ${values.join(", ")}`, ` ${values.join("、")} 之一`));
+      const given = JSON.stringify(issue.input);
+      return mustBe(say(`one of ${values.join(", ")}, not ${given}`, ` ${values.join("、")} 之一，而不是 ${given}`));
     }
     case "too_small":
       return mustBe(

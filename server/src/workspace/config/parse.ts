@@ -1,12 +1,12 @@
 import { homedir } from "node:os";
 import path from "node:path";
-import { parse as parseToml, TomlError } from "smol-toml";
 import type { z } from "zod";
 import { type Localized, say, UserError } from "../../text/localized";
 import { fileError } from "../files/errors";
 import type { ConfigLayer, Environment } from "./config";
 import { describeIssue } from "./issues";
 import { configSchema, type environmentSchema } from "./schema";
+import { readToml } from "./toml";
 
 type Table = Record<string, unknown>;
 
@@ -30,25 +30,6 @@ export function parseConfigFile(file: string, text: string): ConfigLayer | undef
     file,
     describeIssue(result.error, (keys) => [...(shared ? ["tool", "npukit"] : []), ...keys].join(".")),
   );
-}
-
-function readToml(file: string, text: string): Table {
-  try {
-    return parseToml(text.replace(/^\uFEFF/, ""));
-  } catch (error) {
-    if (!(error instanceof TomlError)) throw error;
-    const cause = error.message.replace(/^Invalid TOML document: |\n.*/gs, "");
-    const hint = cause.includes("escape")
-      ? say("; write a Windows path in 'single quotes'", "；Windows 路径请用单引号括起")
-      : say("", "");
-    throw fileError(
-      file,
-      say(
-        `line ${error.line} is not valid TOML: ${cause}${hint.en}`,
-        `第 ${error.line} 行不是有效的 TOML：${cause}${hint.zh}`,
-      ),
-    );
-  }
 }
 
 export function parseEditorSettings(settings: unknown, workspaceFolder: string): ConfigLayer {
