@@ -7,7 +7,7 @@ import { reportOn } from "../../workspace/api/lookup";
 import { shippedCatalog } from "../../workspace/api/tables";
 import { configIn } from "../../workspace/config/load";
 import { displayPath } from "../../workspace/files/paths";
-import { widthOf } from "../report/frame";
+import { aligned } from "../report/table";
 import type { Terminal } from "../terminal";
 
 /** Prints what is known of an API and, with `tests`, where a folder's tests use it. "Not listed" is an answer too. */
@@ -45,16 +45,6 @@ function progressOn({ err }: Terminal): ((done: number, total: number) => void) 
 function hitAsJson({ file, range, test, ...evidence }: TestHit): object {
   const { line, character } = range.start;
   return { file: displayPath(file), line: line + 1, column: character + 1, test: test ?? null, ...evidence };
-}
-
-function aligned(table: readonly (readonly string[])[]): string[] {
-  const widest = (column: number): number => Math.max(...table.map((row) => widthOf(row[column] ?? "")));
-  return table.map((row) =>
-    row
-      .map((cell, column) => cell + " ".repeat(widest(column) - widthOf(cell)))
-      .join("  ")
-      .trimEnd(),
-  );
 }
 
 function printReport(report: ApiReport, { language, colors, out }: Terminal): void {

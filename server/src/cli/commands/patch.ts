@@ -1,4 +1,3 @@
-import stringWidth from "string-width";
 import { say, UserError } from "../../text/localized";
 import { configIn } from "../../workspace/config/load";
 import { displayPath } from "../../workspace/files/paths";
@@ -6,6 +5,7 @@ import { applyPatch, type PatchOutcome, WouldLoseWork } from "../../workspace/pa
 import { exportPatch } from "../../workspace/patch/export";
 import { type PatchStatus, patchStateNames, patchStates, statusOfPatches } from "../../workspace/patch/status";
 import { checkoutAround } from "../../workspace/patch/store";
+import { widthOf } from "../report/frame";
 import type { Terminal } from "../terminal";
 
 export function exportPatches(
@@ -72,11 +72,11 @@ export async function patchStatus(
 }
 
 function printStatuses(statuses: readonly PatchStatus[], { language, colors, out, err }: Terminal): void {
-  const width = Math.max(...patchStates.map((state) => stringWidth(patchStateNames[state][language])));
+  const width = Math.max(...patchStates.map((state) => widthOf(patchStateNames[state][language])));
   for (const { patch, state, applies, detail } of statuses) {
     const name = patchStateNames[state][language];
     const paint = state === "applies" ? colors.green : applies ? colors.yellow : colors.red;
-    const padding = " ".repeat(width - stringWidth(name));
+    const padding = " ".repeat(width - widthOf(name));
     out(`${paint(name)}${padding}  ${displayPath(patch)}${detail ? `  ${colors.dim(detail[language])}` : ""}\n`);
   }
   const good = statuses.filter(({ applies }) => applies).length;

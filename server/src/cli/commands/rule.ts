@@ -4,7 +4,7 @@ import { say, UserError } from "../../text/localized";
 import { readSource } from "../../workspace/files/read";
 import { rulePagePath } from "../../workspace/rule-pages";
 import { unknownRule } from "../../workspace/suggest";
-import { widthOf } from "../report/frame";
+import { aligned } from "../report/table";
 import { severityNames } from "../report/text";
 import type { Terminal } from "../terminal";
 
@@ -29,10 +29,6 @@ export function rule(name: string | undefined, terminal: Terminal): number {
 function printTable(listed: readonly Rule[], { language, colors, out }: Terminal): void {
   const kindOf = ({ severity, optIn, group }: Rule): string =>
     severityNames[severity][language] + (optIn || group ? ` (${group ?? say("opt-in", "需启用")[language]})` : "");
-  const nameWidth = Math.max(...listed.map((each) => each.name.length));
-  const kindWidth = Math.max(...listed.map((each) => widthOf(kindOf(each))));
-  for (const each of listed) {
-    const kind = kindOf(each) + " ".repeat(kindWidth - widthOf(kindOf(each)));
-    out(`${colors.bold(each.name.padEnd(nameWidth))}  ${kind}  ${each.summary[language]}\n`);
-  }
+  const rows = listed.map((each) => [colors.bold(each.name), kindOf(each), each.summary[language]]);
+  out(`${aligned(rows).join("\n")}\n`);
 }

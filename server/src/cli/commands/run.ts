@@ -1,10 +1,10 @@
-import stringWidth from "string-width";
 import { resultTable } from "../../authoring/run/table";
 import { type Language, say } from "../../text/localized";
 import { engineReady } from "../../workspace/check";
 import { configFor } from "../../workspace/config/load";
 import { displayPath } from "../../workspace/files/paths";
 import { environmentsOf, type RunReport, runTests } from "../../workspace/run/run";
+import { aligned } from "../report/table";
 import type { Terminal } from "../terminal";
 
 interface Options {
@@ -85,12 +85,9 @@ function printNotes(file: string, report: RunReport, { language, colors, out }: 
 }
 
 function printTable(reports: readonly RunReport[], { language, colors, out }: Terminal): void {
-  const rows = resultTable(reports, language);
-  const widthOf = (column: number): number => Math.max(...rows.map((row) => stringWidth(row[column] ?? "")));
-  for (const [index, row] of rows.entries()) {
-    const cells = row.map((cell, column) => cell + " ".repeat(widthOf(column) - stringWidth(cell)));
+  for (const [index, line] of aligned(resultTable(reports, language)).entries()) {
     const verdict = reports[index - 1]?.verdict;
     const paint = verdict === undefined ? colors.bold : verdict === "passed" ? colors.green : colors.red;
-    out(`${paint(cells.join("  ").trimEnd())}\n`);
+    out(`${paint(line)}\n`);
   }
 }

@@ -4,7 +4,7 @@ import type { ScaffoldOptions } from "../../authoring/scaffold/classes";
 import { type Scaffold, scaffold } from "../../authoring/scaffold/file";
 import { type Language, say } from "../../text/localized";
 import type { Config } from "../config/config";
-import { causeOf, fileError } from "../files/errors";
+import { causeOf, notWritten } from "../files/errors";
 import { assertFolder } from "../files/read";
 import { checkoutFor } from "./checkout";
 import { shippedCatalog } from "./tables";
@@ -38,6 +38,6 @@ export async function createFile(file: string, text: string): Promise<void> {
   } catch (error) {
     const { code, syscall } = error as NodeJS.ErrnoException;
     const cause = code === "EEXIST" && syscall === "open" ? say("it already exists", "文件已存在") : causeOf(error);
-    throw fileError(file, say(`not written: ${cause.en}`, `未写入：${cause.zh}`));
+    throw notWritten(file, cause);
   }
 }

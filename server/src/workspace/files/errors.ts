@@ -25,6 +25,10 @@ export function fileError(file: string, problem: Localized): UserError {
   return new FileError(say(`${name}: ${problem.en}`, `${name}：${problem.zh}`));
 }
 
+export function notWritten(file: string, cause: Localized): UserError {
+  return fileError(file, say(`not written: ${cause.en}`, `未写入：${cause.zh}`));
+}
+
 /** Why an operation failed, in words for the user. */
 export function causeOf(error: unknown): Localized {
   if (error instanceof UserError) return error.text;

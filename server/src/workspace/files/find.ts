@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { convertPathToPattern, globby, isIgnoredByIgnoreFiles } from "globby";
 import picomatch from "picomatch";
+import { placeOf } from "../../authoring/patch/place";
 import type { Config, Patterns } from "../config/config";
 import { foldersUpToRoot, isInside, projectRootOf, relativePath } from "./paths";
 
@@ -57,7 +58,7 @@ export function isExcluded(file: string, { enable, exclude }: Config): boolean {
 /** Whether the configuration asks for a file, going by its absolute path alone. */
 export function isTestFile(file: string, config: Config): boolean {
   if (isExcluded(file, config)) return false;
-  if (!file.endsWith(".py")) return /\.(patch|diff)$/.test(file) && file.split(path.sep).includes("test_upstream");
+  if (!file.endsWith(".py")) return placeOf(file.replaceAll(path.sep, "/")) !== undefined;
   if (config.include) return matches(config.include, file);
   if (/^test_|_test\.py$/.test(path.basename(file))) return true;
   // The folders above the project, such as /home/test, say nothing about it.

@@ -1,4 +1,5 @@
-import type { Import, Node } from "../../python/ast";
+import type { Node } from "../../python/ast";
+import { modulesOf } from "../../python/imports";
 import { parseModule } from "../../python/module";
 import { descendants } from "../../python/walk";
 
@@ -23,9 +24,4 @@ export function importedModules(text: string, name: string): string[] {
   return descendants(parseModule(text), mentionsName)
     .filter((node) => node.kind === "import")
     .flatMap(modulesOf);
-}
-
-function modulesOf({ from, aliases }: Import): string[] {
-  if (from === undefined) return aliases.map((alias) => alias.name);
-  return [from, ...aliases.map((alias) => (from.endsWith(".") ? from + alias.name : `${from}.${alias.name}`))];
 }

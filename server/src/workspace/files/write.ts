@@ -3,7 +3,7 @@ import { access, readFile, stat, writeFile } from "node:fs/promises";
 import writeFileAtomic from "write-file-atomic";
 import { say, UserError } from "../../text/localized";
 import { encode } from "./encoding";
-import { causeOf, fileError } from "./errors";
+import { causeOf, notWritten } from "./errors";
 import type { DiskFile } from "./read";
 
 // With no other listener, the library ends the process at `ulimit -f`, instead of letting the one write fail.
@@ -27,8 +27,7 @@ export async function writeAtomically(
       },
     });
   } catch (error) {
-    const cause = causeOf(error);
-    throw fileError(path, say(`not written: ${cause.en}`, `未写入：${cause.zh}`));
+    throw notWritten(path, causeOf(error));
   }
 }
 
@@ -38,7 +37,7 @@ export async function replaceSource(file: DiskFile, text: string): Promise<void>
   if (((await stat(file.path).catch(() => undefined))?.mode ?? 0o200) & 0o222) {
     return writeAtomically(file.path, encode(text, file.encoding), () => assertUntouched(file));
   }
-  throw fileError(file.path, say("not written: it is read-only", "未写入：文件为只读"));
+  throw notWritten(file.path, say("it is read-only", "文件为只读"));
 }
 
 async function assertUntouched(file: DiskFile): Promise<void> {
