@@ -10,6 +10,7 @@ const causes: Readonly<Record<string, Localized>> = {
   EACCES: denied,
   EPERM: denied,
   ELOOP: say("its symbolic links form a loop", "符号链接形成了循环"),
+  ENAMETOOLONG: say("its path is too long", "路径过长"),
   ENOSPC: say("the disk is full", "磁盘已满"),
   EDQUOT: say("the disk quota is used up", "磁盘配额已用完"),
   EFBIG: say("the limit on file size was reached", "已达到文件大小上限"),
@@ -22,6 +23,10 @@ class FileError extends UserError {}
 export function fileError(file: string, problem: Localized): UserError {
   const name = displayPath(file);
   return new FileError(say(`${name}: ${problem.en}`, `${name}：${problem.zh}`));
+}
+
+export function notWritten(file: string, cause: Localized): UserError {
+  return fileError(file, say(`not written: ${cause.en}`, `未写入：${cause.zh}`));
 }
 
 /** Why an operation failed, in words for the user. */
