@@ -195,9 +195,12 @@ export function allArguments({ args, keywords }: Invocation): readonly Argument[
   return keywords.size === 0 ? args : [...args, ...keywords.values()];
 }
 
+function isOnNpu({ value }: Argument): boolean {
+  return holdsNpuValue(value);
+}
+
 /** Whether a call is given something that is on the NPU, or a list with such a thing in it. */
 export function takesNpuValue({ receiver, args, keywords }: Invocation): boolean {
-  const isOnNpu = ({ value }: Argument): boolean => holdsNpuValue(value);
   return (
     (receiver !== undefined && isOnNpu(receiver)) ||
     args.some(isOnNpu) ||
@@ -215,5 +218,6 @@ export function wouldFail(site: Site, ...errors: string[]): boolean {
 }
 
 export function isMocked(site: Site, path: string): boolean {
-  return site.mocked.length > 0 && site.mocked.some((mock) => path === mock || path.startsWith(`${mock}.`));
+  for (const mock of site.mocked) if (path === mock || path.startsWith(`${mock}.`)) return true;
+  return false;
 }

@@ -57,11 +57,12 @@ export function wordPattern(names: readonly string[]): RegExp {
   return new RegExp(`(?<!\\w)${anyOf(names)}`);
 }
 
+/** `torch.tensor` is no use of `self.tensor`. */
 function usesOf(names: readonly string[]): RegExp[] {
   const attributes = names.filter((name) => name.startsWith("."));
   const plain = names.filter((name) => !name.startsWith("."));
   return [
-    ...(attributes.length > 0 ? [new RegExp(`\\.\\s*${anyOf(attributes)}`)] : []),
+    ...(attributes.length > 0 ? [new RegExp(`\\.(?<!\\btorch\\.)\\s*${anyOf(attributes)}`)] : []),
     ...(plain.length > 0 ? [new RegExp(`(?<![\\w.])${anyOf(plain)}`)] : []),
   ];
 }

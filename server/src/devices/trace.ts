@@ -1,7 +1,7 @@
 import { transferModule } from "../facts/transfer";
 import type { Module } from "../python/ast";
 import { enclosing } from "../python/walk";
-import { type Flow, siteWith, type Test, type TestClass } from "./flow";
+import { type Flow, type Mention, siteWith, type Test, type TestClass } from "./flow";
 import type { Neighbours } from "./neighbours";
 import { Process, stepsUnder } from "./process";
 import { isTestName, relevantFunctions } from "./relevance";
@@ -17,10 +17,13 @@ export interface TraceOptions {
   readonly transferIsOn: boolean;
   /** Only functions that these patterns lead to are run. Undefined runs them all. */
   readonly cues: readonly RegExp[] | undefined;
+  /** `mentions` will be read. They are most of a flow's size, so otherwise a second run notes them when they are. */
+  readonly needsNames: boolean;
 }
 
 /** Follows a file as an NPU host with no CUDA would run it. Nothing is executed. */
-export function trace(module: Module, { neighbours, transferIsOn, cues }: TraceOptions): Flow {
+export function trace(module: Module, options: TraceOptions): Flow {
+  const { neighbours, transferIsOn, cues, needsNames } = options;
   const process = new Process(transferIsOn);
   for (const conftest of neighbours?.conftests() ?? []) process.run(conftest);
   // A file that runs itself has no collector, and looking for one costs.
@@ -28,7 +31,7 @@ export function trace(module: Module, { neighbours, transferIsOn, cues }: TraceO
   const collector = runsItself ? undefined : neighbours?.collector();
   if (collector) process.run(collector.file, collector.module);
 
-  const machine = new Machine(module, process, neighbours);
+  const machine = new Machine(module, process, neighbours, needsNames);
   machine.store.set(machine.defaultDevice, tensor({ place: "cpu", by: module, asCuda: false }));
   runBlock(machine, module.body);
   machine.exit = undefined;
@@ -47,7 +50,19 @@ export function trace(module: Module, { neighbours, transferIsOn, cues }: TraceO
   // transfer_to_npu changes calls that name no device, such as torch.jit.script.
   new RootRunner(machine, cues && !transfer ? relevantFunctions(module, cues) : (): boolean => true).run();
   const { decidingProbes, probesBesideNpu } = machine;
-  return { ...machine.events, process, decidingProbes, probesBesideNpu, classes, tests };
+  let mentions = needsNames ? machine.events.mentions : undefined;
+  return {
+    ...machine.events,
+    process,
+    decidingProbes,
+    probesBesideNpu,
+    classes,
+    tests,
+    get mentions(): Mention[] {
+      mentions ??= trace(module, { ...options, needsNames: true }).mentions;
+      return mentions;
+    },
+  };
 }
 
 function testsOf(machine: Machine): Pick<Flow, "classes" | "tests"> {

@@ -252,8 +252,11 @@ function isTensorOrNone(value: Value): boolean {
 /** The tensor that a value is on every path. What the paths disagree on is left unknown. */
 export function tensorOf(value: Value | undefined): Tensor | undefined {
   if (value?.kind !== "union") return value?.kind === "tensor" ? value : undefined;
-  if (!value.options.every(isTensorOrNone)) return undefined;
-  const options = value.options.filter((option) => option.kind === "tensor");
+  return value.options.every(isTensorOrNone) ? commonTensor(value) : undefined;
+}
+
+function commonTensor(union: Union): Tensor | undefined {
+  const options = union.options.filter((option) => option.kind === "tensor");
   const first = options[0];
   if (!first) return undefined;
   return tensor(

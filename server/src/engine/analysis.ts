@@ -26,10 +26,12 @@ export function analyze(file: SourceFile, settings: Settings, cues?: RegExp): An
   refuseIfTooLarge(file.text);
   const module = known?.analysis.module ?? parseModule(file.text);
   const { neighbours } = file;
+  const ruleCues = cues ? undefined : cuesFor(settings);
   const flow = trace(module, {
     neighbours,
     transferIsOn: settings.transfer === "on",
-    cues: cues ? [deviceCues, cues] : cuesFor(settings),
+    cues: cues ? [deviceCues, cues] : ruleCues,
+    needsNames: ruleCues === undefined,
   });
   const analysis = { module, flow, neighbours, unsupported: settings.unsupported };
   latest.set(file, { settings, key, analysis });

@@ -3,7 +3,7 @@ import { BrokenShape, ExpressionLowering } from "./lower-expression";
 import { lowerLine } from "./lower-statement";
 import { parseRaw } from "./parser";
 import { literalShape, type Shape, shapeOf } from "./shape";
-import { childrenOf } from "./walk";
+import { forEachChild } from "./walk";
 
 /** The statements in a stretch of a file's text, with `completion` added to finish a half-typed line. */
 export function parseLine(text: string, start: number, end: number, completion: string): Statement[] {
@@ -33,9 +33,7 @@ function linked(statements: Statement[]): Statement[] {
   return statements;
 }
 
-function linkParents(node: Node): void {
-  for (const child of childrenOf(node)) {
-    child.parent = node;
-    if (child.kind !== "name") linkParents(child);
-  }
+function linkParents(node: Node, parent?: Node): void {
+  node.parent = parent;
+  forEachChild(node, linkParents);
 }

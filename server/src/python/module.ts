@@ -13,7 +13,7 @@ import type {
 import { maxBlockDepth, tooDeep } from "./limits";
 import { parseLine } from "./line";
 import { type Line, outlineOf } from "./outline";
-import { childrenOf } from "./walk";
+import { forEachChild } from "./walk";
 
 const laterArms: Readonly<Record<Compound["kind"], readonly string[]>> = {
   if: ["elif", "else"],
@@ -35,8 +35,12 @@ export function parseModule(text: string): Module {
   return adopt({ kind: "module", start: 0, end: text.length, parent, text, body, lines, comments, isWhole });
 }
 
-function adopt<T extends Node>(node: T, children: readonly Node[] = childrenOf(node)): T {
-  for (const child of children) child.parent = node;
+function setParent(child: Node, owner: Node): void {
+  child.parent = owner;
+}
+
+function adopt<T extends Node>(node: T): T {
+  forEachChild(node, setParent);
   return node;
 }
 
@@ -58,13 +62,13 @@ class LazyFunction implements FunctionDefinition {
     this.name = head.name;
     this.parameters = head.parameters;
     this.isAsync = head.isAsync;
-    adopt(this, [...decorators, head.name, ...head.parameters]);
+    for (const child of [...decorators, head.name, ...head.parameters]) child.parent = this;
   }
 
   get body(): readonly Statement[] {
     if (!this.statements) {
       this.statements = this.readBody();
-      adopt(this, this.statements);
+      for (const statement of this.statements) statement.parent = this;
     }
     return this.statements;
   }

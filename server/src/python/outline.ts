@@ -42,6 +42,10 @@ export function outlineOf(text: string): Outline {
   return new Scanner(text).scan();
 }
 
+function closersFor(open: readonly string[]): string {
+  return open.reduce((inner, bracket) => closerOf[bracket] + inner, "");
+}
+
 function nextSignificant(text: string, from: number): number {
   for (let at = from; at < text.length; at++) {
     const code = text.charCodeAt(at);
@@ -53,6 +57,7 @@ function nextSignificant(text: string, from: number): number {
 class Scanner {
   private readonly lines: Line[] = [];
   private readonly comments: Span[] = [];
+  private readonly open: string[] = [];
   private isWhole = true;
   private offset = 0;
 
@@ -99,7 +104,8 @@ class Scanner {
     const keywords = headerKeyword.exec(text);
     const header = keywords?.[1] ?? keywords?.[2];
     const softHeader = keywords?.[3];
-    const open: string[] = [];
+    const { open } = this;
+    while (open.length > 0) open.pop();
     let openQuote = "";
     let codeEnd: number | undefined;
     let cut: Cut | undefined;
@@ -132,8 +138,7 @@ class Scanner {
         const next = this.after(blankSpace, index);
         const givesUp = next >= text.length || this.after(statementOnly, next) > next;
         if (!cut && (givesUp || (!")]}#".includes(text[next] ?? "") && this.indentAt(next) <= indent))) {
-          const closers = open.reduce((inner, bracket) => closerOf[bracket] + inner, "");
-          cut = this.cutAt(codeEnd ?? index, index, openQuote + closers);
+          cut = this.cutAt(codeEnd ?? index, index, openQuote + closersFor(open));
         }
         if (givesUp && cut) {
           this.endLine(start, indent, header, cut);

@@ -1,95 +1,102 @@
 import { contains, type Span } from "../text/edits";
 import type { Call, Expression, Module, Node, Statement } from "./ast";
 
-const noChildren: readonly Node[] = [];
-
-function present(first: Node | undefined, second?: Node): readonly Node[] {
-  if (first && second) return [first, second];
-  const only = first ?? second;
-  return only ? [only] : noChildren;
-}
-
-/** A spread would do, at many times the cost to compile. */
-function inOrder(...lists: (readonly Node[])[]): Node[] {
-  const nodes: Node[] = [];
-  for (const list of lists) for (const node of list) nodes.push(node);
-  return nodes;
-}
+type Visit = (child: Node, parent: Node) => void;
 
 /** In text order, but for a call's keywords, which follow its other arguments. */
-export function childrenOf(node: Node): readonly Node[] {
+export function forEachChild(node: Node, visit: Visit): undefined {
   switch (node.kind) {
     case "name":
     case "constant":
     case "text":
     case "alias":
-      return noChildren;
+      return;
     case "attribute":
-      return [node.object];
+      return visitAll(visit, node, node.object);
     case "call":
-      return inOrder([node.callee], node.args, node.keywords);
+      return visitAll(visit, node, node.callee, node.args, node.keywords);
     case "keyword":
     case "starred":
     case "expression":
-      return [node.value];
+      return visitAll(visit, node, node.value);
     case "subscript":
-      return inOrder([node.object], node.indices);
+      return visitAll(visit, node, node.object, node.indices);
     case "string":
     case "opaque":
-      return node.parts;
+      return visitAll(visit, node, node.parts);
     case "collection":
-      return node.items;
+      return visitAll(visit, node, node.items);
     case "entry":
-      return present(node.key, node.value);
+      return visitAll(visit, node, node.key, node.value);
     case "dictionary":
-      return node.entries;
+      return visitAll(visit, node, node.entries);
     case "clause":
-      return present(node.target, node.source);
+      return visitAll(visit, node, node.target, node.source);
     case "comprehension":
-      return inOrder([node.element], node.clauses);
+      return visitAll(visit, node, node.element, node.clauses);
     case "unary":
-      return [node.operand];
+      return visitAll(visit, node, node.operand);
     case "binary":
     case "logical":
-      return [node.left, node.right];
+      return visitAll(visit, node, node.left, node.right);
     case "comparison":
-      return node.operands;
+      return visitAll(visit, node, node.operands);
     case "conditional":
-      return [node.ifTrue, node.test, node.ifFalse];
+      return visitAll(visit, node, node.ifTrue, node.test, node.ifFalse);
     case "lambda":
-      return inOrder(node.parameters, [node.result]);
+      return visitAll(visit, node, node.parameters, node.result);
     case "walrus":
-      return [node.target, node.value];
+      return visitAll(visit, node, node.target, node.value);
     case "parameter":
-      return present(node.fallback);
+      return visitAll(visit, node, node.fallback);
     case "assignment":
-      return inOrder(node.targets, [node.value]);
+      return visitAll(visit, node, node.targets, node.value);
     case "import":
-      return node.aliases;
+      return visitAll(visit, node, node.aliases);
     case "unfinished":
-      return inOrder(node.values, node.body);
+      return visitAll(visit, node, node.values, node.body);
     case "arm":
-      return inOrder(present(node.target, node.test), node.body);
+      return visitAll(visit, node, node.target, node.test, node.body);
     case "if":
     case "while":
     case "for":
     case "try":
-      return node.arms;
+      return visitAll(visit, node, node.arms);
     case "match":
-      return inOrder([node.subject], node.arms);
+      return visitAll(visit, node, node.subject, node.arms);
     case "with-item":
-      return present(node.manager, node.target);
+      return visitAll(visit, node, node.manager, node.target);
     case "with":
-      return inOrder(node.items, node.body);
+      return visitAll(visit, node, node.items, node.body);
     case "function":
-      return inOrder(node.decorators, [node.name], node.parameters, node.body);
+      return visitAll(visit, node, node.decorators, node.name, node.parameters, node.body);
     case "class":
-      return inOrder(node.decorators, [node.name], node.bases, node.body);
+      return visitAll(visit, node, node.decorators, node.name, node.bases, node.body);
     case "module":
-      return node.body;
+      return visitAll(visit, node, node.body);
     default:
-      return node.values;
+      return visitAll(visit, node, node.values);
   }
+}
+
+type Children = Node | readonly Node[] | undefined;
+
+function visitAll(visit: Visit, parent: Node, a: Children, b?: Children, c?: Children, d?: Children): undefined {
+  if (a) visitSome(visit, parent, a);
+  if (b) visitSome(visit, parent, b);
+  if (c) visitSome(visit, parent, c);
+  if (d) visitSome(visit, parent, d);
+}
+
+function visitSome(visit: Visit, parent: Node, children: Node | readonly Node[]): void {
+  if (Array.isArray(children)) for (const child of children) visit(child, parent);
+  else visit(children as Node, parent);
+}
+
+export function childrenOf(node: Node): readonly Node[] {
+  const children: Node[] = [];
+  forEachChild(node, (child) => children.push(child));
+  return children;
 }
 
 /** The node and all under it, parents first. `enter` can keep the walk out of a node's children. */
@@ -97,7 +104,7 @@ export function descendants(root: Node, enter: (node: Node) => boolean = () => t
   const found: Node[] = [];
   const visit = (node: Node): void => {
     found.push(node);
-    if (node === root || enter(node)) for (const child of childrenOf(node)) visit(child);
+    if (node === root || enter(node)) forEachChild(node, visit);
   };
   visit(root);
   return found;

@@ -5,7 +5,8 @@ import { insertStatementAfter } from "../python/edits";
 import { say } from "../text/localized";
 import type { Fix, Problem, Rule, RuleContext } from "./rule";
 
-function turnsScriptingOn({ flow }: RuleContext): boolean {
+function turnsScriptingOn({ module, flow }: RuleContext): boolean {
+  if (!module.text.includes(scriptingSwitch.slice(scriptingSwitch.lastIndexOf(".") + 1))) return false;
   return flow.mentions.some(({ node, owner, value, isWrite }) => {
     const isOff = value.kind === "scalar" && value.value === false;
     return isWrite && !isOff && node.kind === "attribute" && `${pathOf(owner)}.${node.name}` === scriptingSwitch;

@@ -40,12 +40,8 @@ export function attributeOf(machine: Machine, owner: Value, node: Attribute): Va
     case "sequence":
       // What `sort`, `topk` and `max` return is a named tuple.
       return name === "values" || name === "indices" ? (tensorOf(elementOf(owner)) ?? unknown) : unknown;
-    case "union": {
-      const options = owner.options.filter((option) => !isNone(option));
-      // A tensor among other things is no longer known to be anywhere.
-      if (options.some((option) => option.kind === "tensor")) break;
-      return join(options.map((option) => attributeOf(machine, option, node)));
-    }
+    case "union":
+      return attributeOfAny(machine, owner.options, node);
     case "unknown":
       break;
     default:
@@ -55,6 +51,12 @@ export function attributeOf(machine: Machine, owner: Value, node: Attribute): Va
   if (name === "is_npu") return askingFor("npu");
   if (name === "batch_sizes") return tensor(undefined, 1);
   return name === "device" ? deviceOf(undefined) : unknown;
+}
+
+function attributeOfAny(machine: Machine, owners: readonly Value[], node: Attribute): Value {
+  // A tensor among other things is no longer known to be anywhere.
+  if (owners.some((owner) => owner.kind === "tensor")) return attributeOf(machine, unknown, node);
+  return join(owners.filter((owner) => !isNone(owner)).map((owner) => attributeOf(machine, owner, node)));
 }
 
 function tensorAttribute(machine: Machine, source: Tensor, node: Attribute): Value {

@@ -5,6 +5,7 @@ import type {
   Expression,
   Name,
   Node,
+  Opaque,
   Parameter,
   StringLiteral,
   Subscript,
@@ -86,12 +87,15 @@ export function evaluate(machine: Machine, node: Expression): Value {
     }
     case "starred":
       return evaluate(machine, node.value);
-    case "opaque": {
-      const parts = node.parts.map((part) => evaluate(machine, part));
-      if (node.type === "yield") machine.yields?.push(parts[0] ?? unknown);
-      return unknown;
-    }
+    case "opaque":
+      return evaluateOpaque(machine, node);
   }
+}
+
+function evaluateOpaque(machine: Machine, node: Opaque): Value {
+  const parts = node.parts.map((part) => evaluate(machine, part));
+  if (node.type === "yield") machine.yields?.push(parts[0] ?? unknown);
+  return unknown;
 }
 
 export function argument(machine: Machine, node: Expression): Argument {
@@ -105,9 +109,10 @@ export function mention(
   owner: Value | undefined,
   isWrite: boolean,
 ): void {
+  if (!machine.notesNames && value.kind !== "reference") return;
   const { events, site } = machine;
   const event = { node, value, owner, at: placementOf(machine, value), isWrite, site };
-  events.mentions.push(event);
+  if (machine.notesNames) events.mentions.push(event);
   if (isReferenceRead(event)) events.references.push(event);
 }
 

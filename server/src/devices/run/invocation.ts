@@ -54,8 +54,12 @@ function argumentOf(machine: Machine, call: Call, node: Expression): Argument {
   const mayBeCalled =
     call.args.length > 1 && (node.kind === "lambda" || node.kind === "name" || node.kind === "attribute");
   return mayBeCalled && expectsFailure.test(lastName(call.callee) ?? "")
-    ? machine.under({ tolerates: ["*"] }, () => argument(machine, node))
+    ? failingArgument(machine, node)
     : argument(machine, node);
+}
+
+function failingArgument(machine: Machine, node: Expression): Argument {
+  return machine.under({ tolerates: ["*"] }, () => argument(machine, node));
 }
 
 /** Says whether that was all of them. */

@@ -97,6 +97,8 @@ export class Machine {
     readonly module: Module,
     readonly process: Process,
     readonly neighbours: Neighbours | undefined,
+    /** Whether to fill `events.mentions`. */
+    readonly notesNames: boolean,
   ) {
     this.volatile = new Set(globalsDeclaredIn(module.text));
     this.site = {
@@ -185,7 +187,14 @@ export class Machine {
 
   /** Continues from the paths that did not leave, and gives the value that they came to. */
   merge(paths: readonly Path[]): Value {
-    const going = paths.filter((path) => !path.exit);
+    const going = paths.filter(goesOn);
+    const only = going.length === 1 ? going[0] : undefined;
+    if (only?.site !== this.site) return this.mergeSites(paths, going);
+    this.store.setAll(only.changes);
+    return only.value;
+  }
+
+  private mergeSites(paths: readonly Path[], going: readonly Path[]): Value {
     const open = going.filter(({ site }) => site.guard === this.site.guard && site.reach === this.site.reach);
     const main = open.length > 0 ? open : going;
     const [first] = main;
@@ -233,6 +242,10 @@ export class Machine {
       for (const [index, list] of this.eventLists.entries()) list.length = lengths[index] ?? 0;
     };
   }
+}
+
+function goesOn(path: Path): boolean {
+  return !path.exit;
 }
 
 /** Sites are shared for as long as nothing in them changes. */

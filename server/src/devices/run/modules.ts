@@ -22,8 +22,11 @@ function heldBy(machine: Machine, instance: Instance, name: string): Value {
 /** Where a tensor is, or where all of a module's weights are. */
 export function placementOf(machine: Machine, value: Value): Placement | undefined {
   if (value.kind !== "instance") return tensorOf(value)?.at;
-  if (!value.isModule) return undefined;
-  const all = familyOf(machine, value)
+  return value.isModule ? placementOfWeights(machine, value) : undefined;
+}
+
+function placementOfWeights(machine: Machine, root: Instance): Placement | undefined {
+  const all = familyOf(machine, root)
     .filter((module) => module.attributes.slots.has(weightsSlot))
     .map((module) => tensorOf(heldBy(machine, module, weightsSlot))?.at);
   return all.every((at) => at?.place === all[0]?.place) ? all[0] : undefined;

@@ -14,17 +14,19 @@ import type { Machine } from "./machine";
 
 export function runBlock(machine: Machine, block: readonly Statement[]): undefined {
   for (let index = 0; index < block.length; index++) {
-    if (machine.exit) return void machine.aside(() => runUnreached(machine, block.slice(index)));
+    if (machine.exit) return runUnreached(machine, block.slice(index));
     machine.steps++;
     run(machine, block[index] as Statement);
   }
 }
 
-function runUnreached(machine: Machine, block: readonly Statement[]): void {
-  for (const statement of block) {
-    machine.exit = undefined;
-    run(machine, statement);
-  }
+function runUnreached(machine: Machine, block: readonly Statement[]): undefined {
+  machine.aside(() => {
+    for (const statement of block) {
+      machine.exit = undefined;
+      run(machine, statement);
+    }
+  });
 }
 
 function run(machine: Machine, statement: Statement): undefined {
