@@ -1,4 +1,3 @@
-import { LRUCache } from "lru-cache";
 import { commonCuda, commonDeviceType, commonUtils, internal, jitUtils } from "../facts/test-framework";
 import { transferModule, transferVariable } from "../facts/transfer";
 import type { Module, Node } from "../python/ast";
@@ -6,6 +5,7 @@ import { environmentSettings } from "../python/environment";
 import { isMainGuard, modulesLoadedBy } from "../python/imports";
 import { parseModule } from "../python/module";
 import { descendants, lastName, literalText } from "../python/walk";
+import { cachedByText } from "../text/by-text";
 import { UserError } from "../text/localized";
 import type { Neighbour, Neighbours } from "./neighbours";
 
@@ -47,28 +47,17 @@ export function stepsUnder(root: Node, { text }: Module): Step[] {
     .flatMap(stepsAt);
 }
 
-/** By a file's text. Many files import one helper, and each keystroke meets the same neighbours again. */
-const stepsByText = new LRUCache<string, readonly Step[]>({
-  maxSize: 8_000_000,
-  sizeCalculation: (_, text): number => text.length + 1,
-});
-
-function stepsOf(file: Neighbour): readonly Step[] {
-  let steps = stepsByText.get(file.text);
-  if (!steps) {
-    try {
-      const module = parseModule(file.text);
-      // The steps are kept, and need not keep the other file's tree alive.
-      steps = stepsUnder(module, module).map((step) => ({ ...step, node: elsewhere }));
-    } catch (error) {
-      // A neighbour past the limits is refused when its own turn comes.
-      if (!(error instanceof UserError)) throw error;
-      steps = [];
-    }
-    stepsByText.set(file.text, steps);
+const stepsOf = cachedByText((text: string): readonly Step[] => {
+  try {
+    const module = parseModule(text);
+    // The steps are kept, and need not keep the other file's tree alive.
+    return stepsUnder(module, module).map((step) => ({ ...step, node: elsewhere }));
+  } catch (error) {
+    // A neighbour past the limits is refused when its own turn comes.
+    if (error instanceof UserError) return [];
+    throw error;
   }
-  return steps;
-}
+});
 
 const elsewhere: Node = { kind: "pass", start: 0, end: 0, parent: undefined, values: [] };
 
@@ -101,7 +90,7 @@ export class Process {
   run(file: Neighbour, until?: string): void {
     if (this.visited.has(file.path)) return;
     if (until === undefined) this.visited.add(file.path);
-    for (const step of stepsOf(file)) {
+    for (const step of stepsOf(file.text)) {
       if ("module" in step && step.module === until) return;
       this.take(step, file.neighbours, file);
     }

@@ -38,11 +38,15 @@ export function relevantFunctions(module: Module, cues: readonly RegExp[]): (nod
   if (pieces.some((piece) => !isTest(piece) && setsDefaultDevice.test(piece.text))) return () => true;
   const relevant = new Set<Node>();
   const known = new Set<string>();
+  // Few tests are ever named by other code, and looking for all their names would be slow.
+  const namedTests = new Set(module.text.match(/test(?<!\wtest|\bdef\s+test)\w*/g));
+  const isSought = (name: string): boolean =>
+    !known.has(name) && (!/^\.?test\w*$/.test(name) || namedTests.has(name.replace(".", "")));
   for (let patterns = cues; patterns.length > 0; ) {
     const hits = pieces.filter((piece) => patterns.some((pattern) => pattern.test(piece.text)));
     for (const { node } of hits) relevant.add(node);
     pieces = pieces.filter(({ node }) => !relevant.has(node));
-    const names = [...new Set(hits.flatMap((piece) => piece.exports()))].filter((name) => !known.has(name));
+    const names = [...new Set(hits.flatMap((piece) => piece.exports()))].filter(isSought);
     for (const name of names) known.add(name);
     patterns = usesOf(names);
   }

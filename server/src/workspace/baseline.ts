@@ -82,6 +82,10 @@ export class Baseline implements FileTree {
     ];
   }
 
+  foldersUpToRoot(folder: string): readonly string[] {
+    return this.disk.foldersUpToRoot(folder);
+  }
+
   likelyImporters(folder: string, name: string): readonly string[] {
     const changed = [...this.replaced.keys()].filter((file) => path.dirname(file) === folder && isCollector(file));
     return [...new Set([...this.disk.likelyImporters(folder, name), ...changed])].sort();

@@ -2,6 +2,7 @@ import type { Node } from "../../python/ast";
 import { modulesOf } from "../../python/imports";
 import { parseModule } from "../../python/module";
 import { descendants } from "../../python/walk";
+import { cachedByText } from "../../text/by-text";
 
 const importLike = /\bimport\b(?:[ \t]*\([^()]*\)|(?:\\\r?\n|[^\r\n])*)/g;
 const longestModuleName = 200;
@@ -15,13 +16,11 @@ export function importedWords(text: string): Set<string> {
   return new Set(statements.join(" ").match(/[\w\u0080-\uFFFF]+/g));
 }
 
-/**
- * The modules that a text imports, at least those with `name` in them. `from a import b` counts as `a` and as `a.b`,
- * since `b` may be a module.
- */
-export function importedModules(text: string, name: string): string[] {
-  const mentionsName = (node: Node): boolean => text.slice(node.start, node.end).includes(name);
-  return descendants(parseModule(text), mentionsName)
+/** The modules that a text imports. `from a import b` counts as `a` and as `a.b`, since `b` may be a module. */
+export const importedModules = cachedByText((text: string): readonly string[] => {
+  const mayImport = ({ kind, start, end }: Node): boolean =>
+    kind !== "function" || text.slice(start, end).includes("import");
+  return descendants(parseModule(text), mayImport)
     .filter((node) => node.kind === "import")
     .flatMap(modulesOf);
-}
+});

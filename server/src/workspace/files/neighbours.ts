@@ -1,8 +1,8 @@
 import path from "node:path";
 import type { Neighbour, Neighbours, SourceFile } from "../../devices/neighbours";
 import { importedModules } from "./imports";
-import { foldersUpToRoot, relativePath } from "./paths";
-import { disk, type FileTree, orNothing } from "./tree";
+import { relativePath } from "./paths";
+import { disk, type FileTree, orNothing, withFixedFolders } from "./tree";
 
 /** In a checkout of either, the folder of that name is the installed package's source, not a helper of the tests. */
 const installedPackages = new Set(["torch", "torch_npu"]);
@@ -12,12 +12,10 @@ const collectorReach = 2;
 
 /** A text, saved or not, with the files that stand around its path. Make one for each check. */
 export function sourceAt(file: string, text: string, tree: FileTree = disk): SourceFile {
-  return { text, neighbours: new TreeNeighbours(path.resolve(file), tree) };
+  return { text, neighbours: new TreeNeighbours(path.resolve(file), withFixedFolders(tree)) };
 }
 
 class TreeNeighbours implements Neighbours {
-  private knownFolders: readonly string[] | undefined;
-
   constructor(
     private readonly file: string,
     private readonly tree: FileTree,
@@ -55,7 +53,7 @@ class TreeNeighbours implements Neighbours {
         const file = candidate === this.file ? undefined : this.open(candidate);
         if (!file) continue;
         const ownNames = this.namesFrom(folder);
-        const module = orNothing(importedModules)(file.text, stem)?.find((each) => ownNames.includes(each));
+        const module = orNothing(importedModules)(file.text)?.find((each) => ownNames.includes(each));
         if (module !== undefined) return { file, module };
       }
     }
@@ -72,6 +70,7 @@ class TreeNeighbours implements Neighbours {
   private runBy(folder: string, [first, ...rest]: readonly string[]): Neighbour[] {
     if (first === undefined) return [];
     const names = this.tree.namesIn(folder);
+    if (!names.includes(first) && !names.includes(`${first}.py`)) return [];
     const inner = path.join(folder, first);
     const initializer = names.includes(first) ? this.open(path.join(inner, "__init__.py")) : undefined;
     if (initializer) return [initializer, ...this.runBy(inner, rest)];
@@ -83,7 +82,9 @@ class TreeNeighbours implements Neighbours {
 
   private open(file: string): Neighbour | undefined {
     const text = this.tree.textOf(file);
-    return text === undefined ? undefined : { path: this.nameOf(file), ...sourceAt(file, text, this.tree) };
+    return text === undefined
+      ? undefined
+      : { path: this.nameOf(file), text, neighbours: new TreeNeighbours(file, this.tree) };
   }
 
   /** From the project's root. Outside any project the search ends at the disk's root, and the name is the full path. */
@@ -93,7 +94,6 @@ class TreeNeighbours implements Neighbours {
   }
 
   private folders(): readonly string[] {
-    this.knownFolders ??= foldersUpToRoot(path.dirname(this.file));
-    return this.knownFolders;
+    return this.tree.foldersUpToRoot(path.dirname(this.file));
   }
 }

@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import path from "node:path";
 import { cachedByPath } from "./cache";
 import { importedWords } from "./imports";
+import { foldersUpToRoot } from "./paths";
 import { readSource } from "./read";
 
 /** The files around the one that is being checked, by absolute path. */
@@ -9,6 +10,8 @@ export interface FileTree {
   /** Undefined where there is no file that can be read. */
   textOf(file: string): string | undefined;
   namesIn(folder: string): readonly string[];
+  /** A folder and those above it as far as the project's root, nearest first. */
+  foldersUpToRoot(folder: string): readonly string[];
   /** The `test_*.py` files in a folder that may import a module whose last name is this. */
   likelyImporters(folder: string, name: string): readonly string[];
 }
@@ -39,6 +42,7 @@ function collectorsIn(folder: string): string[] {
 export const disk: FileTree = {
   textOf: cachedByPath(orNothing((file: string) => readSource(file).text)),
   namesIn: (folder: string): readonly string[] => listing(folder) ?? [],
+  foldersUpToRoot,
   likelyImporters: (folder: string, name: string): readonly string[] =>
     collectorsIn(folder).filter((file) => wordsIn(file)?.has(name)),
 };
@@ -56,9 +60,18 @@ export function diskForOnePass(): FileTree {
     return byWord;
   });
   return {
-    textOf: disk.textOf,
-    namesIn: remembered(disk.namesIn),
+    ...withFixedFolders(disk),
     likelyImporters: (folder: string, name: string): readonly string[] => importers(folder).get(name) ?? [],
+  };
+}
+
+/** The same tree, in which each folder is listed once. */
+export function withFixedFolders(tree: FileTree): FileTree {
+  return {
+    textOf: (file: string): string | undefined => tree.textOf(file),
+    namesIn: remembered((folder) => tree.namesIn(folder)),
+    foldersUpToRoot: remembered((folder) => tree.foldersUpToRoot(folder)),
+    likelyImporters: (folder: string, name: string): readonly string[] => tree.likelyImporters(folder, name),
   };
 }
 
