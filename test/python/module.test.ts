@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from "vitest";
 import { parseModule } from "../../server/src/python/module";
 import { loadParser } from "../../server/src/python/parser";
-import { descendants } from "../../server/src/python/walk";
+import { descendants, dottedName } from "../../server/src/python/walk";
 
 beforeAll(() => loadParser("dist"));
 
@@ -20,6 +20,13 @@ test.each([
   ["a BOM, tabs and a form feed", "\uFEFFif a:\n\tf()\n\f\n\tg()", ["f()", "g()"]],
   ["Chinese and emoji", '名 = "😀"; f(名)\n', ["f(名)"]],
   ["match as a keyword and as a name", "match = f()\nmatch g():\n    case 1: h()\n", ["f()", "g()", "h()"]],
+  ["a call of type as a target", "type(a).b = f()\n", ["type(a)", "f()"]],
+  [
+    "names that start like keywords",
+    "format(inner.index(), notes, Nonesuch())\n",
+    ["format(inner.index(), notes, Nonesuch())", "inner.index()", "Nonesuch()"],
+  ],
+  ["fields of strings", "f'{a.b(1)} {{c(2)}}' r'{d(3)}' \"\"\n", ["a.b(1)"]],
   ["a star before a call", "[*a.b(), 1]\n", ["a.b()"]],
 ])("calls are found with %s", (_, source, calls) => {
   expect(textsOf(source, "call")).toEqual(calls);
@@ -33,14 +40,26 @@ test("an open bracket ends with its statement, and marks the module as not whole
   expect(parseModule(source).isWhole).toBe(false);
 });
 
-test("a line that is read from the cache has nodes of its own, at its own place", () => {
-  const source = "cached(1)\nif a:\n    cached(1)\n";
+test("lines of one shape have nodes and words of their own, at their own places", () => {
+  const source = "cached(1)\nif a:\n    b.other(None)\n";
   const calls = descendants(parseModule(source)).filter(({ kind }) => kind === "call");
   expect(calls.map(({ start }) => start)).toEqual([0, 20]);
+  expect(calls.map(({ callee, args }) => [dottedName(callee), args[0].value])).toEqual([
+    ["cached", 1],
+    ["b.other", null],
+  ]);
   expect(calls.map((call) => call.parent.parent.kind)).toEqual(["module", "arm"]);
 });
 
 test("nesting past the limit is refused", () => {
   expect(() => parseModule(`${"(".repeat(201)}1${")".repeat(201)}`)).toThrow(/brackets nest more than 200/);
   expect(textsOf(`${"(".repeat(200)}1${")".repeat(200)}`, "constant")).toEqual(["1"]);
+});
+
+test.each([
+  ["names", `a${".b".repeat(501)}`],
+  ["calls", `a${"()".repeat(501)}`],
+  ["operators, spread over brackets", `${"(".repeat(20)}a${`)${" + a".repeat(30)}`.repeat(20)}`],
+])("a chain of %s past the limit is refused", (_, source) => {
+  expect(() => parseModule(source)).toThrow(/chains more than 500/);
 });

@@ -1,25 +1,9 @@
+import { isTestName } from "../facts/test-framework";
 import type { FunctionDefinition, Module, Node, Statement } from "../python/ast";
 import { nameBound, pathImported } from "../python/imports";
-import { descendants, statementsIn } from "../python/walk";
-
-/** Words without which no value is on an accelerator and nothing asks about one. */
-export const deviceCues =
-  /cuda|nccl|\bnpu\b|(?:\b|current_|default_)device(?:\b|_type|_index)|accelerator|privateuse|multi_?gpu|\.to\(\s*\d/i;
-
-/** It changes where every later tensor is made. */
-export const setsDefaultDevice = /set_default_(device|tensor_type)/;
-
-/** Functions outside any other function: those of the module and of its classes. */
-export function outerFunctions(block: readonly Statement[]): FunctionDefinition[] {
-  return statementsIn(block).flatMap((statement) => {
-    if (statement.kind === "class") return outerFunctions(statement.body);
-    return statement.kind === "function" ? [statement] : [];
-  });
-}
-
-export function isTestName(name: string): boolean {
-  return name.startsWith("test");
-}
+import { descendants, outerFunctions, statementsIn } from "../python/walk";
+import { anyOf, globalsDeclaredIn } from "../python/words";
+import { setsDefaultDevice } from "./cues";
 
 /** A piece of the file that others can depend on, through plain names and through attributes, written `.name`. */
 interface Piece {
@@ -51,14 +35,6 @@ export function relevantFunctions(module: Module, cues: readonly RegExp[]): (nod
     patterns = usesOf(names);
   }
   return (node) => relevant.has(node);
-}
-
-function anyOf(names: readonly string[]): string {
-  return `(?:${names.map((name) => name.replace(/[^\w\u0080-\uffff]/g, "")).join("|")})(?!\\w)`;
-}
-
-export function wordPattern(names: readonly string[]): RegExp {
-  return new RegExp(`(?<!\\w)${anyOf(names)}`);
 }
 
 /** `torch.tensor` is no use of `self.tensor`. */
@@ -108,10 +84,6 @@ function piecesOf(block: readonly Statement[], source: string, classes: readonly
     const exports = (): string[] => namesChangedBy(node).flatMap((name) => [name, ...asMember(name)]);
     return [{ node, text: plain.join("\n"), exports }, ...piecesOf(inner, source, classes)];
   });
-}
-
-export function globalsDeclaredIn(text: string): string[] {
-  return [...text.matchAll(/\bglobal[ \t]+([\w, \t]+)/g)].flatMap((match) => match[1]?.match(/\w+/g) ?? []);
 }
 
 const attributeChange =

@@ -1,10 +1,11 @@
+import { isTestName } from "../facts/test-framework";
 import { transferModule } from "../facts/transfer";
 import type { Module } from "../python/ast";
 import { enclosing } from "../python/walk";
 import { type Flow, type Mention, siteWith, type Test, type TestClass } from "./flow";
 import type { Neighbours } from "./neighbours";
 import { Process, stepsUnder } from "./process";
-import { isTestName, relevantFunctions } from "./relevance";
+import { relevantFunctions } from "./relevance";
 import { importedBases } from "./run/attributes";
 import { Machine } from "./run/machine";
 import { RootRunner } from "./run/roots";

@@ -1,5 +1,7 @@
 import type { SourceFile } from "../devices/neighbours";
-import { isTestName, outerFunctions, wordPattern } from "../devices/relevance";
+import { isTestName } from "../facts/test-framework";
+import { outerFunctions } from "../python/walk";
+import { wordPattern } from "../python/words";
 import { cpuTests } from "../rules/shared/cpu-tests";
 import { planTensorMove, tensorMoveTitle } from "../rules/shared/tensor-move";
 import { transferImportChanges } from "../rules/shared/transfer-import";

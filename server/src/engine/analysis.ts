@@ -1,5 +1,5 @@
+import { deviceCues } from "../devices/cues";
 import type { SourceFile } from "../devices/neighbours";
-import { deviceCues } from "../devices/relevance";
 import { trace } from "../devices/trace";
 import { parseModule } from "../python/module";
 import type { RuleContext } from "../rules/rule";

@@ -1,9 +1,9 @@
 import type { Mention } from "../devices/flow";
 import type { SourceFile } from "../devices/neighbours";
-import { wordPattern } from "../devices/relevance";
 import type { Placement } from "../devices/values";
 import type { Node } from "../python/ast";
 import { nameSpan } from "../python/edits";
+import { wordPattern } from "../python/words";
 import { moveSpan } from "../rules/shared/placements";
 import type { Span } from "../text/edits";
 import { Lines } from "../text/lines";

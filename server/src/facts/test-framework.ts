@@ -6,6 +6,11 @@ export const commonCuda = `${internal}.common_cuda`;
 export const commonDeviceType = `${internal}.common_device_type`;
 export const jitUtils = `${internal}.jit_utils`;
 
+/** unittest and pytest both collect by this prefix. */
+export function isTestName(name: string): boolean {
+  return name.startsWith("test");
+}
+
 /** Python source, and what it needs imported. */
 export interface Spelling {
   readonly text: string;

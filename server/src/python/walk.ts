@@ -1,5 +1,5 @@
 import { contains, type Span } from "../text/edits";
-import type { Call, Expression, Module, Node, Statement } from "./ast";
+import type { Call, Expression, FunctionDefinition, Module, Node, Statement } from "./ast";
 
 type Visit = (child: Node, parent: Node) => void;
 
@@ -126,6 +126,14 @@ export function statementsIn(block: readonly Statement[]): Statement[] {
   };
   visit(block);
   return found;
+}
+
+/** Functions outside any other function: those of the module and of its classes. */
+export function outerFunctions(block: readonly Statement[]): FunctionDefinition[] {
+  return statementsIn(block).flatMap((statement) => {
+    if (statement.kind === "class") return outerFunctions(statement.body);
+    return statement.kind === "function" ? [statement] : [];
+  });
 }
 
 export function enclosing<Kind extends Node["kind"]>(node: Node, kind: Kind): (Node & { kind: Kind }) | undefined {

@@ -1,3 +1,4 @@
+import { deviceCues } from "../devices/cues";
 import { isDtype } from "../devices/device-names";
 import {
   type Argument,
@@ -8,7 +9,6 @@ import {
   tolerates,
   wouldFail,
 } from "../devices/flow";
-import { deviceCues } from "../devices/relevance";
 import { contentsOf, type Placement, tensorOf, type Value } from "../devices/values";
 import { factories, packedSequence } from "../facts/operations";
 import type { Call, Expression, Module, Node } from "../python/ast";

@@ -1,6 +1,6 @@
+import { deviceCues } from "../devices/cues";
 import { type CallEvent, isMocked, takesNpuValue, wouldFail } from "../devices/flow";
 import { elementOf } from "../devices/join";
-import { deviceCues } from "../devices/relevance";
 import { placeOf, tensorOf } from "../devices/values";
 import { legacyTensorType } from "../facts/operations";
 import type { Module } from "../python/ast";

@@ -1,4 +1,4 @@
-import { deviceCues } from "../devices/relevance";
+import { deviceCues } from "../devices/cues";
 import { pathOf } from "../devices/values";
 import { commonDeviceType, dtypesIfCuda, dtypesIfNpu } from "../facts/test-framework";
 import type { Change } from "../python/changes";

@@ -1,14 +1,14 @@
-import { deviceCues } from "../devices/relevance";
+import { deviceCues } from "../devices/cues";
 import { analogueOf, isSilentWithoutCuda } from "../facts/cuda-names";
-import { statementOf } from "../python/walk";
 import { type Localized, say, sentences } from "../text/localized";
 import type { Problem, Rule } from "./rule";
 import type { CudaUse } from "./shared/cuda/use";
-import { cudaFaults, isDeviceComparison } from "./shared/cuda-uses";
+import { cudaFaults, isAvailabilityProbe, isDeviceComparison, isStoredProbe } from "./shared/cuda-uses";
 import { byPlace, npuLabelOf, rewriteFix } from "./shared/rewrite-fix";
 import { transferImportFix } from "./shared/transfer-import";
 
-function outcomeOf({ kind, label, reference }: CudaUse): Localized {
+function outcomeOf(use: CudaUse): Localized {
+  const { kind, label, reference } = use;
   if (kind === "test") return say(`${label} never matches an NPU tensor.`, `${label} 对 NPU 张量永远不成立。`);
   if (kind === "backend")
     return say(`An NPU host has no NCCL, so ${label} fails there.`, `NPU 主机上没有 NCCL，${label} 会报错。`);
@@ -23,7 +23,7 @@ function outcomeOf({ kind, label, reference }: CudaUse): Localized {
       `使用 ${label} 时，混合精度在 NPU 上会被静默关闭。`,
     );
   }
-  if (kind === "api" && /is_(nccl_)?available|device_count/.test(label)) {
+  if (isAvailabilityProbe(use)) {
     return say(`${label} finds nothing on an NPU host.`, `${label} 在 NPU 主机上检测不到任何设备。`);
   }
   if (kind === "api" && isSilentWithoutCuda(label)) {
@@ -55,11 +55,7 @@ export const cudaWithoutTransfer: Rule = {
   check(context): Problem[] {
     const { transfer } = context.flow.process;
     // A flag that is worked out before a later import is transfer-import-order's.
-    const isEarlyFlag = (use: CudaUse): boolean =>
-      transfer?.kind === "import" &&
-      use.reference?.node !== undefined &&
-      statementOf(use.reference.node)?.kind === "assignment" &&
-      /is_available|device_count/.test(use.label);
+    const isEarlyFlag = (use: CudaUse): boolean => transfer?.kind === "import" && isStoredProbe(use);
     return byPlace(
       cudaFaults(context).filter((use) => !use.site.transfer && !isEarlyFlag(use) && !isDeviceComparison(context, use)),
     ).map((runs) => {

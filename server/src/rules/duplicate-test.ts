@@ -1,7 +1,8 @@
-import { isTestName, outerFunctions, wordPattern } from "../devices/relevance";
+import { isTestName } from "../facts/test-framework";
 import type { ClassDefinition, FunctionDefinition, Module, Node, Statement } from "../python/ast";
 import { textOf } from "../python/edits";
-import { blocksOf, lastName } from "../python/walk";
+import { blocksOf, lastName, outerFunctions } from "../python/walk";
+import { wordPattern } from "../python/words";
 import { replace } from "../text/edits";
 import { say } from "../text/localized";
 import type { Fix, Problem, Rule } from "./rule";

@@ -1,5 +1,5 @@
+import { deviceCues } from "../devices/cues";
 import { allArguments, type CallEvent } from "../devices/flow";
-import { deviceCues } from "../devices/relevance";
 import { pathOf, tensorOf } from "../devices/values";
 import type { Node } from "../python/ast";
 import { nameSpan } from "../python/edits";

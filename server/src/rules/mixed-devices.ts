@@ -1,5 +1,5 @@
+import { deviceCues } from "../devices/cues";
 import { type Argument, type LayerCall, takesNpuValue, wouldFail } from "../devices/flow";
-import { deviceCues } from "../devices/relevance";
 import { holdsNpuValue, type Placement, type Tensor, tensorOf } from "../devices/values";
 import type { Node } from "../python/ast";
 import { appendCall, textOf } from "../python/edits";

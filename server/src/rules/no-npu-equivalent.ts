@@ -1,5 +1,5 @@
+import { deviceCues } from "../devices/cues";
 import { isMocked, wouldFail } from "../devices/flow";
-import { deviceCues } from "../devices/relevance";
 import { analogueOf, isNpuPath, missingNpuName, nearNpuName } from "../facts/cuda-names";
 import { pathImported } from "../python/imports";
 import { type Localized, say, sentences } from "../text/localized";

@@ -1,5 +1,5 @@
+import { deviceCues } from "../devices/cues";
 import { isMocked, type Mention, type Site, wouldFail } from "../devices/flow";
-import { deviceCues } from "../devices/relevance";
 import { numberOf, pathOf, wholeText } from "../devices/values";
 import { capabilityVariable, falseOnNpu, noneOnNpu } from "../facts/transfer";
 import type { Node } from "../python/ast";

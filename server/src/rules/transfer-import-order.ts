@@ -1,11 +1,10 @@
-import { deviceCues } from "../devices/relevance";
+import { deviceCues } from "../devices/cues";
 import { cudaSwitches } from "../facts/test-framework";
-import { statementOf } from "../python/walk";
 import { contains, type Span } from "../text/edits";
 import { say } from "../text/localized";
 import type { Problem, Rule, RuleContext } from "./rule";
-import { cudaUses, expectsFailure } from "./shared/cuda-uses";
-import { transferImportChanges } from "./shared/transfer-import";
+import { cudaUses, expectsFailure, isStoredProbe } from "./shared/cuda-uses";
+import { transferImportFix } from "./shared/transfer-import";
 
 interface EarlyBinding extends Span {
   readonly name: string;
@@ -13,15 +12,12 @@ interface EarlyBinding extends Span {
 
 function earlyBindings(context: RuleContext): EarlyBinding[] {
   const { flow } = context;
-  const names = cudaUses(context).flatMap(({ site, reference, label, isRedirected, start, end }): EarlyBinding[] => {
+  const names = cudaUses(context).flatMap((use): EarlyBinding[] => {
+    const { site, reference, label, isRedirected, start, end } = use;
     if (site.reach === "foreign" || site.reach === "dormant" || expectsFailure(site) || !isRedirected) return [];
     const alias = reference?.predatesTransfer ? reference.alias : undefined;
     if (site.transfer) return alias ? [{ start: alias.start, end: alias.end, name: alias.name }] : [];
-    const isFlag =
-      /is_available|device_count/.test(label) &&
-      reference?.node &&
-      statementOf(reference.node)?.kind === "assignment" &&
-      !flow.guards.some((guard) => contains(guard.node, { start, end }));
+    const isFlag = isStoredProbe(use) && !flow.guards.some((guard) => contains(guard.node, { start, end }));
     return isFlag && !(reference?.node && flow.probesBesideNpu.has(reference.node))
       ? [{ start, end, name: label }]
       : [];
@@ -55,7 +51,7 @@ export const transferImportOrder: Rule = {
         message: say("transfer_to_npu is imported here.", "transfer_to_npu 在这里导入。"),
       },
     ];
-    const title = say("Import transfer_to_npu earlier", "提前导入 transfer_to_npu");
+    const { title, safe, changes } = transferImportFix(context);
     return earlyBindings(context).map(({ start, end, name }) => ({
       start,
       end,
@@ -64,10 +60,7 @@ export const transferImportOrder: Rule = {
         `${name} 在 transfer_to_npu 生效之前就已确定，在 NPU 主机上仍然指向 CUDA。请先导入 transfer_to_npu。`,
       ),
       related,
-      fixes:
-        transferImportChanges(context).length > 0
-          ? [{ title, safe: false, changes: () => transferImportChanges(context) }]
-          : [],
+      fixes: changes().length > 0 ? [{ title, safe, changes }] : [],
     }));
   },
 };

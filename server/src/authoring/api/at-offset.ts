@@ -1,8 +1,8 @@
 import type { SourceFile } from "../../devices/neighbours";
-import { wordPattern } from "../../devices/relevance";
 import { analyze } from "../../engine/analysis";
 import type { Settings } from "../../engine/settings";
 import { nodeAt } from "../../python/walk";
+import { wordPattern } from "../../python/words";
 import type { Span } from "../../text/edits";
 import type { Api, Catalog } from "./catalog";
 import { importedName, Mentions } from "./mentions";

@@ -1,4 +1,4 @@
-import { isTestName } from "../../devices/relevance";
+import { isTestName } from "../../facts/test-framework";
 import type { ClassDefinition, Expression, FunctionDefinition, Module, Statement } from "../../python/ast";
 import { descendants, lastName, statementsIn } from "../../python/walk";
 import type { Span } from "../../text/edits";

@@ -1,11 +1,11 @@
 import { allArguments, type CallEvent, type Flow, type Mention } from "../../devices/flow";
 import type { SourceFile } from "../../devices/neighbours";
-import { wordPattern } from "../../devices/relevance";
 import { contentsOf, type Value } from "../../devices/values";
 import { analyze } from "../../engine/analysis";
 import type { Settings } from "../../engine/settings";
 import type { FunctionDefinition, Module, Node } from "../../python/ast";
 import { callOf, descendants, enclosing } from "../../python/walk";
+import { wordPattern } from "../../python/words";
 import type { Span } from "../../text/edits";
 import type { Api, Catalog } from "../api/catalog";
 import { importedName, Mentions } from "../api/mentions";

@@ -1,10 +1,10 @@
+import { isTestName } from "../../facts/test-framework";
 import { transferModule } from "../../facts/transfer";
 import type { Compound, Expression, Node, Statement } from "../../python/ast";
 import { modulesOf } from "../../python/imports";
 import { descendants, dottedName, lastName, siblingsOf } from "../../python/walk";
 import { isForcedByCuda } from "../flags";
 import { type Guard, type Site, siteWith } from "../flow";
-import { isTestName } from "../relevance";
 import type { Flag } from "../values";
 import type { Machine } from "./machine";
 

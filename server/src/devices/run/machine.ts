@@ -1,10 +1,10 @@
 import type { ClassDefinition, Expression, FunctionDefinition, Lambda, Module } from "../../python/ast";
+import { globalsDeclaredIn } from "../../python/words";
 import { type Events, type Site, siteWith } from "../flow";
 import { join, joinAcross, loosened } from "../join";
 import type { Neighbours } from "../neighbours";
 import { Paths } from "../paths";
 import type { Process } from "../process";
-import { globalsDeclaredIn } from "../relevance";
 import { type Changes, type Key, Scope, Slot, Store } from "../store";
 import { type Callable, type Class, type Instance, type Setting, unknown, type Value } from "../values";
 

@@ -1,8 +1,8 @@
+import { isTestName } from "../../facts/test-framework";
 import type { FunctionDefinition, Lambda, Parameter } from "../../python/ast";
 import { isCudaName, nameOf } from "../device-names";
 import type { Site } from "../flow";
 import { join, loosened } from "../join";
-import { isTestName } from "../relevance";
 import { type Callable, contentsOf, tuple, unknown, type Value } from "../values";
 import { memberOf } from "./attributes";
 import { runBody } from "./functions";

@@ -1,8 +1,8 @@
 import type { FunctionDefinition, Lambda } from "../../python/ast";
 import { enclosing } from "../../python/walk";
+import { deviceWords, setsDefaultDevice } from "../cues";
 import { type Site, siteWith } from "../flow";
 import { loosened } from "../join";
-import { deviceCues, setsDefaultDevice } from "../relevance";
 import { type Class, type Instance, observedText, type Text, tensor, unknown, type Value } from "../values";
 import { boundTo, memberOf } from "./attributes";
 import { siteOfUse } from "./definitions";
@@ -54,7 +54,7 @@ export class RootRunner {
   private choosesDevice({ node }: Class): boolean {
     const { text } = this.machine.module;
     return node.body.some(
-      (each) => !(each.kind === "function" && isTest(each)) && deviceCues.test(text.slice(each.start, each.end)),
+      (each) => !(each.kind === "function" && isTest(each)) && deviceWords.test(text.slice(each.start, each.end)),
     );
   }
 

@@ -1,5 +1,5 @@
+import { deviceWords, setsDefaultDevice } from "../../devices/cues";
 import type { CallEvent, Flow, Mention, Test } from "../../devices/flow";
-import { deviceCues, setsDefaultDevice } from "../../devices/relevance";
 import { tensorOf } from "../../devices/values";
 import { factories, legacyTensorType } from "../../facts/operations";
 import type { Node } from "../../python/ast";
@@ -91,7 +91,7 @@ export function cpuTests(context: RuleContext): readonly CpuTest[] {
       mentions.some(
         ({ at, value }) =>
           (at && at.place !== "cpu") ||
-          (value.kind === "reference" && deviceCues.test(value.path.replace(/^torch_npu\.testing/, ""))),
+          (value.kind === "reference" && deviceWords.test(value.path.replace(/^torch_npu\.testing/, ""))),
       ) ||
       calls.some(
         (call) =>

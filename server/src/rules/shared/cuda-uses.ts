@@ -1,4 +1,5 @@
 import type { Flow, Site } from "../../devices/flow";
+import { statementOf } from "../../python/walk";
 import type { RuleContext } from "../rule";
 import { namesCuda, namesGiven, usesInCall } from "./cuda/in-calls";
 import { usesOfName } from "./cuda/in-names";
@@ -41,6 +42,17 @@ export function cudaFaults(context: RuleContext): CudaUse[] {
 export function isDeviceComparison(context: RuleContext, use: CudaUse): boolean {
   const isAlsoDevice = (other: CudaUse): boolean => other.kind === "device" && other.start === use.start;
   return use.kind === "test" && !use.isRedirected && (use.site.transfer || !cudaUses(context).some(isAlsoDevice));
+}
+
+/** It asks whether the host has CUDA, or how much. */
+export function isAvailabilityProbe({ kind, label }: CudaUse): boolean {
+  return kind === "api" && /is_(nccl_)?available|device_count/.test(label);
+}
+
+/** A probe whose answer goes into a variable, where no later import can change it. */
+export function isStoredProbe(use: CudaUse): boolean {
+  const node = use.reference?.node;
+  return isAvailabilityProbe(use) && node !== undefined && statementOf(node)?.kind === "assignment";
 }
 
 export function expectsFailure(site: Site): boolean {

@@ -2,7 +2,7 @@ import type { Guard } from "../../devices/flow";
 import { type Localized, say } from "../../text/localized";
 import type { Fix, RuleContext } from "../rule";
 import type { CudaUse } from "./cuda/use";
-import { cudaUses } from "./cuda-uses";
+import { cudaUses, isAvailabilityProbe } from "./cuda-uses";
 import { npuPathOf } from "./npu-spelling";
 import { openGuard } from "./opening-guards";
 
@@ -35,7 +35,7 @@ export function rewriteFix(context: RuleContext, runs: readonly [CudaUse, ...Cud
   );
   const guards = new Set(sites.flatMap(({ guard, reach }): Guard[] => (guard && reach !== "foreign" ? [guard] : [])));
   // A probe opens whatever hangs on it, and the NPU's capability is None unless a variable sets it.
-  const isProbe = /is_(nccl_)?available|device_count|get_device_capability/.test(use.label);
+  const isProbe = isAvailabilityProbe(use) || use.label.includes("get_device_capability");
   const title: Localized =
     guards.size > 0
       ? say(`Use ${npuLabel} and open its guard`, `改用 ${npuLabel} 并打开其守卫条件`)

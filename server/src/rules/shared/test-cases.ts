@@ -1,8 +1,8 @@
 import type { Flow, TestClass } from "../../devices/flow";
-import { isTestName, outerFunctions } from "../../devices/relevance";
+import { isTestName } from "../../facts/test-framework";
 import type { FunctionDefinition, Node } from "../../python/ast";
 import { textOf } from "../../python/edits";
-import { descendants, enclosing } from "../../python/walk";
+import { descendants, enclosing, outerFunctions } from "../../python/walk";
 import type { RuleContext } from "../rule";
 
 /** TestCase and its kin go by such names: JitTestCase, DTensorTestBase, TestUtils. */
