@@ -17,7 +17,7 @@ export function parseLine(text: string, start: number, end: number, completion: 
 }
 
 /** For a half-typed line: tree-sitter needs to see all of it to make the most of it. */
-export function parseLineAsWritten(line: string, offset: number): Statement[] {
+function parseLineAsWritten(line: string, offset: number): Statement[] {
   const shape = literalShape(line);
   return linked(lowerLine(parseRaw(line), new ExpressionLowering(line, offset, shape, 0, 0)));
 }

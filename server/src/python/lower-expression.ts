@@ -3,7 +3,7 @@ import { maxExpressionDepth } from "./limits";
 import { parseRaw, type RawNode } from "./parser";
 import type { Shape } from "./shape";
 
-/** What some brackets hold cannot be read apart from the rest of their line. */
+/** The line is not valid or is too deep, so its shape cannot stand for it. */
 export class BrokenShape extends Error {}
 
 /** Until `linkParents` sets it. */
@@ -40,8 +40,15 @@ export class ExpressionLowering {
     return this.text.slice(this.at(node.start) - this.offset, this.at(node.end) - this.offset);
   }
 
+  /** The text of a node that cannot be a chain of names. */
+  wordOf(node: RawNode): string {
+    const word = this.textOf(node);
+    if (node.type === "identifier" && word.includes(".")) throw new BrokenShape();
+    return word;
+  }
+
   name(node: RawNode): Name {
-    return { kind: "name", start: this.at(node.start), end: this.at(node.end), parent, id: this.textOf(node) };
+    return { kind: "name", start: this.at(node.start), end: this.at(node.end), parent, id: this.wordOf(node) };
   }
 
   all(nodes: readonly RawNode[]): Expression[] {
@@ -136,7 +143,8 @@ export class ExpressionLowering {
         const head = this.expression(first);
         // The grammar can read `*a.b()` as `(*a).b()`; the star belongs outside.
         if (head.kind !== "starred") return this.postfix(node, head, start, end);
-        return { kind: "starred", start, end, parent, value: this.postfix(node, head.value, start + 1, end) };
+        const afterStar = start + this.textOf(node).search(/[^*\s]/);
+        return { kind: "starred", start, end, parent, value: this.postfix(node, head.value, afterStar, end) };
       }
       case "as_pattern":
       case "as_pattern_target":
@@ -229,7 +237,7 @@ export class ExpressionLowering {
   }
 
   private keyword({ start, end, children }: RawNode): Keyword {
-    const name = children.length > 1 ? this.textOf(children[0] as RawNode) : undefined;
+    const name = children.length > 1 ? this.wordOf(children[0] as RawNode) : undefined;
     const value = this.expression((children[1] ?? children[0]) as RawNode);
     return { kind: "keyword", start: this.at(start), end: this.at(end), parent, name, value };
   }
@@ -240,7 +248,7 @@ export class ExpressionLowering {
     for (const node of list.children) {
       const hasDefault = node.type === "default_parameter" || node.type === "typed_default_parameter";
       const head = hasDefault || node.type === "typed_parameter" ? (node.children[0] ?? node) : node;
-      const written = this.textOf(head);
+      const written = this.wordOf(head);
       const stars = written[0] !== "*" ? undefined : written[1] === "*" ? "**" : "*";
       const name = stars ? written.replace(/^\*+\s*/, "") : written;
       if (name !== "" && name !== "/") {

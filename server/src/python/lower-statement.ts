@@ -133,7 +133,7 @@ function lowerAlias(node: RawNode, lowering: ExpressionLowering): Alias {
     end: lowering.at(node.end),
     parent,
     name: dotted(name, lowering),
-    as: as && lowering.textOf(as),
+    as: as && lowering.wordOf(as),
   };
 }
 

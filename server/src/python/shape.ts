@@ -120,10 +120,14 @@ class ShapeReader implements Shape {
     const { text, at } = this;
     let end = endOfWord(text, at);
     const reserved = reservedWordAt(text, at, end);
-    if (reserved) return constants.includes(reserved) ? this.put("1", end) : this.copyTo(end);
     const next = text.charAt(end);
+    if (reserved) return constants.includes(reserved) && next !== "." ? this.put("1", end) : this.copyTo(end);
     if ((next === '"' || next === "'") && stringPrefix.test(text.slice(at, end))) return this.readString(end);
-    while (text.charAt(end) === "." && isLetter(text.charCodeAt(end + 1))) end = endOfWord(text, end + 1);
+    while (text.charAt(end) === "." && isLetter(text.charCodeAt(end + 1))) {
+      const start = end + 1;
+      end = endOfWord(text, start);
+      if (reservedWordAt(text, start, end)) return false;
+    }
     return this.put("a", end);
   }
 
