@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test, vi } from "vitest";
-import { trace } from "../../server/src/devices/trace";
-import { analyze } from "../../server/src/engine/analysis";
+import { Trace } from "../../server/src/devices/trace";
+import { analyze, carryOver } from "../../server/src/engine/analysis";
 import { findProblems } from "../../server/src/engine/problems";
 import { rulesFor } from "../../server/src/engine/selection";
 import { defaultSettings } from "../../server/src/engine/settings";
@@ -27,7 +27,12 @@ function fullAnalysis(text) {
   try {
     const module = parseModule(text);
     descendants(module);
-    const flow = trace(module, { neighbours: undefined, transferIsOn: false, cues: undefined, needsNames: true });
+    const { flow } = new Trace(module, {
+      neighbours: undefined,
+      transferIsOn: false,
+      cues: undefined,
+      needsNames: true,
+    });
     return { module, flow, neighbours: undefined, unsupported: undefined };
   } finally {
     shapes.areOn = true;
@@ -46,20 +51,67 @@ function syntaxOf({ module }) {
   const isPlain = (value) => typeof value !== "function" && (typeof value !== "object" || value === null);
   return descendants(module)
     .slice(1)
-    .map((node) => `${Object.values(node).filter(isPlain).join(" ")} ${node.operators ?? ""} in ${node.parent.kind}`);
+    .map((node) => `${Object.values(node).filter(isPlain).join(" ")} ${node.operators ?? ""} in ${node.parent.kind}`)
+    .join("\n");
+}
+
+const typedLines = [
+  "extra = torch.ones(2).npu()",
+  "extra.numpy()",
+  "torch.zeros(2, device='cuda') + extra",
+  "if not torch.cuda.is_available(): return",
+  "self.assertTrue(1, extra)",
+  "import torch_npu.testing",
+  "from torch_npu.contrib import transfer_to_npu",
+];
+
+/** Two bursts of edits, each in one test as typing is, and then some anywhere. */
+function* editsOf(original, random) {
+  let text = original;
+  for (let burst = 0; burst < 2; burst++) {
+    const bodies = [...text.matchAll(/(?<=^( *)def test\w*\(.*\):\n)(?:\1 +.*\n|\n)+/gm)];
+    if (bodies.length === 0) break;
+    const { index, 0: body, 1: indent } = random.pick(...bodies);
+    const [above, below] = [text.slice(0, index), text.slice(index + body.length)];
+    // A line of the file's own brings in its helpers and its flags.
+    const borrowed = () => random.pick(...random.pick(...bodies)[0].split("\n")).trim();
+    const added = (line) => `${indent}    ${line}\n`;
+    let now = body;
+    for (let step = 0; step < 4; step++) {
+      now = random.oneOf(
+        () => mutated(now, random).replace(/\n?$/, "\n"),
+        () => now + added(random.pick(...typedLines)),
+        () => added(borrowed()) + now,
+        () => added("pass"),
+      );
+      yield above + now + below;
+    }
+    text = above + now + below;
+  }
+  for (let step = 0; step < 2; step++) {
+    text = mutated(text, random);
+    yield text;
+  }
 }
 
 describe.each(seeds)("$name", ({ text }) => {
-  test("a check gives the syntax, findings and fixes of a full analysis, edit after edit", () => {
+  test("a check gives the syntax, findings and fixes of a full analysis", () => {
+    const [usual, full] = [analyze({ text }, defaultSettings), fullAnalysis(text)];
+    expect(findingsOf(usual)).toEqual(findingsOf(full));
+    expect(syntaxOf(usual)).toBe(syntaxOf(full));
+  });
+
+  test("and so does one that starts from the last, edit after edit", () => {
     const random = new Random(text.length);
-    let edited = text;
-    for (let round = 0; round < 6; round++) {
-      const [usual, full] = [analyze({ text: edited }, defaultSettings), fullAnalysis(edited)];
-      expect(findingsOf(usual)).toEqual(findingsOf(full));
-      const [shaped, written] = [syntaxOf(usual), syntaxOf(full)];
-      const first = written.findIndex((node, index) => node !== shaped[index]);
-      expect([shaped[first], shaped.length]).toEqual([written[first], written.length]);
-      edited = mutated(edited, random);
+    let file = { text };
+    for (const edited of editsOf(text, random)) {
+      analyze(file, defaultSettings);
+      const next = { text: edited };
+      carryOver(file, next);
+      file = next;
+      const usual = analyze(file, defaultSettings);
+      expect(findingsOf(usual), edited).toEqual(findingsOf(fullAnalysis(edited)));
+      expect(syntaxOf(usual), edited).toBe(syntaxOf({ module: parseModule(edited) }));
     }
   });
 });

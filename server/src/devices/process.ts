@@ -96,6 +96,11 @@ export class Process {
     }
   }
 
+  /** Changes whenever anything does that code can see. */
+  get state(): string {
+    return [this.transfer?.kind, this.request?.kind, this.hasTorch, this.hasNpuTesting, this.sawCuda.size].join();
+  }
+
   /** Whether a CUDA flag or decorator of the test framework lets tests run. */
   isOpen(path: string): boolean {
     if (path === `${commonDeviceType}.onlyCUDA`) return this.hasNpuTesting;

@@ -1,12 +1,14 @@
 import { isTestName } from "../facts/test-framework";
 import { transferModule } from "../facts/transfer";
-import type { Module } from "../python/ast";
+import type { FunctionDefinition, Module } from "../python/ast";
 import { enclosing } from "../python/walk";
+import { globalsDeclaredIn, wordPattern } from "../python/words";
 import { type Flow, type Mention, siteWith, type Test, type TestClass } from "./flow";
 import type { Neighbours } from "./neighbours";
 import { Process, stepsUnder } from "./process";
 import { relevantFunctions } from "./relevance";
 import { importedBases } from "./run/attributes";
+import { bound } from "./run/journal";
 import { Machine } from "./run/machine";
 import { RootRunner } from "./run/roots";
 import { runBlock } from "./run/statements";
@@ -23,13 +25,77 @@ export interface TraceOptions {
 }
 
 /** Follows a file as an NPU host with no CUDA would run it. Nothing is executed. */
-export function trace(module: Module, options: TraceOptions): Flow {
-  const { neighbours, transferIsOn, cues, needsNames } = options;
+export class Trace {
+  flow: Flow;
+  private readonly machine: Machine;
+  private readonly runner: RootRunner;
+  private readonly definitions: Pick<Flow, "classes" | "tests">;
+  private readonly premises: string;
+
+  /** `wanted` is run whatever the cues. */
+  constructor(
+    private readonly module: Module,
+    private readonly options: TraceOptions,
+    wanted?: FunctionDefinition,
+  ) {
+    this.machine = runTopLevel(module, options);
+    this.definitions = testsOf(this.machine);
+    this.premises = this.currentPremises();
+    // transfer_to_npu changes calls that name no device, such as torch.jit.script.
+    const isRelevant =
+      options.cues && !this.machine.site.transfer ? relevantFunctions(module, options.cues) : undefined;
+    this.runner = new RootRunner(this.machine, (node) => node === wanted || (isRelevant?.(node) ?? true));
+    this.runner.runTests();
+    this.flow = this.finish();
+  }
+
+  /**
+   * Brings the flow up to date after the body of one function has changed. That can be done for a test that no other
+   * code depends on. Otherwise it gives false, and the trace is of no more use.
+   */
+  rerun(edited: FunctionDefinition): boolean {
+    const { text } = this.module;
+    const isNamed = new RegExp(`${wordPattern([edited.name.id]).source}(?<!\\bdef\\s+\\w+)`).test(text);
+    if (!this.runner.hasRun(edited) || isNamed || /transfer_to_npu/i.test(text.slice(edited.start, edited.end)))
+      return false;
+    this.runner.rerun(edited);
+    this.flow = this.finish();
+    return !this.machine.isEntangled && this.currentPremises() === this.premises;
+  }
+
+  /** What every test's run starts from, and some test might change. */
+  private currentPremises(): string {
+    const { process, genericClasses, starImports } = this.machine;
+    const { text } = this.module;
+    const fromText = [runsItself(this.module), text.match(/transfer_to_npu/gi), globalsDeclaredIn(text)];
+    return [...fromText, process.state, genericClasses.size, starImports.length].join();
+  }
+
+  private finish(): Flow {
+    const { module, options } = this;
+    const events = bound(this.runner.finish());
+    let mentions = options.needsNames ? events.mentions : undefined;
+    return {
+      ...events,
+      ...this.definitions,
+      process: this.machine.process,
+      get mentions(): Mention[] {
+        mentions ??= new Trace(module, { ...options, needsNames: true }).flow.mentions;
+        return mentions;
+      },
+    };
+  }
+}
+
+function runsItself({ text, body }: Module): boolean {
+  return /\b(run_tests|main)\(/.test(text.slice(body.at(-1)?.start));
+}
+
+function runTopLevel(module: Module, { neighbours, transferIsOn, needsNames }: TraceOptions): Machine {
   const process = new Process(transferIsOn);
   for (const conftest of neighbours?.conftests() ?? []) process.run(conftest);
   // A file that runs itself has no collector, and looking for one costs.
-  const runsItself = /\b(run_tests|main)\(/.test(module.text.slice(module.body.at(-1)?.start));
-  const collector = runsItself ? undefined : neighbours?.collector();
+  const collector = runsItself(module) ? undefined : neighbours?.collector();
   if (collector) process.run(collector.file, collector.module);
 
   const machine = new Machine(module, process, neighbours, needsNames);
@@ -45,25 +111,8 @@ export function trace(module: Module, options: TraceOptions): Flow {
     );
     if (step) process.take(step, neighbours);
   }
-  const transfer = process.transfer !== undefined;
-  machine.site = siteWith(machine.site, { transfer });
-  const { classes, tests } = testsOf(machine);
-  // transfer_to_npu changes calls that name no device, such as torch.jit.script.
-  new RootRunner(machine, cues && !transfer ? relevantFunctions(module, cues) : (): boolean => true).run();
-  const { decidingProbes, probesBesideNpu } = machine;
-  let mentions = needsNames ? machine.events.mentions : undefined;
-  return {
-    ...machine.events,
-    process,
-    decidingProbes,
-    probesBesideNpu,
-    classes,
-    tests,
-    get mentions(): Mention[] {
-      mentions ??= trace(module, { ...options, needsNames: true }).mentions;
-      return mentions;
-    },
-  };
+  machine.site = siteWith(machine.site, { transfer: process.transfer !== undefined });
+  return machine;
 }
 
 function testsOf(machine: Machine): Pick<Flow, "classes" | "tests"> {

@@ -1,7 +1,9 @@
 import { deviceCues } from "../devices/cues";
 import type { SourceFile } from "../devices/neighbours";
-import { trace } from "../devices/trace";
+import { Trace, type TraceOptions } from "../devices/trace";
+import type { FunctionDefinition, Module } from "../python/ast";
 import { parseModule } from "../python/module";
+import { reviseModule } from "../python/revise";
 import type { RuleContext } from "../rules/rule";
 import { refuseIfTooLarge } from "./limits";
 import { rulesFor } from "./selection";
@@ -9,33 +11,79 @@ import type { Settings } from "./settings";
 
 export type Analysis = RuleContext;
 
-/** The last analysis of each file, since the editor asks about one version again and again. */
-const latest = new WeakMap<
-  SourceFile,
-  { readonly settings: Settings; readonly key: string; readonly analysis: Analysis }
->();
+interface Traced {
+  /** The options that it was made with. */
+  readonly key: string;
+  readonly trace: Trace;
+}
+
+/** What is known of one version of a file, since the editor asks about it again and again. */
+interface Memory {
+  readonly module: Module;
+  /** How many edits the tree has been through. */
+  readonly revisions: number;
+  /** The one function in which it differs from the version before, whose trace for the rules is `earlier`. */
+  readonly edited?: FunctionDefinition;
+  earlier?: Traced | undefined;
+  forRules?: Traced;
+  forCues?: Traced;
+}
+
+const memories = new WeakMap<SourceFile, Memory>();
+
+/** A revised tree holds on to pieces of its old texts, so now and then it is made anew. */
+const maxRevisions = 100;
+
+/**
+ * Lets the next version of a file, among the same neighbours, start from what is known of this one. An analysis that
+ * was given out for this one is then no longer valid.
+ */
+export function carryOver(file: SourceFile, next: SourceFile): void {
+  const memory = memories.get(file);
+  memories.delete(file);
+  if (memory) memories.set(next, memory);
+}
 
 /**
  * Parses a file and follows it as an NPU host would run it. The flow has the functions that the selected rules need
  * or, with `cues`, those that have to do with devices or with that pattern.
  */
 export function analyze(file: SourceFile, settings: Settings, cues?: RegExp): Analysis {
-  const key = String(cues);
-  const known = latest.get(file);
-  if (known?.settings === settings && known.key === key) return known.analysis;
-  refuseIfTooLarge(file.text);
-  const module = known?.analysis.module ?? parseModule(file.text);
+  const memory = memoryOf(file);
   const { neighbours } = file;
-  const ruleCues = cues ? undefined : cuesFor(settings);
-  const flow = trace(module, {
-    neighbours,
-    transferIsOn: settings.transfer === "on",
-    cues: cues ? [deviceCues, cues] : ruleCues,
-    needsNames: ruleCues === undefined,
-  });
-  const analysis = { module, flow, neighbours, unsupported: settings.unsupported };
-  latest.set(file, { settings, key, analysis });
-  return analysis;
+  const wanted = cues ? [deviceCues, cues] : cuesFor(settings);
+  const transferIsOn = settings.transfer === "on";
+  const options = { neighbours, transferIsOn, cues: wanted, needsNames: cues !== undefined || wanted === undefined };
+  const key = [transferIsOn, wanted ?? "all"].join();
+  const slot = cues ? "forCues" : "forRules";
+  let traced = memory[slot];
+  if (traced?.key !== key) {
+    traced = { key, trace: cues ? new Trace(memory.module, options) : traceForRules(memory, key, options) };
+    memory[slot] = traced;
+  }
+  return { module: memory.module, flow: traced.trace.flow, neighbours, unsupported: settings.unsupported };
+}
+
+function memoryOf(file: SourceFile): Memory {
+  const { text } = file;
+  const known = memories.get(file);
+  if (known?.module.text === text) return known;
+  refuseIfTooLarge(text);
+  const edited = known && known.revisions < maxRevisions ? reviseModule(known.module, text) : undefined;
+  const memory: Memory =
+    known && edited
+      ? { module: known.module, revisions: known.revisions + 1, edited, earlier: known.forRules }
+      : { module: parseModule(text), revisions: 0 };
+  memories.set(file, memory);
+  return memory;
+}
+
+function traceForRules(memory: Memory, key: string, options: TraceOptions): Trace {
+  const { module, edited, earlier } = memory;
+  memory.earlier = undefined;
+  if (edited && earlier?.key === key && earlier.trace.rerun(edited)) return earlier.trace;
+  // The next keystroke will most likely be in the same test, which must have run if it is to run again.
+  return new Trace(module, options, edited);
 }
 
 function cuesFor(settings: Settings): RegExp[] | undefined {

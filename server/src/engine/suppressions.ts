@@ -1,6 +1,7 @@
 import { closest, distance } from "fastest-levenshtein";
 import type { Module } from "../python/ast";
 import { insertLineAbove, lineEnd, lineStart, textOf } from "../python/edits";
+import { lineAt } from "../python/outline";
 import { rules, selectors } from "../rules/registry";
 import type { Fix, Problem, Rule } from "../rules/rule";
 import { type Edit, insert, replace, type Span } from "../text/edits";
@@ -51,18 +52,6 @@ export class Suppressions {
     });
   }
 
-  /** The index of the first logical line that ends at or after an offset. */
-  private lineFrom(offset: number): number {
-    const { lines } = this.module;
-    let [low, high] = [0, lines.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if ((lines[middle]?.end ?? 0) < offset) low = middle + 1;
-      else high = middle;
-    }
-    return low;
-  }
-
   /** A logical line, with those that share a physical line with it. */
   private statementAt(index: number): Span | undefined {
     const { lines, text } = this.module;
@@ -80,7 +69,7 @@ export class Suppressions {
   private coveredBy(comment: Span): Span {
     const { text, lines } = this.module;
     const start = lineStart(text, comment.start);
-    let index = this.lineFrom(start);
+    let index = lineAt(this.module.lines, start);
     const statement = this.statementAt(index);
     const isAbove =
       text.slice(start, comment.start).trim() === "" && statement !== undefined && statement.start > comment.start;
@@ -172,7 +161,7 @@ export class Suppressions {
     const own = this.directives.find(
       ({ isForFile, covers }) => !isForFile && covers.start <= start && start <= covers.end,
     );
-    const statement = this.statementAt(this.lineFrom(start));
+    const statement = this.statementAt(lineAt(this.module.lines, start));
     return (
       this.extended(own, rule) ??
       insertLineAbove(this.module, Math.min(start, statement?.start ?? start), `# npukit: ignore[${rule.name}]`)

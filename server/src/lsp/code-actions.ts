@@ -9,6 +9,7 @@ import {
   type WorkspaceEdit,
 } from "vscode-languageserver/node";
 import { moveTensorsAt } from "../engine/actions";
+import { outdatedFix } from "../engine/check";
 import type { Finding } from "../engine/finding";
 import { fixSafely } from "../engine/fix";
 import { type DocumentVersion, turnOffCommand } from "../protocol";
@@ -129,7 +130,7 @@ export function serveCodeActions(session: Session, documents: Documents): void {
     const offers = snapshot?.version === version ? await offersFor(snapshot, span, { only: [action.kind ?? ""] }) : [];
     const edits = offers.find(({ title }) => title[language] === action.title)?.edits;
     if (snapshot && edits) return { ...action, edit: workspaceEdit(snapshot, edits()) };
-    const outdated = say("The file has changed since this fix was offered.", "给出此修复之后，文件已被修改。");
-    throw new ResponseError(LSPErrorCodes.ContentModified, outdated[language]);
+
+    throw new ResponseError(LSPErrorCodes.ContentModified, outdatedFix[language]);
   });
 }

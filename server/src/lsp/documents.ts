@@ -1,6 +1,7 @@
 import { type TextDocumentChangeEvent, TextDocuments } from "vscode-languageserver/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
 import type { SourceFile } from "../devices/neighbours";
+import { carryOver } from "../engine/analysis";
 import { check, type Report } from "../engine/check";
 import type { Settings } from "../engine/settings";
 import type { DocumentEdit } from "../protocol";
@@ -38,8 +39,10 @@ export function documentEdit({ uri, version, lines }: Snapshot, edits: readonly 
 interface OpenFile {
   readonly document: TextDocument;
   readonly path: string | undefined;
-  /** The neighbours that its checks have read. */
-  readonly reads: Set<string>;
+  /** The neighbours that its checks have read, as they were then. */
+  readonly reads: Map<string, string | undefined>;
+  /** The version that was last taken, while only the document's own text has changed since. */
+  readonly last: { file?: SourceFile | undefined };
   inReview: boolean;
   snapshot?: Promise<Snapshot>;
   /** Reading .gitignore files is too slow for every keystroke, so the answer stands while the configuration does. */
@@ -117,7 +120,10 @@ export class Documents {
   }
 
   private forget(files: readonly OpenFile[]): void {
-    for (const file of files) file.snapshot = undefined;
+    for (const file of files) {
+      file.snapshot = undefined;
+      file.last.file = undefined;
+    }
     for (const listener of this.listeners) listener.outdated?.();
   }
 
@@ -128,7 +134,7 @@ export class Documents {
 
   private edited({ document }: TextDocumentChangeEvent<TextDocument>): void {
     const { uri } = document;
-    const file = this.open.get(uri) ?? { path: pathOf(uri), reads: new Set<string>(), inReview: false };
+    const file = this.open.get(uri) ?? { path: pathOf(uri), reads: new Map(), last: {}, inReview: false };
     this.open.set(uri, { ...file, document, snapshot: undefined });
     for (const listener of this.listeners) listener.edited?.(uri);
     this.forgetReadersOf(file.path);
@@ -148,6 +154,7 @@ export class Documents {
     const config = inReview ? { ...configured, extendSelect: [...configured.extendSelect, "review"] } : configured;
     const settings = await settingsOf(config);
     const file = path === undefined ? { text } : sourceAt(path, text, this.treeFor(open));
+    this.succeed(open, file);
     const patch = path !== undefined && isPatch(path) ? path : undefined;
     const run = async (): Promise<Report> => {
       const report = patch ? await checkText(patch, text, this.session.permitted(config)) : check(file, settings);
@@ -175,12 +182,24 @@ export class Documents {
     return open.searched.answer;
   }
 
+  /** Not every editor says when a file on the disk changes, so the neighbours are looked at again. */
+  private succeed({ reads, last }: OpenFile, file: SourceFile): void {
+    if (last.file && [...reads].every(([path, text]) => this.textOf(path) === text)) carryOver(last.file, file);
+    else reads.clear();
+    last.file = file;
+  }
+
+  private textOf(path: string): string | undefined {
+    return [...this.open.values()].find((each) => each.path === path)?.document.getText() ?? disk.textOf(path);
+  }
+
   private treeFor({ reads }: OpenFile): FileTree {
     return {
       ...disk,
       textOf: (path: string): string | undefined => {
-        reads.add(path);
-        return [...this.open.values()].find((each) => each.path === path)?.document.getText() ?? disk.textOf(path);
+        const text = this.textOf(path);
+        if (!reads.has(path)) reads.set(path, text);
+        return text;
       },
     };
   }

@@ -1,4 +1,5 @@
 import type { Span } from "../text/edits";
+import type { Line } from "./outline";
 
 interface Syntax extends Span {
   /** Never left out, so that all nodes of a kind have one layout in V8. */
@@ -278,7 +279,7 @@ export interface Module extends Syntax {
   readonly text: string;
   readonly body: readonly Statement[];
   /** Logical lines. A header and the block on its own line are two. */
-  readonly lines: readonly Span[];
+  readonly lines: readonly Line[];
   readonly comments: readonly Span[];
   /** No bracket or string is left open, so what is not in the tree is not in the file. */
   readonly isWhole: boolean;

@@ -7,12 +7,12 @@ import type {
   Module,
   Name,
   Node,
-  Parameter,
   Statement,
 } from "./ast";
+import { LazyFunction } from "./lazy-function";
 import { maxBlockDepth, tooDeep } from "./limits";
 import { parseLine } from "./line";
-import { type Line, outlineOf } from "./outline";
+import { endOfBlock, type Line, lineAt, outlineOf } from "./outline";
 import { forEachChild } from "./walk";
 
 const laterArms: Readonly<Record<Compound["kind"], readonly string[]>> = {
@@ -31,8 +31,10 @@ const parent = undefined;
 /** Never fails on bad syntax: a line that is not Python becomes an `unfinished` statement. */
 export function parseModule(text: string): Module {
   const { lines, comments, isWhole } = outlineOf(text);
-  const body = new BlockReader(text, lines).block(0, lines.length, 0);
-  return adopt({ kind: "module", start: 0, end: text.length, parent, text, body, lines, comments, isWhole });
+  const body: Statement[] = [];
+  const module: Module = { kind: "module", start: 0, end: text.length, parent, text, body, lines, comments, isWhole };
+  for (const statement of new BlockReader(module).block(0, lines.length, 0)) body.push(statement);
+  return adopt(module);
 }
 
 function setParent(child: Node, owner: Node): void {
@@ -42,36 +44,6 @@ function setParent(child: Node, owner: Node): void {
 function adopt<T extends Node>(node: T): T {
   forEachChild(node, setParent);
   return node;
-}
-
-class LazyFunction implements FunctionDefinition {
-  readonly kind = "function";
-  parent: Node | undefined = undefined;
-  readonly name: Name;
-  readonly parameters: readonly Parameter[];
-  readonly isAsync: boolean;
-  private statements: readonly Statement[] | undefined = undefined;
-
-  constructor(
-    readonly start: number,
-    readonly end: number,
-    readonly decorators: readonly Expression[],
-    head: FunctionDefinition,
-    private readonly readBody: () => Statement[],
-  ) {
-    this.name = head.name;
-    this.parameters = head.parameters;
-    this.isAsync = head.isAsync;
-    for (const child of [...decorators, head.name, ...head.parameters]) child.parent = this;
-  }
-
-  get body(): readonly Statement[] {
-    if (!this.statements) {
-      this.statements = this.readBody();
-      for (const statement of this.statements) statement.parent = this;
-    }
-    return this.statements;
-  }
 }
 
 /** A logical line and the lines indented under it, as indexes into the outline. */
@@ -84,10 +56,8 @@ interface Section {
 }
 
 class BlockReader {
-  constructor(
-    private readonly text: string,
-    private readonly lines: readonly Line[],
-  ) {}
+  /** A body is read from the module's text as it is by then, which `reviseModule` may have changed. */
+  constructor(private readonly module: Module) {}
 
   block(from: number, to: number, depth: number): Statement[] {
     const pending = this.sections(from, to, depth).reverse();
@@ -95,12 +65,14 @@ class BlockReader {
     let decorators: Line[] = [];
     for (let section = pending.pop(); section; section = pending.pop()) {
       const { line } = section;
-      if (this.text[line.start] === "@") {
+      if (this.module.text[line.start] === "@") {
         decorators.push(line);
         continue;
       }
       if (line.header) statements.push(this.compound(section, pending, decorators));
-      else for (const statement of parseLine(this.text, line.start, line.end, line.closers)) statements.push(statement);
+      else
+        for (const statement of parseLine(this.module.text, line.start, line.end, line.closers))
+          statements.push(statement);
       decorators = [];
     }
     return statements;
@@ -110,12 +82,17 @@ class BlockReader {
     if (depth > maxBlockDepth) throw tooDeep("block");
     const sections: Section[] = [];
     for (let index = from; index < to; ) {
-      const line = this.lines[index++] as Line;
-      const first = index;
-      while (line.header && index < to && (this.lines[index] as Line).indent > line.indent) index++;
-      sections.push({ line, from: first, to: index, end: (this.lines[index - 1] as Line).end, depth });
+      const section = this.sectionAt(index, depth);
+      sections.push(section);
+      index = section.to;
     }
     return sections;
+  }
+
+  private sectionAt(index: number, depth: number): Section {
+    const { lines } = this.module;
+    const to = endOfBlock(lines, index);
+    return { line: lines[index] as Line, from: index + 1, to, end: (lines[to - 1] as Line).end, depth };
   }
 
   private bodyOf({ from, to, depth }: Section): Statement[] {
@@ -123,15 +100,15 @@ class BlockReader {
   }
 
   private parseHeader({ start, end, closers }: Line): Statement | undefined {
-    const hasColon = this.text[end] === ":";
-    return parseLine(this.text, start, hasColon ? end + 1 : end, hasColon ? "" : `${closers}:`)[0];
+    const hasColon = this.module.text[end] === ":";
+    return parseLine(this.module.text, start, hasColon ? end + 1 : end, hasColon ? "" : `${closers}:`)[0];
   }
 
   /** What follows a line's keyword or `@`. */
   private expressionAfter(line: Line, keyword: string): Expression | undefined {
     afterKeyword.lastIndex = line.start + keyword.length;
-    const start = afterKeyword.test(this.text) ? afterKeyword.lastIndex : line.end;
-    const statement = start < line.end ? parseLine(this.text, start, line.end, line.closers)[0] : undefined;
+    const start = afterKeyword.test(this.module.text) ? afterKeyword.lastIndex : line.end;
+    const statement = start < line.end ? parseLine(this.module.text, start, line.end, line.closers)[0] : undefined;
     if (!statement || statement.kind === "expression") return statement?.value;
     const parts = statement.kind === "unfinished" ? statement.values : [];
     return adopt({ kind: "opaque", start: statement.start, end: statement.end, parent, type: "ERROR", parts });
@@ -162,9 +139,11 @@ class BlockReader {
 
   private definition(head: FunctionDefinition | ClassDefinition, section: Section, above: readonly Line[]): Statement {
     const { start } = above[0] ?? section.line;
-    const { end } = section;
+    const { end, depth } = section;
     const decorators = above.map((each) => this.expressionAfter(each, "@")).filter((each) => each !== undefined);
-    if (head.kind === "function") return new LazyFunction(start, end, decorators, head, () => this.bodyOf(section));
+    const readBody = (name: Name): Statement[] =>
+      this.bodyOf(this.sectionAt(lineAt(this.module.lines, name.start), depth));
+    if (head.kind === "function") return new LazyFunction(start, end, decorators, head, readBody);
     const { name, bases } = head;
     return adopt({ kind: "class", start, end, parent, decorators, name, bases, body: this.bodyOf(section) });
   }
@@ -182,7 +161,7 @@ class BlockReader {
     const { line, end } = section;
     const keyword = line.header as Arm["keyword"];
     const test = this.expressionAfter(line, keyword);
-    const caught = keyword === "except" ? /\bas\s+(\w+)\s*$/.exec(this.text.slice(line.start, line.end)) : null;
+    const caught = keyword === "except" ? /\bas\s+(\w+)\s*$/.exec(this.module.text.slice(line.start, line.end)) : null;
     const target: Expression | undefined = caught?.[1]
       ? {
           kind: "name",

@@ -19,7 +19,7 @@ function decide(machine: Machine, asked: Flag, sides: Sides, ifTrue: Side, ifFal
   noteProbes(machine, asked);
   const { site } = machine;
   const isBesideNpu = asked.probes.length > 0 && hasNpuAlternative(sides, sides.ifTrue, sides.ifFalse);
-  if (isBesideNpu) for (const probe of asked.probes) machine.probesBesideNpu.add(probe.node);
+  if (isBesideNpu) for (const probe of asked.probes) machine.journal.probesBesideNpu.push(probe.node);
   // A device that the file calls "cuda" is a fault of its own, and does not make the CUDA branch the NPU's.
   const onlyPretends =
     isBesideNpu && asked.here && !asked.probes.some(({ about }) => about === "host") && isCudaBranch(sides);

@@ -28,7 +28,7 @@ function followedResult(machine: Machine, call: Invocation): Value | undefined {
   if (callee.kind === "function") return follow(machine, callee, call);
   if (callee.kind === "union") {
     for (const option of callee.options) {
-      if (option.kind === "function") machine.definitions.get(option.node)?.escapes.push(call.site);
+      if (option.kind === "function") machine.noteUse(option.node, call.site);
     }
   }
   if (callee.kind === "instance" && typeof callee.of !== "string") {

@@ -27,7 +27,7 @@ function callableOf(machine: Machine, node: FunctionDefinition | Lambda): Callab
 
 function register(machine: Machine, callable: Callable, { site, cases, fixture, isPlain }: Decorated): void {
   const { node } = callable;
-  const earlier = machine.definitions.get(node);
+
   const owner = machine.scope.isClassBody ? machine.classBeingDefined : undefined;
   // A nested function is defined anew each time that its parent runs.
   machine.definitions.set(node, {
@@ -37,9 +37,8 @@ function register(machine: Machine, callable: Callable, { site, cases, fixture, 
     isPlain,
     callable,
     owner,
-    wasFollowed: earlier?.wasFollowed ?? false,
-    escapes: [],
   });
+  machine.noteUse(node, "defined");
   machine.pending.push(node);
 }
 
@@ -89,7 +88,7 @@ export function defineClass(machine: Machine, node: ClassDefinition): undefined 
 /** A function that is named but not called here may be called by anything. */
 export function noteEscape(machine: Machine, callable: Callable, node: Node): void {
   const isDecorator = node.parent?.kind === "function" || node.parent?.kind === "class";
-  if (!callOf(node) && !isDecorator) machine.definitions.get(callable.node)?.escapes.push(machine.site);
+  if (!callOf(node) && !isDecorator) machine.noteUse(callable.node, machine.site);
 }
 
 function decorate(machine: Machine, node: FunctionDefinition | ClassDefinition): Decorated {
@@ -155,12 +154,7 @@ function effectOfOwnDecorator(machine: Machine, decorator: Callable): Value {
     const result = attempt(decorator);
     return result.kind === "function" && !machine.callStack.includes(result.node) ? attempt(result) : result;
   });
-  for (const { node } of tried) {
-    const definition = machine.definitions.get(node);
-    if (!definition) continue;
-    definition.wasFollowed = true;
-    definition.escapes.length = 0;
-  }
+  for (const { node } of tried) machine.noteUse(node, "tried");
   const skip = contentsOf(path.value).find((each) => each.kind === "skip");
   const [inner] = events.guards
     .slice(guardCount)
@@ -173,9 +167,9 @@ function effectOfOwnDecorator(machine: Machine, decorator: Callable): Value {
 }
 
 /** The most telling of the sites from which a function may be called. */
-export function siteOfUse({ site, escapes }: Definition): Site {
+export function siteOfUse({ usage }: Machine, { site, callable }: Definition): Site {
   const rank = (each: Site): number =>
     ["live", "shut", "dormant", "foreign"].indexOf(each.reach) * 2 + Math.min(1, each.tolerates.length);
-  const [best] = escapes.toSorted((a, b) => rank(a) - rank(b));
+  const [best] = usage.escapesOf(callable.node).toSorted((a, b) => rank(a) - rank(b));
   return best && rank(best) > rank(site) ? best : site;
 }

@@ -60,12 +60,12 @@ export function follow(machine: Machine, callable: Callable, call: Invocation): 
     machine.callStack.length >= maxCallDepth ||
     machine.callStack.includes(node)
   ) {
-    if (!machine.callStack.includes(node)) definition.escapes.push(machine.site);
+    if (!machine.callStack.includes(node)) machine.noteUse(node, machine.site);
     if (receiver?.kind === "instance")
       for (const slot of receiver.attributes.slots.values()) machine.store.set(slot, loosened(machine.read(slot)));
     return undefined;
   }
-  definition.wasFollowed = true;
+  machine.noteUse(node, "followed");
   const positional = [...(receiver ? [receiver] : []), ...call.args.map((each) => each.value)];
   const names = node.parameters.map((parameter) => parameter.name);
   const { result, yields } = runBody(machine, callable, ({ name, mode }, index) => {

@@ -76,7 +76,7 @@ export function hasNpuAlternative({ test, statement }: Sides, side: readonly Nod
 }
 
 export function noteProbes(machine: Machine, condition: Flag): void {
-  for (const probe of condition.probes) machine.decidingProbes.add(probe.node);
+  for (const probe of condition.probes) machine.journal.decidingProbes.push(probe.node);
 }
 
 /** The site of code that a false condition keeps from running. It may come with a new guard. */

@@ -84,7 +84,7 @@ function settle(machine: Machine, site: Site, body: () => void): Path[] {
     const isLast = round === maxRounds || !machine.hasBudget;
     // With no time left to find out what the body changes, nothing of the function's is counted on.
     if (isLast) for (const slot of machine.scope.slots.values()) machine.store.set(slot, loosened(machine.read(slot)));
-    const takeBack = machine.mark();
+    const takeBack = machine.journal.mark();
     const reads = new Set<Key>();
     const { ends, breaks } = turn(machine, site, body, reads);
     if (isLast || !absorb(machine, ends, reads, round > 0)) return [...ends, ...breaks];

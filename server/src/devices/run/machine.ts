@@ -1,4 +1,4 @@
-import type { ClassDefinition, Expression, FunctionDefinition, Lambda, Module } from "../../python/ast";
+import type { ClassDefinition, FunctionDefinition, Lambda, Module } from "../../python/ast";
 import { globalsDeclaredIn } from "../../python/words";
 import { type Events, type Site, siteWith } from "../flow";
 import { join, joinAcross, loosened } from "../join";
@@ -7,6 +7,7 @@ import { Paths } from "../paths";
 import type { Process } from "../process";
 import { type Changes, type Key, Scope, Slot, Store } from "../store";
 import { type Callable, type Class, type Instance, type Setting, unknown, type Value } from "../values";
+import { Journal, Usage, type Use } from "./journal";
 
 export type Exit = "return" | "raise" | "skip" | "break" | "continue";
 
@@ -29,7 +30,7 @@ export interface Junction {
   readonly paths: Path[];
 }
 
-/** A function as defined: its value, the site that its decorators leave it, and how it has been used. */
+/** A function as defined: its value, and the site that its decorators leave it. */
 export interface Definition {
   readonly callable: Callable;
   readonly site: Site;
@@ -39,9 +40,6 @@ export interface Definition {
   readonly fixture: { readonly param: Value } | undefined;
   /** No decorator may have changed what calling it does. */
   readonly isPlain: boolean;
-  wasFollowed: boolean;
-  /** Where it was handed to code that we cannot follow. */
-  readonly escapes: Site[];
 }
 
 /** Statements that one test may spend on following calls and repeating loops, so that time stays linear. */
@@ -49,21 +47,6 @@ const stepsPerRoot = 4000;
 
 /** The state of a run through a file on an imagined NPU host. */
 export class Machine {
-  readonly events: Events = {
-    calls: [],
-    mentions: [],
-    references: [],
-    operations: [],
-    comparisons: [],
-    cudaTests: [],
-    layerCalls: [],
-    deviceScopes: [],
-    guards: [],
-    hiddenNpuBranches: [],
-  };
-  private readonly eventLists: readonly unknown[][] = Object.values(this.events);
-  readonly decidingProbes = new Set<Expression>();
-  readonly probesBesideNpu = new Set<Expression>();
   readonly definitions = new Map<FunctionDefinition | Lambda, Definition>();
   /** Functions defined since the current root began, which run on their own if nothing called them. */
   pending: (FunctionDefinition | Lambda)[] = [];
@@ -82,6 +65,10 @@ export class Machine {
   /** Globals that some function rebinds. */
   private readonly volatile: ReadonlySet<string>;
 
+  journal = new Journal();
+  usage = new Usage();
+  /** A guard from an earlier journal has taken in something from a later one. */
+  isEntangled = false;
   store = new Store();
   scope = this.globals;
   site: Site;
@@ -112,6 +99,16 @@ export class Machine {
       hasNpuTwin: false,
       isOffNpu: false,
     };
+  }
+
+  get events(): Events {
+    return this.journal.events;
+  }
+
+  noteUse(node: Use["node"], how: Use["how"]): void {
+    const use = { node, how };
+    this.journal.uses.push(use);
+    this.usage.add(use);
   }
 
   get hasBudget(): boolean {
@@ -220,6 +217,7 @@ export class Machine {
       return first.value;
     }
     const shut = going.filter((path) => !main.includes(path));
+    this.isEntangled ||= shut.some(({ site }) => site.guard && !this.events.guards.includes(site.guard));
     const keys = new Set<Key>();
     for (const path of going) for (const key of path.changes.keys()) keys.add(key);
     for (const key of keys)
@@ -233,14 +231,6 @@ export class Machine {
   /** Undefined for a name that is not bound yet: a path that leaves it so cannot go on to use it. */
   before(key: Key): Value | undefined {
     return this.store.get(key) ?? (key instanceof Slot ? undefined : key);
-  }
-
-  /** Takes back the events since a mark. */
-  mark(): () => void {
-    const lengths = this.eventLists.map((list) => list.length);
-    return (): void => {
-      for (const [index, list] of this.eventLists.entries()) list.length = lengths[index] ?? 0;
-    };
   }
 }
 

@@ -41,7 +41,7 @@ export function fixtureValue(machine: Machine, user: Definition, { name }: Param
   const provider = (user.owner && memberOf(machine, user.owner, name)) ?? machine.lookUp(name);
   const definition = provider?.kind === "function" ? machine.definitions.get(provider.node) : undefined;
   if (!definition?.fixture) return undefined;
-  definition.wasFollowed = true;
+  machine.noteUse(definition.callable.node, "followed");
   const request = newInstance("pytest.FixtureRequest");
   machine.write(request.attributes.own("param"), definition.fixture.param);
   const { result, yields } = runBody(machine, definition.callable, (parameter) =>

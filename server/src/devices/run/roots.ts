@@ -7,15 +7,24 @@ import { type Class, type Instance, observedText, type Text, tensor, unknown, ty
 import { boundTo, memberOf } from "./attributes";
 import { siteOfUse } from "./definitions";
 import { runBody } from "./functions";
+import { Journal, Usage } from "./journal";
 import type { Definition, Machine } from "./machine";
 import { forgetWeights, newInstance } from "./modules";
 import { fixtureValue, guess, isTest, runsOf } from "./parameters";
 
 const setUpMethods = ["setUpClass", "setup_class", "setUp", "setup_method"];
 
+/** A stretch of the run. One that is a test's can be run again, from the state that it started in. */
+interface Part {
+  journal: Journal;
+  readonly test?: Definition["callable"]["node"];
+  readonly run?: () => void;
+}
+
 /** Runs the functions that nothing in the module's own code calls: tests first, then helpers that no test reached. */
 export class RootRunner {
   private readonly outer: readonly Definition[];
+  private readonly parts: Part[];
 
   constructor(
     private readonly machine: Machine,
@@ -23,9 +32,10 @@ export class RootRunner {
   ) {
     this.outer = [...new Set(machine.pending)].flatMap((node) => machine.definitions.get(node) ?? []);
     machine.pending = [];
+    this.parts = [{ journal: machine.journal }];
   }
 
-  run(): void {
+  runTests(): void {
     const { machine } = this;
     // Any function may have moved a module that lives at the top level, or changed the default device.
     forgetWeights(machine);
@@ -35,16 +45,59 @@ export class RootRunner {
     this.setUp(machine.lookUp("setUpModule"));
 
     const tests = this.outer.filter(({ callable }) => isTest(callable.node) && this.matters(callable.node));
-    for (const test of tests) if (!test.owner) this.runRoot(test, undefined, test.site);
+    for (const test of tests) if (!test.owner) this.runTest(test, undefined, test.site);
     for (const type of [...machine.classes.values()]) this.runClass(type, tests);
+  }
+
+  hasRun(test: FunctionDefinition): boolean {
+    return this.parts.some((part) => part.test === test);
+  }
+
+  /** In place of `runTests`, once the body of one that has run is changed. */
+  rerun(test: FunctionDefinition): void {
+    const { machine } = this;
+    machine.usage = new Usage();
+    for (const part of this.parts) {
+      if (part.test === test) {
+        part.journal = this.newJournal();
+        part.run?.();
+      } else for (const use of part.journal.uses) machine.usage.add(use);
+    }
+  }
+
+  /** Runs the helpers that the tests have left, and gives the journals of the whole run. */
+  finish(): Journal[] {
+    const { machine } = this;
+    const last = this.newJournal();
+    const moduleCount = machine.modules.length;
     for (const helper of this.outer) {
       const { node } = helper.callable;
-      if (isTest(node) || !this.matters(node) || (helper.wasFollowed && helper.escapes.length === 0)) continue;
+      if (isTest(node) || machine.usage.isCovered(node) || !this.matters(node)) continue;
       machine.fork(
         machine.site,
-        () => void this.runRoot(helper, helper.owner && this.sketchOf(helper.owner), siteOfUse(helper)),
+        () => void this.runRoot(helper, helper.owner && this.sketchOf(helper.owner), siteOfUse(machine, helper)),
       );
     }
+    machine.modules.length = moduleCount;
+    return [...this.parts.map(({ journal }) => journal), last];
+  }
+
+  private newJournal(): Journal {
+    this.machine.journal = new Journal();
+    return this.machine.journal;
+  }
+
+  private runTest(test: Definition, self: Instance | undefined, site: Site, device?: Text): void {
+    const { machine } = this;
+    const { store, site: start } = machine;
+    const run = (): void => {
+      const { store: outerStore, site: outerSite } = machine;
+      [machine.store, machine.site] = [store, start];
+      this.runRoot(test, self, site, device);
+      [machine.store, machine.site] = [outerStore, outerSite];
+    };
+    this.parts.push({ journal: this.newJournal(), test: test.callable.node, run });
+    run();
   }
 
   private matters(node: FunctionDefinition | Lambda): boolean {
@@ -71,6 +124,7 @@ export class RootRunner {
     const runsInherited = (lineage.length > 1 && this.choosesDevice(type)) || machine.genericClasses.has(type.node);
     const own = tests.filter(({ owner }) => owner === type || (runsInherited && owner && lineage.includes(owner)));
     if (own.length === 0) return;
+    this.parts.push({ journal: this.newJournal() });
     const classSite = machine.genericClasses.get(type.node);
     const decorated = siteWith(machine.classMarks.get(type.node)?.site ?? machine.site, {
       transfer: machine.site.transfer,
@@ -80,7 +134,7 @@ export class RootRunner {
       const device = classSite && this.genericDevice(self);
       for (const name of setUpMethods) this.setUp(boundTo(self, memberOf(machine, type, name) ?? unknown));
       const gate = machine.exit ? siteWith(machine.site, { reach: "foreign" }) : machine.site;
-      for (const test of own) this.runRoot(test, self, this.withGate(test.site, gate), device);
+      for (const test of own) this.runTest(test, self, this.withGate(test.site, gate), device);
       return undefined;
     });
   }
@@ -101,8 +155,7 @@ export class RootRunner {
   private setUp(method: Value | undefined): void {
     const { machine } = this;
     if (method?.kind !== "function" || method.node.kind !== "function" || machine.exit) return;
-    const definition = machine.definitions.get(method.node);
-    if (definition) definition.wasFollowed = true;
+    machine.noteUse(method.node, "followed");
     machine.steps = 0;
     machine.under({ root: method.node }, () => {
       runBody(machine, method, (_, index) => (index === 0 && method.receiver ? method.receiver : unknown));
@@ -114,7 +167,7 @@ export class RootRunner {
   private sketchOf(type: Class): Instance {
     const { machine } = this;
     const self = newInstance(type);
-    const takeBack = machine.mark();
+    const takeBack = machine.journal.mark();
     const pending = [...machine.pending];
     const { changes } = machine.fork(siteWith(machine.site, { reach: "foreign" }), () => {
       machine.steps = 0;
@@ -167,12 +220,12 @@ export class RootRunner {
     forgetWeights(machine);
     for (let node = machine.pending.shift(); node; node = machine.pending.shift()) {
       const definition = machine.definitions.get(node);
-      if (!definition || done.has(node) || (definition.wasFollowed && definition.escapes.length === 0)) continue;
+      if (!definition || done.has(node) || machine.usage.isCovered(node)) continue;
       done.add(node);
       const { callable, owner } = definition;
       const self = owner && this.sketchOf(owner);
       const path = machine.fork(
-        siteWith(siteOfUse(definition), { transfer: machine.site.transfer, moduleCall: undefined }),
+        siteWith(siteOfUse(machine, definition), { transfer: machine.site.transfer, moduleCall: undefined }),
         () => {
           runBody(machine, callable, (parameter, index) =>
             index === 0 && self && parameter.name === "self" ? self : guess(callable, parameter),
