@@ -126,6 +126,15 @@ describe("without a restart", () => {
     expect(await client.rules(file)).toEqual(cuda);
   });
 
+  test("a module that changes on the disk unannounced is seen at the next keystroke", async () => {
+    const client = await connect({ files: { [file]: `import common\n${cudaTest}`, "test/common.py": "pass\n" } });
+    await client.open(file);
+    expect(await client.rules(file)).toEqual(cuda);
+    client.folder.write({ "test/common.py": transferImport });
+    await client.type(file, "== 2", "== 3");
+    expect(await client.rules(file)).toEqual([]);
+  });
+
   test("an imported module counts as it is typed, until it is closed unsaved", async () => {
     const client = await connect({ files: { [file]: `import common\n${cudaTest}`, "test/common.py": "pass\n" } });
     await client.open(file);

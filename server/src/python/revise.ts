@@ -26,15 +26,16 @@ export function reviseModule(module: Module, text: string): FunctionDefinition |
   const next = endOfBlock(lines, header);
   if (!areSame(before.slice(oldNext), lines.slice(next), shift)) return undefined;
 
-  const [oldEnd, newEnd] = [edited.end, (lines[next - 1] as Line).end];
   const move = (node: Node): void => {
-    if (node.end < edited.start) return;
+    if (node.end <= restStart) return;
     if (node.start >= restStart) setSpan(node, node.start + shift, node.end + shift);
-    else if (node.end >= oldEnd) setSpan(node, node.start, node.end === oldEnd ? newEnd : node.end + shift);
-    if (!(node instanceof LazyFunction)) forEachChild(node, move);
-    else if (node !== edited) [...node.header(), ...(node.parsedBody ?? [])].forEach(move);
+    if (node instanceof LazyFunction) [...node.header(), ...(node.parsedBody ?? [])].forEach(move);
+    else forEachChild(node, move);
   };
   forEachChild(module, move);
+  const [oldEnd, newEnd] = [edited.end, (lines[next - 1] as Line).end];
+  for (let node: Node | undefined = edited; node; node = node.parent)
+    setSpan(node, node.start, node.end === oldEnd ? newEnd : node.end + shift);
   edited.parsedBody = undefined;
   Object.assign(module, outline, { text, end: text.length });
   return edited;
