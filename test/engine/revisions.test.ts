@@ -56,6 +56,32 @@ test("a test that another one calls is not run again alone", () => {
   expect(edited("pass", "x.numpy()", text).marked).toEqual(["x.numpy()"]);
 });
 
+test.each([
+  [
+    "a closure that another test leaves uncalled",
+    "def make():\n return lambda x: x.cuda()\ndef test_a():\n make()(torch.ones(1))\ndef test_b():\n make()\n",
+    ["make()(torch.ones(1))", "pass"],
+    ["cuda()"],
+  ],
+  [
+    "an attribute that a later test sets",
+    "class TestA:\n dev = 'cuda'\n @deco\n def prep(self): pass\n def test_a(self):\n  self.prep()\n  torch.ones(1).to(self.dev)\n  x = 1\n def test_b(self):\n  self.dev = 'npu'\n",
+    ["x = 1", "x = 12"],
+    ["'cuda'"],
+  ],
+  [
+    "a branch at the top level that the test makes the NPU's",
+    "if torch.cuda.is_available():\n def test_a(): torch.ones(1).cuda()\nelse:\n def test_b():\n  torch.ones(1).to(d)\n",
+    ["to(d)", "npu()"],
+    [],
+  ],
+])("an edit is judged as a fresh file is, with %s", (_, text, [from, to], marked) => {
+  const result = edited(from, to, `import torch\n${text}`);
+  const fresh = check({ text: result.next.text }, defaultSettings).findings;
+  expect(result.marked).toEqual(marked);
+  expect(fresh.map(({ start, end }) => result.next.text.slice(start, end))).toEqual(marked);
+});
+
 test("a fix below an edit moves with its code, and one for the old text is refused", () => {
   const { before, next, findings } = edited("pass", "longer = 1");
   expect(applyEdits(next.text, findings[0].fixes[0].edits())).toBe(next.text.replace(".cuda()", ".npu()"));

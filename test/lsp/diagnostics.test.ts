@@ -126,8 +126,11 @@ describe("without a restart", () => {
     expect(await client.rules(file)).toEqual(cuda);
   });
 
-  test("a module that changes on the disk unannounced is seen at the next keystroke", async () => {
-    const client = await connect({ files: { [file]: `import common\n${cudaTest}`, "test/common.py": "pass\n" } });
+  test.each([
+    ["changes", { "test/common.py": "pass\n" }],
+    ["is made", {}],
+  ])("a module that %s on the disk unannounced is seen at the next keystroke", async (_, before) => {
+    const client = await connect({ files: { [file]: `import common\n${cudaTest}`, ...before } });
     await client.open(file);
     expect(await client.rules(file)).toEqual(cuda);
     client.folder.write({ "test/common.py": transferImport });

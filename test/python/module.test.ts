@@ -51,6 +51,10 @@ test("lines of one shape have nodes and words of their own, at their own places"
   expect(calls.map((call) => call.parent.parent.kind)).toEqual(["module", "arm"]);
 });
 
+test("an import after a semicolon keeps its names", () => {
+  expect(textsOf("import os; from a import (b as c, d)\n", "alias")).toEqual(["os", "b as c", "d"]);
+});
+
 test("nesting past the limit is refused", () => {
   expect(() => parseModule(`${"(".repeat(201)}1${")".repeat(201)}`)).toThrow(/brackets nest more than 200/);
   expect(textsOf(`${"(".repeat(200)}1${")".repeat(200)}`, "constant")).toEqual(["1"]);
@@ -59,6 +63,7 @@ test("nesting past the limit is refused", () => {
 test.each([
   ["names", `a${".b".repeat(501)}`],
   ["calls", `a${"()".repeat(501)}`],
+  ["names between calls", `a${`${".b".repeat(150)}()`.repeat(60)}`],
   ["operators, spread over brackets", `${"(".repeat(20)}a${`)${" + a".repeat(30)}`.repeat(20)}`],
 ])("a chain of %s past the limit is refused", (_, source) => {
   expect(() => parseModule(source)).toThrow(/chains more than 500/);

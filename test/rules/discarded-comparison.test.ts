@@ -19,6 +19,7 @@ test.each([
   ["torch.all(a == b)", "self.assertTrue(torch.all(a == b))"],
   ["a.shape == (2,)", "self.assertEqual(a.shape, (2,))"],
   ["x == b", "self.assertEqual(x, b)"],
+  ["1 + 1 == 2", "self.assertEqual(1 + 1, 2)"],
   ["x > 0", "self.assertTrue((x > 0).all())"],
   ["a.grad is not None", "self.assertIsNot(a.grad, None)"],
   ['len(a) == 2, "two"', 'self.assertTrue(len(a) == 2, "two")'],

@@ -162,6 +162,7 @@ export interface Test {
 /** Each list is in the order of running. Code that runs several times, as a helper does, is in it as often. */
 export interface Events {
   readonly calls: CallEvent[];
+  /** May come from a second run, so compare these with other events by node, not by site or value. */
   readonly mentions: Mention[];
   /** Those of the mentions that read something imported. */
   readonly references: ReferenceMention[];

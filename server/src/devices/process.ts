@@ -38,10 +38,19 @@ function neverRunsOnImport(node: Node): boolean {
   return Boolean(isOff) || isMainGuard(node);
 }
 
+/** How often a text names transfer_to_npu or its variable. */
+export function transferMentionsIn(text: string): number {
+  return text.match(/transfer_to_npu/gi)?.length ?? 0;
+}
+
+export function speaksOfTransfer({ text }: Module, { start, end }: Node): boolean {
+  return transferMentionsIn(text.slice(start, end)) > 0;
+}
+
 /** A module's steps in text order. A function's are taken to run if it speaks of transfer_to_npu. */
-export function stepsUnder(root: Node, { text }: Module): Step[] {
+export function stepsUnder(root: Node, module: Module): Step[] {
   const enter = (node: Node): boolean =>
-    node.kind === "function" ? /transfer_to_npu/i.test(text.slice(node.start, node.end)) : !neverRunsOnImport(node);
+    node.kind === "function" ? speaksOfTransfer(module, node) : !neverRunsOnImport(node);
   return descendants(root, enter)
     .filter(({ kind }) => kind === "import" || kind === "call" || kind === "assignment")
     .flatMap(stepsAt);

@@ -1,9 +1,11 @@
-import { isTestName } from "../facts/test-framework";
+import { isTestName, testPrefix } from "../facts/test-framework";
 import type { FunctionDefinition, Module, Node, Statement } from "../python/ast";
 import { nameBound, pathImported } from "../python/imports";
 import { descendants, outerFunctions, statementsIn } from "../python/walk";
 import { anyOf, globalsDeclaredIn } from "../python/words";
 import { setsDefaultDevice } from "./cues";
+
+const namedTest = new RegExp(`${testPrefix}(?<!(?:\\w|\\bdef\\s+)${testPrefix})[\\w\\u0080-\\uffff]*`, "g");
 
 /** A piece of the file that others can depend on, through plain names and through attributes, written `.name`. */
 interface Piece {
@@ -23,18 +25,25 @@ export function relevantFunctions(module: Module, cues: readonly RegExp[]): (nod
   const relevant = new Set<Node>();
   const known = new Set<string>();
   // Few tests are ever named by other code, and looking for all their names would be slow.
-  const namedTests = new Set(module.text.match(/test(?<!\wtest|\bdef\s+test)\w*/g));
-  const isSought = (name: string): boolean =>
-    !known.has(name) && (!/^\.?test\w*$/.test(name) || namedTests.has(name.replace(".", "")));
+  const namedTests = testsNamedIn(module.text);
+  const mayBeUsed = ({ node }: Piece): boolean =>
+    node.kind !== "function" || !isTestName(node.name.id) || namedTests.has(node.name.id);
   for (let patterns = cues; patterns.length > 0; ) {
     const hits = pieces.filter((piece) => patterns.some((pattern) => pattern.test(piece.text)));
     for (const { node } of hits) relevant.add(node);
     pieces = pieces.filter(({ node }) => !relevant.has(node));
-    const names = [...new Set(hits.flatMap((piece) => piece.exports()))].filter(isSought);
+    const names = [...new Set(hits.filter(mayBeUsed).flatMap((piece) => piece.exports()))].filter(
+      (name) => !known.has(name),
+    );
     for (const name of names) known.add(name);
     patterns = usesOf(names);
   }
   return (node) => relevant.has(node);
+}
+
+/** The names of tests that a text has anywhere but after `def`. */
+export function testsNamedIn(text: string): Set<string> {
+  return new Set(text.match(namedTest));
 }
 
 /** `torch.tensor` is no use of `self.tensor`. */

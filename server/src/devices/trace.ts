@@ -2,11 +2,11 @@ import { isTestName } from "../facts/test-framework";
 import { transferModule } from "../facts/transfer";
 import type { FunctionDefinition, Module } from "../python/ast";
 import { enclosing } from "../python/walk";
-import { globalsDeclaredIn, wordPattern } from "../python/words";
+import { globalsDeclaredIn } from "../python/words";
 import { type Flow, type Mention, siteWith, type Test, type TestClass } from "./flow";
 import type { Neighbours } from "./neighbours";
-import { Process, stepsUnder } from "./process";
-import { relevantFunctions } from "./relevance";
+import { Process, speaksOfTransfer, stepsUnder, transferMentionsIn } from "./process";
+import { relevantFunctions, testsNamedIn } from "./relevance";
 import { importedBases } from "./run/attributes";
 import { bound } from "./run/journal";
 import { Machine } from "./run/machine";
@@ -54,20 +54,24 @@ export class Trace {
    * code depends on. Otherwise it gives false, and the trace is of no more use.
    */
   rerun(edited: FunctionDefinition): boolean {
-    const { text } = this.module;
-    const isNamed = new RegExp(`${wordPattern([edited.name.id]).source}(?<!\\bdef\\s+\\w+)`).test(text);
-    if (!this.runner.hasRun(edited) || isNamed || /transfer_to_npu/i.test(text.slice(edited.start, edited.end)))
-      return false;
-    this.runner.rerun(edited);
+    const { module } = this;
+    // A branch at the top level is judged by what its functions hold.
+    const isPlain = edited.parent === module || (edited.parent?.kind === "class" && edited.parent.parent === module);
+    const isOnItsOwn = isPlain && !testsNamedIn(module.text).has(edited.name.id) && !speaksOfTransfer(module, edited);
+    if (!isOnItsOwn || !this.keepsPremises() || !this.runner.rerun(edited)) return false;
     this.flow = this.finish();
+    return this.keepsPremises();
+  }
+
+  private keepsPremises(): boolean {
     return !this.machine.isEntangled && this.currentPremises() === this.premises;
   }
 
   /** What every test's run starts from, and some test might change. */
   private currentPremises(): string {
     const { process, genericClasses, starImports } = this.machine;
-    const { text } = this.module;
-    const fromText = [runsItself(this.module), text.match(/transfer_to_npu/gi), globalsDeclaredIn(text)];
+    const { module } = this;
+    const fromText = [runsItself(module), transferMentionsIn(module.text), globalsDeclaredIn(module.text)];
     return [...fromText, process.state, genericClasses.size, starImports.length].join();
   }
 
@@ -104,7 +108,7 @@ function runTopLevel(module: Module, { neighbours, transferIsOn, needsNames }: T
   machine.exit = undefined;
 
   if (collector) process.run(collector.file);
-  if (!process.transfer && module.text.includes("transfer_to_npu")) {
+  if (!process.transfer && speaksOfTransfer(module, module)) {
     // An import in any function patches the whole process, and we cannot tell which test runs first.
     const step = stepsUnder(module, module).find(
       (each) => "module" in each && each.module === transferModule && enclosing(each.node, "function"),

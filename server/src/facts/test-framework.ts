@@ -7,8 +7,10 @@ export const commonDeviceType = `${internal}.common_device_type`;
 export const jitUtils = `${internal}.jit_utils`;
 
 /** unittest and pytest both collect by this prefix. */
+export const testPrefix = "test";
+
 export function isTestName(name: string): boolean {
-  return name.startsWith("test");
+  return name.startsWith(testPrefix);
 }
 
 /** Python source, and what it needs imported. */

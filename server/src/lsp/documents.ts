@@ -12,6 +12,7 @@ import { checkText, isPatch, settingsOf } from "../workspace/check";
 import type { Config } from "../workspace/config/config";
 import { isSearched } from "../workspace/files/find";
 import { sourceAt } from "../workspace/files/neighbours";
+import { ObservedTree } from "../workspace/files/observed";
 import { disk, type FileTree } from "../workspace/files/tree";
 import type { Folders } from "./folders";
 import { textEditsOf } from "./ranges";
@@ -36,13 +37,18 @@ export function documentEdit({ uri, version, lines }: Snapshot, edits: readonly 
   return { uri, version, edits: textEditsOf(lines, edits) };
 }
 
+interface History {
+  /** What its checks have seen of the files around it. */
+  tree: ObservedTree;
+  /** The version that was last taken, while only the document's own text has changed since. */
+  last?: SourceFile | undefined;
+}
+
 interface OpenFile {
   readonly document: TextDocument;
   readonly path: string | undefined;
-  /** The neighbours that its checks have read, as they were then. */
-  readonly reads: Map<string, string | undefined>;
-  /** The version that was last taken, while only the document's own text has changed since. */
-  readonly last: { file?: SourceFile | undefined };
+  /** Shared by all its versions. */
+  readonly history: History;
   inReview: boolean;
   snapshot?: Promise<Snapshot>;
   /** Reading .gitignore files is too slow for every keystroke, so the answer stands while the configuration does. */
@@ -61,6 +67,12 @@ export interface DocumentListener {
 export class Documents {
   private readonly open = new Map<string, OpenFile>();
   private readonly listeners: DocumentListener[] = [];
+  /** The disk, with the open documents as they are typed. */
+  private readonly tree: FileTree = {
+    ...disk,
+    textOf: (path: string): string | undefined =>
+      [...this.open.values()].find((each) => each.path === path)?.document.getText() ?? disk.textOf(path),
+  };
 
   constructor(
     private readonly session: Session,
@@ -122,19 +134,23 @@ export class Documents {
   private forget(files: readonly OpenFile[]): void {
     for (const file of files) {
       file.snapshot = undefined;
-      file.last.file = undefined;
+      file.history.last = undefined;
     }
     for (const listener of this.listeners) listener.outdated?.();
   }
 
   private forgetReadersOf(path: string | undefined): void {
-    const readers = [...this.open.values()].filter(({ reads }) => path !== undefined && reads.has(path));
+    const readers = [...this.open.values()].filter(({ history }) => path !== undefined && history.tree.hasRead(path));
     if (readers.length > 0) this.forget(readers);
   }
 
   private edited({ document }: TextDocumentChangeEvent<TextDocument>): void {
     const { uri } = document;
-    const file = this.open.get(uri) ?? { path: pathOf(uri), reads: new Map(), last: {}, inReview: false };
+    const file = this.open.get(uri) ?? {
+      path: pathOf(uri),
+      history: { tree: new ObservedTree(this.tree) },
+      inReview: false,
+    };
     this.open.set(uri, { ...file, document, snapshot: undefined });
     for (const listener of this.listeners) listener.edited?.(uri);
     this.forgetReadersOf(file.path);
@@ -153,8 +169,7 @@ export class Documents {
     const configured = await this.folders.configFor(path);
     const config = inReview ? { ...configured, extendSelect: [...configured.extendSelect, "review"] } : configured;
     const settings = await settingsOf(config);
-    const file = path === undefined ? { text } : sourceAt(path, text, this.treeFor(open));
-    this.succeed(open, file);
+    const file = this.nextVersion(open, text);
     const patch = path !== undefined && isPatch(path) ? path : undefined;
     const run = async (): Promise<Report> => {
       const report = patch ? await checkText(patch, text, this.session.permitted(config)) : check(file, settings);
@@ -182,25 +197,12 @@ export class Documents {
     return open.searched.answer;
   }
 
-  /** Not every editor says when a file on the disk changes, so the neighbours are looked at again. */
-  private succeed({ reads, last }: OpenFile, file: SourceFile): void {
-    if (last.file && [...reads].every(([path, text]) => this.textOf(path) === text)) carryOver(last.file, file);
-    else reads.clear();
-    last.file = file;
-  }
-
-  private textOf(path: string): string | undefined {
-    return [...this.open.values()].find((each) => each.path === path)?.document.getText() ?? disk.textOf(path);
-  }
-
-  private treeFor({ reads }: OpenFile): FileTree {
-    return {
-      ...disk,
-      textOf: (path: string): string | undefined => {
-        const text = this.textOf(path);
-        if (!reads.has(path)) reads.set(path, text);
-        return text;
-      },
-    };
+  /** It starts from the last one's analysis if the neighbours are as they were. Not every editor says when they are not. */
+  private nextVersion({ path, history }: OpenFile, text: string): SourceFile {
+    const last = history.last && history.tree.isCurrent() ? history.last : undefined;
+    if (!last) history.tree = new ObservedTree(this.tree);
+    history.last = path === undefined ? { text } : sourceAt(path, text, history.tree);
+    if (last) carryOver(last, history.last);
+    return history.last;
   }
 }

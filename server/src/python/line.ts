@@ -1,39 +1,44 @@
 import type { Node, Statement } from "./ast";
+import { maxExpressionDepth, tooDeep } from "./limits";
 import { BrokenShape, ExpressionLowering } from "./lower-expression";
 import { lowerLine } from "./lower-statement";
 import { parseRaw } from "./parser";
-import { literalShape, type Shape, shapeOf } from "./shape";
+import { literalShape, shapeOf } from "./shape";
 import { forEachChild } from "./walk";
 
 /** The statements in a stretch of a file's text, with `completion` added to finish a half-typed line. */
 export function parseLine(text: string, start: number, end: number, completion: string): Statement[] {
-  const shape = completion === "" ? shapeOf(text, start, end) : undefined;
+  const shaped = completion === "" ? parseByShape(text, start, end) : undefined;
+  return shaped ?? parseAsWritten(text.slice(start, end) + completion, start);
+}
+
+function parseByShape(text: string, start: number, end: number): Statement[] | undefined {
+  const shape = shapeOf(text, start, end);
+  const tree = shape && parseRaw(shape.code);
+  if (!shape || !tree || tree.hasError) return undefined;
   try {
-    if (shape) return statementsOf(text, shape);
+    return linked(lowerLine(tree, new ExpressionLowering(text, 0, shape)));
   } catch (error) {
-    if (!(error instanceof BrokenShape)) throw error;
+    if (error instanceof BrokenShape) return undefined;
+    throw error;
   }
-  return parseLineAsWritten(text.slice(start, end) + completion, start);
 }
 
-/** For a half-typed line: tree-sitter needs to see all of it to make the most of it. */
-function parseLineAsWritten(line: string, offset: number): Statement[] {
+/** For a line that is half typed or unusual: tree-sitter needs to see all of it to make the most of it. */
+function parseAsWritten(line: string, offset: number): Statement[] {
   const shape = literalShape(line);
-  return linked(lowerLine(parseRaw(line), new ExpressionLowering(line, offset, shape, 0, 0)));
+  return linked(lowerLine(parseRaw(line), new ExpressionLowering(line, offset, shape)));
 }
 
-function statementsOf(text: string, shape: Shape): Statement[] {
-  const tree = parseRaw(shape.code);
-  if (tree.hasError) throw new BrokenShape();
-  return linked(lowerLine(tree, new ExpressionLowering(text, 0, shape, 0, 0)));
-}
-
+/** Sets the parents. A shape hides how long a chain of names is, so this is where its depth is known. */
 function linked(statements: Statement[]): Statement[] {
-  for (const statement of statements) linkParents(statement);
+  let depth = 0;
+  const link = (node: Node, parent?: Node): void => {
+    node.parent = parent;
+    if (++depth > maxExpressionDepth) throw tooDeep("expression");
+    forEachChild(node, link);
+    depth--;
+  };
+  for (const statement of statements) link(statement);
   return statements;
-}
-
-function linkParents(node: Node, parent?: Node): void {
-  node.parent = parent;
-  forEachChild(node, linkParents);
 }

@@ -6,7 +6,7 @@ import type { Shape } from "./shape";
 /** The line is not valid or is too deep, so its shape cannot stand for it. */
 export class BrokenShape extends Error {}
 
-/** Until `linkParents` sets it. */
+/** Until `parseLine` sets it. */
 const parent = undefined;
 
 const dot = ".".charCodeAt(0);
@@ -26,8 +26,9 @@ export class ExpressionLowering {
     private readonly offset: number,
     private readonly shape: Shape,
     /** How many characters tree-sitter read before the shape's code. */
-    private readonly lead: number,
-    private readonly depth: number,
+    private readonly lead = 0,
+    /** That of the shapes around this one, which bounds the recursion. */
+    private readonly depth = 0,
   ) {}
 
   /** The offset in the file of a position of tree-sitter's. */
@@ -197,18 +198,18 @@ export class ExpressionLowering {
     const { text, offset } = this;
     let object = head;
     let objectEnd = headEnd;
-    for (let next = from, depth = this.depth; depth <= maxExpressionDepth; depth++) {
+    for (let next = from; ; ) {
       let end = next;
       while (end < to && text.charCodeAt(end - offset) !== dot) end++;
       const name = text.slice(next - offset, end - offset);
       object = object
         ? { kind: "attribute", start, end, parent, object, name, objectLength: objectEnd - start }
         : { kind: "name", start, end, parent, id: name };
+
       if (end === to) return object;
       objectEnd = end;
       next = end + 1;
     }
-    throw new BrokenShape();
   }
 
   /** `head.name`, `head(...)` or `head[...]`. */

@@ -14,7 +14,7 @@ const commands: ReadonlyMap<string, Command["kind"]> = new Map([
   ["continue_statement", "continue"],
 ]);
 
-/** Until `linkParents` sets it. */
+/** Until `parseLine` sets it. */
 const parent = undefined;
 
 /** The statements of one logical line. A `def`, `class`, `for` or `with` header comes with an empty body. */

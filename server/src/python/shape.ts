@@ -20,7 +20,7 @@ const constants = ["True", "False", "None"];
 const reservedWords = Array.from({ length: 128 }, (_, code) =>
   [...keywords, ...constants].filter((word) => word.charCodeAt(0) === code),
 );
-const number = /(?:0[xob]\w+|\d[\d_]*\.?[\d_]*(?:e[+-]?\d+)?j?)(?![\w.])/iy;
+const number = /(?:0[xob]\w+|\d[\d_]*(?:\.[\d_]*)?(?:e[+-]?\d+)?j?)(?![\w.])/iy;
 const gap = /(?:[ \t\f\r\n]|\\[\r\n]|#[^\r\n]*)+/y;
 const stringPrefix = /^(?:[rbuft]|[bft]r|r[bft])$/i;
 /** Their outer brackets hold no expression. */
@@ -111,6 +111,9 @@ class ShapeReader implements Shape {
       case "\\":
       case "#":
         return this.put(" ", this.after(gap));
+      case ";":
+        // The next statement may be one with brackets of its own.
+        return false;
       default:
         return this.put(character, this.at + 1);
     }

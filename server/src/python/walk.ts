@@ -93,7 +93,7 @@ function visitSome(visit: Visit, parent: Node, children: Node | readonly Node[])
   else visit(children as Node, parent);
 }
 
-export function childrenOf(node: Node): readonly Node[] {
+function childrenOf(node: Node): readonly Node[] {
   const children: Node[] = [];
   forEachChild(node, (child) => children.push(child));
   return children;

@@ -139,7 +139,7 @@ function setAttribute(machine: Machine, [owner, name, value = unknown]: readonly
   if (owner?.kind !== "instance") return unknown;
   const attribute = wholeText(name);
   if (attribute) machine.write(owner.attributes.own(attribute), value);
-  else for (const slot of owner.attributes.slots.values()) machine.store.set(slot, unknown);
+  else for (const slot of machine.attributesOf(owner)) machine.store.set(slot, unknown);
   return unknown;
 }
 

@@ -56,7 +56,7 @@ export function defineFunction(machine: Machine, node: FunctionDefinition): unde
 }
 
 /** No real class has as many bases in its own file, and each look-up goes through them all. */
-const maxLineage = 50;
+const maxLineage = 100;
 
 function classOf(machine: Machine, node: ClassDefinition): Class {
   const bases = node.bases.map((base) => evaluate(machine, base));

@@ -62,7 +62,7 @@ export function follow(machine: Machine, callable: Callable, call: Invocation): 
   ) {
     if (!machine.callStack.includes(node)) machine.noteUse(node, machine.site);
     if (receiver?.kind === "instance")
-      for (const slot of receiver.attributes.slots.values()) machine.store.set(slot, loosened(machine.read(slot)));
+      for (const slot of machine.attributesOf(receiver)) machine.store.set(slot, loosened(machine.read(slot)));
     return undefined;
   }
   machine.noteUse(node, "followed");

@@ -8,7 +8,7 @@ export interface Use {
   readonly how: "defined" | "followed" | "tried" | Site;
 }
 
-/** All that one part of a run leaves for the rest. Each test has its own, so that it can be run again alone. */
+/** What one part of a run has recorded. Each test has its own, so that it can be run again alone. */
 export class Journal {
   readonly events = noEvents();
   readonly decidingProbes: Expression[] = [];

@@ -134,6 +134,11 @@ export class Machine {
     return this.store.get(value.identity ?? value) ?? value;
   }
 
+  /** The attributes that an instance has on this path. Other tests of its class may have given it more. */
+  attributesOf({ attributes }: Instance): Slot[] {
+    return [...attributes.slots.values()].filter((slot) => this.store.has(slot));
+  }
+
   write(slot: Slot, value: Value): void {
     slot.writes++;
     // A list starts its life here, so a loop that makes one on each turn does not take it for an older one.

@@ -1,5 +1,6 @@
-import type { FunctionDefinition, Lambda } from "../../python/ast";
+import type { FunctionDefinition, Lambda, Node } from "../../python/ast";
 import { enclosing } from "../../python/walk";
+import { groupedBy } from "../../text/grouping";
 import { deviceWords, setsDefaultDevice } from "../cues";
 import { type Site, siteWith } from "../flow";
 import { loosened } from "../join";
@@ -19,6 +20,17 @@ interface Part {
   journal: Journal;
   readonly test?: Definition["callable"]["node"];
   readonly run?: () => void;
+}
+
+/** The functions inside helpers that a test has followed, which later tests then need not run on their own. */
+function closuresFollowed({ uses }: Journal, test: FunctionDefinition): Set<Node> {
+  const isInHelper = (node: Node): boolean => {
+    const outer = enclosing(node, "function");
+    return outer !== undefined && outer !== test && (enclosing(outer, "function") === undefined || isInHelper(outer));
+  };
+  return new Set(
+    uses.filter(({ node, how }) => (how === "followed" || how === "tried") && isInHelper(node)).map(({ node }) => node),
+  );
 }
 
 /** Runs the functions that nothing in the module's own code calls: tests first, then helpers that no test reached. */
@@ -45,24 +57,33 @@ export class RootRunner {
     this.setUp(machine.lookUp("setUpModule"));
 
     const tests = this.outer.filter(({ callable }) => isTest(callable.node) && this.matters(callable.node));
-    for (const test of tests) if (!test.owner) this.runTest(test, undefined, test.site);
-    for (const type of [...machine.classes.values()]) this.runClass(type, tests);
+    const byOwner = groupedBy(tests, ({ owner }) => owner);
+    const classes = [...machine.classes.values()];
+    const byBase = groupedBy(
+      classes.flatMap((heir) => heir.bases.map((base) => ({ base, heir }))),
+      ({ base }) => base,
+    );
+    for (const test of byOwner.get(undefined) ?? []) this.runTest(test, undefined, test.site);
+    for (const type of classes) this.runClass(type, byOwner, byBase.get(type)?.map(({ heir }) => heir) ?? []);
   }
 
-  hasRun(test: FunctionDefinition): boolean {
-    return this.parts.some((part) => part.test === test);
-  }
-
-  /** In place of `runTests`, once the body of one that has run is changed. */
-  rerun(test: FunctionDefinition): void {
+  /**
+   * In place of `runTests`, once the body of a test has changed. Gives false if the test has not run before, or if later
+   * tests would now run differently.
+   */
+  rerun(test: FunctionDefinition): boolean {
     const { machine } = this;
     machine.usage = new Usage();
     for (const part of this.parts) {
       if (part.test === test) {
+        const before = closuresFollowed(part.journal, test);
         part.journal = this.newJournal();
         part.run?.();
+        const now = closuresFollowed(part.journal, test);
+        if (now.size !== before.size || [...now].some((node) => !before.has(node))) return false;
       } else for (const use of part.journal.uses) machine.usage.add(use);
     }
+    return this.parts.some((part) => part.test === test);
   }
 
   /** Runs the helpers that the tests have left, and gives the journals of the whole run. */
@@ -112,17 +133,16 @@ export class RootRunner {
   }
 
   /** Runs a class's set-up once, and each of its tests from there. */
-  private runClass(type: Class, tests: readonly Definition[]): void {
+  private runClass(type: Class, testsByOwner: ReadonlyMap<unknown, Definition[]>, heirs: readonly Class[]): void {
     const { machine } = this;
     const { lineage } = type;
-    const mayBeMixin =
-      type.bases.length === 0 && !type.node.name.id.startsWith("Test") && tests.some(({ owner }) => owner === type);
-    const heirs = mayBeMixin ? [...machine.classes.values()].filter(({ bases }) => bases.includes(type)) : [];
-
-    if (heirs.length > 0 && heirs.every((heir) => this.choosesDevice(heir))) return;
+    const mayBeMixin = type.bases.length === 0 && !type.node.name.id.startsWith("Test") && testsByOwner.has(type);
+    if (mayBeMixin && heirs.length > 0 && heirs.every((heir) => this.choosesDevice(heir))) return;
     // Inherited tests run again only where the subclass may give them another device.
     const runsInherited = (lineage.length > 1 && this.choosesDevice(type)) || machine.genericClasses.has(type.node);
-    const own = tests.filter(({ owner }) => owner === type || (runsInherited && owner && lineage.includes(owner)));
+    const own = (runsInherited ? lineage : [type])
+      .flatMap((each) => testsByOwner.get(each) ?? [])
+      .sort((a, b) => a.callable.node.start - b.callable.node.start);
     if (own.length === 0) return;
     this.parts.push({ journal: this.newJournal() });
     const classSite = machine.genericClasses.get(type.node);

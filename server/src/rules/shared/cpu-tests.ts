@@ -5,6 +5,7 @@ import { factories, legacyTensorType } from "../../facts/operations";
 import type { Node } from "../../python/ast";
 import { textOf } from "../../python/edits";
 import { docstringOf, lastName } from "../../python/walk";
+import { groupedBy } from "../../text/grouping";
 import type { RuleContext } from "../rule";
 import { cpuOnlyArguments } from "./cpu-only-arguments";
 import { type Meeting, meetingsIn } from "./operands";
@@ -58,14 +59,10 @@ function saysItIsForCpu({ module }: RuleContext, { node, owner }: Test): boolean
 function byRoot<Event extends { readonly site: CallEvent["site"] }>(
   events: readonly Event[],
 ): Map<Node | undefined, Event[]> {
-  const groups = new Map<Node | undefined, Event[]>();
-  for (const event of events) {
-    if (event.site.reach === "foreign") continue;
-    const group = groups.get(event.site.root) ?? [];
-    groups.set(event.site.root, group);
-    group.push(event);
-  }
-  return groups;
+  return groupedBy(
+    events.filter(({ site }) => site.reach !== "foreign"),
+    ({ site }) => site.root,
+  );
 }
 
 const cpuTestsByFlow = new WeakMap<Flow, readonly CpuTest[]>();

@@ -1,4 +1,5 @@
 import type { Guard } from "../../devices/flow";
+import { groupedBy } from "../../text/grouping";
 import { type Localized, say } from "../../text/localized";
 import type { Fix, RuleContext } from "../rule";
 import type { CudaUse } from "./cuda/use";
@@ -15,13 +16,7 @@ export function npuLabelOf({ kind, label }: CudaUse): string | undefined {
 
 /** One finding for each place, from all the times that it runs. */
 export function byPlace(uses: readonly CudaUse[]): [CudaUse, ...CudaUse[]][] {
-  const groups = new Map<number, [CudaUse, ...CudaUse[]]>();
-  for (const use of uses) {
-    const group = groups.get(use.start);
-    if (group) group.push(use);
-    else groups.set(use.start, [use]);
-  }
-  return [...groups.values()];
+  return [...groupedBy(uses, ({ start }) => start).values()];
 }
 
 /** The fix that rewrites a use, with every guard that it stands behind. */
