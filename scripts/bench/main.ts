@@ -37,6 +37,8 @@ const measures: Readonly<Record<string, (bench: Bench) => void | Promise<void>>>
   cpu({ folder, runs }: Bench): void {
     const ruff = ["ruff", "check", "--no-cache", "--isolated", folder] as const;
     ratio("CPU time of a cold check / Ruff's", sideBySide(cpuMs, check(folder), ruff, runs), 3);
+    const topLevelOnly = [...check(folder), "--select", "duplicate-test"] as const;
+    ratio("The same, with a rule that reads no function's body", sideBySide(cpuMs, topLevelOnly, ruff, runs), 3);
   },
 
   async typing({ large, runs, edits }: Bench): Promise<void> {
