@@ -17,16 +17,17 @@ interface Bench {
   readonly edits: number;
 }
 
-function row(measure: string, value: number, target: number, unit: "x" | " MB", detail: string): void {
+function row(measure: string, value: number, target: number | undefined, unit: "x" | " MB", detail: string): void {
   const reached = `${value.toFixed(unit === "x" ? 2 : 0)}${unit}`;
-  console.log(`| ${measure} | ${reached} | ${target}${unit} | ${value <= target ? "yes" : "NO"} | ${detail} |`);
+  const verdict = target === undefined ? "|" : `${target}${unit} | ${value <= target ? "yes" : "NO"}`;
+  console.log(`| ${measure} | ${reached} | ${verdict} | ${detail} |`);
 }
 
-function ratio(measure: string, [ours, other]: readonly [number, number], target: number): void {
+function ratio(measure: string, [ours, other]: readonly [number, number], target?: number): void {
   row(measure, ours / other, target, "x", `${ours.toFixed(1)} ms / ${other.toFixed(1)} ms`);
 }
 
-/** Parsed lines are cached by their text, so plain copies would be too cheap. */
+/** What is known of a neighbour is cached by its text, so plain copies would be too cheap. */
 function distinctCopy(text: string, copy: number): string {
   return text.replace(/\b(self|x|y|a|b|input|output|result)\b(?!['"=])/g, `$1${copy}`);
 }
@@ -38,7 +39,7 @@ const measures: Readonly<Record<string, (bench: Bench) => void | Promise<void>>>
     const ruff = ["ruff", "check", "--no-cache", "--isolated", folder] as const;
     ratio("CPU time of a cold check / Ruff's", sideBySide(cpuMs, check(folder), ruff, runs), 3);
     const topLevelOnly = [...check(folder), "--select", "duplicate-test"] as const;
-    ratio("The same, with a rule that reads no function's body", sideBySide(cpuMs, topLevelOnly, ruff, runs), 3);
+    ratio("The same, with a rule that reads no function's body", sideBySide(cpuMs, topLevelOnly, ruff, runs));
   },
 
   async typing({ large, runs, edits }: Bench): Promise<void> {

@@ -10,6 +10,7 @@ import { relevantFunctions, testsNamedIn } from "./relevance";
 import { importedBases } from "./run/attributes";
 import { bound } from "./run/journal";
 import { Machine } from "./run/machine";
+import { Parts } from "./run/parts";
 import { RootRunner } from "./run/roots";
 import { runBlock } from "./run/statements";
 import { tensor } from "./values";
@@ -28,6 +29,7 @@ export interface TraceOptions {
 export class Trace {
   flow: Flow;
   private readonly machine: Machine;
+  private readonly parts: Parts;
   private readonly runner: RootRunner;
   private readonly definitions: Pick<Flow, "classes" | "tests">;
   private readonly premises: string;
@@ -44,7 +46,8 @@ export class Trace {
     // transfer_to_npu changes calls that name no device, such as torch.jit.script.
     const isRelevant =
       options.cues && !this.machine.site.transfer ? relevantFunctions(module, options.cues) : undefined;
-    this.runner = new RootRunner(this.machine, (node) => node === wanted || (isRelevant?.(node) ?? true));
+    this.parts = new Parts(this.machine);
+    this.runner = new RootRunner(this.machine, this.parts, (node) => node === wanted || (isRelevant?.(node) ?? true));
     this.runner.runTests();
     this.flow = this.finish();
   }
@@ -58,7 +61,7 @@ export class Trace {
     // A branch at the top level is judged by what its functions hold.
     const isPlain = edited.parent === module || (edited.parent?.kind === "class" && edited.parent.parent === module);
     const isOnItsOwn = isPlain && !testsNamedIn(module.text).has(edited.name.id) && !speaksOfTransfer(module, edited);
-    if (!isOnItsOwn || !this.keepsPremises() || !this.runner.rerun(edited)) return false;
+    if (!isOnItsOwn || !this.keepsPremises() || !this.parts.rerun(edited)) return false;
     this.flow = this.finish();
     return this.keepsPremises();
   }
@@ -77,7 +80,7 @@ export class Trace {
 
   private finish(): Flow {
     const { module, options } = this;
-    const events = bound(this.runner.finish());
+    const events = bound(this.parts.endWith(() => this.runner.runHelpers()));
     let mentions = options.needsNames ? events.mentions : undefined;
     return {
       ...events,

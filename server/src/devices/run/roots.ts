@@ -1,4 +1,4 @@
-import type { FunctionDefinition, Lambda, Node } from "../../python/ast";
+import type { FunctionDefinition, Lambda } from "../../python/ast";
 import { enclosing } from "../../python/walk";
 import { groupedBy } from "../../text/grouping";
 import { deviceWords, setsDefaultDevice } from "../cues";
@@ -8,43 +8,24 @@ import { type Class, type Instance, observedText, type Text, tensor, unknown, ty
 import { boundTo, memberOf } from "./attributes";
 import { siteOfUse } from "./definitions";
 import { runBody } from "./functions";
-import { Journal, Usage } from "./journal";
 import type { Definition, Machine } from "./machine";
 import { forgetWeights, newInstance } from "./modules";
 import { fixtureValue, guess, isTest, runsOf } from "./parameters";
+import type { Parts } from "./parts";
 
 const setUpMethods = ["setUpClass", "setup_class", "setUp", "setup_method"];
-
-/** A stretch of the run. One that is a test's can be run again, from the state that it started in. */
-interface Part {
-  journal: Journal;
-  readonly test?: Definition["callable"]["node"];
-  readonly run?: () => void;
-}
-
-/** The functions inside helpers that a test has followed, which later tests then need not run on their own. */
-function closuresFollowed({ uses }: Journal, test: FunctionDefinition): Set<Node> {
-  const isInHelper = (node: Node): boolean => {
-    const outer = enclosing(node, "function");
-    return outer !== undefined && outer !== test && (enclosing(outer, "function") === undefined || isInHelper(outer));
-  };
-  return new Set(
-    uses.filter(({ node, how }) => (how === "followed" || how === "tried") && isInHelper(node)).map(({ node }) => node),
-  );
-}
 
 /** Runs the functions that nothing in the module's own code calls: tests first, then helpers that no test reached. */
 export class RootRunner {
   private readonly outer: readonly Definition[];
-  private readonly parts: Part[];
 
   constructor(
     private readonly machine: Machine,
+    private readonly parts: Parts,
     private readonly isRelevant: (node: FunctionDefinition) => boolean,
   ) {
     this.outer = [...new Set(machine.pending)].flatMap((node) => machine.definitions.get(node) ?? []);
     machine.pending = [];
-    this.parts = [{ journal: machine.journal }];
   }
 
   runTests(): void {
@@ -67,29 +48,10 @@ export class RootRunner {
     for (const type of classes) this.runClass(type, byOwner, byBase.get(type)?.map(({ heir }) => heir) ?? []);
   }
 
-  /**
-   * In place of `runTests`, once the body of a test has changed. Gives false if the test has not run before, or if later
-   * tests would now run differently.
-   */
-  rerun(test: FunctionDefinition): boolean {
+  /** Those that the tests have left. */
+  runHelpers(): void {
     const { machine } = this;
-    machine.usage = new Usage();
-    for (const part of this.parts) {
-      if (part.test === test) {
-        const before = closuresFollowed(part.journal, test);
-        part.journal = this.newJournal();
-        part.run?.();
-        const now = closuresFollowed(part.journal, test);
-        if (now.size !== before.size || [...now].some((node) => !before.has(node))) return false;
-      } else for (const use of part.journal.uses) machine.usage.add(use);
-    }
-    return this.parts.some((part) => part.test === test);
-  }
 
-  /** Runs the helpers that the tests have left, and gives the journals of the whole run. */
-  finish(): Journal[] {
-    const { machine } = this;
-    const last = this.newJournal();
     const moduleCount = machine.modules.length;
     for (const helper of this.outer) {
       const { node } = helper.callable;
@@ -100,25 +62,10 @@ export class RootRunner {
       );
     }
     machine.modules.length = moduleCount;
-    return [...this.parts.map(({ journal }) => journal), last];
-  }
-
-  private newJournal(): Journal {
-    this.machine.journal = new Journal();
-    return this.machine.journal;
   }
 
   private runTest(test: Definition, self: Instance | undefined, site: Site, device?: Text): void {
-    const { machine } = this;
-    const { store, site: start } = machine;
-    const run = (): void => {
-      const { store: outerStore, site: outerSite } = machine;
-      [machine.store, machine.site] = [store, start];
-      this.runRoot(test, self, site, device);
-      [machine.store, machine.site] = [outerStore, outerSite];
-    };
-    this.parts.push({ journal: this.newJournal(), test: test.callable.node, run });
-    run();
+    this.parts.runTest(test, () => this.runRoot(test, self, site, device));
   }
 
   private matters(node: FunctionDefinition | Lambda): boolean {
@@ -144,7 +91,7 @@ export class RootRunner {
       .flatMap((each) => testsByOwner.get(each) ?? [])
       .sort((a, b) => a.callable.node.start - b.callable.node.start);
     if (own.length === 0) return;
-    this.parts.push({ journal: this.newJournal() });
+    this.parts.startSetUp();
     const classSite = machine.genericClasses.get(type.node);
     const decorated = siteWith(machine.classMarks.get(type.node)?.site ?? machine.site, {
       transfer: machine.site.transfer,
