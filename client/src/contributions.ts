@@ -34,12 +34,12 @@ async function draftPullRequest(server: Server): Promise<void> {
     "你的改动所基于的分支或提交。留空则使用远程仓库已有的最近一次提交。",
   );
   const base = (await answered(window.showInputBox({ prompt }))).trim() || undefined;
-  const { text, note } = await server.ask("npukit/draftPullRequest", { checkout, base });
+  const { text, note, blankMark } = await server.ask("npukit/draftPullRequest", { checkout, base });
   const draft = await workspace.openTextDocument({ language: "markdown", content: text });
   await window.showTextDocument(draft);
   await offer(note, say("Find the Blanks", "查找待填项"));
   await window.showTextDocument(draft);
-  await commands.executeCommand("editor.actions.findWithArgs", { searchString: "【待填写】" });
+  await commands.executeCommand("editor.actions.findWithArgs", { searchString: blankMark });
 }
 
 export function contributionCommands(server: Server, reports: Reports): Disposable[] {

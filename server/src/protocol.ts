@@ -137,7 +137,11 @@ export interface Requests {
   "npukit/exportPatch"(params: PatchRequest): PatchAnswer;
   /** Gives Markdown. */
   "npukit/patchStatus"(params: WithProgress & Required<Checkouts>): string;
-  "npukit/draftPullRequest"(params: { checkout: string; base: string | undefined }): { text: string; note: string };
+  "npukit/draftPullRequest"(params: { checkout: string; base: string | undefined }): {
+    text: string;
+    note: string;
+    blankMark: string;
+  };
 
   /** Gives the URIs of the workspace's files that seem to hold tests. */
   "npukit/testFiles"(params: object): string[];

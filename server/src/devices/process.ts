@@ -51,9 +51,7 @@ export function speaksOfTransfer({ text }: Module, { start, end }: Node): boolea
 export function stepsUnder(root: Node, module: Module): Step[] {
   const enter = (node: Node): boolean =>
     node.kind === "function" ? speaksOfTransfer(module, node) : !neverRunsOnImport(node);
-  return descendants(root, enter)
-    .filter(({ kind }) => kind === "import" || kind === "call" || kind === "assignment")
-    .flatMap(stepsAt);
+  return descendants(root, enter).flatMap(stepsAt);
 }
 
 const stepsOf = cachedByText((text: string): readonly Step[] => {

@@ -11,8 +11,8 @@ import type {
 import type { Guard, Probe } from "./flow";
 import type { Scope } from "./store";
 
-// Values are made by the functions here and in flags.ts, with no field left out and never by a spread. Each kind then
-// has one layout in V8, so the code that reads them is compiled once.
+// Values are made by the functions here and in flags.ts, with no field left out and, where they are common, not by a
+// spread. Each kind then has one layout in V8, so the code that reads them is seldom compiled again.
 
 /** `cuda` is where the author meant a value to go, on a host that has no such device. */
 export type Place = "cpu" | "npu" | "cuda" | "other";

@@ -46,7 +46,7 @@ export function serveContributions(session: Session, folders: Folders): void {
       `Drafted from the changes since ${commit}. Search for ${blankMark}: ${draft.blanks} to fill in.`,
       `已根据 ${commit} 以来的改动起草。请搜索${blankMark}：还有 ${draft.blanks} 处需要填写。`,
     );
-    return { text: draft.text, note: note[language] };
+    return { text: draft.text, note: note[language], blankMark };
   });
 }
 

@@ -23,6 +23,7 @@ import {
 } from "../python/edits";
 import { lastName } from "../python/walk";
 import type { Edit } from "../text/edits";
+import { groupedBy } from "../text/grouping";
 import { say } from "../text/localized";
 import type { Fix, Problem, Rule, RuleContext } from "./rule";
 import { moveSpan, npuPlacementOf, passCpuCopy } from "./shared/placements";
@@ -113,14 +114,13 @@ function removalFix({ module, flow }: RuleContext, at: Placement, safe: boolean)
 }
 
 function reachingMoves(context: RuleContext): Problem[] {
-  const sinksByMove = new Map<Node, { readonly at: Placement; readonly call: CallEvent; readonly sink: Argument }[]>();
+  const sinks: { readonly at: Placement; readonly call: CallEvent; readonly sink: Argument }[] = [];
   for (const call of context.flow.calls) {
     const sink = batchSizesOf(call);
     const at = npuPlacementOf(sink);
-    if (sink && at && call.site.reach === "live")
-      sinksByMove.set(at.by, [...(sinksByMove.get(at.by) ?? []), { at, call, sink }]);
+    if (sink && at && call.site.reach === "live") sinks.push({ at, call, sink });
   }
-  return [...sinksByMove].flatMap(([move, all]) => {
+  return [...groupedBy(sinks, ({ at }) => at.by)].flatMap(([move, all]) => {
     const uses = all.filter(({ call }) => wouldFail(call.site, "ValueError"));
     const [first] = uses;
     if (!first) return [];
@@ -192,8 +192,8 @@ export const batchSizesOnNpu: Rule = {
   severity: "error",
   summary: say("PackedSequence's batch_sizes must stay on the CPU.", "PackedSequence 的 batch_sizes 必须留在 CPU 上。"),
   cues: [deviceCues],
-  check: (context): Problem[] =>
-    /batch_sizes|PackedSequence|pack_/.test(context.module.text)
-      ? [...reachingMoves(context), ...unusedMoves(context)]
-      : [],
+  check: (context): Problem[] => [
+    ...reachingMoves(context),
+    ...(context.module.text.includes("batch_sizes") ? unusedMoves(context) : []),
+  ],
 };

@@ -1,5 +1,6 @@
 import { diffArrays } from "diff";
 import type { Finding } from "../engine/finding";
+import { groupedBy } from "../text/grouping";
 import { Lines } from "../text/lines";
 
 export interface Checked {
@@ -32,8 +33,7 @@ export function newFindings(before: Checked, after: Checked): Finding[] {
   let old = locate(before, oldPlaces);
   let fresh = locate(after, newPlaces);
   for (const identity of identities) {
-    const unclaimed = new Map<string, Located[]>();
-    for (const each of old) unclaimed.set(identity(each), [...(unclaimed.get(identity(each)) ?? []), each]);
+    const unclaimed: Map<string, Located[]> = groupedBy(old, identity);
     fresh = fresh.filter((each) => !unclaimed.get(identity(each))?.shift());
     old = [...unclaimed.values()].flat();
   }

@@ -133,8 +133,8 @@ function methodPath({ paths }: Machine, receiver: Value, method: string): string
     return tensorOnlyMethods.test(method) && receiver.kind !== "class"
       ? paths.member(tensorOwners.tensor, method)
       : undefined;
-  if (receiver.isModule && (isMove(method) || method === "to_empty")) return `torch.nn.Module.${method}`;
+  if (receiver.isModule && (isMove(method) || method === "to_empty")) return paths.member("torch.nn.Module", method);
   const { of } = receiver;
-  if (tensorOnlyMethods.test(method) && mayBeTorchObject(of)) return `torch.Tensor.${method}`;
+  if (tensorOnlyMethods.test(method) && mayBeTorchObject(of)) return paths.member(tensorOwners.tensor, method);
   return typeof of === "string" ? paths.member(of, method) : undefined;
 }

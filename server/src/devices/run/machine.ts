@@ -189,14 +189,7 @@ export class Machine {
 
   /** Continues from the paths that did not leave, and gives the value that they came to. */
   merge(paths: readonly Path[]): Value {
-    const going = paths.filter(goesOn);
-    const only = going.length === 1 ? going[0] : undefined;
-    if (only?.site !== this.site) return this.mergeSites(paths, going);
-    this.store.setAll(only.changes);
-    return only.value;
-  }
-
-  private mergeSites(paths: readonly Path[], going: readonly Path[]): Value {
+    const going = paths.filter((path) => !path.exit);
     const open = going.filter(({ site }) => site.guard === this.site.guard && site.reach === this.site.reach);
     const main = open.length > 0 ? open : going;
     const [first] = main;
@@ -237,10 +230,6 @@ export class Machine {
   before(key: Key): Value | undefined {
     return this.store.get(key) ?? (key instanceof Slot ? undefined : key);
   }
-}
-
-function goesOn(path: Path): boolean {
-  return !path.exit;
 }
 
 /** Sites are shared for as long as nothing in them changes. */

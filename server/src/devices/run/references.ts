@@ -16,7 +16,7 @@ const rnnNames = /^(PackedSequence|(un)?pa(ck|d)_\w*sequence)$/;
 export function unboundName(machine: Machine, node: Name): Value {
   const { id } = node;
   if (builtins.test(id)) return reference(machine.paths.member("builtins", id), node);
-  if (machine.starImports.length === 0) return unknown;
+
   const module = machine.starImports.findLast((from) => {
     const path = `${from}.${id}`;
     return from === rnn

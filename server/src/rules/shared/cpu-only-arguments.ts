@@ -2,14 +2,12 @@ import { flagOf } from "../../devices/flags";
 import { type Argument, argumentAt, type CallEvent } from "../../devices/flow";
 import { type CpuOnlyParameter, cpuOnlyParameters } from "../../facts/cpu-only";
 
-const anyCallee = new RegExp(cpuOnlyParameters.map(({ callee }) => callee.source).join("|"));
-
 /** The arguments of a call that must be on the CPU, and the row of the table that says so. */
 export function cpuOnlyArguments(
   call: CallEvent,
 ): { readonly parameter: CpuOnlyParameter; readonly given: readonly Argument[] } | undefined {
   const { path } = call;
-  const parameter = path && anyCallee.test(path) && cpuOnlyParameters.find(({ callee }) => callee.test(path));
+  const parameter = path && cpuOnlyParameters.find(({ callee }) => callee.test(path));
   if (!parameter) return undefined;
   const { position, keyword, unless } = parameter;
   const lifted = unless === undefined ? undefined : call.keywords.get(unless);
