@@ -4,9 +4,21 @@ import path from "node:path";
 import { globbySync } from "globby";
 
 /** A folder of server/src may import those before it. The two front ends share the last place. */
-const layers = ["text", "python", "facts", "devices", "rules", "engine", "authoring", "workspace", "lsp", "cli"];
+const layers = [
+  "text",
+  "syntax",
+  "semantic",
+  "facts",
+  "analysis",
+  "fixes",
+  "rules",
+  "engine",
+  "workspace",
+  "features",
+  "lsp",
+  "cli",
+];
 const frontEnds = ["lsp", "cli"];
-const lastPureLayer = layers.indexOf("authoring");
 
 /** What Node offers that touches nothing outside the process. */
 const pureBuiltins = /^(node:)?(path(\/posix)?|crypto|util)$/;
@@ -17,6 +29,13 @@ const specifiers = /^(?:import|export)\s[^;"`]*?\bfrom "([^"]+)"|^import "([^"]+
 
 function layerOf(file: string): string | undefined {
   return /^server\/src\/([^/]+)\//.exec(file)?.[1];
+}
+
+/** The layers above workspace/, and all of a feature but its io/ folder. */
+function isPure(file: string): boolean {
+  const layer = layerOf(file);
+  if (layer === "features") return !file.includes("/io/");
+  return layer !== undefined && layers.indexOf(layer) < layers.indexOf("workspace");
 }
 
 function isRule(file: string): boolean {
@@ -39,6 +58,7 @@ function faultOfFileImport(file: string, target: string): string | undefined {
   if (from === undefined) return undefined;
   if (from !== to && frontEnds.includes(from) && frontEnds.includes(to)) return "the front ends share nothing directly";
   if (layers.indexOf(to) > layers.indexOf(from)) return `${from}/ comes before ${to}/`;
+  if (isPure(file) && !isPure(target)) return "a feature's core does no I/O; that goes in its io/ folder";
   const usesRule =
     from === "rules" && file !== "server/src/rules/registry" && (isRule(target) || target.endsWith("/registry"));
   return usesRule ? "only the registry imports a rule; shared code goes in rules/shared/" : undefined;
@@ -46,11 +66,11 @@ function faultOfFileImport(file: string, target: string): string | undefined {
 
 function faultOfPackageImport(file: string, name: string): string | undefined {
   const layer = layerOf(file);
-  if (name.includes("tree-sitter") && layer !== "python") return "only python/ touches tree-sitter";
+  if (name.includes("tree-sitter") && layer !== "syntax") return "only syntax/ touches tree-sitter";
   if (/^vscode($|-languageclient)/.test(name) && !file.startsWith("client/")) return "only the client runs in VS Code";
   if (name.startsWith("vscode-languageserver") && layer && layer !== "lsp") return "only lsp/ speaks LSP";
   const doesIo = ioPackages.test(name) || (isBuiltin(name) && !pureBuiltins.test(name));
-  return doesIo && layer && layers.indexOf(layer) <= lastPureLayer ? `${layer}/ does no I/O` : undefined;
+  return doesIo && isPure(file) ? `${layer}/ does no I/O` : undefined;
 }
 
 function faultsIn(root: string, source: string): string[] {

@@ -9,7 +9,7 @@ SEEDS = 4
 
 
 def sample(dtype: torch.dtype) -> torch.Tensor:
-    """Must match `sampleTensor` in server/src/authoring/scaffold/tensors.ts."""
+    """Must match `sampleTensor` in server/src/features/scaffold/tensors.ts."""
     return make_tensor(4, 4, dtype=dtype, device="cpu", low=-3, high=3, exclude_zero=True)
 
 

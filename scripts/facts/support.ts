@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { ownEntry, type TableEntry } from "../../server/src/authoring/api/table-page";
 import type { SupportEntry, SupportTables } from "../../server/src/facts/support";
-import { type CheckoutRelease, tablesFolder, tablesIn } from "../../server/src/workspace/api/checkout";
+import { type CheckoutRelease, tablesFolder, tablesIn } from "../../server/src/features/api/io/checkout";
+import { ownEntry, type TableEntry } from "../../server/src/features/api/table-page";
 
 const repository = "https://gitcode.com/Ascend/pytorch";
 const credit = "Facts extracted from the native API support lists of Ascend/pytorch, by Huawei, under CC BY 4.0.";

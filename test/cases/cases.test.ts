@@ -3,9 +3,9 @@ import path from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { check } from "../../server/src/engine/check";
 import { fixSafely } from "../../server/src/engine/fix";
-import { migrate } from "../../server/src/engine/migrate";
 import { defaultSettings } from "../../server/src/engine/settings";
-import { loadParser } from "../../server/src/python/parser";
+import { migrate } from "../../server/src/features/migrate/migrate";
+import { loadParser } from "../../server/src/syntax/parser";
 import { applyEdits } from "../../server/src/text/edits";
 import { Lines } from "../../server/src/text/lines";
 

@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from "vitest";
 import { deviceAt, deviceHints } from "../../server/src/engine/devices";
 import { defaultSettings } from "../../server/src/engine/settings";
-import { loadParser } from "../../server/src/python/parser";
+import { loadParser } from "../../server/src/syntax/parser";
 
 beforeAll(() => loadParser("dist"));
 

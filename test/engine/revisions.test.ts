@@ -2,7 +2,7 @@ import { beforeAll, expect, test } from "vitest";
 import { analyze, carryOver } from "../../server/src/engine/analysis";
 import { check } from "../../server/src/engine/check";
 import { defaultSettings } from "../../server/src/engine/settings";
-import { loadParser } from "../../server/src/python/parser";
+import { loadParser } from "../../server/src/syntax/parser";
 import { applyEdits } from "../../server/src/text/edits";
 
 beforeAll(() => loadParser("dist"));

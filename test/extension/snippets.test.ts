@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import { check } from "../../server/src/engine/check";
 import { defaultSettings } from "../../server/src/engine/settings";
-import { loadParser, parseRaw } from "../../server/src/python/parser";
+import { loadParser, parseRaw } from "../../server/src/syntax/parser";
 import { expansions, snippetFiles } from "../support/snippets";
 
 const rulesIn = (text: string, settings = defaultSettings) =>

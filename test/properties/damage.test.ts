@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { check } from "../../server/src/engine/check";
-import { loadParser } from "../../server/src/python/parser";
+import { loadParser } from "../../server/src/syntax/parser";
 import { repository } from "../support/cli";
 import { Random } from "../support/random";
 import { allRules, everyFix, mutated, seeds } from "../support/seeds";

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { check } from "../../server/src/engine/check";
-import { loadParser, parseRaw } from "../../server/src/python/parser";
+import { loadParser, parseRaw } from "../../server/src/syntax/parser";
 import { repository } from "../support/cli";
 import { allRules, everyFix, rewriters, seeds } from "../support/seeds";
 

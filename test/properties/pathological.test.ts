@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from "vitest";
 import { check } from "../../server/src/engine/check";
 import { defaultSettings } from "../../server/src/engine/settings";
-import { loadParser } from "../../server/src/python/parser";
+import { loadParser } from "../../server/src/syntax/parser";
 import { UserError } from "../../server/src/text/localized";
 import { repository } from "../support/cli";
 import { pathological } from "../support/pathological";

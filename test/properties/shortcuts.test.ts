@@ -1,20 +1,20 @@
 import { beforeAll, describe, expect, test, vi } from "vitest";
-import { Trace } from "../../server/src/devices/trace";
+import { Trace } from "../../server/src/analysis/trace";
 import { analyze, carryOver } from "../../server/src/engine/analysis";
 import { findProblems } from "../../server/src/engine/problems";
 import { rulesFor } from "../../server/src/engine/selection";
 import { defaultSettings } from "../../server/src/engine/settings";
-import { editsFor } from "../../server/src/python/changes";
-import { parseModule } from "../../server/src/python/module";
-import { loadParser } from "../../server/src/python/parser";
-import { descendants } from "../../server/src/python/walk";
+import { editsFor } from "../../server/src/syntax/changes";
+import { parseModule } from "../../server/src/syntax/module";
+import { loadParser } from "../../server/src/syntax/parser";
+import { descendants } from "../../server/src/syntax/walk";
 import { repository } from "../support/cli";
 import { Random } from "../support/random";
 import { mutated, seeds } from "../support/seeds";
 
 const shapes = vi.hoisted(() => ({ areOn: true }));
 
-vi.mock("../../server/src/python/shape", async (original) => {
+vi.mock("../../server/src/syntax/shape", async (original) => {
   const real = await original();
   return { ...real, shapeOf: (...args) => (shapes.areOn ? real.shapeOf(...args) : undefined) };
 });

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from "vitest";
-import { engineReady } from "../../server/src/workspace/check";
+import { engineReady } from "../../server/src/features/check/io/check";
 import { inPytestFunction, inTestCase, probe } from "./probe";
 
 beforeAll(engineReady);

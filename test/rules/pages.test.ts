@@ -3,10 +3,10 @@ import path from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { check } from "../../server/src/engine/check";
 import { defaultSettings } from "../../server/src/engine/settings";
+import { unsupportedApis } from "../../server/src/features/api/io/tables";
+import { engineReady } from "../../server/src/features/check/io/check";
 import { rules } from "../../server/src/rules/registry";
 import { applyEdits } from "../../server/src/text/edits";
-import { unsupportedApis } from "../../server/src/workspace/api/tables";
-import { engineReady } from "../../server/src/workspace/check";
 import { pageFolders, pageOf } from "../support/rule-pages";
 
 beforeAll(engineReady);

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import type { SourceFile } from "../../server/src/devices/neighbours";
+import type { SourceFile } from "../../server/src/analysis/neighbours";
 import { check } from "../../server/src/engine/check";
 import { defaultSettings } from "../../server/src/engine/settings";
 import { applyEdits } from "../../server/src/text/edits";

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from "vitest";
-import { engineReady } from "../../server/src/workspace/check";
+import { engineReady } from "../../server/src/features/check/io/check";
 import { sourceAt } from "../../server/src/workspace/files/neighbours";
 import { Folder } from "../support/cli";
 import { probe } from "./probe";

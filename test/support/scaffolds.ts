@@ -1,7 +1,7 @@
 import fc from "fast-check";
-import { scaffold } from "../../server/src/authoring/scaffold/file";
+import { shippedCatalog } from "../../server/src/features/api/io/tables";
+import { scaffold } from "../../server/src/features/scaffold/file";
 import { UserError } from "../../server/src/text/localized";
-import { shippedCatalog } from "../../server/src/workspace/api/tables";
 
 export const catalog = shippedCatalog();
 

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { applyHunks } from "../../server/src/authoring/patch/apply";
-import { faultsOf } from "../../server/src/authoring/patch/faults";
-import { parsePatch } from "../../server/src/authoring/patch/parse";
-import { exportPatch } from "../../server/src/workspace/patch/export";
+import { applyHunks } from "../../server/src/features/patch/apply";
+import { faultsOf } from "../../server/src/features/patch/faults";
+import { exportPatch } from "../../server/src/features/patch/io/export";
+import { parsePatch } from "../../server/src/features/patch/parse";
 import { Folder } from "../support/cli";
 import { damage, patchOf, place, target, versions } from "../support/patches";
 

@@ -4,9 +4,9 @@ import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { loadParser } from "../../server/src/python/parser";
-import { keptLogs } from "../../server/src/workspace/run/logs";
-import { type NamedEnvironment, runTests } from "../../server/src/workspace/run/run";
+import { keptLogs } from "../../server/src/features/run/io/logs";
+import { type NamedEnvironment, runTests } from "../../server/src/features/run/io/run";
+import { loadParser } from "../../server/src/syntax/parser";
 import { Folder } from "../support/cli";
 import { hangingTest, isRunning, pidsIn } from "../support/processes";
 

@@ -1,6 +1,6 @@
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { loadParser } from "../../server/src/python/parser";
+import { loadParser } from "../../server/src/syntax/parser";
 import { repository } from "../support/cli";
 import { Random } from "../support/random";
 import { everyFix, mutated, seeds } from "../support/seeds";

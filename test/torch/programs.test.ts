@@ -5,7 +5,7 @@ import { beforeAll, expect, test } from "vitest";
 import { check } from "../../server/src/engine/check";
 import { fixSafely } from "../../server/src/engine/fix";
 import { defaultSettings } from "../../server/src/engine/settings";
-import { loadParser } from "../../server/src/python/parser";
+import { loadParser } from "../../server/src/syntax/parser";
 import { Lines } from "../../server/src/text/lines";
 import { repository } from "../support/cli";
 import { deviceProgram } from "../support/programs/program";

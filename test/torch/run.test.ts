@@ -1,8 +1,8 @@
 import { chmodSync } from "node:fs";
 import { join } from "shlex";
 import { beforeAll, expect, test } from "vitest";
-import { loadParser } from "../../server/src/python/parser";
-import { type RunOptions, runTests } from "../../server/src/workspace/run/run";
+import { type RunOptions, runTests } from "../../server/src/features/run/io/run";
+import { loadParser } from "../../server/src/syntax/parser";
 import { Folder } from "../support/cli";
 import { python, standinRunner } from "../support/standin";
 

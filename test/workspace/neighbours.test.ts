@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
-import { loadParser } from "../../server/src/python/parser";
+import { loadParser } from "../../server/src/syntax/parser";
 import { sourceAt } from "../../server/src/workspace/files/neighbours";
 import { disk, diskForOnePass } from "../../server/src/workspace/files/tree";
 import { Folder, repository } from "../support/cli";

@@ -1,8 +1,8 @@
 import { chmodSync, mkdirSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { patchFilesIn } from "../../server/src/features/patch/io/store";
 import { configIn } from "../../server/src/workspace/config/load";
 import { readSource } from "../../server/src/workspace/files/read";
-import { patchFilesIn } from "../../server/src/workspace/patch/store";
 import { testFilesIn } from "../../server/src/workspace/search";
 import { connect } from "../lsp/client";
 import { Folder } from "../support/cli";

@@ -1,10 +1,10 @@
-import type { SourceFile } from "../devices/neighbours";
+import type { SourceFile } from "../analysis/neighbours";
 import { isTestName } from "../facts/test-framework";
-import { outerFunctions } from "../python/walk";
-import { wordPattern } from "../python/words";
 import { cpuTests } from "../rules/shared/cpu-tests";
 import { planTensorMove, tensorMoveTitle } from "../rules/shared/tensor-move";
 import { transferImportChanges } from "../rules/shared/transfer-import";
+import { outerFunctions } from "../syntax/walk";
+import { wordPattern } from "../syntax/words";
 import { type Edit, normalize } from "../text/edits";
 import { type Localized, say } from "../text/localized";
 import { analyze } from "./analysis";

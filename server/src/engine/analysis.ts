@@ -1,10 +1,10 @@
-import { deviceCues } from "../devices/cues";
-import type { SourceFile } from "../devices/neighbours";
-import { Trace, type TraceOptions } from "../devices/trace";
-import type { FunctionDefinition, Module } from "../python/ast";
-import { parseModule } from "../python/module";
-import { reviseModule } from "../python/revise";
+import { deviceCues } from "../analysis/cues";
+import type { SourceFile } from "../analysis/neighbours";
+import { Trace, type TraceOptions } from "../analysis/trace";
 import type { RuleContext } from "../rules/rule";
+import type { FunctionDefinition, Module } from "../syntax/ast";
+import { parseModule } from "../syntax/module";
+import { reviseModule } from "../syntax/revise";
 import { refuseIfTooLarge } from "./limits";
 import { rulesFor } from "./selection";
 import type { Settings } from "./settings";

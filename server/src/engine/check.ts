@@ -1,7 +1,7 @@
-import type { SourceFile } from "../devices/neighbours";
-import { editsFor } from "../python/changes";
+import type { SourceFile } from "../analysis/neighbours";
 import { unusedSuppression } from "../rules/registry";
 import type { Fix } from "../rules/rule";
+import { editsFor } from "../syntax/changes";
 import type { Edit } from "../text/edits";
 import { Lines } from "../text/lines";
 import { type Localized, say, UserError } from "../text/localized";

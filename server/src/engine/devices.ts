@@ -1,10 +1,10 @@
-import type { Mention } from "../devices/flow";
-import type { SourceFile } from "../devices/neighbours";
-import type { Placement } from "../devices/values";
-import type { Node } from "../python/ast";
-import { nameSpan } from "../python/edits";
-import { wordPattern } from "../python/words";
+import type { Mention } from "../analysis/flow";
+import type { SourceFile } from "../analysis/neighbours";
+import type { Placement } from "../analysis/values";
 import { moveSpan } from "../rules/shared/placements";
+import type { Node } from "../syntax/ast";
+import { nameSpan } from "../syntax/edits";
+import { wordPattern } from "../syntax/words";
 import type { Span } from "../text/edits";
 import { Lines } from "../text/lines";
 import { type Localized, say } from "../text/localized";

@@ -1,4 +1,4 @@
-import type { SourceFile } from "../devices/neighbours";
+import type { SourceFile } from "../analysis/neighbours";
 import type { Fix } from "../rules/rule";
 import { applyEdits } from "../text/edits";
 import { analyze } from "./analysis";

@@ -1,6 +1,6 @@
-import type { Module } from "../python/ast";
-import { type Change, editsFor, isEdit } from "../python/changes";
 import type { Fix } from "../rules/rule";
+import type { Module } from "../syntax/ast";
+import { type Change, editsFor, isEdit } from "../syntax/changes";
 import type { Edit } from "../text/edits";
 
 /** Takes as many of the fixes as fit together. Each goes in whole or not at all, and fixes may share edits. */

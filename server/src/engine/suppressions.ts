@@ -1,9 +1,9 @@
 import { closest, distance } from "fastest-levenshtein";
-import type { Module } from "../python/ast";
-import { insertLineAbove, lineEnd, lineStart, textOf } from "../python/edits";
-import { lineAt } from "../python/outline";
 import { rules, selectors } from "../rules/registry";
 import type { Fix, Problem, Rule } from "../rules/rule";
+import type { Module } from "../syntax/ast";
+import { insertLineAbove, lineEnd, lineStart, textOf } from "../syntax/edits";
+import { lineAt } from "../syntax/outline";
 import { type Edit, insert, replace, type Span } from "../text/edits";
 import { say } from "../text/localized";
 import { isNamedBy } from "./selection";

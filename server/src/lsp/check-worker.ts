@@ -1,8 +1,8 @@
 import type { MessagePort } from "node:worker_threads";
 import type { Diagnostic } from "vscode-languageserver/node";
+import { checkText } from "../features/check/io/check";
 import { Lines } from "../text/lines";
 import { type Language, type Localized, UserError } from "../text/localized";
-import { checkText } from "../workspace/check";
 import { fileError } from "../workspace/files/errors";
 import { readSource } from "../workspace/files/read";
 import { diskForOnePass, type FileTree } from "../workspace/files/tree";

@@ -1,12 +1,12 @@
-import { blankMark } from "../authoring/pr/markdown";
+import { applyPatch, WouldLoseWork } from "../features/patch/io/apply";
+import { exportPatch } from "../features/patch/io/export";
+import { type PatchStatus, patchStateNames, patchStates, statusOfPatches } from "../features/patch/io/status";
+import { draftPullRequest } from "../features/pr/io/draft";
+import { blankMark } from "../features/pr/markdown";
 import type { PatchAnswer, PatchRequest } from "../protocol";
 import { type Language, say } from "../text/localized";
 import { configIn } from "../workspace/config/load";
 import { relativePath } from "../workspace/files/paths";
-import { applyPatch, WouldLoseWork } from "../workspace/patch/apply";
-import { exportPatch } from "../workspace/patch/export";
-import { type PatchStatus, patchStateNames, patchStates, statusOfPatches } from "../workspace/patch/status";
-import { draftPullRequest } from "../workspace/pr/draft";
 import type { Folders } from "./folders";
 import { asMarkdown, markdownTable } from "./markdown";
 import { type Session, signalOf } from "./session";

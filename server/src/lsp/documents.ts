@@ -1,14 +1,14 @@
 import { type TextDocumentChangeEvent, TextDocuments } from "vscode-languageserver/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
-import type { SourceFile } from "../devices/neighbours";
+import type { SourceFile } from "../analysis/neighbours";
 import { carryOver } from "../engine/analysis";
 import { check, type Report } from "../engine/check";
 import type { Settings } from "../engine/settings";
+import { checkText, isPatch, settingsOf } from "../features/check/io/check";
 import type { DocumentEdit } from "../protocol";
 import type { Edit } from "../text/edits";
 import { Lines } from "../text/lines";
 import { say, UserError } from "../text/localized";
-import { checkText, isPatch, settingsOf } from "../workspace/check";
 import type { Config } from "../workspace/config/config";
 import { isSearched } from "../workspace/files/find";
 import { sourceAt } from "../workspace/files/neighbours";

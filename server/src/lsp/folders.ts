@@ -4,12 +4,12 @@ import {
   type InitializeParams,
   type WorkspaceFoldersChangeEvent,
 } from "vscode-languageserver/node";
+import { checkoutFor } from "../features/api/io/checkout";
+import { checkoutAround } from "../features/patch/io/store";
 import type { Checkouts } from "../protocol";
-import { checkoutFor } from "../workspace/api/checkout";
 import type { Config, ConfigLayer } from "../workspace/config/config";
 import { configIn, editorLayer } from "../workspace/config/load";
 import { isInside } from "../workspace/files/paths";
-import { checkoutAround } from "../workspace/patch/store";
 import { type ConfiguredFile, testFilesIn } from "../workspace/search";
 import type { Session } from "./session";
 import { pathOf, uriOf } from "./uris";

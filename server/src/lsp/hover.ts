@@ -1,6 +1,6 @@
 import { type Hover, type InlayHint, InlayHintKind, MarkupKind } from "vscode-languageserver/node";
 import { deviceAt, deviceHints } from "../engine/devices";
-import { apiHover } from "../workspace/api/hover";
+import { apiHover } from "../features/api/io/hover";
 import type { Documents } from "./documents";
 import type { Folders } from "./folders";
 import { offsetOf, rangeOf, spanOf } from "./ranges";

@@ -1,5 +1,5 @@
 import { moveTensorsAt, transferImportEdits } from "../engine/actions";
-import { migrate } from "../engine/migrate";
+import { migrate } from "../features/migrate/migrate";
 import { rules } from "../rules/registry";
 import { Lines } from "../text/lines";
 import { say, UserError } from "../text/localized";

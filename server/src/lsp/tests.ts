@@ -1,14 +1,14 @@
 import { setImmediate } from "node:timers/promises";
-import { discoverTests } from "../authoring/run/discover";
+import { engineReady, isPatch } from "../features/check/io/check";
+import { discoverTests } from "../features/run/discover";
+import { environmentsOf } from "../features/run/io/run";
 import type { TestClassNode } from "../protocol";
-import { parseModule } from "../python/module";
+import { parseModule } from "../syntax/module";
 import { Lines } from "../text/lines";
 import { UserError } from "../text/localized";
-import { engineReady, isPatch } from "../workspace/check";
 import { isSearched } from "../workspace/files/find";
 import { readSource } from "../workspace/files/read";
 import { orNothing } from "../workspace/files/tree";
-import { environmentsOf } from "../workspace/run/run";
 import type { Documents } from "./documents";
 import type { Folders } from "./folders";
 import { rangeOf } from "./ranges";

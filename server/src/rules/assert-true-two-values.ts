@@ -1,9 +1,9 @@
-import { isDtype } from "../devices/device-names";
-import type { Argument, CallEvent } from "../devices/flow";
-import { optionsOf, wholeText } from "../devices/values";
-import type { Expression, Module } from "../python/ast";
-import { nameSpan, textOf } from "../python/edits";
-import { descendants, dottedName, enclosing, lastName, literalText } from "../python/walk";
+import { isDtype } from "../analysis/device-names";
+import type { Argument, CallEvent } from "../analysis/flow";
+import { optionsOf, wholeText } from "../analysis/values";
+import type { Expression, Module } from "../syntax/ast";
+import { nameSpan, textOf } from "../syntax/edits";
+import { descendants, dottedName, enclosing, lastName, literalText } from "../syntax/walk";
 import { replace } from "../text/edits";
 import { say } from "../text/localized";
 import type { Fix, Problem, Rule } from "./rule";

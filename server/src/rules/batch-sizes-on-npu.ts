@@ -1,5 +1,5 @@
-import { deviceCues } from "../devices/cues";
-import { isDtype } from "../devices/device-names";
+import { deviceCues } from "../analysis/cues";
+import { isDtype } from "../analysis/device-names";
 import {
   type Argument,
   allArguments,
@@ -8,10 +8,10 @@ import {
   type Flow,
   tolerates,
   wouldFail,
-} from "../devices/flow";
-import { contentsOf, type Placement, tensorOf, type Value } from "../devices/values";
+} from "../analysis/flow";
+import { contentsOf, type Placement, tensorOf, type Value } from "../analysis/values";
 import { factories, packedSequence } from "../facts/operations";
-import type { Call, Expression, Module, Node } from "../python/ast";
+import type { Call, Expression, Module, Node } from "../syntax/ast";
 import {
   addKeyword,
   dropMethodCall,
@@ -20,8 +20,8 @@ import {
   removeArgument,
   removeStatement,
   textOf,
-} from "../python/edits";
-import { lastName } from "../python/walk";
+} from "../syntax/edits";
+import { lastName } from "../syntax/walk";
 import type { Edit } from "../text/edits";
 import { groupedBy } from "../text/grouping";
 import { say } from "../text/localized";

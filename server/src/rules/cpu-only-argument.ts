@@ -1,11 +1,11 @@
-import { deviceCues } from "../devices/cues";
-import { type CallEvent, isMocked, takesNpuValue, wouldFail } from "../devices/flow";
-import { elementOf } from "../devices/join";
-import { placeOf, tensorOf } from "../devices/values";
+import { deviceCues } from "../analysis/cues";
+import { type CallEvent, isMocked, takesNpuValue, wouldFail } from "../analysis/flow";
+import { elementOf } from "../analysis/join";
+import { placeOf, tensorOf } from "../analysis/values";
 import { legacyTensorType } from "../facts/operations";
-import type { Module } from "../python/ast";
-import { dropMethodCall } from "../python/edits";
-import { lastName } from "../python/walk";
+import type { Module } from "../syntax/ast";
+import { dropMethodCall } from "../syntax/edits";
+import { lastName } from "../syntax/walk";
 import { say } from "../text/localized";
 import type { Fix, Problem, Rule } from "./rule";
 import { cpuOnlyArguments } from "./shared/cpu-only-arguments";

@@ -1,8 +1,8 @@
-import { deviceCues } from "../devices/cues";
-import { pathOf } from "../devices/values";
+import { deviceCues } from "../analysis/cues";
+import { pathOf } from "../analysis/values";
 import { commonDeviceType, dtypesIfCuda, dtypesIfNpu } from "../facts/test-framework";
-import type { Change } from "../python/changes";
-import { enclosing, lastName } from "../python/walk";
+import type { Change } from "../syntax/changes";
+import { enclosing, lastName } from "../syntax/walk";
 import { say } from "../text/localized";
 import type { Problem, Rule, RuleContext } from "./rule";
 import { cudaFaults, cudaUses, expectsFailure } from "./shared/cuda-uses";

@@ -1,4 +1,4 @@
-import { deviceCues } from "../devices/cues";
+import { deviceCues } from "../analysis/cues";
 import { analogueOf, isSilentWithoutCuda } from "../facts/cuda-names";
 import { type Localized, say, sentences } from "../text/localized";
 import type { Problem, Rule } from "./rule";

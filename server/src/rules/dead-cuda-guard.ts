@@ -1,5 +1,5 @@
-import { deviceCues } from "../devices/cues";
-import type { Guard, Probe } from "../devices/flow";
+import { deviceCues } from "../analysis/cues";
+import type { Guard, Probe } from "../analysis/flow";
 import { contains } from "../text/edits";
 import { type Localized, say, sentences } from "../text/localized";
 import type { Fix, Problem, Rule } from "./rule";

@@ -1,8 +1,8 @@
-import type { CallEvent, Flow, Site } from "../devices/flow";
-import { tensorOf } from "../devices/values";
-import type { Expression, ExpressionStatement, Node } from "../python/ast";
-import { appendCall, standsAlone, textOf } from "../python/edits";
-import { callOf, enclosing, lastName } from "../python/walk";
+import type { CallEvent, Flow, Site } from "../analysis/flow";
+import { tensorOf } from "../analysis/values";
+import type { Expression, ExpressionStatement, Node } from "../syntax/ast";
+import { appendCall, standsAlone, textOf } from "../syntax/edits";
+import { callOf, enclosing, lastName } from "../syntax/walk";
 import { type Edit, insert } from "../text/edits";
 import { say } from "../text/localized";
 import type { Fix, Problem, Rule, RuleContext } from "./rule";

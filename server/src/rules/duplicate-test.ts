@@ -1,8 +1,8 @@
 import { isTestName } from "../facts/test-framework";
-import type { ClassDefinition, FunctionDefinition, Module, Node, Statement } from "../python/ast";
-import { textOf } from "../python/edits";
-import { blocksOf, lastName, outerFunctions } from "../python/walk";
-import { wordPattern } from "../python/words";
+import type { ClassDefinition, FunctionDefinition, Module, Node, Statement } from "../syntax/ast";
+import { textOf } from "../syntax/edits";
+import { blocksOf, lastName, outerFunctions } from "../syntax/walk";
+import { wordPattern } from "../syntax/words";
 import { replace } from "../text/edits";
 import { say } from "../text/localized";
 import type { Fix, Problem, Rule } from "./rule";

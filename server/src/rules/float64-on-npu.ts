@@ -1,8 +1,8 @@
-import { deviceCues } from "../devices/cues";
-import { allArguments, type CallEvent } from "../devices/flow";
-import { pathOf, tensorOf } from "../devices/values";
-import type { Node } from "../python/ast";
-import { nameSpan } from "../python/edits";
+import { deviceCues } from "../analysis/cues";
+import { allArguments, type CallEvent } from "../analysis/flow";
+import { pathOf, tensorOf } from "../analysis/values";
+import type { Node } from "../syntax/ast";
+import { nameSpan } from "../syntax/edits";
 import { replace, type Span } from "../text/edits";
 import { say } from "../text/localized";
 import type { Fix, Problem, Rule } from "./rule";

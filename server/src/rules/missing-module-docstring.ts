@@ -1,5 +1,5 @@
-import { lineEnd } from "../python/edits";
-import { docstringOf } from "../python/walk";
+import { lineEnd } from "../syntax/edits";
+import { docstringOf } from "../syntax/walk";
 import { say } from "../text/localized";
 import type { Problem, Rule } from "./rule";
 

@@ -1,9 +1,9 @@
-import { deviceCues } from "../devices/cues";
-import { type Argument, type LayerCall, takesNpuValue, wouldFail } from "../devices/flow";
-import { holdsNpuValue, type Placement, type Tensor, tensorOf } from "../devices/values";
-import type { Node } from "../python/ast";
-import { appendCall, textOf } from "../python/edits";
-import { lastName } from "../python/walk";
+import { deviceCues } from "../analysis/cues";
+import { type Argument, type LayerCall, takesNpuValue, wouldFail } from "../analysis/flow";
+import { holdsNpuValue, type Placement, type Tensor, tensorOf } from "../analysis/values";
+import type { Node } from "../syntax/ast";
+import { appendCall, textOf } from "../syntax/edits";
+import { lastName } from "../syntax/walk";
 import { type Localized, say } from "../text/localized";
 import type { Fix, Problem, Rule, RuleContext } from "./rule";
 import { itemsOf, type Meeting, meetingsIn } from "./shared/operands";

@@ -1,5 +1,5 @@
-import { removeStatement } from "../python/edits";
-import { descendants, docstringOf, lastName } from "../python/walk";
+import { removeStatement } from "../syntax/edits";
+import { descendants, docstringOf, lastName } from "../syntax/walk";
 import { say } from "../text/localized";
 import type { Problem, Rule } from "./rule";
 

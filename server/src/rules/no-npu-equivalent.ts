@@ -1,7 +1,7 @@
-import { deviceCues } from "../devices/cues";
-import { isMocked, wouldFail } from "../devices/flow";
+import { deviceCues } from "../analysis/cues";
+import { isMocked, wouldFail } from "../analysis/flow";
 import { analogueOf, isNpuPath, missingNpuName, nearNpuName } from "../facts/cuda-names";
-import { pathImported } from "../python/imports";
+import { pathImported } from "../syntax/imports";
 import { type Localized, say, sentences } from "../text/localized";
 import type { Fix, Problem, Rule, RuleContext } from "./rule";
 import { cudaFaults } from "./shared/cuda-uses";

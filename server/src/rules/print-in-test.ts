@@ -1,6 +1,6 @@
-import type { Call } from "../python/ast";
-import { removeStatement, textOf } from "../python/edits";
-import { dottedName, enclosing } from "../python/walk";
+import type { Call } from "../syntax/ast";
+import { removeStatement, textOf } from "../syntax/edits";
+import { dottedName, enclosing } from "../syntax/walk";
 import { say } from "../text/localized";
 import type { Fix, Problem, Rule, RuleContext } from "./rule";
 import { nodesOfTests } from "./shared/test-cases";

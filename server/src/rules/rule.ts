@@ -1,7 +1,7 @@
-import type { Flow } from "../devices/flow";
-import type { Neighbours } from "../devices/neighbours";
-import type { Module } from "../python/ast";
-import type { Change } from "../python/changes";
+import type { Flow } from "../analysis/flow";
+import type { Neighbours } from "../analysis/neighbours";
+import type { Module } from "../syntax/ast";
+import type { Change } from "../syntax/changes";
 import type { Span } from "../text/edits";
 import type { Localized } from "../text/localized";
 

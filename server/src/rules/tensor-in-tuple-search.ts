@@ -1,7 +1,7 @@
-import { type Argument, type Site, wouldFail } from "../devices/flow";
-import { numberOf, tensorOf } from "../devices/values";
-import type { Node } from "../python/ast";
-import { lastName } from "../python/walk";
+import { type Argument, type Site, wouldFail } from "../analysis/flow";
+import { numberOf, tensorOf } from "../analysis/values";
+import type { Node } from "../syntax/ast";
+import { lastName } from "../syntax/walk";
 import { say } from "../text/localized";
 import type { Problem, Rule } from "./rule";
 

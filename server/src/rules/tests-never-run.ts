@@ -1,10 +1,10 @@
-import type { TestClass } from "../devices/flow";
+import type { TestClass } from "../analysis/flow";
 import { commonUtils, testRunners } from "../facts/test-framework";
-import type { Alias, Compound, Module, Node, Statement } from "../python/ast";
-import type { Change } from "../python/changes";
-import { indentationAt, insertStatementAfter, newlineAt, removeArgument, textOf } from "../python/edits";
-import { isMainGuard, modulesOf, nameBound, pathImported } from "../python/imports";
-import { descendants, lastName, literalText, siblingsOf, statementsIn } from "../python/walk";
+import type { Alias, Compound, Module, Node, Statement } from "../syntax/ast";
+import type { Change } from "../syntax/changes";
+import { indentationAt, insertStatementAfter, newlineAt, removeArgument, textOf } from "../syntax/edits";
+import { isMainGuard, modulesOf, nameBound, pathImported } from "../syntax/imports";
+import { descendants, lastName, literalText, siblingsOf, statementsIn } from "../syntax/walk";
 import { type Edit, insert, replace } from "../text/edits";
 import { say } from "../text/localized";
 import type { Fix, Problem, Rule, RuleContext } from "./rule";

@@ -1,7 +1,7 @@
-import { isMocked } from "../devices/flow";
-import { pathOf } from "../devices/values";
+import { isMocked } from "../analysis/flow";
+import { pathOf } from "../analysis/values";
 import { disabledByTransfer, scriptingSwitch } from "../facts/transfer";
-import { insertStatementAfter } from "../python/edits";
+import { insertStatementAfter } from "../syntax/edits";
 import { say } from "../text/localized";
 import type { Fix, Problem, Rule, RuleContext } from "./rule";
 

@@ -1,11 +1,11 @@
-import { deviceCues } from "../devices/cues";
-import { isMocked, type Mention, type Site, wouldFail } from "../devices/flow";
-import { numberOf, pathOf, wholeText } from "../devices/values";
+import { deviceCues } from "../analysis/cues";
+import { isMocked, type Mention, type Site, wouldFail } from "../analysis/flow";
+import { numberOf, pathOf, wholeText } from "../analysis/values";
 import { capabilityVariable, falseOnNpu, noneOnNpu } from "../facts/transfer";
-import type { Node } from "../python/ast";
-import { quoteAt, textOf } from "../python/edits";
-import { environmentSettings } from "../python/environment";
-import { callOf, descendants, lastName, literalText, statementOf } from "../python/walk";
+import type { Node } from "../syntax/ast";
+import { quoteAt, textOf } from "../syntax/edits";
+import { environmentSettings } from "../syntax/environment";
+import { callOf, descendants, lastName, literalText, statementOf } from "../syntax/walk";
 import { insert, replace } from "../text/edits";
 import { say, sentences } from "../text/localized";
 import type { Fix, Problem, Rule, RuleContext } from "./rule";

@@ -1,4 +1,4 @@
-import { deviceCues } from "../devices/cues";
+import { deviceCues } from "../analysis/cues";
 import { cudaSwitches } from "../facts/test-framework";
 import { contains, type Span } from "../text/edits";
 import { say } from "../text/localized";

@@ -1,5 +1,5 @@
-import type { Node } from "../python/ast";
-import { descendants, lastName } from "../python/walk";
+import type { Node } from "../syntax/ast";
+import { descendants, lastName } from "../syntax/walk";
 import { say } from "../text/localized";
 import type { Problem, Rule } from "./rule";
 import { nodesOfTests } from "./shared/test-cases";

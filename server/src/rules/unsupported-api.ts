@@ -1,6 +1,6 @@
-import { isMocked, type Site } from "../devices/flow";
-import { pathOf } from "../devices/values";
-import type { Node } from "../python/ast";
+import { isMocked, type Site } from "../analysis/flow";
+import { pathOf } from "../analysis/values";
+import type { Node } from "../syntax/ast";
 import { say } from "../text/localized";
 import type { Problem, Rule, RuleContext } from "./rule";
 

@@ -1,10 +1,10 @@
-import type { ApiReport } from "../../authoring/api/describe";
-import { wordingOf } from "../../authoring/api/wording";
-import { evidenceOf, searchSummary } from "../../authoring/usage/wording";
-import { checkoutFor } from "../../workspace/api/checkout";
-import type { TestHit, TestSearch } from "../../workspace/api/find-tests";
-import { reportOn } from "../../workspace/api/lookup";
-import { shippedCatalog } from "../../workspace/api/tables";
+import type { ApiReport } from "../../features/api/describe";
+import { checkoutFor } from "../../features/api/io/checkout";
+import { reportOn } from "../../features/api/io/lookup";
+import { shippedCatalog } from "../../features/api/io/tables";
+import { wordingOf } from "../../features/api/wording";
+import type { TestHit, TestSearch } from "../../features/usage/io/find-tests";
+import { evidenceOf, searchSummary } from "../../features/usage/wording";
 import { configIn } from "../../workspace/config/load";
 import { displayPath } from "../../workspace/files/paths";
 import { aligned } from "../report/table";
@@ -21,7 +21,7 @@ export async function api(
   const search =
     options.tests === undefined
       ? undefined
-      : await (await import("../../workspace/api/find-tests")).findTests(found, options.tests, {
+      : await (await import("../../features/usage/io/find-tests")).findTests(found, options.tests, {
           onProgress: progressOn(terminal),
         });
   if (options.format === "json") {

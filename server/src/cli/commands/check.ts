@@ -1,9 +1,9 @@
 import path from "node:path";
 import { fixSafely } from "../../engine/fix";
+import type { Baseline } from "../../features/check/io/baseline";
+import { checkText, isPatch, settingsOf } from "../../features/check/io/check";
 import { selectors } from "../../rules/registry";
 import { say, UserError } from "../../text/localized";
-import type { Baseline } from "../../workspace/baseline";
-import { checkText, isPatch, settingsOf } from "../../workspace/check";
 import { type ConfigLayer, withCommandLine } from "../../workspace/config/config";
 import { decode, encode } from "../../workspace/files/encoding";
 import { internalError } from "../../workspace/files/errors";
@@ -145,6 +145,6 @@ async function pipedInput(paths: readonly string[], options: CheckOptions, termi
 }
 
 async function baselineFor(firstPath: string, ref: string): Promise<Baseline> {
-  const { Baseline } = await import("../../workspace/baseline");
+  const { Baseline } = await import("../../features/check/io/baseline");
   return new Baseline(path.resolve(isFolder(firstPath) ? firstPath : path.dirname(firstPath)), ref);
 }

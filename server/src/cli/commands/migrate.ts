@@ -1,6 +1,6 @@
-import { migrate as migrateText } from "../../engine/migrate";
+import { isPatch, settingsOf } from "../../features/check/io/check";
+import { migrate as migrateText } from "../../features/migrate/migrate";
 import { type Localized, say, sentences, UserError } from "../../text/localized";
-import { isPatch, settingsOf } from "../../workspace/check";
 import { sourceAt } from "../../workspace/files/neighbours";
 import { readSource } from "../../workspace/files/read";
 import { diskForOnePass } from "../../workspace/files/tree";

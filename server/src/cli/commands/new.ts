@@ -1,8 +1,8 @@
 import path from "node:path";
-import { nearNames } from "../../authoring/api/near-names";
+import { shippedCatalog } from "../../features/api/io/tables";
+import { nearNames } from "../../features/api/near-names";
+import { createFile, proposeTest } from "../../features/scaffold/io/new-test";
 import { say } from "../../text/localized";
-import { createFile, proposeTest } from "../../workspace/api/new-test";
-import { shippedCatalog } from "../../workspace/api/tables";
 import { configIn } from "../../workspace/config/load";
 import { displayPath } from "../../workspace/files/paths";
 import type { Terminal } from "../terminal";

@@ -1,10 +1,10 @@
+import { applyPatch, type PatchOutcome, WouldLoseWork } from "../../features/patch/io/apply";
+import { exportPatch } from "../../features/patch/io/export";
+import { type PatchStatus, patchStateNames, patchStates, statusOfPatches } from "../../features/patch/io/status";
+import { checkoutAround } from "../../features/patch/io/store";
 import { say, UserError } from "../../text/localized";
 import { configIn } from "../../workspace/config/load";
 import { displayPath } from "../../workspace/files/paths";
-import { applyPatch, type PatchOutcome, WouldLoseWork } from "../../workspace/patch/apply";
-import { exportPatch } from "../../workspace/patch/export";
-import { type PatchStatus, patchStateNames, patchStates, statusOfPatches } from "../../workspace/patch/status";
-import { checkoutAround } from "../../workspace/patch/store";
 import { widthOf } from "../report/frame";
 import type { Terminal } from "../terminal";
 

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
-import { blankMark } from "../../authoring/pr/markdown";
+import { draftPullRequest } from "../../features/pr/io/draft";
+import { blankMark } from "../../features/pr/markdown";
 import { say } from "../../text/localized";
 import { configIn } from "../../workspace/config/load";
 import { fileError } from "../../workspace/files/errors";
 import { writeAtomically } from "../../workspace/files/write";
-import { draftPullRequest } from "../../workspace/pr/draft";
 import type { Terminal } from "../terminal";
 
 export async function pr({ base, out }: { base?: string; out?: string }, terminal: Terminal): Promise<number> {

@@ -1,9 +1,9 @@
-import { resultTable } from "../../authoring/run/table";
+import { engineReady } from "../../features/check/io/check";
+import { environmentsOf, type RunReport, runTests } from "../../features/run/io/run";
+import { resultTable } from "../../features/run/table";
 import { type Language, say } from "../../text/localized";
-import { engineReady } from "../../workspace/check";
 import { configFor } from "../../workspace/config/load";
 import { displayPath } from "../../workspace/files/paths";
-import { environmentsOf, type RunReport, runTests } from "../../workspace/run/run";
 import { aligned } from "../report/table";
 import type { Terminal } from "../terminal";
 

@@ -1,5 +1,5 @@
-import type { Expression, Module, Statement } from "../../python/ast";
-import { hasComment, textOf } from "../../python/edits";
+import type { Expression, Module, Statement } from "../../syntax/ast";
+import { hasComment, textOf } from "../../syntax/edits";
 import { type Edit, insert, replace } from "../../text/edits";
 import { say } from "../../text/localized";
 import type { Fix } from "../rule";

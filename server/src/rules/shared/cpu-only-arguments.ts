@@ -1,5 +1,5 @@
-import { flagOf } from "../../devices/flags";
-import { type Argument, argumentAt, type CallEvent } from "../../devices/flow";
+import { flagOf } from "../../analysis/flags";
+import { type Argument, argumentAt, type CallEvent } from "../../analysis/flow";
 import { type CpuOnlyParameter, cpuOnlyParameters } from "../../facts/cpu-only";
 
 /** The arguments of a call that must be on the CPU, and the row of the table that says so. */

@@ -1,10 +1,10 @@
-import { deviceWords, setsDefaultDevice } from "../../devices/cues";
-import type { CallEvent, Flow, Mention, Test } from "../../devices/flow";
-import { tensorOf } from "../../devices/values";
+import { deviceWords, setsDefaultDevice } from "../../analysis/cues";
+import type { CallEvent, Flow, Mention, Test } from "../../analysis/flow";
+import { tensorOf } from "../../analysis/values";
 import { factories, legacyTensorType } from "../../facts/operations";
-import type { Node } from "../../python/ast";
-import { textOf } from "../../python/edits";
-import { docstringOf, lastName } from "../../python/walk";
+import type { Node } from "../../syntax/ast";
+import { textOf } from "../../syntax/edits";
+import { docstringOf, lastName } from "../../syntax/walk";
 import { groupedBy } from "../../text/grouping";
 import type { RuleContext } from "../rule";
 import { cpuOnlyArguments } from "./cpu-only-arguments";

@@ -1,5 +1,5 @@
-import type { Flow, Site } from "../../devices/flow";
-import { statementOf } from "../../python/walk";
+import type { Flow, Site } from "../../analysis/flow";
+import { statementOf } from "../../syntax/walk";
 import type { RuleContext } from "../rule";
 import { namesCuda, namesGiven, usesInCall } from "./cuda/in-calls";
 import { usesOfName } from "./cuda/in-names";

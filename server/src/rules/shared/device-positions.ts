@@ -1,7 +1,7 @@
-import { type Argument, type CallEvent, isMocked } from "../../devices/flow";
-import { optionsOf } from "../../devices/values";
+import { type Argument, type CallEvent, isMocked } from "../../analysis/flow";
+import { optionsOf } from "../../analysis/values";
 import { deviceFirst, deviceKeywords, positionalBackend, positionalDevice } from "../../facts/operations";
-import { dottedName } from "../../python/walk";
+import { dottedName } from "../../syntax/walk";
 
 /** Callees that only keep or show what they are given. */
 const recordKeepers =

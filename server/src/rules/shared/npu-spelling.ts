@@ -1,11 +1,11 @@
-import type { Probe } from "../../devices/flow";
-import type { Reference } from "../../devices/values";
+import type { Probe } from "../../analysis/flow";
+import type { Reference } from "../../analysis/values";
 import { isCudaPath, npuTwinOf } from "../../facts/cuda-names";
 import { cudaSwitches, npuIsAvailable, type Spelling } from "../../facts/test-framework";
-import type { Alias, Module, Node, StringLiteral } from "../../python/ast";
-import { type Change, localNameOf } from "../../python/changes";
-import { nameSpan, takesAnyExpression, textOf } from "../../python/edits";
-import { callOf } from "../../python/walk";
+import type { Alias, Module, Node, StringLiteral } from "../../syntax/ast";
+import { type Change, localNameOf } from "../../syntax/changes";
+import { nameSpan, takesAnyExpression, textOf } from "../../syntax/edits";
+import { callOf } from "../../syntax/walk";
 import { contains, replace } from "../../text/edits";
 
 const npuWords: Readonly<Record<string, string>> = { cuda: "npu", nccl: "hccl" };

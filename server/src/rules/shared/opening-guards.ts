@@ -1,5 +1,5 @@
-import type { Flow, Guard, Site } from "../../devices/flow";
-import type { Change } from "../../python/changes";
+import type { Flow, Guard, Site } from "../../analysis/flow";
+import type { Change } from "../../syntax/changes";
 import { contains } from "../../text/edits";
 import type { RuleContext } from "../rule";
 import { rewriteDeviceString } from "./cuda/in-calls";

@@ -1,7 +1,7 @@
-import { flagOf } from "../../devices/flags";
-import type { Argument, CallEvent, Flow, Site } from "../../devices/flow";
+import { flagOf } from "../../analysis/flags";
+import type { Argument, CallEvent, Flow, Site } from "../../analysis/flow";
 import { elementwise, joining, singleDevice } from "../../facts/operations";
-import type { Node } from "../../python/ast";
+import type { Node } from "../../syntax/ast";
 
 /** Values that one operation needs on one device. */
 export interface Meeting {

@@ -1,7 +1,7 @@
-import type { Argument } from "../../devices/flow";
-import { type Placement, tensorOf } from "../../devices/values";
-import type { Node } from "../../python/ast";
-import { appendCall, nameSpan } from "../../python/edits";
+import type { Argument } from "../../analysis/flow";
+import { type Placement, tensorOf } from "../../analysis/values";
+import type { Node } from "../../syntax/ast";
+import { appendCall, nameSpan } from "../../syntax/edits";
 import { contains, type Span } from "../../text/edits";
 import { say } from "../../text/localized";
 import type { Fix, Related } from "../rule";

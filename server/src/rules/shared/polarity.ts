@@ -1,5 +1,5 @@
-import type { Node } from "../../python/ast";
-import { descendants, lastName } from "../../python/walk";
+import type { Node } from "../../syntax/ast";
+import { descendants, lastName } from "../../syntax/walk";
 
 /** What the code around a truth value does with it. */
 export type Polarity = "asserted" | "denied" | "unknown";

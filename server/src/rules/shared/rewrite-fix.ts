@@ -1,4 +1,4 @@
-import type { Guard } from "../../devices/flow";
+import type { Guard } from "../../analysis/flow";
 import { groupedBy } from "../../text/grouping";
 import { type Localized, say } from "../../text/localized";
 import type { Fix, RuleContext } from "../rule";

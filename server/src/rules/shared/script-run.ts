@@ -1,7 +1,7 @@
 import { testRunners } from "../../facts/test-framework";
-import type { Call, Node, Statement } from "../../python/ast";
-import { isMainGuard } from "../../python/imports";
-import { descendants, enclosing, lastName, statementsIn } from "../../python/walk";
+import type { Call, Node, Statement } from "../../syntax/ast";
+import { isMainGuard } from "../../syntax/imports";
+import { descendants, enclosing, lastName, statementsIn } from "../../syntax/walk";
 import type { RuleContext } from "../rule";
 
 /** A call that runs tests and returns, where the usual runners exit with the verdict. */

@@ -1,9 +1,9 @@
-import { type Argument, allArguments, argumentAt, type CallEvent } from "../../devices/flow";
-import { contentsOf, pathOf, tensorOf } from "../../devices/values";
+import { type Argument, allArguments, argumentAt, type CallEvent } from "../../analysis/flow";
+import { contentsOf, pathOf, tensorOf } from "../../analysis/values";
 import { factories, legacyTensorType, packedSequence, rnn } from "../../facts/operations";
-import type { Node } from "../../python/ast";
-import { addKeyword, appendCall, quoteAt, textOf } from "../../python/edits";
-import { callOf, lastName } from "../../python/walk";
+import type { Node } from "../../syntax/ast";
+import { addKeyword, appendCall, quoteAt, textOf } from "../../syntax/edits";
+import { callOf, lastName } from "../../syntax/walk";
 import { contains, type Edit } from "../../text/edits";
 import { type Localized, say } from "../../text/localized";
 import type { RuleContext } from "../rule";

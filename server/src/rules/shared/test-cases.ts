@@ -1,8 +1,8 @@
-import type { Flow, TestClass } from "../../devices/flow";
+import type { Flow, TestClass } from "../../analysis/flow";
 import { isTestName } from "../../facts/test-framework";
-import type { FunctionDefinition, Node } from "../../python/ast";
-import { textOf } from "../../python/edits";
-import { descendants, enclosing, outerFunctions } from "../../python/walk";
+import type { FunctionDefinition, Node } from "../../syntax/ast";
+import { textOf } from "../../syntax/edits";
+import { descendants, enclosing, outerFunctions } from "../../syntax/walk";
 import type { RuleContext } from "../rule";
 
 /** TestCase and its kin go by such names: JitTestCase, DTensorTestBase, TestUtils. */

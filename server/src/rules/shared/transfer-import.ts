@@ -1,5 +1,5 @@
 import { isReboundByTransfer } from "../../facts/transfer";
-import type { Module, Statement } from "../../python/ast";
+import type { Module, Statement } from "../../syntax/ast";
 import {
   insertLineAbove,
   insertStatementAfter,
@@ -8,10 +8,10 @@ import {
   removeStatement,
   standsAlone,
   textOf,
-} from "../../python/edits";
-import { environmentSettings } from "../../python/environment";
-import { modulesOf } from "../../python/imports";
-import { descendants, docstringOf } from "../../python/walk";
+} from "../../syntax/edits";
+import { environmentSettings } from "../../syntax/environment";
+import { modulesOf } from "../../syntax/imports";
+import { descendants, docstringOf } from "../../syntax/walk";
 import { type Edit, insert } from "../../text/edits";
 import { say } from "../../text/localized";
 import type { Fix, RuleContext } from "../rule";

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { convertPathToPattern, globby, isIgnoredByIgnoreFiles } from "globby";
 import picomatch from "picomatch";
-import { placeOf } from "../../authoring/patch/place";
+import { placeOf } from "../../facts/patch-place";
 import type { Config, Patterns } from "../config/config";
 import { foldersUpToRoot, isInside, projectRootOf, relativePath } from "./paths";
 

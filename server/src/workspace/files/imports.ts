@@ -1,7 +1,7 @@
-import type { Node } from "../../python/ast";
-import { modulesOf } from "../../python/imports";
-import { parseModule } from "../../python/module";
-import { descendants } from "../../python/walk";
+import type { Node } from "../../syntax/ast";
+import { modulesOf } from "../../syntax/imports";
+import { parseModule } from "../../syntax/module";
+import { descendants } from "../../syntax/walk";
 import { cachedByText } from "../../text/by-text";
 
 const importLike = /\bimport\b(?:[ \t]*\([^()]*\)|(?:\\\r?\n|[^\r\n])*)/g;

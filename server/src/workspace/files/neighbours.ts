@@ -1,5 +1,5 @@
 import path from "node:path";
-import type { Neighbour, Neighbours, SourceFile } from "../../devices/neighbours";
+import type { Neighbour, Neighbours, SourceFile } from "../../analysis/neighbours";
 import { importedModules } from "./imports";
 import { relativePath } from "./paths";
 import { disk, type FileTree, orNothing, withFixedFolders } from "./tree";

@@ -1,11 +1,11 @@
-import { isCudaName, isNcclName, nameOf, placeNamed } from "../../../devices/device-names";
-import { type Argument, type CallEvent, isMocked, type Site } from "../../../devices/flow";
-import { contentsOf } from "../../../devices/values";
+import { isCudaName, isNcclName, nameOf, placeNamed } from "../../../analysis/device-names";
+import { type Argument, type CallEvent, isMocked, type Site } from "../../../analysis/flow";
+import { contentsOf } from "../../../analysis/values";
 import { escapesTransfer } from "../../../facts/transfer";
-import type { StringLiteral } from "../../../python/ast";
-import type { Change } from "../../../python/changes";
-import { nameSpan, textOf } from "../../../python/edits";
-import { enclosing } from "../../../python/walk";
+import type { StringLiteral } from "../../../syntax/ast";
+import type { Change } from "../../../syntax/changes";
+import { nameSpan, textOf } from "../../../syntax/edits";
+import { enclosing } from "../../../syntax/walk";
 import { contains, replace } from "../../../text/edits";
 import { say } from "../../../text/localized";
 import type { RuleContext } from "../../rule";

@@ -1,9 +1,9 @@
-import { isMocked, type ReferenceMention } from "../../../devices/flow";
-import { spellsNpu } from "../../../devices/run/guards";
+import { isMocked, type ReferenceMention } from "../../../analysis/flow";
+import { spellsNpu } from "../../../analysis/run/guards";
 import { isRedirected, needsCuda } from "../../../facts/cuda-names";
 import { legacyTensorType } from "../../../facts/operations";
-import type { Node } from "../../../python/ast";
-import { callOf, lastName } from "../../../python/walk";
+import type { Node } from "../../../syntax/ast";
+import { callOf, lastName } from "../../../syntax/walk";
 import { replace } from "../../../text/edits";
 import type { RuleContext } from "../../rule";
 import { npuPathOf, rewriteReference } from "../npu-spelling";

@@ -1,7 +1,7 @@
-import type { CudaTest } from "../../../devices/flow";
-import type { Text } from "../../../devices/values";
-import { nameSpan, textOf } from "../../../python/edits";
-import { lastName } from "../../../python/walk";
+import type { CudaTest } from "../../../analysis/flow";
+import type { Text } from "../../../analysis/values";
+import { nameSpan, textOf } from "../../../syntax/edits";
+import { lastName } from "../../../syntax/walk";
 import { contains } from "../../../text/edits";
 import type { RuleContext } from "../../rule";
 import { rewriteProbe } from "../npu-spelling";

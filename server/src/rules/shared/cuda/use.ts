@@ -1,6 +1,6 @@
-import type { Site } from "../../../devices/flow";
-import type { Reference } from "../../../devices/values";
-import type { Change } from "../../../python/changes";
+import type { Site } from "../../../analysis/flow";
+import type { Reference } from "../../../analysis/values";
+import type { Change } from "../../../syntax/changes";
 import type { Span } from "../../../text/edits";
 import type { Related } from "../../rule";
 

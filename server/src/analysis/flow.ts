@@ -1,0 +1,224 @@
+import type {
+  Attribute,
+  Call,
+  ClassDefinition,
+  Comparison,
+  Expression,
+  FunctionDefinition,
+  Name,
+  Node,
+  Parameter,
+  StringLiteral,
+} from "../syntax/ast";
+import type { Process } from "./process";
+import { holdsNpuValue, type Placement, type Reference, type Text, type Value } from "./values";
+
+/**
+ * Whether an NPU host with no CUDA gets to some code.
+ * - `live`: it does, or may.
+ * - `shut`: it would, but for a dead CUDA guard.
+ * - `dormant`: only as a knock-on of such a guard opening.
+ * - `foreign`: it does not, as in a branch for another device or a test that is always skipped.
+ */
+export type Reach = "live" | "shut" | "dormant" | "foreign";
+
+/** The circumstances in which code runs. */
+export interface Site {
+  readonly reach: Reach;
+  /** The innermost dead guard that it stands behind. */
+  readonly guard: Guard | undefined;
+  /** Exceptions that it is expected or allowed to raise. `*` is any. */
+  readonly tolerates: readonly string[];
+  /** Dotted paths that a mock stands in for. */
+  readonly mocked: readonly string[];
+  /** Whether transfer_to_npu is in force. */
+  readonly transfer: boolean;
+  /** The outermost function that is being run, usually a test. A helper runs as a part of each test that calls it. */
+  readonly root: FunctionDefinition | undefined;
+  /** The outermost call of an `nn.Module` under way. */
+  readonly moduleCall: Call | undefined;
+  /** It is the CUDA one of several runs, and another is for the NPU. */
+  readonly hasNpuTwin: boolean;
+  /** A test for the NPU has come out false on the way here, so CUDA here is for another host. */
+  readonly isOffNpu: boolean;
+}
+
+/** As `{ ...site, ...change }`, but every site has one layout in V8. */
+export function siteWith(site: Site, change: Partial<Site>): Site {
+  const { reach, guard, tolerates, mocked, transfer, root, moduleCall, hasNpuTwin, isOffNpu } = site;
+  return Object.assign({ reach, guard, tolerates, mocked, transfer, root, moduleCall, hasNpuTwin, isOffNpu }, change);
+}
+
+/** A question about CUDA whose answer can decide a branch. */
+export interface Probe {
+  readonly node: Expression;
+  /** `host` asks what the machine has; `device` asks where one tensor or one run of a test is. */
+  readonly about: "host" | "device";
+  /** The function, flag or decorator that asks. */
+  readonly reference?: Reference | undefined;
+  /** Or else the "cuda" strings that it compares with. */
+  readonly literals?: readonly StringLiteral[] | undefined;
+}
+
+/** A condition that CUDA probes keep shut on an NPU host. */
+export interface Guard {
+  /** The condition, decorator or argument. */
+  readonly node: Node;
+  readonly effect: "skips" | "returns" | "falls-back" | "not-instantiated";
+  readonly probes: readonly Probe[];
+  readonly site: Site;
+  /** CUDA strings that it holds back from later code. */
+  readonly literals: Set<StringLiteral>;
+}
+
+export interface Argument {
+  /** For an argument that came out of `*args` or `**kwargs`, the starred expression. */
+  readonly node: Expression;
+  readonly value: Value;
+  readonly isUnpacked: boolean;
+}
+
+export interface Invocation {
+  readonly node: Call;
+  readonly callee: Value;
+  /** What is called, where that is known: `torch.zeros`, `torch.Tensor.to`, `torch.Generator.set_state`. */
+  readonly path: string | undefined;
+  /** For `receiver.method(...)`, where the receiver is not something imported. */
+  readonly receiver: Argument | undefined;
+  readonly method: string | undefined;
+  /** The positional arguments, up to any `*args` of unknown length. */
+  readonly args: readonly Argument[];
+  readonly keywords: ReadonlyMap<string, Argument>;
+  /** There are no arguments beyond these. */
+  readonly isWhole: boolean;
+  readonly site: Site;
+}
+
+export interface CallEvent extends Invocation {
+  readonly result: Value;
+  /** It is a function of this file, whose body was followed. */
+  readonly wasFollowed: boolean;
+}
+
+/** A name or an attribute that is read or assigned, or a parameter. */
+export interface Mention {
+  readonly node: Name | Attribute | Parameter;
+  readonly value: Value;
+  /** For an attribute, the object that it belongs to. */
+  readonly owner: Value | undefined;
+  /** Where the value is at this point, for modules as well as tensors. */
+  readonly at: Placement | undefined;
+  readonly isWrite: boolean;
+  readonly site: Site;
+}
+
+/** A read of something imported, or of a builtin. */
+export interface ReferenceMention extends Mention {
+  readonly value: Reference;
+}
+
+/** A binary operator or a comparison. `[]` is indexing, and `[]=` assignment to an index. */
+export interface Operation {
+  readonly node: Node;
+  readonly operator: string;
+  readonly left: Argument;
+  readonly right: Argument;
+  readonly site: Site;
+}
+
+/** `.is_cuda`, or a comparison with a CUDA name. */
+export interface CudaTest {
+  readonly probe: Probe;
+  /** Whether it comes out true for CUDA: `==` and `assertEqual` do, `!=` and `assertNotEqual` do not. */
+  readonly isPositive: boolean;
+  /** The names that it is compared with. Those from a tensor carry its placement. */
+  readonly subjects: readonly Text[];
+  /** transfer_to_npu makes it come out right. */
+  readonly isRedirected: boolean;
+  readonly site: Site;
+}
+
+/** A layer with weights, given a tensor. */
+export interface LayerCall {
+  readonly node: Call;
+  readonly weights: Placement;
+  readonly input: Argument;
+  readonly site: Site;
+}
+
+export interface TestClass {
+  readonly node: ClassDefinition;
+  /** The imported classes that it derives from, also through this file's. */
+  readonly bases: readonly string[];
+  readonly isDeviceGeneric: boolean;
+}
+
+export interface Test {
+  readonly node: FunctionDefinition;
+  readonly owner: TestClass | undefined;
+  readonly site: Site;
+}
+
+/** Each list is in the order of running. Code that runs several times, as a helper does, is in it as often. */
+export interface Events {
+  readonly calls: CallEvent[];
+  /** May come from a second run, so compare these with other events by node, not by site or value. */
+  readonly mentions: Mention[];
+  /** Those of the mentions that read something imported. */
+  readonly references: ReferenceMention[];
+  readonly operations: Operation[];
+  readonly comparisons: { readonly node: Comparison; readonly site: Site }[];
+  readonly cudaTests: CudaTest[];
+  readonly layerCalls: LayerCall[];
+  /** `with torch.device(...)`. */
+  readonly deviceScopes: { readonly node: Expression; readonly value: Value; readonly site: Site }[];
+  readonly guards: Guard[];
+  /** Conditions that transfer_to_npu makes true ahead of a branch for the NPU. */
+  readonly hiddenNpuBranches: { readonly node: Expression; readonly probes: readonly Probe[]; readonly site: Site }[];
+}
+
+/** What happens when a file runs on an NPU host. */
+export interface Flow extends Events {
+  readonly process: Process;
+  /** The probes that some condition used. */
+  readonly decidingProbes: ReadonlySet<Expression>;
+  /** Those of them whose condition has a branch for the NPU beside it. */
+  readonly probesBesideNpu: ReadonlySet<Expression>;
+  readonly classes: readonly TestClass[];
+  readonly tests: readonly Test[];
+}
+
+export function argumentAt(call: Invocation, position: number, keyword?: string): Argument | undefined {
+  return call.args[position] ?? (keyword === undefined ? undefined : call.keywords.get(keyword));
+}
+
+export function allArguments({ args, keywords }: Invocation): readonly Argument[] {
+  return keywords.size === 0 ? args : [...args, ...keywords.values()];
+}
+
+function isOnNpu({ value }: Argument): boolean {
+  return holdsNpuValue(value);
+}
+
+/** Whether a call is given something that is on the NPU, or a list with such a thing in it. */
+export function takesNpuValue({ receiver, args, keywords }: Invocation): boolean {
+  return (
+    (receiver !== undefined && isOnNpu(receiver)) ||
+    args.some(isOnNpu) ||
+    (keywords.size > 0 && [...keywords.values()].some(isOnNpu))
+  );
+}
+
+export function tolerates(site: Site, ...errors: string[]): boolean {
+  return site.tolerates.some((caught) => caught === "*" || errors.includes(caught));
+}
+
+/** Whether an error of this type, raised here, would fail a test that runs on an NPU. */
+export function wouldFail(site: Site, ...errors: string[]): boolean {
+  return site.reach === "live" && !tolerates(site, ...errors);
+}
+
+export function isMocked(site: Site, path: string): boolean {
+  for (const mock of site.mocked) if (path === mock || path.startsWith(`${mock}.`)) return true;
+  return false;
+}

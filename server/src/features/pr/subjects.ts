@@ -1,0 +1,101 @@
+import type { Flow, Test } from "../../analysis/flow";
+import type { SourceFile } from "../../analysis/neighbours";
+import { contentsOf } from "../../analysis/values";
+import { analyze } from "../../engine/analysis";
+import type { Settings } from "../../engine/settings";
+import type { Module } from "../../syntax/ast";
+import { callOf, docstringOf } from "../../syntax/walk";
+import { Lines } from "../../text/lines";
+import type { Api, Catalog } from "../api/catalog";
+import { Mentions } from "../api/mentions";
+import { leafOf } from "../api/names";
+import { snakeCase } from "../scaffold/subject";
+
+/** Where a test computes on an NPU host. `none`: no tensor is in sight. `skipped`: such a host does not run it. */
+export type TestDevice = "npu" | "cuda" | "cpu" | "unknown" | "none" | "skipped";
+
+export interface TestSubject {
+  /** `Class.test_name`. */
+  readonly name: string;
+  /** Counted from 0, both included. */
+  readonly firstLine: number;
+  readonly lastLine: number;
+  readonly device: TestDevice;
+  readonly speaksOfCuda: boolean;
+  /** The torch APIs that it calls. */
+  readonly calls: readonly Api[];
+}
+
+export interface FileSubjects {
+  readonly tests: readonly TestSubject[];
+  /** The APIs that the module's docstring names. */
+  readonly declared: readonly Api[];
+}
+
+/** Nearly every test calls these on its way to what it is about. */
+const commonplace =
+  /^torch(_npu)?\.(testing\b|accelerator\b|(npu|cuda)\.(is_available|device_count)$|(tensor|as_tensor|device|Size|zeros|ones|empty|randn?|arange)$)/;
+
+export function subjectsIn(file: SourceFile, settings: Settings, catalog: Catalog): FileSubjects {
+  const { module, flow } = analyze(file, settings, /test/);
+  const mentions = new Mentions(catalog, flow);
+  const lines = new Lines(file.text);
+  const tests = new Map<string, TestSubject>();
+  for (const test of flow.tests) {
+    const { node, owner } = test;
+    const name = owner ? `${owner.node.name.id}.${node.name.id}` : node.name.id;
+    const calls = flow.mentions
+      .filter(({ site, node: mention }) => site.root === node && site.reach === "live" && callOf(mention))
+      .flatMap((mention) => mentions.apisOf(mention))
+      .filter((api) => /^torch(_npu)?\./.test(api.name) && !commonplace.test(api.name));
+    const [firstLine, lastLine] = [lines.positionAt(node.start).line, lines.positionAt(node.end).line];
+    const speaksOfCuda = /cuda/i.test(file.text.slice(node.start, node.end));
+    tests.set(name, { name, firstLine, lastLine, speaksOfCuda, device: deviceOf(test, flow), calls: distinct(calls) });
+  }
+  return {
+    tests: [...tests.values()].sort((a, b) => a.firstLine - b.firstLine),
+    declared: declaredIn(module, catalog),
+  };
+}
+
+/**
+ * What some tests are about: the APIs that the file declares and the methods of those that the tests call or, if it
+ * declares none, the APIs that the tests are named after.
+ */
+export function apisUnderTest(declared: readonly Api[], tests: readonly TestSubject[]): Api[] {
+  const words = (name: string): string => `_${snakeCase(name)}_`;
+  const isSubject = (api: Api, test: TestSubject): boolean =>
+    declared.length > 0
+      ? declared.some(({ identity }) => identity === api.owner?.identity)
+      : words(leafOf(test.name)).includes(words(leafOf(api.name)));
+  return distinct([...declared, ...tests.flatMap((test) => test.calls.filter((api) => isSubject(api, test)))]);
+}
+
+export function distinct(apis: readonly Api[]): Api[] {
+  return [...new Map(apis.map((api) => [api.name, api])).values()];
+}
+
+function declaredIn({ body, text }: Module, catalog: Catalog): Api[] {
+  const docstring = docstringOf(body);
+  const names = text.slice(docstring?.start ?? 0, docstring?.end ?? 0).match(/\btorch(_npu)?(\.[A-Za-z_]\w*)+/g) ?? [];
+  return distinct(names.map((name) => catalog.resolve(name)).filter((api) => api.definition?.kind !== "module"));
+}
+
+function deviceOf({ node, owner }: Test, flow: Flow): TestDevice {
+  const runs = flow.tests.filter((test) => test.node === node);
+  if (runs.every(({ site }) => site.reach !== "live")) return "skipped";
+  const calls = flow.calls.filter(({ site }) => site.root === node && site.reach === "live");
+  const read = flow.mentions.filter(({ site }) => site.root === node && site.reach === "live");
+  const places = [...calls.map(({ result }) => result), ...read.map(({ value }) => value)]
+    .flatMap(contentsOf)
+    .flatMap((value) => (value.kind === "tensor" ? [value.at?.place] : []));
+  if (places.includes("cuda")) return "cuda";
+  if (
+    places.includes("npu") ||
+    calls.some(({ path }) => /^torch(_npu)?\.npu\.(?!is_available|device_count)/.test(path ?? ""))
+  ) {
+    return "npu";
+  }
+  if (owner?.isDeviceGeneric || places.some((place) => place !== "cpu")) return "unknown";
+  return places.length > 0 ? "cpu" : "none";
+}

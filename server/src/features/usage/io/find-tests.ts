@@ -1,0 +1,95 @@
+import { statSync } from "node:fs";
+import path from "node:path";
+import { setImmediate } from "node:timers/promises";
+import { defaultSettings } from "../../../engine/settings";
+import { Lines, type Position } from "../../../text/lines";
+import { type Localized, say, UserError } from "../../../text/localized";
+import { defaultConfig } from "../../../workspace/config/config";
+import { configIn } from "../../../workspace/config/load";
+import { fileError, naming } from "../../../workspace/files/errors";
+import { filesIn, isTestFile } from "../../../workspace/files/find";
+import { sourceAt } from "../../../workspace/files/neighbours";
+import { entriesOf, readSource } from "../../../workspace/files/read";
+import type { Api } from "../../api/catalog";
+import { shippedCatalog } from "../../api/io/tables";
+import { engineReady } from "../../check/io/check";
+import { type Use, UseFinder } from "../uses";
+
+export interface TestHit extends Pick<Use, "test" | "use" | "asserted" | "device"> {
+  /** Absolute. */
+  readonly file: string;
+  readonly range: { readonly start: Position; readonly end: Position };
+  /** The line that the use is on, trimmed. */
+  readonly code: string;
+}
+
+export interface TestSearch {
+  readonly hits: readonly TestHit[];
+  /** How many files were searched. After a cancellation, the hits are those found so far. */
+  readonly files: number;
+  /** How often a member of that name is used on a value of unknown type. Any of these may be a use too. */
+  readonly unresolved: number;
+  /** Why each file or folder that could not be read was not. */
+  readonly refusals: readonly Localized[];
+}
+
+export interface SearchControl {
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (done: number, total: number) => void;
+}
+
+/** Searches the tests of a PyTorch or torch_npu checkout, or any folder or file of tests, for uses of an API. */
+export async function findTests(
+  api: Api,
+  root: string,
+  { signal, onProgress }: SearchControl = {},
+): Promise<TestSearch> {
+  const files = await filesToSearch(path.resolve(root));
+  await engineReady();
+  const finder = new UseFinder(shippedCatalog(), api);
+  const search = { hits: [] as TestHit[], files: 0, unresolved: 0, refusals: [] as Localized[] };
+  for (const file of files) {
+    // Lets a server answer other requests, and see a cancellation.
+    await setImmediate();
+    if (signal?.aborted) break;
+    try {
+      const { hits, unresolved } = await searchFile(file, finder);
+      search.hits.push(...hits);
+      search.unresolved += unresolved;
+      search.files++;
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      search.refusals.push(error.text);
+    }
+    onProgress?.(search.files + search.refusals.length, files.length);
+  }
+  return search;
+}
+
+/** What a project leaves out of its checks is still coverage, so its `include` and `exclude` do not apply. */
+async function filesToSearch(root: string): Promise<string[]> {
+  if (naming(root, () => statSync(root)).isFile()) return [root];
+  const unreadable: string[] = [];
+  const found = await filesIn(root, (folder) => unreadable.push(folder));
+  const files = found.filter((file) => file.endsWith(".py") && isTestFile(file, defaultConfig));
+  // With nothing else to search, the cause is the answer.
+  if (files.length === 0) for (const folder of unreadable) entriesOf(folder);
+  if (files.length === 0) throw fileError(root, say("it holds no test files", "其中没有测试文件"));
+  // Each of these folders is refused with its cause when it is read.
+  return [...files, ...unreadable];
+}
+
+async function searchFile(file: string, finder: UseFinder): Promise<{ hits: TestHit[]; unresolved: number }> {
+  const { text } = readSource(file);
+  if (!finder.mayBeIn(text)) return { hits: [], unresolved: 0 };
+  const { transfer } = await configIn(path.dirname(file));
+  const { uses, unresolved } = naming(file, () =>
+    finder.usesIn(sourceAt(file, text), { ...defaultSettings, transfer }),
+  );
+  const lines = new Lines(text);
+  const hits = uses.map(({ start, end, ...use }) => {
+    const range = { start: lines.positionAt(start), end: lines.positionAt(end) };
+    return { file, range, code: lines.textOf(range.start.line).trim(), ...use };
+  });
+  return { hits, unresolved };
+}
