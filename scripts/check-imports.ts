@@ -28,7 +28,7 @@ const ioPackages = /^(execa|globby|tree-kill|write-file-atomic)$/;
 const specifiers = /^(?:import|export)\s[^;"`]*?\bfrom "([^"]+)"|^import "([^"]+)"|\b(?:import|require)\("([^"]+)"\)/gm;
 
 function layerOf(file: string): string | undefined {
-  return /^server\/src\/([^/]+)\//.exec(file)?.[1];
+  return /^server\/src\/(?!protocol\/)([^/]+)\//.exec(file)?.[1];
 }
 
 /** The layers above workspace/, and all of a feature but its io/ folder. */
@@ -39,7 +39,7 @@ function isPure(file: string): boolean {
 }
 
 function isRule(file: string): boolean {
-  return /^server\/src\/rules\/(?!shared\/|rule$|registry$)/.test(file);
+  return /^server\/src\/rules\/(?!rule$|registry$)/.test(file);
 }
 
 /** Paths are from the project's root, with no extension. */
@@ -52,7 +52,11 @@ function faultOfFileImport(file: string, target: string): string | undefined {
   }
   if (file.startsWith("client/"))
     return target.startsWith("client/") ? undefined : "the client takes only server/src/protocol";
-  if (file === "server/src/protocol") return "the protocol must not bring server code into the client";
+  if (file.startsWith("server/src/protocol")) {
+    return target.startsWith("server/src/protocol/")
+      ? undefined
+      : "the protocol must not bring server code into the client";
+  }
   const [from, to] = [layerOf(file), layerOf(target)];
   if (to === undefined) return "the server imports only from its layers";
   if (from === undefined) return undefined;
@@ -61,7 +65,7 @@ function faultOfFileImport(file: string, target: string): string | undefined {
   if (isPure(file) && !isPure(target)) return "a feature's core does no I/O; that goes in its io/ folder";
   const usesRule =
     from === "rules" && file !== "server/src/rules/registry" && (isRule(target) || target.endsWith("/registry"));
-  return usesRule ? "only the registry imports a rule; shared code goes in rules/shared/" : undefined;
+  return usesRule ? "only the registry imports a rule; shared code goes in analysis/queries/ or fixes/" : undefined;
 }
 
 function faultOfPackageImport(file: string, name: string): string | undefined {

@@ -20,18 +20,18 @@ const read = (name: string) => readFileSync(path.join(repository, name), "utf8")
 test("the import check reports each wrong direction, and no right one", () => {
   const wrong = {
     "client/src/a.ts": 'import { a } from "../../server/src/text/edits";',
+    "server/src/analysis/a.ts": 'import type {\n  Rule,\n} from "../rules/rule";',
     "server/src/cli/a.ts": 'await import("../lsp/server");',
-    "server/src/devices/a.ts": 'import type {\n  Rule,\n} from "../rules/rule";',
     "server/src/engine/a.ts": 'import { Parser } from "web-tree-sitter";',
     "server/src/engine/b.ts": 'const fs = require("node:fs");',
+    "server/src/features/run/a.ts": 'import "./io/a";',
     "server/src/misc/a.ts": "",
     "server/src/rules/a.ts": 'export { b } from "./b";',
-    "server/src/rules/shared/a.ts": 'import "../a";',
   };
   const right = {
     "client/src/ok.ts": 'import { a } from "../../server/src/protocol";',
     "server/src/main.ts": 'import "./cli/a";\nimport "./lsp/server";',
-    "server/src/rules/ok.ts": 'import "./shared/a";\nimport "./rule";\nimport "../python/ast";',
+    "server/src/rules/ok.ts": 'import "../fixes/a";\nimport "./rule";\nimport "../syntax/ast";',
     "server/src/rules/registry.ts": 'import "./a";',
     "server/src/workspace/ok.ts": 'import "node:fs";',
   };

@@ -10,7 +10,7 @@ import {
   tensorOf,
   text,
   type Value,
-} from "./values";
+} from "./domain/values";
 
 /** The string in a value that may name a device. */
 export function nameOf(value: Value): Text | undefined {

@@ -10,20 +10,20 @@ import type {
   Parameter,
   StringLiteral,
 } from "../syntax/ast";
+import { holdsNpuValue, type Placement, type Reference, type Text, type Value } from "./domain/values";
 import type { Process } from "./process";
-import { holdsNpuValue, type Placement, type Reference, type Text, type Value } from "./values";
 
 /**
  * Whether an NPU host with no CUDA gets to some code.
  * - `live`: it does, or may.
- * - `shut`: it would, but for a dead CUDA guard.
+ * - `guarded`: it would, but for a dead CUDA guard.
  * - `dormant`: only as a knock-on of such a guard opening.
- * - `foreign`: it does not, as in a branch for another device or a test that is always skipped.
+ * - `unreachable`: it does not, as in a branch for another device or a test that is always skipped.
  */
-export type Reach = "live" | "shut" | "dormant" | "foreign";
+export type Reach = "live" | "guarded" | "dormant" | "unreachable";
 
 /** The circumstances in which code runs. */
-export interface Site {
+export interface ExecutionContext {
   readonly reach: Reach;
   /** The innermost dead guard that it stands behind. */
   readonly guard: Guard | undefined;
@@ -43,9 +43,9 @@ export interface Site {
   readonly isOffNpu: boolean;
 }
 
-/** As `{ ...site, ...change }`, but every site has one layout in V8. */
-export function siteWith(site: Site, change: Partial<Site>): Site {
-  const { reach, guard, tolerates, mocked, transfer, root, moduleCall, hasNpuTwin, isOffNpu } = site;
+/** As `{ ...context, ...change }`, but every context has one layout in V8. */
+export function contextWith(context: ExecutionContext, change: Partial<ExecutionContext>): ExecutionContext {
+  const { reach, guard, tolerates, mocked, transfer, root, moduleCall, hasNpuTwin, isOffNpu } = context;
   return Object.assign({ reach, guard, tolerates, mocked, transfer, root, moduleCall, hasNpuTwin, isOffNpu }, change);
 }
 
@@ -66,7 +66,7 @@ export interface Guard {
   readonly node: Node;
   readonly effect: "skips" | "returns" | "falls-back" | "not-instantiated";
   readonly probes: readonly Probe[];
-  readonly site: Site;
+  readonly context: ExecutionContext;
   /** CUDA strings that it holds back from later code. */
   readonly literals: Set<StringLiteral>;
 }
@@ -91,7 +91,7 @@ export interface Invocation {
   readonly keywords: ReadonlyMap<string, Argument>;
   /** There are no arguments beyond these. */
   readonly isWhole: boolean;
-  readonly site: Site;
+  readonly context: ExecutionContext;
 }
 
 export interface CallEvent extends Invocation {
@@ -109,7 +109,7 @@ export interface Mention {
   /** Where the value is at this point, for modules as well as tensors. */
   readonly at: Placement | undefined;
   readonly isWrite: boolean;
-  readonly site: Site;
+  readonly context: ExecutionContext;
 }
 
 /** A read of something imported, or of a builtin. */
@@ -123,7 +123,7 @@ export interface Operation {
   readonly operator: string;
   readonly left: Argument;
   readonly right: Argument;
-  readonly site: Site;
+  readonly context: ExecutionContext;
 }
 
 /** `.is_cuda`, or a comparison with a CUDA name. */
@@ -135,7 +135,7 @@ export interface CudaTest {
   readonly subjects: readonly Text[];
   /** transfer_to_npu makes it come out right. */
   readonly isRedirected: boolean;
-  readonly site: Site;
+  readonly context: ExecutionContext;
 }
 
 /** A layer with weights, given a tensor. */
@@ -143,7 +143,7 @@ export interface LayerCall {
   readonly node: Call;
   readonly weights: Placement;
   readonly input: Argument;
-  readonly site: Site;
+  readonly context: ExecutionContext;
 }
 
 export interface TestClass {
@@ -156,25 +156,29 @@ export interface TestClass {
 export interface Test {
   readonly node: FunctionDefinition;
   readonly owner: TestClass | undefined;
-  readonly site: Site;
+  readonly context: ExecutionContext;
 }
 
 /** Each list is in the order of running. Code that runs several times, as a helper does, is in it as often. */
 export interface Events {
   readonly calls: CallEvent[];
-  /** May come from a second run, so compare these with other events by node, not by site or value. */
+  /** May come from a second run, so compare these with other events by node, not by context or value. */
   readonly mentions: Mention[];
   /** Those of the mentions that read something imported. */
   readonly references: ReferenceMention[];
   readonly operations: Operation[];
-  readonly comparisons: { readonly node: Comparison; readonly site: Site }[];
+  readonly comparisons: { readonly node: Comparison; readonly context: ExecutionContext }[];
   readonly cudaTests: CudaTest[];
   readonly layerCalls: LayerCall[];
   /** `with torch.device(...)`. */
-  readonly deviceScopes: { readonly node: Expression; readonly value: Value; readonly site: Site }[];
+  readonly deviceScopes: { readonly node: Expression; readonly value: Value; readonly context: ExecutionContext }[];
   readonly guards: Guard[];
   /** Conditions that transfer_to_npu makes true ahead of a branch for the NPU. */
-  readonly hiddenNpuBranches: { readonly node: Expression; readonly probes: readonly Probe[]; readonly site: Site }[];
+  readonly hiddenNpuBranches: {
+    readonly node: Expression;
+    readonly probes: readonly Probe[];
+    readonly context: ExecutionContext;
+  }[];
 }
 
 /** What happens when a file runs on an NPU host. */
@@ -209,16 +213,16 @@ export function takesNpuValue({ receiver, args, keywords }: Invocation): boolean
   );
 }
 
-export function tolerates(site: Site, ...errors: string[]): boolean {
-  return site.tolerates.some((caught) => caught === "*" || errors.includes(caught));
+export function tolerates(context: ExecutionContext, ...errors: string[]): boolean {
+  return context.tolerates.some((caught) => caught === "*" || errors.includes(caught));
 }
 
 /** Whether an error of this type, raised here, would fail a test that runs on an NPU. */
-export function wouldFail(site: Site, ...errors: string[]): boolean {
-  return site.reach === "live" && !tolerates(site, ...errors);
+export function wouldFail(context: ExecutionContext, ...errors: string[]): boolean {
+  return context.reach === "live" && !tolerates(context, ...errors);
 }
 
-export function isMocked(site: Site, path: string): boolean {
-  for (const mock of site.mocked) if (path === mock || path.startsWith(`${mock}.`)) return true;
+export function isMocked(context: ExecutionContext, path: string): boolean {
+  for (const mock of context.mocked) if (path === mock || path.startsWith(`${mock}.`)) return true;
   return false;
 }

@@ -3,17 +3,17 @@ import { transferModule } from "../facts/transfer";
 import type { FunctionDefinition, Module } from "../syntax/ast";
 import { enclosing } from "../syntax/walk";
 import { globalsDeclaredIn } from "../syntax/words";
-import { type Flow, type Mention, siteWith, type Test, type TestClass } from "./flow";
+import { tensor } from "./domain/values";
+import { contextWith, type Flow, type Mention, type Test, type TestClass } from "./flow";
+import { importedBases } from "./interpreter/attributes";
+import { Interpreter } from "./interpreter/interpreter";
+import { bound } from "./interpreter/journal";
+import { Parts } from "./interpreter/parts";
+import { RootRunner } from "./interpreter/roots";
+import { runBlock } from "./interpreter/statements";
 import type { Neighbours } from "./neighbours";
 import { Process, speaksOfTransfer, stepsUnder, transferMentionsIn } from "./process";
 import { relevantFunctions, testsNamedIn } from "./relevance";
-import { importedBases } from "./run/attributes";
-import { bound } from "./run/journal";
-import { Machine } from "./run/machine";
-import { Parts } from "./run/parts";
-import { RootRunner } from "./run/roots";
-import { runBlock } from "./run/statements";
-import { tensor } from "./values";
 
 export interface TraceOptions {
   readonly neighbours: Neighbours | undefined;
@@ -28,7 +28,7 @@ export interface TraceOptions {
 /** Follows a file as an NPU host with no CUDA would run it. Nothing is executed. */
 export class Trace {
   flow: Flow;
-  private readonly machine: Machine;
+  private readonly machine: Interpreter;
   private readonly parts: Parts;
   private readonly runner: RootRunner;
   private readonly definitions: Pick<Flow, "classes" | "tests">;
@@ -45,7 +45,7 @@ export class Trace {
     this.premises = this.currentPremises();
     // transfer_to_npu changes calls that name no device, such as torch.jit.script.
     const isRelevant =
-      options.cues && !this.machine.site.transfer ? relevantFunctions(module, options.cues) : undefined;
+      options.cues && !this.machine.context.transfer ? relevantFunctions(module, options.cues) : undefined;
     this.parts = new Parts(this.machine);
     this.runner = new RootRunner(this.machine, this.parts, (node) => node === wanted || (isRelevant?.(node) ?? true));
     this.runner.runTests();
@@ -98,14 +98,14 @@ function runsItself({ text, body }: Module): boolean {
   return /\b(run_tests|main)\(/.test(text.slice(body.at(-1)?.start));
 }
 
-function runTopLevel(module: Module, { neighbours, transferIsOn, needsNames }: TraceOptions): Machine {
+function runTopLevel(module: Module, { neighbours, transferIsOn, needsNames }: TraceOptions): Interpreter {
   const process = new Process(transferIsOn);
   for (const conftest of neighbours?.conftests() ?? []) process.run(conftest);
   // A file that runs itself has no collector, and looking for one costs.
   const collector = runsItself(module) ? undefined : neighbours?.collector();
   if (collector) process.run(collector.file, collector.module);
 
-  const machine = new Machine(module, process, neighbours, needsNames);
+  const machine = new Interpreter(module, process, neighbours, needsNames);
   machine.store.set(machine.defaultDevice, tensor({ place: "cpu", by: module, asCuda: false }));
   runBlock(machine, module.body);
   machine.exit = undefined;
@@ -118,11 +118,11 @@ function runTopLevel(module: Module, { neighbours, transferIsOn, needsNames }: T
     );
     if (step) process.take(step, neighbours);
   }
-  machine.site = siteWith(machine.site, { transfer: process.transfer !== undefined });
+  machine.context = contextWith(machine.context, { transfer: process.transfer !== undefined });
   return machine;
 }
 
-function testsOf(machine: Machine): Pick<Flow, "classes" | "tests"> {
+function testsOf(machine: Interpreter): Pick<Flow, "classes" | "tests"> {
   const classes = new Map(
     [...machine.classes.values()].map((type): [unknown, TestClass] => {
       const bases = importedBases(type);
@@ -133,10 +133,10 @@ function testsOf(machine: Machine): Pick<Flow, "classes" | "tests"> {
   for (const {
     callable: { node },
     owner,
-    site,
+    context,
   } of machine.definitions.values()) {
     if (node.kind === "function" && isTestName(node.name.id) && !enclosing(node, "function"))
-      tests.push({ node, owner: classes.get(owner), site });
+      tests.push({ node, owner: classes.get(owner), context });
   }
   return { classes: [...classes.values()], tests };
 }

@@ -1,8 +1,8 @@
 import type { SourceFile } from "../analysis/neighbours";
+import { cpuTests } from "../analysis/queries/cpu-tests";
 import { isTestName } from "../facts/test-framework";
-import { cpuTests } from "../rules/shared/cpu-tests";
-import { planTensorMove, tensorMoveTitle } from "../rules/shared/tensor-move";
-import { transferImportChanges } from "../rules/shared/transfer-import";
+import { planTensorMove, tensorMoveTitle } from "../fixes/tensor-move";
+import { transferImportChanges } from "../fixes/transfer-import";
 import { outerFunctions } from "../syntax/walk";
 import { wordPattern } from "../syntax/words";
 import { type Edit, normalize } from "../text/edits";

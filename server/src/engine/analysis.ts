@@ -1,15 +1,14 @@
 import { deviceCues } from "../analysis/cues";
+import type { AnalyzedFile } from "../analysis/file";
 import type { SourceFile } from "../analysis/neighbours";
 import { Trace, type TraceOptions } from "../analysis/trace";
-import type { RuleContext } from "../rules/rule";
 import type { FunctionDefinition, Module } from "../syntax/ast";
 import { parseModule } from "../syntax/module";
 import { reviseModule } from "../syntax/revise";
 import { refuseIfTooLarge } from "./limits";
-import { rulesFor } from "./selection";
 import type { Settings } from "./settings";
 
-export type Analysis = RuleContext;
+export type Analysis = AnalyzedFile;
 
 interface Traced {
   /** The options that it was made with. */
@@ -51,7 +50,7 @@ export function carryOver(file: SourceFile, next: SourceFile): void {
 export function analyze(file: SourceFile, settings: Settings, cues?: RegExp): Analysis {
   const memory = memoryOf(file);
   const { neighbours } = file;
-  const wanted = cues ? [deviceCues, cues] : cuesFor(settings);
+  const wanted = cues ? [deviceCues, cues] : undefined;
   const transferIsOn = settings.transfer === "on";
   const options = { neighbours, transferIsOn, cues: wanted, needsNames: cues !== undefined || wanted === undefined };
   const key = [transferIsOn, wanted ?? "all"].join();
@@ -84,9 +83,4 @@ function traceForRules(memory: Memory, key: string, options: TraceOptions): Trac
   if (edited && earlier?.key === key && earlier.trace.rerun(edited)) return earlier.trace;
   // The next keystroke will most likely be in the same test, which must have run if it is to run again.
   return new Trace(module, options, edited);
-}
-
-function cuesFor(settings: Settings): RegExp[] | undefined {
-  const lists = rulesFor(settings).map((rule) => rule.cues);
-  return lists.every((list) => list !== undefined) ? [...new Set(lists.flat())] : undefined;
 }

@@ -1,6 +1,6 @@
 import type { SourceFile } from "../analysis/neighbours";
+import type { Fix } from "../fixes/fix";
 import { unusedSuppression } from "../rules/registry";
-import type { Fix } from "../rules/rule";
 import { editsFor } from "../syntax/changes";
 import type { Edit } from "../text/edits";
 import { Lines } from "../text/lines";

@@ -1,7 +1,7 @@
+import type { Placement } from "../analysis/domain/values";
 import type { Mention } from "../analysis/flow";
 import type { SourceFile } from "../analysis/neighbours";
-import type { Placement } from "../analysis/values";
-import { moveSpan } from "../rules/shared/placements";
+import { moveSpan } from "../fixes/placements";
 import type { Node } from "../syntax/ast";
 import { nameSpan } from "../syntax/edits";
 import { wordPattern } from "../syntax/words";
@@ -20,8 +20,8 @@ function spanOfName(node: Mention["node"]): Span {
 function placedNames(mentions: readonly Mention[]): Map<Mention["node"], Placement> {
   const placed = new Map<Mention["node"], Placement>();
   const unsure = new Set<Node>();
-  for (const { node, at, site } of mentions) {
-    if (site.reach === "foreign" || site.reach === "dormant") continue;
+  for (const { node, at, context } of mentions) {
+    if (context.reach === "unreachable" || context.reach === "dormant") continue;
     const earlier = placed.get(node) ?? at;
     if (at && earlier?.place === at.place && (at.place === "cpu" || at.place === "npu")) placed.set(node, earlier);
     else unsure.add(node);

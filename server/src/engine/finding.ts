@@ -1,4 +1,5 @@
-import type { Related, Severity } from "../rules/rule";
+import type { Related } from "../fixes/fix";
+import type { Severity } from "../rules/rule";
 import type { Edit, Span } from "../text/edits";
 import type { Localized } from "../text/localized";
 

@@ -1,5 +1,5 @@
 import type { SourceFile } from "../analysis/neighbours";
-import type { Fix } from "../rules/rule";
+import type { Fix } from "../fixes/fix";
 import { applyEdits } from "../text/edits";
 import { analyze } from "./analysis";
 import { mergeFixes } from "./merge-fixes";

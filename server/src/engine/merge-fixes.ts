@@ -1,4 +1,4 @@
-import type { Fix } from "../rules/rule";
+import type { Fix } from "../fixes/fix";
 import type { Module } from "../syntax/ast";
 import { type Change, editsFor, isEdit } from "../syntax/changes";
 import type { Edit } from "../text/edits";

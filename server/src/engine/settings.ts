@@ -1,4 +1,5 @@
-import type { Severity, UnsupportedApis } from "../rules/rule";
+import type { UnsupportedApis } from "../analysis/file";
+import type { Severity } from "../rules/rule";
 
 /** All that a check depends on besides the files' text. */
 export interface Settings {

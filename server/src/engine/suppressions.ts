@@ -1,6 +1,7 @@
 import { closest, distance } from "fastest-levenshtein";
+import type { Fix } from "../fixes/fix";
 import { rules, selectors } from "../rules/registry";
-import type { Fix, Problem, Rule } from "../rules/rule";
+import type { Problem, Rule } from "../rules/rule";
 import type { Module } from "../syntax/ast";
 import { insertLineAbove, lineEnd, lineStart, textOf } from "../syntax/edits";
 import { lineAt } from "../syntax/outline";

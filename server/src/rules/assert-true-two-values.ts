@@ -1,12 +1,13 @@
 import { isDtype } from "../analysis/device-names";
+import { optionsOf, wholeText } from "../analysis/domain/values";
 import type { Argument, CallEvent } from "../analysis/flow";
-import { optionsOf, wholeText } from "../analysis/values";
+import type { Fix } from "../fixes/fix";
 import type { Expression, Module } from "../syntax/ast";
 import { nameSpan, textOf } from "../syntax/edits";
 import { descendants, dottedName, enclosing, lastName, literalText } from "../syntax/walk";
 import { replace } from "../text/edits";
 import { say } from "../text/localized";
-import type { Fix, Problem, Rule } from "./rule";
+import type { Problem, Rule } from "./rule";
 
 /** Text with its brackets closed, to a depth of nesting, and at the top no comma. */
 function balanced(depth: number, isTop = false): string {
@@ -23,7 +24,7 @@ const conditionName =
   /(^|_)(is|has|are|was|can|should|all|any|ok|same|equal|eq|exists?|contains?|match(es|ed)?|check|compare|verify|success(ful)?|passed|found|valid|flag|cond(ition)?|enabled|available|called|requires)(_|$|[A-Z])|^(is[a-z]+|hasattr|callable|bool|allclose|search|fullmatch|(starts|ends)with|training|wasSuccessful)$/;
 
 const messageName =
-  /(^|_)(msg|message|reason|why|err|error|desc|description|details?|hint|info|note|context|label|name|log|report|stdout|stderr|traceback|e|exc?)s?\d*(_|$)|Msg|Message/i;
+  /(^|_)(msg|message|reason|why|err|error|desc|description|details?|hint|info|note|file|label|name|log|report|stdout|stderr|traceback|e|exc?)s?\d*(_|$)|Msg|Message/i;
 
 /** A truthy value that is written out: the check passes whatever the second argument is. */
 function isConstant({ node, value }: Argument): boolean {
@@ -109,7 +110,6 @@ export const assertTrueTwoValues: Rule = {
   name: "assert-true-two-values",
   severity: "warning",
   summary: say("assertTrue(a, b) does not compare a with b.", "assertTrue(a, b) 不会比较 a 和 b。"),
-  cues: [cue],
   check: ({ module, flow }): Problem[] =>
     flow.calls
       .filter(({ node, args }) => args.length > 1 && lastName(node) === "assertTrue")

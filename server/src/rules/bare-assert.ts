@@ -1,7 +1,7 @@
+import { hasTestCaseSelf, nodesOfTests } from "../analysis/queries/test-cases";
+import { selfAssertionFix } from "../fixes/assertions";
 import { say } from "../text/localized";
 import type { Problem, Rule } from "./rule";
-import { selfAssertionFix } from "./shared/assertions";
-import { hasTestCaseSelf, nodesOfTests } from "./shared/test-cases";
 
 const message = say(
   "When a bare assert fails, unittest shows no values, and python -O drops it. Use a self.assert method.",
@@ -14,13 +14,12 @@ export const bareAssert: Rule = {
   summary: say("A TestCase checks with assert, not self.assert*.", "TestCase 用 assert 而不是 self.assert* 做检查。"),
   optIn: true,
   group: "review",
-  cues: [],
-  check: (context): Problem[] =>
-    nodesOfTests(context, /\bassert\b/).flatMap((node): Problem[] => {
+  check: (file): Problem[] =>
+    nodesOfTests(file, /\bassert\b/).flatMap((node): Problem[] => {
       const condition = node.kind === "assert" ? node.values[0] : undefined;
-      if (node.kind !== "assert" || !condition || !hasTestCaseSelf(context.flow, node)) return [];
+      if (node.kind !== "assert" || !condition || !hasTestCaseSelf(file.flow, node)) return [];
       // `assert (a, "why")` tests a tuple, and so would the call.
-      const fixes = condition.kind === "collection" ? [] : [selfAssertionFix(context.module, node, condition)];
+      const fixes = condition.kind === "collection" ? [] : [selfAssertionFix(file.module, node, condition)];
       return [{ start: node.start, end: node.start + "assert".length, message, fixes }];
     }),
 };

@@ -1,5 +1,6 @@
-import { deviceCues } from "../analysis/cues";
 import { isDtype } from "../analysis/device-names";
+import { contentsOf, type Placement, tensorOf, type Value } from "../analysis/domain/values";
+import type { AnalyzedFile } from "../analysis/file";
 import {
   type Argument,
   allArguments,
@@ -9,8 +10,9 @@ import {
   tolerates,
   wouldFail,
 } from "../analysis/flow";
-import { contentsOf, type Placement, tensorOf, type Value } from "../analysis/values";
 import { factories, packedSequence } from "../facts/operations";
+import type { Fix } from "../fixes/fix";
+import { moveSpan, npuPlacementOf, passCpuCopy } from "../fixes/placements";
 import type { Call, Expression, Module, Node } from "../syntax/ast";
 import {
   addKeyword,
@@ -25,8 +27,7 @@ import { lastName } from "../syntax/walk";
 import type { Edit } from "../text/edits";
 import { groupedBy } from "../text/grouping";
 import { say } from "../text/localized";
-import type { Fix, Problem, Rule, RuleContext } from "./rule";
-import { moveSpan, npuPlacementOf, passCpuCopy } from "./shared/placements";
+import type { Problem, Rule } from "./rule";
 
 /** The argument that becomes a PackedSequence's `batch_sizes`. */
 function batchSizesOf(call: CallEvent): Argument | undefined {
@@ -105,7 +106,7 @@ function removeSelfAssignment(module: Module, { parent, callee }: Call): Edit | 
   return isSelf ? removeStatement(module, parent) : undefined;
 }
 
-function removalFix({ module, flow }: RuleContext, at: Placement, safe: boolean): Fix[] {
+function removalFix({ module, flow }: AnalyzedFile, at: Placement, safe: boolean): Fix[] {
   const move = flow.calls.find((call) => call.node === at.by);
   const edit = move && removal(module, move);
   return edit
@@ -113,24 +114,24 @@ function removalFix({ module, flow }: RuleContext, at: Placement, safe: boolean)
     : [];
 }
 
-function reachingMoves(context: RuleContext): Problem[] {
+function reachingMoves(file: AnalyzedFile): Problem[] {
   const sinks: { readonly at: Placement; readonly call: CallEvent; readonly sink: Argument }[] = [];
-  for (const call of context.flow.calls) {
+  for (const call of file.flow.calls) {
     const sink = batchSizesOf(call);
     const at = npuPlacementOf(sink);
-    if (sink && at && call.site.reach === "live") sinks.push({ at, call, sink });
+    if (sink && at && call.context.reach === "live") sinks.push({ at, call, sink });
   }
   return [...groupedBy(sinks, ({ at }) => at.by)].flatMap(([move, all]) => {
-    const uses = all.filter(({ call }) => wouldFail(call.site, "ValueError"));
+    const uses = all.filter(({ call }) => wouldFail(call.context, "ValueError"));
     const [first] = uses;
     if (!first) return [];
-    const isNeeded = uses.length < all.length || isUsedElsewhere(context.flow, move, false);
+    const isNeeded = uses.length < all.length || isUsedElsewhere(file.flow, move, false);
     const copies = uses.map(({ sink }) => passCpuCopy(sink, true)[0]);
     const copy: Fix[] =
       copies[0] && copies.every(Boolean)
         ? [{ ...copies[0], changes: () => copies.flatMap((fix) => fix?.changes() ?? []) }]
         : [];
-    const removed = isNeeded ? [] : removalFix(context, first.at, true);
+    const removed = isNeeded ? [] : removalFix(file, first.at, true);
     const message =
       first.call.path === packedSequence && first.call.args.length + first.call.keywords.size > 1
         ? say(
@@ -166,16 +167,16 @@ function isCalledBatchSizes(move: Call): boolean {
   return isNamed(source);
 }
 
-function unusedMoves(context: RuleContext): Problem[] {
-  const { flow } = context;
+function unusedMoves(file: AnalyzedFile): Problem[] {
+  const { flow } = file;
   const reaches = (move: Node): boolean => flow.calls.some((call) => comesFrom(batchSizesOf(call)?.value, move));
-  return flow.calls.flatMap(({ node, result, site }): Problem[] => {
+  return flow.calls.flatMap(({ node, result, context }): Problem[] => {
     const at = tensorOf(result)?.at;
     if (
       at?.by !== node ||
       at.place !== "npu" ||
-      site.reach !== "live" ||
-      tolerates(site, "ValueError", "AttributeError")
+      context.reach !== "live" ||
+      tolerates(context, "ValueError", "AttributeError")
     )
       return [];
     if (!isCalledBatchSizes(node) || reaches(node) || isUsedElsewhere(flow, node, true)) return [];
@@ -183,7 +184,7 @@ function unusedMoves(context: RuleContext): Problem[] {
       "batch_sizes is moved to the NPU, and PackedSequence would raise ValueError on it. Keep it on the CPU.",
       "batch_sizes 被移到了 NPU 上，传给 PackedSequence 会抛出 ValueError。请让它留在 CPU 上。",
     );
-    return [{ ...moveSpan(node), severity: "warning", message, fixes: removalFix(context, at, false) }];
+    return [{ ...moveSpan(node), severity: "warning", message, fixes: removalFix(file, at, false) }];
   });
 }
 
@@ -191,9 +192,8 @@ export const batchSizesOnNpu: Rule = {
   name: "batch-sizes-on-npu",
   severity: "error",
   summary: say("PackedSequence's batch_sizes must stay on the CPU.", "PackedSequence 的 batch_sizes 必须留在 CPU 上。"),
-  cues: [deviceCues],
-  check: (context): Problem[] => [
-    ...reachingMoves(context),
-    ...(context.module.text.includes("batch_sizes") ? unusedMoves(context) : []),
+  check: (file): Problem[] => [
+    ...reachingMoves(file),
+    ...(file.module.text.includes("batch_sizes") ? unusedMoves(file) : []),
   ],
 };

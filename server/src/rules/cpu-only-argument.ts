@@ -1,20 +1,20 @@
-import { deviceCues } from "../analysis/cues";
+import { elementOf } from "../analysis/domain/join";
+import { placeOf, tensorOf } from "../analysis/domain/values";
 import { type CallEvent, isMocked, takesNpuValue, wouldFail } from "../analysis/flow";
-import { elementOf } from "../analysis/join";
-import { placeOf, tensorOf } from "../analysis/values";
+import { cpuOnlyArguments } from "../analysis/queries/cpu-only-arguments";
+import { calleeLabel } from "../analysis/queries/device-positions";
 import { legacyTensorType } from "../facts/operations";
+import type { Fix } from "../fixes/fix";
+import { npuPlacementOf, passCpuCopy, placedHere } from "../fixes/placements";
 import type { Module } from "../syntax/ast";
 import { dropMethodCall } from "../syntax/edits";
 import { lastName } from "../syntax/walk";
 import { say } from "../text/localized";
-import type { Fix, Problem, Rule } from "./rule";
-import { cpuOnlyArguments } from "./shared/cpu-only-arguments";
-import { calleeLabel } from "./shared/device-positions";
-import { npuPlacementOf, passCpuCopy, placedHere } from "./shared/placements";
+import type { Problem, Rule } from "./rule";
 
 function tableProblems(module: Module, call: CallEvent): Problem[] {
   const found = cpuOnlyArguments(call);
-  if (!found || !wouldFail(call.site, found.parameter.error) || isMocked(call.site, call.path ?? "")) return [];
+  if (!found || !wouldFail(call.context, found.parameter.error) || isMocked(call.context, call.path ?? "")) return [];
   const { error, why, takesCopy, position } = found.parameter;
   const label = calleeLabel(call);
   return found.given.flatMap((argument) => {
@@ -54,7 +54,7 @@ function storageProblems(call: CallEvent): Problem[] {
   const legacy = legacyTensorType.exec(call.path ?? "");
   const isCpuTensor = (legacy && !legacy[1]) || (call.method === "set_" && placeOf(call.receiver?.value) === "cpu");
   const error = tensorOf(source.value)?.type.endsWith("storage") || call.method ? "RuntimeError" : "TypeError";
-  if (!isCpuTensor || !wouldFail(call.site, error)) return [];
+  if (!isCpuTensor || !wouldFail(call.context, error)) return [];
   const { start, end } = source.node;
   const message = say(
     `${calleeLabel(call)} makes a CPU tensor, and raises ${error} on NPU memory. Use a CPU copy, or an NPU tensor.`,
@@ -67,7 +67,6 @@ export const cpuOnlyArgument: Rule = {
   name: "cpu-only-argument",
   severity: "error",
   summary: say("A value on the NPU goes where only the CPU will do.", "把 NPU 上的值传给了只接受 CPU 值的接口。"),
-  cues: [deviceCues],
   check: ({ module, flow }): Problem[] =>
     flow.calls
       .filter((call) => call.path !== undefined && takesNpuValue(call))

@@ -1,11 +1,10 @@
-import { deviceCues } from "../analysis/cues";
 import { analogueOf, isSilentWithoutCuda } from "../facts/cuda-names";
+import { byPlace, npuLabelOf, rewriteFix } from "../fixes/cuda/rewrite";
+import type { CudaUse } from "../fixes/cuda/use";
+import { cudaFaults, isAvailabilityProbe, isDeviceComparison, isStoredProbe } from "../fixes/cuda/uses";
+import { transferImportFix } from "../fixes/transfer-import";
 import { type Localized, say, sentences } from "../text/localized";
 import type { Problem, Rule } from "./rule";
-import type { CudaUse } from "./shared/cuda/use";
-import { cudaFaults, isAvailabilityProbe, isDeviceComparison, isStoredProbe } from "./shared/cuda-uses";
-import { byPlace, npuLabelOf, rewriteFix } from "./shared/rewrite-fix";
-import { transferImportFix } from "./shared/transfer-import";
 
 function outcomeOf(use: CudaUse): Localized {
   const { kind, label, reference } = use;
@@ -51,13 +50,12 @@ export const cudaWithoutTransfer: Rule = {
   name: "cuda-without-transfer",
   severity: "warning",
   summary: say("A test uses CUDA and transfer_to_npu is not in force.", "测试使用了 CUDA，但 transfer_to_npu 未生效。"),
-  cues: [deviceCues],
-  check(context): Problem[] {
-    const { transfer } = context.flow.process;
+  check(file): Problem[] {
+    const { transfer } = file.flow.process;
     // A flag that is worked out before a later import is transfer-import-order's.
     const isEarlyFlag = (use: CudaUse): boolean => transfer?.kind === "import" && isStoredProbe(use);
     return byPlace(
-      cudaFaults(context).filter((use) => !use.site.transfer && !isEarlyFlag(use) && !isDeviceComparison(context, use)),
+      cudaFaults(file).filter((use) => !use.context.transfer && !isEarlyFlag(use) && !isDeviceComparison(file, use)),
     ).map((runs) => {
       const [use] = runs;
       const isCurable = runs.every((run) => run.isRedirected) && !use.label.endsWith("get_device_capability");
@@ -66,7 +64,7 @@ export const cudaWithoutTransfer: Rule = {
         end: use.end,
         message: sentences(outcomeOf(use), adviceFor(use, isCurable)),
         related: runs.flatMap((run) => run.related ?? []),
-        fixes: [...rewriteFix(context, runs), ...(isCurable ? [transferImportFix(context)] : [])],
+        fixes: [...rewriteFix(file, runs), ...(isCurable ? [transferImportFix(file)] : [])],
       };
     });
   },

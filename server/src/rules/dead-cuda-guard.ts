@@ -1,10 +1,10 @@
-import { deviceCues } from "../analysis/cues";
 import type { Guard, Probe } from "../analysis/flow";
+import { openGuard } from "../fixes/cuda/guards";
+import type { Fix } from "../fixes/fix";
+import { transferImportFix } from "../fixes/transfer-import";
 import { contains } from "../text/edits";
 import { type Localized, say, sentences } from "../text/localized";
-import type { Fix, Problem, Rule } from "./rule";
-import { openGuard } from "./shared/opening-guards";
-import { transferImportFix } from "./shared/transfer-import";
+import type { Problem, Rule } from "./rule";
 
 const effects: Readonly<Record<Guard["effect"], Localized>> = {
   skips: say(
@@ -27,8 +27,8 @@ function isCuredByTransfer({ reference }: Probe): boolean {
 }
 
 /** A choice made behind another dead guard, such as which card to take, is just part of that guard's body. */
-function isWorthReporting({ site, effect }: Guard): boolean {
-  return !site.tolerates.includes("*") && !(site.reach === "shut" && effect === "falls-back");
+function isWorthReporting({ context, effect }: Guard): boolean {
+  return !context.tolerates.includes("*") && !(context.reach === "guarded" && effect === "falls-back");
 }
 
 export const deadCudaGuard: Rule = {
@@ -36,14 +36,12 @@ export const deadCudaGuard: Rule = {
   severity: "warning",
   summary: say("A CUDA guard keeps a test from ever running on an NPU.", "CUDA 守卫条件使测试永远不会在 NPU 上运行。"),
   alsoSilencedBy: "cuda-without-transfer",
-  cues: [deviceCues],
-  check(context): Problem[] {
-    return context.flow.guards.filter(isWorthReporting).map((guard) => {
+  check(file): Problem[] {
+    return file.flow.guards.filter(isWorthReporting).map((guard) => {
       const { node, probes } = guard;
       const title = say("Open the guard and migrate its body", "打开守卫条件并迁移其代码");
-      const open: Fix = { title, safe: false, role: "rewrite", changes: () => openGuard(context, guard) };
-      const isCurable =
-        probes.every(isCuredByTransfer) && (context.flow.process.transfer?.kind ?? "import") === "import";
+      const open: Fix = { title, safe: false, role: "rewrite", changes: () => openGuard(file, guard) };
+      const isCurable = probes.every(isCuredByTransfer) && (file.flow.process.transfer?.kind ?? "import") === "import";
       const asked = say("CUDA is asked for here.", "这里检测的是 CUDA。");
       return {
         start: node.start,
@@ -52,7 +50,7 @@ export const deadCudaGuard: Rule = {
         related: probes.flatMap((probe) =>
           contains(node, probe.node) ? [] : [{ start: probe.node.start, end: probe.node.end, message: asked }],
         ),
-        fixes: isCurable ? [open, transferImportFix(context)] : [open],
+        fixes: isCurable ? [open, transferImportFix(file)] : [open],
       };
     });
   },

@@ -1,13 +1,15 @@
-import type { CallEvent, Flow, Site } from "../analysis/flow";
-import { tensorOf } from "../analysis/values";
+import { tensorOf } from "../analysis/domain/values";
+import type { AnalyzedFile } from "../analysis/file";
+import type { CallEvent, ExecutionContext, Flow } from "../analysis/flow";
+import { hasTestCaseSelf } from "../analysis/queries/test-cases";
+import { selfAssertionFix } from "../fixes/assertions";
+import type { Fix } from "../fixes/fix";
 import type { Expression, ExpressionStatement, Node } from "../syntax/ast";
 import { appendCall, standsAlone, textOf } from "../syntax/edits";
 import { callOf, enclosing, lastName } from "../syntax/walk";
 import { type Edit, insert } from "../text/edits";
 import { say } from "../text/localized";
-import type { Fix, Problem, Rule, RuleContext } from "./rule";
-import { selfAssertionFix } from "./shared/assertions";
-import { hasTestCaseSelf } from "./shared/test-cases";
+import type { Problem, Rule } from "./rule";
 
 /** A comparison, unless the line so far shows that something takes its result. */
 const cue =
@@ -22,7 +24,7 @@ const observer = /warn|profil|record|trac(e|ing)|captur|Mode$|graph/i;
 
 interface Comparison {
   readonly node: Expression;
-  readonly site: Site;
+  readonly context: ExecutionContext;
   /** Its result is a tensor of verdicts. */
   readonly isElementwise: boolean;
   /** It is also an ordinary operation, which code under test may make for its own sake. */
@@ -34,20 +36,20 @@ function mayCompare({ path, method, receiver }: CallEvent): boolean {
   return path !== undefined && (wholeComparison.test(path) || elementwiseComparison.test(path));
 }
 
-function comparisonIn({ node, path = "", receiver, args, keywords, site }: CallEvent): Comparison[] {
+function comparisonIn({ node, path = "", receiver, args, keywords, context }: CallEvent): Comparison[] {
   const isElementwise = elementwiseComparison.test(path);
   const [left, right] = receiver ? [receiver, ...args] : args;
   // With `out=` the result is kept, and comparing a value with itself only shows that the call works.
   const isSelf = left?.node.kind === "name" && right?.node.kind === "name" && left.node.id === right.node.id;
-  return keywords.has("out") || isSelf ? [] : [{ node, site, isElementwise, isOperation: isElementwise }];
+  return keywords.has("out") || isSelf ? [] : [{ node, context, isElementwise, isOperation: isElementwise }];
 }
 
-function writtenComparison({ operations }: Flow, node: Expression, site: Site): Comparison {
+function writtenComparison({ operations }: Flow, node: Expression, context: ExecutionContext): Comparison {
   const isElementwise = operations.some(
     ({ node: own, operator, left, right }) =>
       own === node && !/is|in/.test(operator) && [left, right].some(({ value }) => tensorOf(value)),
   );
-  return { node, site, isElementwise, isOperation: true };
+  return { node, context, isElementwise, isOperation: true };
 }
 
 /** Goes out through `.all()`, `.item()` and `torch.all(...)`, which only hand the verdict on. */
@@ -83,16 +85,11 @@ function mayBeUnderTest(node: Node): boolean {
   return own !== undefined && (own.name.id === "forward" || enclosing(own, "function") !== undefined);
 }
 
-function assertionFix(
-  context: RuleContext,
-  statement: ExpressionStatement,
-  verdict: Expression,
-  needsAll: boolean,
-): Fix {
-  const hasSelf = hasTestCaseSelf(context.flow, statement);
+function assertionFix(file: AnalyzedFile, statement: ExpressionStatement, verdict: Expression, needsAll: boolean): Fix {
+  const hasSelf = hasTestCaseSelf(file.flow, statement);
   const isEquality = verdict.kind === "comparison" && verdict.operators.join() === "==" && statement.value === verdict;
   // assertEqual compares tensors by itself.
-  if (hasSelf && (!needsAll || isEquality)) return selfAssertionFix(context.module, statement, verdict);
+  if (hasSelf && (!needsAll || isEquality)) return selfAssertionFix(file.module, statement, verdict);
   const reduction: Edit[] = needsAll ? appendCall(verdict, "all()") : [];
   const edits = hasSelf
     ? [insert(statement.start, "self.assertTrue("), ...reduction, insert(statement.end, ")")]
@@ -100,18 +97,18 @@ function assertionFix(
   return { title: say("Assert the result", "断言该结果"), safe: false, changes: () => edits };
 }
 
-function problemsAt(context: RuleContext, { node, site, isElementwise, isOperation }: Comparison): Problem[] {
-  const { module } = context;
+function problemsAt(file: AnalyzedFile, { node, context, isElementwise, isOperation }: Comparison): Problem[] {
+  const { module } = file;
   const verdict = verdictOf(node);
   const statement = statementDropping(verdict);
   if (!statement || !standsAlone(module, statement) || !cue.test(textOf(module, statement))) return [];
-  if (site.tolerates.length > 0 || isObserved(node) || (isOperation && verdict === node && mayBeUnderTest(node)))
+  if (context.tolerates.length > 0 || isObserved(node) || (isOperation && verdict === node && mayBeUnderTest(node)))
     return [];
   const message = say(
     "The result of this comparison is thrown away, so the test passes either way. Assert it.",
     "此比较的结果被丢弃了，无论结果如何测试都会通过。请对它做断言。",
   );
-  const fixes = [assertionFix(context, statement, verdict, isElementwise && verdict === node)];
+  const fixes = [assertionFix(file, statement, verdict, isElementwise && verdict === node)];
   return [{ start: verdict.start, end: verdict.end, message, fixes }];
 }
 
@@ -119,14 +116,13 @@ export const discardedComparison: Rule = {
   name: "discarded-comparison",
   severity: "warning",
   summary: say("A comparison is made and its result is thrown away.", "做了比较，却丢弃了结果。"),
-  cues: [cue],
-  check(context): Problem[] {
-    const { flow } = context;
+  check(file): Problem[] {
+    const { flow } = file;
     return [
       ...flow.calls.filter((call) => mayCompare(call) && isDropped(call.node)).flatMap(comparisonIn),
       ...flow.comparisons
         .filter(({ node }) => isDropped(node))
-        .map(({ node, site }) => writtenComparison(flow, node, site)),
-    ].flatMap((comparison) => problemsAt(context, comparison));
+        .map(({ node, context }) => writtenComparison(flow, node, context)),
+    ].flatMap((comparison) => problemsAt(file, comparison));
   },
 };

@@ -1,11 +1,12 @@
 import { isTestName } from "../facts/test-framework";
+import type { Fix } from "../fixes/fix";
 import type { ClassDefinition, FunctionDefinition, Module, Node, Statement } from "../syntax/ast";
 import { textOf } from "../syntax/edits";
 import { blocksOf, lastName, outerFunctions } from "../syntax/walk";
 import { wordPattern } from "../syntax/words";
 import { replace } from "../text/edits";
 import { say } from "../text/localized";
-import type { Fix, Problem, Rule } from "./rule";
+import type { Problem, Rule } from "./rule";
 
 type Definition = FunctionDefinition | ClassDefinition;
 
@@ -78,7 +79,6 @@ export const duplicateTest: Rule = {
   name: "duplicate-test",
   severity: "warning",
   summary: say("A test is replaced by a later one of the same name.", "测试被后面的同名测试覆盖。"),
-  cues: [],
   // An open bracket can swallow the header of a class, whose tests then seem to be another's.
   check: ({ module }): Problem[] => (module.isWhole ? duplicatesIn(module, module.body) : []),
 };

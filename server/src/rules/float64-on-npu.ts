@@ -1,11 +1,11 @@
-import { deviceCues } from "../analysis/cues";
+import { pathOf, tensorOf } from "../analysis/domain/values";
 import { allArguments, type CallEvent } from "../analysis/flow";
-import { pathOf, tensorOf } from "../analysis/values";
+import type { Fix } from "../fixes/fix";
 import type { Node } from "../syntax/ast";
 import { nameSpan } from "../syntax/edits";
 import { replace, type Span } from "../text/edits";
 import { say } from "../text/localized";
-import type { Fix, Problem, Rule } from "./rule";
+import type { Problem, Rule } from "./rule";
 
 /** The words of a call that ask for float64, and the name that would ask for float32. */
 function float64In(
@@ -28,11 +28,11 @@ export const float64OnNpu: Rule = {
   name: "float64-on-npu",
   severity: "hint",
   summary: say("float64 on an NPU becomes float32.", "NPU 上的 float64 会变成 float32。"),
-  cues: [deviceCues],
   check({ module, flow }): Problem[] {
     if (!/float64|double/.test(module.text)) return [];
     const onNpu = flow.calls.filter(
-      ({ result, site, wasFollowed }) => tensorOf(result)?.at?.place === "npu" && site.reach === "live" && !wasFollowed,
+      ({ result, context, wasFollowed }) =>
+        tensorOf(result)?.at?.place === "npu" && context.reach === "live" && !wasFollowed,
     );
     // In `x.double().npu()` the cast is on the CPU, and it is the move that loses the precision.
     const moved = new Set<Node | undefined>(
@@ -47,7 +47,7 @@ export const float64OnNpu: Rule = {
     );
     return [...onNpu, ...flow.calls.filter((call) => moved.has(call.node))].flatMap((call) => {
       const found = float64In(call);
-      if (!found || call.site.tolerates.length > 0) return [];
+      if (!found || call.context.tolerates.length > 0) return [];
       const { span, rename, name } = found;
       const message = say(
         "The NPU has no float64, and computes this in float32. Use float32, or tolerances that suit it.",

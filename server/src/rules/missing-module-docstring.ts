@@ -9,7 +9,6 @@ export const missingModuleDocstring: Rule = {
   summary: say("A test file does not say which APIs it tests.", "测试文件没有说明它测试哪些 API。"),
   optIn: true,
   group: "review",
-  cues: [],
   check({ module, flow }): Problem[] {
     const [first] = module.lines;
     if (!first || !module.isWhole || flow.tests.length === 0 || docstringOf(module.body)) return [];

@@ -1,13 +1,14 @@
-import { deviceCues } from "../analysis/cues";
+import { holdsNpuValue, type Placement, type Tensor, tensorOf } from "../analysis/domain/values";
+import type { AnalyzedFile } from "../analysis/file";
 import { type Argument, type LayerCall, takesNpuValue, wouldFail } from "../analysis/flow";
-import { holdsNpuValue, type Placement, type Tensor, tensorOf } from "../analysis/values";
+import { itemsOf, type Meeting, meetingsIn } from "../analysis/queries/operands";
+import type { Fix } from "../fixes/fix";
+import { passCpuCopy, placedHere } from "../fixes/placements";
 import type { Node } from "../syntax/ast";
 import { appendCall, textOf } from "../syntax/edits";
 import { lastName } from "../syntax/walk";
 import { type Localized, say } from "../text/localized";
-import type { Fix, Problem, Rule, RuleContext } from "./rule";
-import { itemsOf, type Meeting, meetingsIn } from "./shared/operands";
-import { passCpuCopy, placedHere } from "./shared/placements";
+import type { Problem, Rule } from "./rule";
 
 interface Placed {
   readonly argument: Argument;
@@ -21,7 +22,7 @@ function placed(argument: Argument): Placed[] {
   return isPlain && tensor.at ? [{ argument, tensor, at: tensor.at }] : [];
 }
 
-function moveToNpu({ module }: RuleContext, argument: Argument): Fix[] {
+function moveToNpu({ module }: AnalyzedFile, argument: Argument): Fix[] {
   const { node } = argument;
   const isTarget = node.parent?.kind === "assignment" && node.parent.targets.includes(node);
   if (argument.isUnpacked || isTarget) return [];
@@ -43,15 +44,15 @@ function problemAt(
 }
 
 function meetingProblems(
-  context: RuleContext,
-  { node, kind, operands, takesScalars, isInPlace, site }: Meeting,
+  file: AnalyzedFile,
+  { node, kind, operands, takesScalars, isInPlace, context }: Meeting,
 ): Problem[] {
   const known = operands.flatMap(placed).filter(({ tensor }) => tensor.type !== "packed");
   const npu = known.find(({ at }) => at.place === "npu");
   const isScalarOrUnsure = ({ tensor, argument }: Placed): boolean =>
     takesScalars && !tensor.rank && !(isInPlace && argument === operands[0]);
   const cpu = known.find((each) => each.at.place === "cpu" && !isScalarOrUnsure(each));
-  if (!npu || !cpu || !wouldFail(site, kind === "comparison" ? "AssertionError" : "RuntimeError")) return [];
+  if (!npu || !cpu || !wouldFail(context, kind === "comparison" ? "AssertionError" : "RuntimeError")) return [];
   const placements = [npu.at, cpu.at];
   if (kind === "index") {
     // CPU indices suit any tensor, and an index with no dimensions is read as a number.
@@ -75,26 +76,26 @@ function meetingProblems(
   );
   const isReceiver = isInPlace && cpu.argument === operands[0];
   return problemAt(node, message, placements, [
-    ...(isReceiver ? [] : moveToNpu(context, cpu.argument)),
+    ...(isReceiver ? [] : moveToNpu(file, cpu.argument)),
     ...(isInPlace && !isReceiver ? [] : passCpuCopy(npu.argument, false)),
   ]);
 }
 
-function layerProblems(context: RuleContext, { node, weights, input, site }: LayerCall): Problem[] {
+function layerProblems(file: AnalyzedFile, { node, weights, input, context }: LayerCall): Problem[] {
   const opposite = weights.place === "cpu" ? "npu" : weights.place === "npu" ? "cpu" : undefined;
   const stray = itemsOf(input)
     .flatMap(placed)
     .find(({ at }) => at.place === opposite);
-  if (!stray || !wouldFail(site, "RuntimeError")) return [];
+  if (!stray || !wouldFail(context, "RuntimeError")) return [];
   // Inside a module's own forward, the fault is its caller's.
-  const call = site.moduleCall ?? node;
+  const call = context.moduleCall ?? node;
   const placements = [weights, stray.at];
   if (weights.place === "npu") {
     const message = say(
       "The module is on the NPU and its input on the CPU, so this raises RuntimeError. Move the input.",
       "模块在 NPU 上而输入在 CPU 上，这里会抛出 RuntimeError。请移动输入。",
     );
-    return problemAt(call, message, placements, call === node ? moveToNpu(context, stray.argument) : []);
+    return problemAt(call, message, placements, call === node ? moveToNpu(file, stray.argument) : []);
   }
   const message = say(
     "The module is on the CPU and its input on the NPU, so this raises RuntimeError. Move the module.",
@@ -117,16 +118,15 @@ export const mixedDevices: Rule = {
   name: "mixed-devices",
   severity: "error",
   summary: say("One operation gets values on the NPU and on the CPU.", "同一个运算同时用到了 NPU 和 CPU 上的值。"),
-  cues: [deviceCues],
-  check(context): Problem[] {
-    const { flow } = context;
+  check(file): Problem[] {
+    const { flow } = file;
     const calls = flow.calls.filter(takesNpuValue);
     const operations = flow.operations.filter(
       ({ left, right }) => holdsNpuValue(left.value) || holdsNpuValue(right.value),
     );
     return [
-      ...meetingsIn({ calls, operations }).flatMap((meeting) => meetingProblems(context, meeting)),
-      ...flow.layerCalls.flatMap((call) => layerProblems(context, call)),
+      ...meetingsIn({ calls, operations }).flatMap((meeting) => meetingProblems(file, meeting)),
+      ...flow.layerCalls.flatMap((call) => layerProblems(file, call)),
     ];
   },
 };

@@ -10,7 +10,6 @@ export const needlessTransfer: Rule = {
     "transfer_to_npu is imported and nothing in the file uses CUDA.",
     "导入了 transfer_to_npu，但文件中没有用到 CUDA。",
   ),
-  cues: [],
   check({ module, flow, neighbours }): Problem[] {
     const source = flow.process.transfer;
     const statement = source?.kind === "import" ? source.node : undefined;
@@ -31,7 +30,7 @@ export const needlessTransfer: Rule = {
     });
     // A conftest or a helper imports it for other files, and a module of the project may need it.
     const computes =
-      flow.tests.length > 0 || flow.calls.some(({ result, site }) => result.kind === "tensor" && !site.root);
+      flow.tests.length > 0 || flow.calls.some(({ result, context }) => result.kind === "tensor" && !context.root);
     const hasLocalImport = nodes.some(
       (node) =>
         node.kind === "import" && (neighbours?.imported(node.from ?? node.aliases[0]?.name ?? "").length ?? 0) > 0,

@@ -1,12 +1,13 @@
-import { deviceCues } from "../analysis/cues";
+import type { AnalyzedFile } from "../analysis/file";
 import { isMocked, wouldFail } from "../analysis/flow";
 import { analogueOf, isNpuPath, missingNpuName, nearNpuName } from "../facts/cuda-names";
+import { npuLabelOf } from "../fixes/cuda/rewrite";
+import { retarget } from "../fixes/cuda/spelling";
+import { cudaFaults } from "../fixes/cuda/uses";
+import type { Fix } from "../fixes/fix";
 import { pathImported } from "../syntax/imports";
 import { type Localized, say, sentences } from "../text/localized";
-import type { Fix, Problem, Rule, RuleContext } from "./rule";
-import { cudaFaults } from "./shared/cuda-uses";
-import { retarget } from "./shared/npu-spelling";
-import { npuLabelOf } from "./shared/rewrite-fix";
+import type { Problem, Rule } from "./rule";
 
 function adviceFor(path: string): Localized {
   const analogue = missingNpuName(path)?.meant ?? analogueOf(path) ?? nearNpuName(path);
@@ -15,14 +16,14 @@ function adviceFor(path: string): Localized {
     : say("Remove it or skip this part.", "请删除它或跳过这部分。");
 }
 
-function missingNames({ module, flow }: RuleContext): Problem[] {
+function missingNames({ module, flow }: AnalyzedFile): Problem[] {
   return flow.references
     .filter(({ value }) => isNpuPath(value.path))
-    .flatMap(({ node, value, site }) => {
+    .flatMap(({ node, value, context }) => {
       const missing = missingNpuName(value.path);
       if (missing?.head !== value.path || value.node !== node) return [];
       const { path } = value;
-      if (!wouldFail(site, "AttributeError", "ImportError") || isMocked(site, path)) return [];
+      if (!wouldFail(context, "AttributeError", "ImportError") || isMocked(context, path)) return [];
       const meant = missing.meant && path.replace(/\w+$/, missing.meant);
       const outcome = say(
         `${path} does not exist, so this raises AttributeError.`,
@@ -44,7 +45,7 @@ function missingNames({ module, flow }: RuleContext): Problem[] {
 }
 
 /** An import at the top level fails whether or not its name is used. */
-function missingImports({ module }: RuleContext): Problem[] {
+function missingImports({ module }: AnalyzedFile): Problem[] {
   return module.body.flatMap((statement) =>
     (statement.kind === "import" ? statement.aliases : []).flatMap((alias) => {
       const path = statement.kind === "import" && alias.name !== "*" ? pathImported(statement, alias) : "";
@@ -58,9 +59,9 @@ function missingImports({ module }: RuleContext): Problem[] {
   );
 }
 
-function namesWithoutTwin(context: RuleContext): Problem[] {
-  return cudaFaults(context)
-    .filter((use) => use.kind === "api" && use.site.transfer && !use.isRedirected && !npuLabelOf(use))
+function namesWithoutTwin(file: AnalyzedFile): Problem[] {
+  return cudaFaults(file)
+    .filter((use) => use.kind === "api" && use.context.transfer && !use.isRedirected && !npuLabelOf(use))
     .map(({ start, end, label }) => {
       const outcome = say(
         `${label} has no NPU twin, so transfer_to_npu leaves it on CUDA.`,
@@ -74,6 +75,5 @@ export const noNpuEquivalent: Rule = {
   name: "no-npu-equivalent",
   severity: "error",
   summary: say("A name that torch.npu does not have.", "torch.npu 中不存在的名字。"),
-  cues: [deviceCues],
-  check: (context): Problem[] => [...missingImports(context), ...missingNames(context), ...namesWithoutTwin(context)],
+  check: (file): Problem[] => [...missingImports(file), ...missingNames(file), ...namesWithoutTwin(file)],
 };

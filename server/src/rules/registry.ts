@@ -29,7 +29,6 @@ export const unusedSuppression: Rule = {
   name: "unused-suppression",
   severity: "hint",
   summary: say("A suppression comment that silences nothing, or names no rule.", "没有起作用或规则名有误的忽略注释。"),
-  cues: [],
 };
 
 /** Reported by the reader of patch files. */
@@ -37,7 +36,6 @@ const malformedPatch: Rule = {
   name: "malformed-patch",
   severity: "error",
   summary: say("A patch under test_upstream/ that will not apply as meant.", "test_upstream/ 下无法按预期应用的补丁。"),
-  cues: [],
 };
 
 export const rules: readonly Rule[] = [

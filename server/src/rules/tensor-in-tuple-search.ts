@@ -1,5 +1,5 @@
-import { type Argument, type Site, wouldFail } from "../analysis/flow";
-import { numberOf, tensorOf } from "../analysis/values";
+import { numberOf, tensorOf } from "../analysis/domain/values";
+import { type Argument, type ExecutionContext, wouldFail } from "../analysis/flow";
 import type { Node } from "../syntax/ast";
 import { lastName } from "../syntax/walk";
 import { say } from "../text/localized";
@@ -10,10 +10,10 @@ function problemsIn(
   tuple: Argument | undefined,
   sought: Argument | undefined,
   stopsAtFirst: boolean,
-  site: Site,
+  context: ExecutionContext,
 ): Problem[] {
   const packed = tensorOf(tuple?.value);
-  if (packed?.type !== "packed" || !sought || !wouldFail(site, "RuntimeError")) return [];
+  if (packed?.type !== "packed" || !sought || !wouldFail(context, "RuntimeError")) return [];
   const tensor = tensorOf(sought.value);
   // A number is compared with the data in the same way.
   if (tensor?.type !== "tensor" && tensor?.type !== "any" && numberOf(sought.value) === undefined) return [];
@@ -35,15 +35,14 @@ export const tensorInTupleSearch: Rule = {
     "count, index or in looks for a tensor in a PackedSequence.",
     "用 count、index 或 in 在 PackedSequence 中查找张量。",
   ),
-  cues: [/PackedSequence|pack_(padded_)?sequence/],
   check: ({ flow }): Problem[] => [
     ...flow.calls
       .filter(({ method, args }) => (method === "count" || method === "index") && args.length === 1)
-      .flatMap(({ node, method, receiver, args, site }) =>
-        problemsIn(node, receiver, args[0], method === "index", site),
+      .flatMap(({ node, method, receiver, args, context }) =>
+        problemsIn(node, receiver, args[0], method === "index", context),
       ),
-    ...flow.operations.flatMap(({ node, operator, left, right, site }) =>
-      operator.endsWith("in") ? problemsIn(node, right, left, true, site) : [],
+    ...flow.operations.flatMap(({ node, operator, left, right, context }) =>
+      operator.endsWith("in") ? problemsIn(node, right, left, true, context) : [],
     ),
   ],
 };

@@ -1,7 +1,7 @@
+import { cpuTests } from "../analysis/queries/cpu-tests";
+import { planTensorMove, tensorMoveTitle } from "../fixes/tensor-move";
 import { say } from "../text/localized";
 import type { Problem, Rule } from "./rule";
-import { cpuTests } from "./shared/cpu-tests";
-import { planTensorMove, tensorMoveTitle } from "./shared/tensor-move";
 
 export const testStaysOnCpu: Rule = {
   name: "test-stays-on-cpu",
@@ -9,16 +9,16 @@ export const testStaysOnCpu: Rule = {
   summary: say("A test computes on tensors, and none reaches the NPU.", "测试对张量做了计算，但没有任何张量到达 NPU。"),
   optIn: true,
   group: "review",
-  check(context): Problem[] {
+  check(file): Problem[] {
     const message = say(
       "No tensor in this test reaches the NPU, so it passes without testing it. Move its data there.",
       "此测试中没有任何张量到达 NPU，它没有测试 NPU 就通过了。请把数据移到 NPU 上。",
     );
-    return cpuTests(context)
+    return cpuTests(file)
       .filter(({ opaqueCall }) => !opaqueCall)
       .map((cpuTest) => {
         const { start, end } = cpuTest.test.node.name;
-        const move = planTensorMove(context, cpuTest);
+        const move = planTensorMove(file, cpuTest);
         return {
           start,
           end,

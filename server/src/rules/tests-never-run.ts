@@ -1,5 +1,9 @@
+import type { AnalyzedFile } from "../analysis/file";
 import type { TestClass } from "../analysis/flow";
+import { type ReturningRunner, scriptRunOf } from "../analysis/queries/script-run";
+import { testCaseBases, testCases } from "../analysis/queries/test-cases";
 import { commonUtils, testRunners } from "../facts/test-framework";
+import type { Fix } from "../fixes/fix";
 import type { Alias, Compound, Module, Node, Statement } from "../syntax/ast";
 import type { Change } from "../syntax/changes";
 import { indentationAt, insertStatementAfter, newlineAt, removeArgument, textOf } from "../syntax/edits";
@@ -7,13 +11,11 @@ import { isMainGuard, modulesOf, nameBound, pathImported } from "../syntax/impor
 import { descendants, lastName, literalText, siblingsOf, statementsIn } from "../syntax/walk";
 import { type Edit, insert, replace } from "../text/edits";
 import { say } from "../text/localized";
-import type { Fix, Problem, Rule, RuleContext } from "./rule";
-import { type ReturningRunner, scriptRunOf } from "./shared/script-run";
-import { testCaseBases, testCases } from "./shared/test-cases";
+import type { Problem, Rule } from "./rule";
 
 const framework = /^torch(_npu)?\./;
 
-function isBuiltOnTorch({ neighbours }: RuleContext, testCase: TestClass): boolean {
+function isBuiltOnTorch({ neighbours }: AnalyzedFile, testCase: TestClass): boolean {
   const isOwnSubclass = (base: string): boolean =>
     (neighbours?.imported(base.slice(0, base.lastIndexOf("."))) ?? []).some(({ text }) =>
       /^from torch(_npu)?\.\S*test\S* import [^"']*?TestCase/m.test(text),
@@ -62,7 +64,7 @@ function addedToFile({ text }: Module, testCase: TestClass, call: string): Edit 
   return insert(end, lines.join(newline) + (/[\r\n]/.test(text.slice(end)) ? "" : newline));
 }
 
-function nothingRuns({ module }: RuleContext, testCase: TestClass, guard: Compound | undefined): Problem {
+function nothingRuns({ module }: AnalyzedFile, testCase: TestClass, guard: Compound | undefined): Problem {
   const arm = guard?.arms[0];
   const last = arm?.body.at(-1);
   const runner = runnerFor(module, testCase, last ?? testCase.node);
@@ -130,8 +132,8 @@ function misspeltGuard(statement: Statement): Problem[] {
   return [{ start: literal.start, end: literal.end, message, fixes }];
 }
 
-function problemsOf(context: RuleContext, cases: readonly [TestClass, ...TestClass[]]): Problem[] {
-  const { module } = context;
+function problemsOf(file: AnalyzedFile, cases: readonly [TestClass, ...TestClass[]]): Problem[] {
+  const { module } = file;
   const guard = module.body.findLast(isMainGuard);
   const mayRunTests = (statement: Statement): boolean =>
     statement.kind !== "function" &&
@@ -141,18 +143,18 @@ function problemsOf(context: RuleContext, cases: readonly [TestClass, ...TestCla
   const statements = module.body.filter(mayRunTests);
   const misspelt = guard ? [] : statements.flatMap(misspeltGuard);
   if (misspelt.length > 0) return misspelt;
-  const runs = statements.map((statement) => ({ statement, ...scriptRunOf(context, statement) }));
+  const runs = statements.map((statement) => ({ statement, ...scriptRunOf(file, statement) }));
   const runner = runs.findLast(({ exits }) => exits)?.statement;
   if (runner) return cases.filter(({ node }) => node.start > runner.start).map((each) => definedTooLate(each, runner));
   if (runs.some(({ isUnclear }) => isUnclear)) return [];
 
-  const onTorch = cases.find((each) => isBuiltOnTorch(context, each));
+  const onTorch = cases.find((each) => isBuiltOnTorch(file, each));
   const dropped = runs.flatMap((run) => run.dropped);
   if (dropped.length > 0)
     return dropped.filter(({ kind }) => onTorch || kind !== "pytest.main").map((each) => droppedVerdict(module, each));
-  if (guard) return [nothingRuns(context, onTorch ?? cases[0], guard)];
+  if (guard) return [nothingRuns(file, onTorch ?? cases[0], guard)];
   const isForPytest = module.body.some((each) => each.kind === "import" && modulesOf(each).includes("pytest"));
-  return onTorch && !isForPytest ? [nothingRuns(context, onTorch, undefined)] : [];
+  return onTorch && !isForPytest ? [nothingRuns(file, onTorch, undefined)] : [];
 }
 
 export const testsNeverRun: Rule = {
@@ -162,14 +164,15 @@ export const testsNeverRun: Rule = {
     "python file.py runs none of the file's tests, or ignores their verdict.",
     "python file.py 不会运行文件中的测试，或忽略了测试结果。",
   ),
-  cues: [],
-  check(context): Problem[] {
-    const { module, flow, neighbours } = context;
-    const owners = new Set(flow.tests.flatMap(({ owner, site }) => (site.reach === "foreign" ? [] : [owner])));
+  check(file): Problem[] {
+    const { module, flow, neighbours } = file;
+    const owners = new Set(
+      flow.tests.flatMap(({ owner, context }) => (context.reach === "unreachable" ? [] : [owner])),
+    );
     // A base class is for other files to derive from.
     const isBase = ({ node }: TestClass): boolean => /(Base|Mixin|Template)$|^(_|Base|Abstract)/.test(node.name.id);
     const [first, ...rest] = testCases(flow).filter((each) => owners.has(each) && !isBase(each));
-    const problems = module.isWhole && first ? problemsOf(context, [first, ...rest]) : [];
+    const problems = module.isWhole && first ? problemsOf(file, [first, ...rest]) : [];
     // Looking for a collector reads other files, so it comes last.
     return problems.length > 0 && neighbours?.collector() ? [] : problems;
   },

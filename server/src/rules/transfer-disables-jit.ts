@@ -1,11 +1,13 @@
+import { pathOf } from "../analysis/domain/values";
+import type { AnalyzedFile } from "../analysis/file";
 import { isMocked } from "../analysis/flow";
-import { pathOf } from "../analysis/values";
 import { disabledByTransfer, scriptingSwitch } from "../facts/transfer";
+import type { Fix } from "../fixes/fix";
 import { insertStatementAfter } from "../syntax/edits";
 import { say } from "../text/localized";
-import type { Fix, Problem, Rule, RuleContext } from "./rule";
+import type { Problem, Rule } from "./rule";
 
-function turnsScriptingOn({ module, flow }: RuleContext): boolean {
+function turnsScriptingOn({ module, flow }: AnalyzedFile): boolean {
   if (!module.text.includes(scriptingSwitch.slice(scriptingSwitch.lastIndexOf(".") + 1))) return false;
   return flow.mentions.some(({ node, owner, value, isWrite }) => {
     const isOff = value.kind === "scalar" && value.value === false;
@@ -13,7 +15,7 @@ function turnsScriptingOn({ module, flow }: RuleContext): boolean {
   });
 }
 
-function scriptingFix({ module, flow }: RuleContext): Fix[] {
+function scriptingFix({ module, flow }: AnalyzedFile): Fix[] {
   const source = flow.process.transfer;
   if (source?.kind !== "import" || source.node.parent !== module) return [];
   const lines = ["import torch_npu.utils._dynamo", `${scriptingSwitch} = True`];
@@ -26,22 +28,25 @@ export const transferDisablesJit: Rule = {
   severity: "warning",
   summary: say("transfer_to_npu turns torch.jit.script off.", "transfer_to_npu 会关闭 torch.jit.script。"),
   // Under transfer_to_npu every function is read.
-  cues: [],
-  check(context): Problem[] {
-    if (!context.flow.process.transfer) return [];
-    const isOn = turnsScriptingOn(context);
-    return context.flow.references.flatMap(({ node, value, site }) => {
+  check(file): Problem[] {
+    if (!file.flow.process.transfer) return [];
+    const isOn = turnsScriptingOn(file);
+    return file.flow.references.flatMap(({ node, value, context }) => {
       if (!disabledByTransfer.has(value.path) || value.predatesTransfer || value.node !== node) return [];
       const { path } = value;
-      if (isOn || !site.transfer || site.reach !== "live" || isMocked(site, path) || isMocked(site, scriptingSwitch))
+      if (
+        isOn ||
+        !context.transfer ||
+        context.reach !== "live" ||
+        isMocked(context, path) ||
+        isMocked(context, scriptingSwitch)
+      )
         return [];
       const message = say(
         `transfer_to_npu makes ${path} return its argument, so nothing is scripted. Use .npu() in place of the import, or turn scripting back on.`,
         `transfer_to_npu 使 ${path} 原样返回其参数，不会进行任何脚本化。请用 .npu() 代替该导入，或重新启用 TorchScript。`,
       );
-      return [
-        { start: node.start, end: node.end, message, fixes: path.endsWith("script") ? scriptingFix(context) : [] },
-      ];
+      return [{ start: node.start, end: node.end, message, fixes: path.endsWith("script") ? scriptingFix(file) : [] }];
     });
   },
 };

@@ -1,21 +1,22 @@
-import { deviceCues } from "../analysis/cues";
-import { isMocked, type Mention, type Site, wouldFail } from "../analysis/flow";
-import { numberOf, pathOf, wholeText } from "../analysis/values";
+import { numberOf, pathOf, wholeText } from "../analysis/domain/values";
+import type { AnalyzedFile } from "../analysis/file";
+import { type ExecutionContext, isMocked, type Mention, wouldFail } from "../analysis/flow";
+import { polarityOf } from "../analysis/queries/polarity";
 import { capabilityVariable, falseOnNpu, noneOnNpu } from "../facts/transfer";
+import { byPlace, npuLabelOf, rewriteFix } from "../fixes/cuda/rewrite";
+import { cudaFaults, expectsFailure, isDeviceComparison } from "../fixes/cuda/uses";
+import type { Fix } from "../fixes/fix";
 import type { Node } from "../syntax/ast";
 import { quoteAt, textOf } from "../syntax/edits";
 import { environmentSettings } from "../syntax/environment";
 import { callOf, descendants, lastName, literalText, statementOf } from "../syntax/walk";
 import { insert, replace } from "../text/edits";
 import { say, sentences } from "../text/localized";
-import type { Fix, Problem, Rule, RuleContext } from "./rule";
-import { cudaFaults, expectsFailure, isDeviceComparison } from "./shared/cuda-uses";
-import { polarityOf } from "./shared/polarity";
-import { byPlace, npuLabelOf, rewriteFix } from "./shared/rewrite-fix";
+import type { Problem, Rule } from "./rule";
 
-function unredirectedUses(context: RuleContext): Problem[] {
-  const gaps = cudaFaults(context).filter(
-    (use) => (use.site.transfer || isDeviceComparison(context, use)) && !use.isRedirected && npuLabelOf(use),
+function unredirectedUses(file: AnalyzedFile): Problem[] {
+  const gaps = cudaFaults(file).filter(
+    (use) => (use.context.transfer || isDeviceComparison(file, use)) && !use.isRedirected && npuLabelOf(use),
   );
   return byPlace(gaps).map((runs) => {
     const [use] = runs;
@@ -37,7 +38,7 @@ function unredirectedUses(context: RuleContext): Problem[] {
       end: use.end,
       message: sentences(outcome, advice),
       related,
-      fixes: rewriteFix(context, runs),
+      fixes: rewriteFix(file, runs),
     };
   });
 }
@@ -64,13 +65,13 @@ function needsValue(node: Node): boolean {
   }
 }
 
-function absentFeature({ module, flow }: RuleContext, { node, value, site }: Mention): Problem[] {
+function absentFeature({ module, flow }: AnalyzedFile, { node, value, context }: Mention): Problem[] {
   const path = pathOf(value)?.replace(/^torch(_npu)?\.npu\.(?=get_device_capability)/, "torch.cuda.") ?? "";
   if (
     !(noneOnNpu.has(path) || falseOnNpu.has(path)) ||
-    site.reach !== "live" ||
-    expectsFailure(site) ||
-    isMocked(site, path)
+    context.reach !== "live" ||
+    expectsFailure(context) ||
+    isMocked(context, path)
   )
     return [];
   const result = callOf(node) ?? node;
@@ -84,7 +85,7 @@ function absentFeature({ module, flow }: RuleContext, { node, value, site }: Men
   }
   const isCapability = path.endsWith("capability");
   // Without transfer_to_npu the call itself raises, and that is cuda-without-transfer's.
-  if (isCapability && (module.text.includes(capabilityVariable) || (pathOf(value) === path && !site.transfer)))
+  if (isCapability && (module.text.includes(capabilityVariable) || (pathOf(value) === path && !context.transfer)))
     return [];
   const target = result.parent?.kind === "assignment" ? result.parent.targets[0] : undefined;
   const laterUses =
@@ -94,8 +95,8 @@ function absentFeature({ module, flow }: RuleContext, { node, value, site }: Men
             each.node.kind === "name" &&
             each.node.id === target.id &&
             each.node.start > target.start &&
-            each.site.root === site.root &&
-            each.site.reach === "live",
+            each.context.root === context.root &&
+            each.context.reach === "live",
         )
       : [];
   const isChecked = laterUses.some(
@@ -116,8 +117,8 @@ function absentFeature({ module, flow }: RuleContext, { node, value, site }: Men
 
 const [cudaCards, npuCards] = ["CUDA_VISIBLE_DEVICES", "ASCEND_RT_VISIBLE_DEVICES"];
 
-function cardSelection({ module }: RuleContext, { node, value, site }: Mention): Problem[] {
-  if (pathOf(value) !== "os.environ" || site.reach !== "live" || module.text.includes(npuCards)) return [];
+function cardSelection({ module }: AnalyzedFile, { node, value, context }: Mention): Problem[] {
+  if (pathOf(value) !== "os.environ" || context.reach !== "live" || module.text.includes(npuCards)) return [];
   const statement = statementOf(node);
   const settings =
     statement?.kind === "assignment" || statement?.kind === "expression"
@@ -151,12 +152,12 @@ function cardSelection({ module }: RuleContext, { node, value, site }: Mention):
 }
 
 /** With no argument it asks about CUDA's autocast. */
-function autocastChecks({ module, flow }: RuleContext): Problem[] {
+function autocastChecks({ module, flow }: AnalyzedFile): Problem[] {
   return flow.calls
     .filter(({ path }) => path === "torch.is_autocast_enabled")
-    .flatMap(({ node, site }): Problem[] => {
+    .flatMap(({ node, context }): Problem[] => {
       const hasArguments = node.args.length + node.keywords.length > 0;
-      if (hasArguments || !wouldFail(site, "AssertionError") || polarityOf(node) !== "asserted") return [];
+      if (hasArguments || !wouldFail(context, "AssertionError") || polarityOf(node) !== "asserted") return [];
       if (module.text.includes("set_autocast_enabled")) return [];
       const quote = quoteAt(module, node);
       const message = say(
@@ -174,14 +175,14 @@ function autocastChecks({ module, flow }: RuleContext): Problem[] {
 }
 
 /** What transfer_to_npu changes although it is no device. */
-function overreach({ flow }: RuleContext): Problem[] {
+function overreach({ flow }: AnalyzedFile): Problem[] {
   if (!flow.process.transfer) return [];
-  const isRun = (site: Site): boolean => site.transfer && site.reach === "live";
+  const isRun = (context: ExecutionContext): boolean => context.transfer && context.reach === "live";
   const types = flow.references.filter(
-    ({ node, value, site }) => isRun(site) && value.path === "torch.cuda.DoubleTensor" && value.node === node,
+    ({ node, value, context }) => isRun(context) && value.path === "torch.cuda.DoubleTensor" && value.node === node,
   );
   const fields = flow.calls
-    .filter(({ path, site }) => isRun(site) && path === "torch.autograd.profiler_util.Kernel")
+    .filter(({ path, context }) => isRun(context) && path === "torch.autograd.profiler_util.Kernel")
     .flatMap(({ args, keywords }) => {
       const device = keywords.get("device");
       const strings = [...args, ...(device ? [device] : [])].filter(({ value }) =>
@@ -203,13 +204,13 @@ function overreach({ flow }: RuleContext): Problem[] {
   ];
 }
 
-function hiddenBranches({ flow }: RuleContext): Problem[] {
+function hiddenBranches({ flow }: AnalyzedFile): Problem[] {
   const message = say(
     "transfer_to_npu makes this CUDA probe true, so the NPU branch after it never runs. Test for the NPU first.",
     "transfer_to_npu 使此 CUDA 检测为真，其后的 NPU 分支永远不会执行。请先检测 NPU。",
   );
   return flow.hiddenNpuBranches
-    .filter(({ site }) => site.reach === "live")
+    .filter(({ context }) => context.reach === "live")
     .map(({ node }) => ({ start: node.start, end: node.end, message }));
 }
 
@@ -218,17 +219,16 @@ export const transferGap: Rule = {
   severity: "warning",
   summary: say("CUDA code that is still wrong with transfer_to_npu.", "即使有 transfer_to_npu 仍然出错的 CUDA 写法。"),
   alsoSilencedBy: "cuda-without-transfer",
-  cues: [deviceCues, /cudnn\.(version|is_available)|is_autocast_enabled/],
-  check(context): Problem[] {
-    const references = context.flow.references.filter(({ value }) =>
+  check(file): Problem[] {
+    const references = file.flow.references.filter(({ value }) =>
       /cud(a|nn)|capability$|^os\.environ$/.test(value.path),
     );
     return [
-      ...unredirectedUses(context),
-      ...references.flatMap((mention) => [...absentFeature(context, mention), ...cardSelection(context, mention)]),
-      ...autocastChecks(context),
-      ...overreach(context),
-      ...hiddenBranches(context),
+      ...unredirectedUses(file),
+      ...references.flatMap((mention) => [...absentFeature(file, mention), ...cardSelection(file, mention)]),
+      ...autocastChecks(file),
+      ...overreach(file),
+      ...hiddenBranches(file),
     ];
   },
 };

@@ -1,32 +1,33 @@
-import { deviceCues } from "../analysis/cues";
+import type { AnalyzedFile } from "../analysis/file";
 import { cudaSwitches } from "../facts/test-framework";
+import { cudaUses, expectsFailure, isStoredProbe } from "../fixes/cuda/uses";
+import { transferImportFix } from "../fixes/transfer-import";
 import { contains, type Span } from "../text/edits";
 import { say } from "../text/localized";
-import type { Problem, Rule, RuleContext } from "./rule";
-import { cudaUses, expectsFailure, isStoredProbe } from "./shared/cuda-uses";
-import { transferImportFix } from "./shared/transfer-import";
+import type { Problem, Rule } from "./rule";
 
 interface EarlyBinding extends Span {
   readonly name: string;
 }
 
-function earlyBindings(context: RuleContext): EarlyBinding[] {
-  const { flow } = context;
-  const names = cudaUses(context).flatMap((use): EarlyBinding[] => {
-    const { site, reference, label, isRedirected, start, end } = use;
-    if (site.reach === "foreign" || site.reach === "dormant" || expectsFailure(site) || !isRedirected) return [];
+function earlyBindings(file: AnalyzedFile): EarlyBinding[] {
+  const { flow } = file;
+  const names = cudaUses(file).flatMap((use): EarlyBinding[] => {
+    const { context, reference, label, isRedirected, start, end } = use;
+    if (context.reach === "unreachable" || context.reach === "dormant" || expectsFailure(context) || !isRedirected)
+      return [];
     const alias = reference?.predatesTransfer ? reference.alias : undefined;
-    if (site.transfer) return alias ? [{ start: alias.start, end: alias.end, name: alias.name }] : [];
+    if (context.transfer) return alias ? [{ start: alias.start, end: alias.end, name: alias.name }] : [];
     const isFlag = isStoredProbe(use) && !flow.guards.some((guard) => contains(guard.node, { start, end }));
     return isFlag && !(reference?.node && flow.probesBesideNpu.has(reference.node))
       ? [{ start, end, name: label }]
       : [];
   });
-  const flags = flow.references.flatMap(({ node, value, site }): EarlyBinding[] => {
+  const flags = flow.references.flatMap(({ node, value, context }): EarlyBinding[] => {
     if (!cudaSwitches.has(value.path) || value.path.endsWith("onlyCUDA")) return [];
     const { start, end } = value.alias ?? node;
     const isShut = !(value.wasOpen ?? flow.process.isOpen(value.path));
-    return isShut && site.reach !== "foreign"
+    return isShut && context.reach !== "unreachable"
       ? [{ start, end, name: value.path.slice(value.path.lastIndexOf(".") + 1) }]
       : [];
   });
@@ -40,9 +41,8 @@ export const transferImportOrder: Rule = {
     "A name bound before transfer_to_npu keeps its CUDA behaviour.",
     "在 transfer_to_npu 之前绑定的名字仍保持 CUDA 行为。",
   ),
-  cues: [deviceCues],
-  check(context): Problem[] {
-    const source = context.flow.process.transfer;
+  check(file): Problem[] {
+    const source = file.flow.process.transfer;
     if (source?.kind !== "import") return [];
     const related = [
       {
@@ -51,8 +51,8 @@ export const transferImportOrder: Rule = {
         message: say("transfer_to_npu is imported here.", "transfer_to_npu 在这里导入。"),
       },
     ];
-    const { title, safe, changes } = transferImportFix(context);
-    return earlyBindings(context).map(({ start, end, name }) => ({
+    const { title, safe, changes } = transferImportFix(file);
+    return earlyBindings(file).map(({ start, end, name }) => ({
       start,
       end,
       message: say(

@@ -1,8 +1,8 @@
+import { nodesOfTests } from "../analysis/queries/test-cases";
 import type { Node } from "../syntax/ast";
 import { descendants, lastName } from "../syntax/walk";
 import { say } from "../text/localized";
 import type { Problem, Rule } from "./rule";
-import { nodesOfTests } from "./shared/test-cases";
 
 const message = say(
   "A try around checks can hide their failure, or its cause. Let errors through, and use assertRaises for one that is expected.",
@@ -25,9 +25,8 @@ export const tryAroundChecks: Rule = {
   summary: say("A test catches exceptions around its checks.", "测试在检查的外面捕获了异常。"),
   optIn: true,
   group: "review",
-  cues: [],
-  check: (context): Problem[] =>
-    nodesOfTests(context, /\bexcept\b/)
+  check: (file): Problem[] =>
+    nodesOfTests(file, /\bexcept\b/)
       .filter(catchesAroundChecks)
       .map(({ start }) => ({ start, end: start + "try".length, message })),
 };

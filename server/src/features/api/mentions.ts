@@ -1,5 +1,5 @@
+import { type Class, optionsOf, type Tensor, type Value } from "../../analysis/domain/values";
 import type { CallEvent, Flow, Mention } from "../../analysis/flow";
-import { type Class, optionsOf, type Tensor, type Value } from "../../analysis/values";
 import type { Alias, Import } from "../../syntax/ast";
 import { pathImported } from "../../syntax/imports";
 import { statementsIn } from "../../syntax/walk";

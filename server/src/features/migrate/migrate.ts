@@ -1,13 +1,13 @@
 import type { SourceFile } from "../../analysis/neighbours";
+import { cpuTests } from "../../analysis/queries/cpu-tests";
 import { leftOnCpu } from "../../engine/actions";
 import { analyze } from "../../engine/analysis";
 import { fixRepeatedly } from "../../engine/fix";
 import { type Found, findProblems } from "../../engine/problems";
 import { rulesFor } from "../../engine/selection";
 import type { Settings } from "../../engine/settings";
-import type { Fix } from "../../rules/rule";
-import { cpuTests } from "../../rules/shared/cpu-tests";
-import { planTensorMove } from "../../rules/shared/tensor-move";
+import type { Fix } from "../../fixes/fix";
+import { planTensorMove } from "../../fixes/tensor-move";
 import { testStaysOnCpu } from "../../rules/test-stays-on-cpu";
 import type { Span } from "../../text/edits";
 import type { Localized } from "../../text/localized";

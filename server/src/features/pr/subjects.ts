@@ -1,6 +1,6 @@
+import { contentsOf } from "../../analysis/domain/values";
 import type { Flow, Test } from "../../analysis/flow";
 import type { SourceFile } from "../../analysis/neighbours";
-import { contentsOf } from "../../analysis/values";
 import { analyze } from "../../engine/analysis";
 import type { Settings } from "../../engine/settings";
 import type { Module } from "../../syntax/ast";
@@ -45,7 +45,7 @@ export function subjectsIn(file: SourceFile, settings: Settings, catalog: Catalo
     const { node, owner } = test;
     const name = owner ? `${owner.node.name.id}.${node.name.id}` : node.name.id;
     const calls = flow.mentions
-      .filter(({ site, node: mention }) => site.root === node && site.reach === "live" && callOf(mention))
+      .filter(({ context, node: mention }) => context.root === node && context.reach === "live" && callOf(mention))
       .flatMap((mention) => mentions.apisOf(mention))
       .filter((api) => /^torch(_npu)?\./.test(api.name) && !commonplace.test(api.name));
     const [firstLine, lastLine] = [lines.positionAt(node.start).line, lines.positionAt(node.end).line];
@@ -83,9 +83,9 @@ function declaredIn({ body, text }: Module, catalog: Catalog): Api[] {
 
 function deviceOf({ node, owner }: Test, flow: Flow): TestDevice {
   const runs = flow.tests.filter((test) => test.node === node);
-  if (runs.every(({ site }) => site.reach !== "live")) return "skipped";
-  const calls = flow.calls.filter(({ site }) => site.root === node && site.reach === "live");
-  const read = flow.mentions.filter(({ site }) => site.root === node && site.reach === "live");
+  if (runs.every(({ context }) => context.reach !== "live")) return "skipped";
+  const calls = flow.calls.filter(({ context }) => context.root === node && context.reach === "live");
+  const read = flow.mentions.filter(({ context }) => context.root === node && context.reach === "live");
   const places = [...calls.map(({ result }) => result), ...read.map(({ value }) => value)]
     .flatMap(contentsOf)
     .flatMap((value) => (value.kind === "tensor" ? [value.at?.place] : []));

@@ -1,6 +1,6 @@
+import { contentsOf, type Value } from "../../analysis/domain/values";
 import { allArguments, type CallEvent, type Flow, type Mention } from "../../analysis/flow";
 import type { SourceFile } from "../../analysis/neighbours";
-import { contentsOf, type Value } from "../../analysis/values";
 import { analyze } from "../../engine/analysis";
 import type { Settings } from "../../engine/settings";
 import type { FunctionDefinition, Module, Node } from "../../syntax/ast";
@@ -76,18 +76,18 @@ export class UseFinder {
     const found = flow.mentions.filter(
       (mention) => isUse(mention) && mentions.apisOf(mention).some((api) => this.isTarget(api)),
     );
-    const inTests = new Set(found.filter(({ site }) => tests.has(site.root)).map(({ node }) => node));
+    const inTests = new Set(found.filter(({ context }) => tests.has(context.root)).map(({ node }) => node));
     const uses = new Map<string, Use>();
     for (const mention of found) {
-      const { node, site } = mention;
-      if (inTests.has(node) && !tests.has(site.root)) continue;
-      const calls = flow.calls.filter((call) => call.site.root === site.root);
-      const key = `${node.end}:${site.root?.start}`;
+      const { node, context } = mention;
+      if (inTests.has(node) && !tests.has(context.root)) continue;
+      const calls = flow.calls.filter((call) => call.context.root === context.root);
+      const key = `${node.end}:${context.root?.start}`;
       const devices = [deviceOf(mention, calls), uses.get(key)?.device];
       uses.set(key, {
         start: node.kind === "attribute" ? node.end - node.name.length : node.start,
         end: node.end,
-        test: site.root && qualifiedName(site.root),
+        test: context.root && qualifiedName(context.root),
         use: "direct",
         asserted: uses.get(key)?.asserted ?? new Assertions(calls).reach(node),
         device: deviceOrder.find((device) => devices.includes(device)) ?? "unknown",
@@ -132,8 +132,8 @@ function qualifiedName(node: FunctionDefinition): string {
   return owner ? `${owner.name.id}.${node.name.id}` : node.name.id;
 }
 
-function deviceOf({ node, site, owner, value }: Mention, calls: readonly CallEvent[]): UseDevice {
-  if (site.reach !== "live") return "skipped";
+function deviceOf({ node, context, owner, value }: Mention, calls: readonly CallEvent[]): UseDevice {
+  if (context.reach !== "live") return "skipped";
   const made = calls.filter((call) => call.node === callOf(node));
   // An object is made in one call and computes in later ones, as a layer does.
   const objects = new Set(made.map(({ result }) => result).filter(({ kind }) => kind === "instance"));

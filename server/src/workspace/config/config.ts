@@ -14,6 +14,7 @@ export interface Environment {
   /** From absolute local folders to where the host or the container sees them. */
   readonly paths: Readonly<Record<string, string>>;
   readonly release?: string;
+  readonly runner?: "script" | "pytest";
   /** In seconds. */
   readonly timeout?: number;
 }
@@ -34,12 +35,16 @@ export interface Config {
   readonly include?: Patterns;
   readonly exclude?: Patterns;
   readonly transfer: "auto" | "on";
+  /** Installed modules that import transfer_to_npu. */
+  readonly adaptors?: readonly string[];
   readonly release?: string;
   readonly hardware?: string;
   /** A torch_npu checkout. */
   readonly checkout?: string;
   /** A PyTorch checkout. */
   readonly upstream?: string;
+  /** An absolute path, or a name to look up on PATH. */
+  readonly python?: string;
   readonly licenseHeader?: string;
   readonly environments: Readonly<Record<string, Environment>>;
 }

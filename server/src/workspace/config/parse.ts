@@ -67,9 +67,14 @@ function localPath(base: string, written: string): string {
   return path.resolve(base, written.replace(/^~(?=$|[\\/])/, homedir));
 }
 
+/** A bare name is left for the shell's PATH. */
+function programPath(base: string, written: string): string {
+  return /[\\/]/.test(written) ? localPath(base, written) : written;
+}
+
 function toLayer(written: z.infer<typeof configSchema>, base: string): ConfigLayer {
   const { "extend-select": extendSelect, "license-header": licenseHeader, ...rest } = written;
-  const { include, exclude, checkout, upstream, environments = {} } = written;
+  const { include, exclude, checkout, upstream, python, environments = {} } = written;
   return {
     ...rest,
     severity: written.severity as ConfigLayer["severity"],
@@ -79,6 +84,7 @@ function toLayer(written: z.infer<typeof configSchema>, base: string): ConfigLay
     exclude: exclude && { base, globs: exclude },
     checkout: checkout && localPath(base, checkout),
     upstream: upstream && localPath(base, upstream),
+    python: python && programPath(base, python),
     environments: mapEntries(environments, (name, each) => [name, toEnvironment(each, base)]),
   };
 }
@@ -89,7 +95,7 @@ function toEnvironment(written: z.infer<typeof environmentSchema>, base: string)
   const local = rest.ssh === undefined && rest.docker === undefined;
   return {
     ...rest,
-    python: local && /[\\/]/.test(python) ? localPath(base, python) : python,
+    python: local ? programPath(base, python) : python,
     setup: local && setup ? localPath(base, setup) : setup,
     sshOptions,
     env,

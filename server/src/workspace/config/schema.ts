@@ -19,6 +19,7 @@ export const environmentSchema = z
     env: z.record(z.string(), z.string()).describe("Environment variables to set."),
     paths: z.record(z.string(), text).describe("Local folders, and where the host or the container sees each."),
     release: text.describe("The torch_npu release that is installed there."),
+    runner: z.enum(["script", "pytest"]).describe("`pytest` runs each file with pytest, and not as a script."),
     timeout: z.number().positive().describe("Seconds after which a run is ended."),
   })
   .partial();
@@ -34,10 +35,12 @@ export const configSchema = z
     include: globs.describe("The Python files to check, in place of the usual test files."),
     exclude: globs.describe("Files and folders not to check."),
     transfer: z.enum(["auto", "on"]).describe("`on` if TORCH_TRANSFER_TO_NPU=1 is set outside the test files."),
+    adaptors: z.array(text).describe("Installed modules that import transfer_to_npu, besides the known ones."),
     release: text.describe("The torch_npu release whose support table applies, such as `2.7.1`."),
     hardware: text.describe("The hardware whose support table applies, such as `A2`."),
     checkout: text.describe("The path of a torch_npu checkout."),
     upstream: text.describe("The path of a PyTorch checkout, which patches are applied to."),
+    python: text.describe("A Python with PyTorch, for dry runs and for questions about APIs."),
     "license-header": z.string().describe("The text at the top of a new test file."),
     environments: z.record(z.string(), environmentSchema).describe("The places where tests run, by name."),
   })

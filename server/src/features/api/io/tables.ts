@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
+import type { UnsupportedApis } from "../../../analysis/file";
 import { hardwareName, releaseLine } from "../../../facts/support";
-import type { UnsupportedApis } from "../../../rules/rule";
 import { say, UserError } from "../../../text/localized";
 import { packageRoot } from "../../../workspace/files/paths";
 import { Catalog } from "../catalog";

@@ -1,0 +1,94 @@
+import type { Guard, Probe } from "../flow";
+import type { Flag, Place, Truth, Value } from "./values";
+
+const noProbes: readonly Probe[] = [];
+
+/** A condition that CUDA probes decide. */
+export function probed(here: Truth, opened: Truth, probes: readonly Probe[], isCount = false): Flag {
+  return { kind: "flag", here, opened, ifNpu: undefined, probes, isCount, follows: undefined };
+}
+
+/** A condition that would change only as a result of a guard opening. */
+export function following(guard: Guard, here: Truth, opened: Truth): Flag {
+  return { kind: "flag", here, opened, ifNpu: undefined, probes: noProbes, isCount: false, follows: guard };
+}
+
+const holds = probed(true, true, noProbes);
+const fails = probed(false, false, noProbes);
+const undecided = probed(undefined, undefined, noProbes);
+
+export function flag(truth: Truth): Flag {
+  return truth === undefined ? undecided : truth ? holds : fails;
+}
+
+/** A test of an unknown device, by what it asks for. The CPU is left open: an NPU test has CPU tensors too. */
+export function askingFor(place: Place | undefined): Flag {
+  if (place !== "npu" && place !== "other") return undecided;
+  const ifNpu = place === "npu";
+  return {
+    kind: "flag",
+    here: undefined,
+    opened: undefined,
+    ifNpu,
+    probes: noProbes,
+    isCount: false,
+    follows: undefined,
+  };
+}
+
+/** A value as a condition. */
+export function flagOf(value: Value): Flag {
+  switch (value.kind) {
+    case "flag":
+      return value;
+    case "scalar":
+      return value.value === undefined ? undecided : flag(Boolean(value.value));
+    case "text":
+      return value.text !== "" || value.isWhole ? flag(value.text !== "") : undecided;
+    case "device":
+      return flag(value.name.text === "" ? undefined : true);
+    case "union":
+      return joinFlags(value.options.map(flagOf));
+    default:
+      return undecided;
+  }
+}
+
+function combined(a: Flag, b: Flag, truthOf: (a: Truth, b: Truth) => Truth): Flag {
+  return {
+    kind: "flag",
+    here: truthOf(a.here, b.here),
+    opened: truthOf(a.opened, b.opened),
+    ifNpu: truthOf(a.ifNpu ?? a.here, b.ifNpu ?? b.here),
+    probes: b.probes.length > 0 && b.probes !== a.probes ? [...new Set([...a.probes, ...b.probes])] : a.probes,
+    isCount: false,
+    follows: a.follows ?? b.follows,
+  };
+}
+
+const agreed = (a: Truth, b: Truth): Truth => (a === b ? a : undefined);
+const and = (a: Truth, b: Truth): Truth => (b === false ? false : a && b);
+const or = (a: Truth, b: Truth): Truth => (a || b ? true : a === false ? b : undefined);
+const not = (truth: Truth): Truth => (truth === undefined ? undefined : !truth);
+
+/** One of these, whichever. */
+export function joinFlags(flags: readonly Flag[]): Flag {
+  return flags.length > 0 ? flags.reduce((a, b) => combined(a, b, agreed)) : undecided;
+}
+
+export function allOf(flags: readonly Flag[]): Flag {
+  return flags.reduce((a, b) => combined(a, b, and), holds);
+}
+
+export function anyOf(flags: readonly Flag[]): Flag {
+  return flags.reduce((a, b) => combined(a, b, or), fails);
+}
+
+export function negated(value: Flag): Flag {
+  return combined(value, value, not);
+}
+
+/** Its outcome is fixed here, and would not be the same with the probes opened. */
+export function isForcedByCuda(value: Flag): boolean {
+  return value.here !== undefined && value.opened !== value.here;
+}

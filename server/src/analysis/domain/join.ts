@@ -1,0 +1,148 @@
+import { isCudaName, nameOf } from "../device-names";
+import type { Guard } from "../flow";
+import { flagOf, following, joinFlags } from "./flags";
+import { mapping, optionsOf, sequence, someNumber, tensor, tensorOf, unknown, type Value } from "./values";
+
+const maxOptions = 8;
+const maxItems = 16;
+
+/** Whether two values tell us the same. */
+export function same(a: Value, b: Value): boolean {
+  if (a === b) return true;
+  if (a.kind === "union" || b.kind === "union") return sameLists(optionsOf(a), optionsOf(b));
+  switch (a.kind) {
+    case "scalar":
+      return b.kind === "scalar" && Object.is(a.value, b.value);
+    case "tensor":
+      return (
+        b.kind === "tensor" &&
+        a.type === b.type &&
+        a.rank === b.rank &&
+        a.at?.by === b.at?.by &&
+        a.at?.place === b.at?.place
+      );
+    case "sequence":
+      return b.kind === "sequence" && a.isWhole === b.isWhole && sameLists(a.items, b.items);
+    case "text":
+      return (
+        b.kind === "text" &&
+        a.literal === b.literal &&
+        a.text === b.text &&
+        a.isWhole === b.isWhole &&
+        a.awaits === b.awaits
+      );
+    case "reference":
+      return b.kind === "reference" && a.path === b.path;
+    case "device":
+      return b.kind === "device" && same(a.name, b.name);
+    case "function":
+      return b.kind === "function" && a.node === b.node;
+    case "flag":
+      return b.kind === "flag" && a.here === b.here && a.opened === b.opened;
+    default:
+      return false;
+  }
+}
+
+function sameLists(a: readonly Value[], b: readonly Value[]): boolean {
+  return a.length === b.length && a.every((item, index) => same(item, b[index] ?? unknown));
+}
+
+/** A value that may be any of these. */
+export function join(values: readonly Value[]): Value {
+  if (values.length === 1) return values[0] ?? unknown;
+  const options: Value[] = [];
+  for (const value of values) {
+    if (value.kind === "union") for (const option of value.options) addOption(options, option);
+    else addOption(options, value);
+  }
+  if (options.length <= 1) return options[0] ?? unknown;
+  if (options.every((option) => option.kind === "scalar" && option.value !== null)) return someNumber;
+  if (options.some((option) => option.kind === "flag")) return joinFlags(options.map(flagOf));
+  if (options.length <= maxOptions) return { kind: "union", options };
+  if (options.length >= 4 * maxOptions) options.push(unknown);
+  // Past the limit, keep what the rules need: a place that all agree on, or else the CUDA names.
+  const cudaNames = options.filter((option) => isCudaName(nameOf(option))).slice(0, maxOptions - 1);
+  return tensorOf({ kind: "union", options }) ?? join([...cudaNames, unknown]);
+}
+
+function addOption(options: Value[], option: Value): void {
+  for (const other of options) if (same(option, other)) return;
+  if (options.length < 4 * maxOptions) options.push(option);
+}
+
+/** The value may still be this, but nothing can rest on it. */
+export function widen(value: Value): Value {
+  const isFixed = value.kind === "reference" || value.kind === "function" || value.kind === "class";
+  return isFixed ? value : join([value, unknown]);
+}
+
+/** One item of a sequence, whichever. */
+export function elementOf(value: Value): Value {
+  if (value.kind === "union") return join(value.options.map(elementOf));
+  if (value.kind === "sequence") return join(value.items);
+  if (value.kind === "mapping")
+    return join([...value.entries.map((entry) => entry.key), ...(value.isWhole ? [] : [unknown])]);
+  if (value.kind !== "tensor" || value.type !== "tensor") return unknown;
+  return tensor(value.at, Math.max(0, value.rank - 1));
+}
+
+/** A list of these items. Long or deep ones are summed up, so that values stay small whatever the code does. */
+export function listOf(items: readonly Value[], isWhole = true): Value {
+  const shallow = items.some(isTooDeep) ? items.map((item) => (isTooDeep(item) ? unknown : item)) : items;
+  if (isWhole && items.length <= maxItems) return sequence(shallow, isWhole);
+  return sequence(items.length > 0 ? optionsOf(join(shallow)) : [], false);
+}
+
+function isTooDeep(value: Value): boolean {
+  return depthOf(value) > 3;
+}
+
+export function depthOf(value: Value): number {
+  if (value.kind === "union") return deepest(value.options);
+  if (value.kind === "mapping") return 1 + deepest(value.entries.map((entry) => entry.value));
+  return value.kind === "sequence" ? 1 + deepest(value.items) : 0;
+}
+
+function deepest(values: readonly Value[]): number {
+  let most = 0;
+  for (const value of values) most = Math.max(most, depthOf(value));
+  return most;
+}
+
+/** Marks the CUDA names in a value as waiting for a guard, so that the guard's fix rewrites them too. */
+export function awaiting(value: Value, guard: Guard): Value {
+  switch (value.kind) {
+    case "text":
+      if (!value.literal || !isCudaName(value)) return value;
+      guard.literals.add(value.literal);
+      return { ...value, awaits: value.awaits ?? guard };
+    case "device": {
+      const name = awaiting(value.name, guard);
+      return name.kind === "text" ? { kind: "device", name } : value;
+    }
+    case "sequence":
+      return sequence(
+        value.items.map((item) => awaiting(item, guard)),
+        value.isWhole,
+        value.identity,
+      );
+    case "mapping": {
+      const entries = value.entries.map((entry) => ({ key: entry.key, value: awaiting(entry.value, guard) }));
+      return mapping(entries, value.isWhole, value.identity);
+    }
+    case "union":
+      return { kind: "union", options: value.options.map((option) => awaiting(option, guard)) };
+    default:
+      return value;
+  }
+}
+
+/** What a name holds after a dead guard: its live value, or the one that it would have once the guard opens. */
+export function joinAcross(guard: Guard, live: Value, shut: Value): Value {
+  if (same(live, shut)) return live;
+  const isCondition = (value: Value): boolean =>
+    value.kind === "flag" || (value.kind === "scalar" && typeof value.value === "boolean");
+  if (!isCondition(live) || !isCondition(shut)) return join([live, awaiting(shut, guard)]);
+  return following(guard, flagOf(live).here, flagOf(shut).opened);
+}

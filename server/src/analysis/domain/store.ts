@@ -1,0 +1,82 @@
+import type { Value } from "./values";
+
+/** A variable or an attribute. Its value is in the store. */
+export class Variable {
+  writes = 0;
+}
+
+export class Scope {
+  readonly variables = new Map<string, Variable>();
+  /** Its function is running, so its variables hold what was last put in them. */
+  isActive = true;
+
+  constructor(
+    readonly parent?: Scope,
+    readonly isClassBody = false,
+  ) {}
+
+  /** The variable of that name in this very scope, made if need be. */
+  own(name: string): Variable {
+    let variable = this.variables.get(name);
+    if (!variable) {
+      variable = new Variable();
+      this.variables.set(name, variable);
+    }
+    return variable;
+  }
+
+  /** The nearest scope that a function defined here can see: Python skips class bodies. */
+  get visible(): Scope {
+    return this.isClassBody && this.parent ? this.parent.visible : this;
+  }
+}
+
+/** A variable, or a list or dict, which is the key to its own later states. */
+export type Key = Variable | Value;
+export type Changes = ReadonlyMap<Key, Value>;
+
+const noChanges: Changes = new Map();
+
+/** What holds at one point of one path. A branch is a layer over the store before it, so branching copies nothing. */
+export class Store {
+  /** Most branches set nothing. */
+  private changes: Map<Key, Value> | undefined = undefined;
+
+  /** With `reads`, the layer notes each key that is looked up beneath it. */
+  constructor(
+    private readonly below?: Store,
+    private readonly reads?: Set<Key>,
+  ) {}
+
+  get(key: Key): Value | undefined {
+    for (let layer: Store | undefined = this; layer; layer = layer.below) {
+      const value = layer.changes?.get(key);
+      if (value) return value;
+      layer.reads?.add(key);
+    }
+    return undefined;
+  }
+
+  has(key: Key): boolean {
+    return this.changes?.has(key) || (this.below?.has(key) ?? false);
+  }
+
+  set(key: Key, value: Value): void {
+    this.changes ??= new Map();
+    this.changes.set(key, value);
+  }
+
+  setAll(changes: Changes): void {
+    changes.forEach((value, key) => void this.set(key, value));
+  }
+
+  /** All that was set since an earlier layer. */
+  since(base: Store): Changes {
+    if (this.below === base) return this.changes ?? noChanges;
+    const changes = new Map<Key, Value>();
+    for (let layer: Store | undefined = this; layer && layer !== base; layer = layer.below) {
+      for (const [key, value] of layer.changes ?? noChanges) if (!changes.has(key)) changes.set(key, value);
+    }
+    return changes;
+  }
+}

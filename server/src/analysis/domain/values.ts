@@ -1,0 +1,292 @@
+import type {
+  Alias,
+  Attribute,
+  ClassDefinition,
+  FunctionDefinition,
+  Lambda,
+  Name,
+  Node,
+  StringLiteral,
+} from "../../syntax/ast";
+import type { Guard, Probe } from "../flow";
+import type { Scope } from "./store";
+
+// Values are made by the functions here and in flags.ts, with no field left out and, where they are common, not by a
+// spread. Each kind then has one layout in V8, so the code that reads them is seldom compiled again.
+
+/** `cuda` is where the author meant a value to go, on a host that has no such device. */
+export type Place = "cpu" | "npu" | "cuda" | "other";
+
+export interface Placement {
+  readonly place: Place;
+  /** The factory call or the move that put the value there. */
+  readonly by: Node;
+  /** It was asked for in CUDA's words, whether or not transfer_to_npu redirected them. */
+  readonly asCuda: boolean;
+}
+
+export type Truth = boolean | undefined;
+
+export interface Unknown {
+  readonly kind: "unknown";
+}
+
+/** Something imported, by its full dotted path whatever the file calls it. */
+export interface Reference {
+  readonly kind: "reference";
+  readonly path: string;
+  /** Where this path was spelled, and the reference that it extends. */
+  readonly node: Name | Attribute | undefined;
+  readonly base: Reference | undefined;
+  readonly alias: Alias | undefined;
+  /** A `from` import took it before transfer_to_npu ran. */
+  readonly predatesTransfer: boolean;
+  /** For a CUDA flag or decorator of the test framework, whether it let tests run when it was imported. */
+  readonly wasOpen: boolean | undefined;
+}
+
+/** A number, a bool or None. `undefined` is some number. */
+export interface Scalar {
+  readonly kind: "scalar";
+  readonly value: number | boolean | null | undefined;
+}
+
+/** A condition's value on an NPU host, and what it would be if its CUDA probes asked about the NPU. */
+export interface Flag {
+  readonly kind: "flag";
+  readonly here: Truth;
+  readonly opened: Truth;
+  /** Where `here` is unknown for want of a device: what it is if that device is the NPU. */
+  readonly ifNpu: Truth;
+  readonly probes: readonly Probe[];
+  /** It is a number of devices, and its truth is whether there are any. */
+  readonly isCount: boolean;
+  /** It would change only as a result of this guard opening. */
+  readonly follows: Guard | undefined;
+}
+
+export interface Text {
+  readonly kind: "text";
+  readonly text: string;
+  /** False when `text` is only how the string starts. */
+  readonly isWhole: boolean;
+  readonly literal: StringLiteral | undefined;
+  /** It was read from a tensor, or given by the test framework, so it names a real device. */
+  readonly isObserved: boolean;
+  readonly of: Placement | undefined;
+  /** It is the value only once this guard opens. */
+  readonly awaits: Guard | undefined;
+}
+
+export interface Device {
+  readonly kind: "device";
+  readonly name: Text;
+}
+
+export interface Tensor {
+  readonly kind: "tensor";
+  /** `any` is something that was moved: a tensor, or a module that we know nothing of. */
+  readonly type: "tensor" | "storage" | "untyped-storage" | "packed" | "any";
+  readonly at: Placement | undefined;
+  /** It has at least this many dimensions. With any, it is no scalar and must share its partner's device. */
+  readonly rank: number;
+}
+
+/** What a call returned, when that is no tensor. Its attributes and placement are in the store. */
+export interface Instance {
+  readonly kind: "instance";
+  /** The class in this file, or the path of what was called. */
+  readonly of: Class | string;
+  readonly attributes: Scope;
+  readonly isModule: boolean;
+}
+
+export interface Sequence {
+  readonly kind: "sequence";
+  /** All of them, in order; or, when `isWhole` is false, what each of them may be. */
+  readonly items: readonly Value[];
+  readonly isWhole: boolean;
+  /** The value that this is a changed state of. */
+  readonly identity: Value | undefined;
+}
+
+export interface Mapping {
+  readonly kind: "mapping";
+  readonly entries: readonly { readonly key: Value; readonly value: Value }[];
+  readonly isWhole: boolean;
+  readonly identity: Value | undefined;
+}
+
+export interface Callable {
+  readonly kind: "function";
+  readonly node: FunctionDefinition | Lambda;
+  readonly closure: Scope;
+  readonly defaults: ReadonlyMap<string, Value>;
+  readonly receiver: Value | undefined;
+}
+
+export interface Class {
+  readonly kind: "class";
+  readonly node: ClassDefinition;
+  readonly bases: readonly Value[];
+  /** Itself and its bases in this file, nearest first. */
+  readonly lineage: readonly Class[];
+  readonly members: Scope;
+}
+
+/** A skip decorator or mark. */
+export interface Skip {
+  readonly kind: "skip";
+  readonly runs: Flag;
+}
+
+/** `functools.partial` of something. */
+export interface Partial {
+  readonly kind: "partial";
+  readonly callee: Value;
+  readonly args: readonly Value[];
+}
+
+/** What a context manager or a decorator does to the code under it. */
+export interface Setting {
+  readonly kind: "setting";
+  readonly tolerates?: string;
+  readonly mocks?: string;
+  /** `parametrize`: one mapping from name to value for each run. */
+  readonly cases?: readonly ReadonlyMap<string, Value>[];
+}
+
+export interface Union {
+  readonly kind: "union";
+  readonly options: readonly Value[];
+}
+
+export type Value =
+  | Unknown
+  | Reference
+  | Scalar
+  | Flag
+  | Text
+  | Device
+  | Tensor
+  | Instance
+  | Sequence
+  | Mapping
+  | Callable
+  | Class
+  | Skip
+  | Partial
+  | Setting
+  | Union;
+
+export const unknown: Unknown = { kind: "unknown" };
+export const none: Scalar = { kind: "scalar", value: null };
+export const someNumber: Scalar = { kind: "scalar", value: undefined };
+
+export function text(content: string, isWhole = true, literal?: StringLiteral): Text {
+  return { kind: "text", text: content, isWhole, literal, isObserved: false, of: undefined, awaits: undefined };
+}
+
+/** A device's name as a tensor or the test framework gives it. */
+export function observedText(content: string, isWhole: boolean, of?: Placement): Text {
+  return { kind: "text", text: content, isWhole, literal: undefined, isObserved: true, of, awaits: undefined };
+}
+
+/** Other text from the same source. */
+export function retyped({ literal, isObserved, of, awaits }: Text, content: string, isWhole: boolean): Text {
+  return { kind: "text", text: content, isWhole, literal, isObserved, of, awaits };
+}
+
+/** With `origin`, a name that an import bound. */
+export function reference(path: string, node?: Name | Attribute, base?: Reference, origin?: Origin): Reference {
+  const predatesTransfer = origin?.predatesTransfer ?? false;
+  return { kind: "reference", path, node, base, alias: origin?.alias, predatesTransfer, wasOpen: origin?.wasOpen };
+}
+
+type Origin = Pick<Reference, "alias" | "predatesTransfer" | "wasOpen">;
+
+export function sequence(items: readonly Value[], isWhole: boolean, identity?: Value): Sequence {
+  return { kind: "sequence", items, isWhole, identity };
+}
+
+export function mapping(entries: Mapping["entries"], isWhole: boolean, identity?: Value): Mapping {
+  return { kind: "mapping", entries, isWhole, identity };
+}
+
+export function tensor(at: Placement | undefined, rank = 0, type: Tensor["type"] = "tensor"): Tensor {
+  return { kind: "tensor", type, at, rank };
+}
+
+export function tuple(...items: Value[]): Sequence {
+  return sequence(items, true);
+}
+
+export function sequenceOf(...items: Value[]): Sequence {
+  return sequence(items, false);
+}
+
+export function optionsOf(value: Value): readonly Value[] {
+  return value.kind === "union" ? value.options : [value];
+}
+
+export function pathOf(value: Value | undefined): string | undefined {
+  return value?.kind === "reference" ? value.path : undefined;
+}
+
+export function wholeText(value: Value | undefined): string | undefined {
+  return value?.kind === "text" && value.isWhole ? value.text : undefined;
+}
+
+export function numberOf(value: Value | undefined): number | undefined {
+  return value?.kind === "scalar" && typeof value.value === "number" ? value.value : undefined;
+}
+
+export function isNone(value: Value): boolean {
+  return value.kind === "scalar" && value.value === null;
+}
+
+function isTensorOrNone(value: Value): boolean {
+  return value.kind === "tensor" || isNone(value);
+}
+
+/** The tensor that a value is on every path. What the paths disagree on is left unknown. */
+export function tensorOf(value: Value | undefined): Tensor | undefined {
+  if (value?.kind !== "union") return value?.kind === "tensor" ? value : undefined;
+  return value.options.every(isTensorOrNone) ? commonTensor(value) : undefined;
+}
+
+function commonTensor(union: Union): Tensor | undefined {
+  const options = union.options.filter((option) => option.kind === "tensor");
+  const first = options[0];
+  if (!first) return undefined;
+  return tensor(
+    options.every((option) => option.at?.place === first.at?.place) ? first.at : undefined,
+    Math.min(...options.map((option) => option.rank)),
+    options.every((option) => option.type === first.type) ? first.type : "any",
+  );
+}
+
+export function placeOf(value: Value | undefined): Place | undefined {
+  return tensorOf(value)?.at?.place;
+}
+
+export function holdsNpuValue(value: Value): boolean {
+  if (value.kind === "tensor") return value.at?.place === "npu";
+  if (value.kind === "union") return value.options.some(holdsNpuValue);
+  return value.kind === "sequence" && value.items.some(holdsNpuValue);
+}
+
+/** The value itself, and all that it may be or hold. */
+export function contentsOf(value: Value): Value[] {
+  if (value.kind !== "union" && value.kind !== "sequence" && value.kind !== "mapping") return [value];
+  const found: Value[] = [];
+  collect(value, found);
+  return found;
+}
+
+function collect(value: Value, found: Value[]): void {
+  if (value.kind === "union") for (const option of value.options) collect(option, found);
+  else if (value.kind === "sequence") for (const item of value.items) collect(item, found);
+  else if (value.kind === "mapping") for (const entry of value.entries) collect(entry.value, found);
+  else found.push(value);
+}

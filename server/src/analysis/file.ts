@@ -1,0 +1,18 @@
+import type { Module } from "../syntax/ast";
+import type { Flow } from "./flow";
+import type { Neighbours } from "./neighbours";
+
+/** The names that a support table crosses out. */
+export interface UnsupportedApis {
+  readonly release: string;
+  readonly hardware: string;
+  readonly names: ReadonlySet<string>;
+}
+
+/** All that a query, a fix or a rule may know of a file. */
+export interface AnalyzedFile {
+  readonly module: Module;
+  readonly flow: Flow;
+  readonly neighbours: Neighbours | undefined;
+  readonly unsupported: UnsupportedApis | undefined;
+}

@@ -1,0 +1,51 @@
+import { deviceFirst, deviceKeywords, positionalBackend, positionalDevice } from "../../facts/operations";
+import { dottedName } from "../../syntax/walk";
+import { optionsOf } from "../domain/values";
+import { type Argument, type CallEvent, isMocked } from "../flow";
+
+/** Callees that only keep or show what they are given. */
+const recordKeepers =
+  /^(builtins|unittest|pytest|argparse|types|collections|dataclasses|functools|logging|typing|json|pickle|copy|operator|itertools|os|warnings)\.|^torch\.(device$|autograd\.profiler|profiler\.|library\.|_dynamo\.|_inductor\.|_C\.|testing\._internal\.(opinfo\.core\.DecorateInfo|common_methods_invocations\.DecorateInfo))|DecorateInfo$/;
+const dataMethods =
+  /^(assert\w*|subTest|format|update|_replace|replace|append|add|extend|insert|index|count|add_argument|get|setdefault|log|info|debug|warning|error)$/;
+
+/** The arguments of a call that choose a device. */
+export function devicePositions(call: CallEvent): Argument[] {
+  const { path, callee, receiver } = call;
+  if (path === "functools.partial") return [call.keywords.get("device") ?? []].flat();
+  if (call.wasFollowed || callee.kind === "class" || callee.kind === "partial") return [];
+  if (path && isMocked(call.context, path)) return [];
+  const origin =
+    callee.kind === "instance" ? callee.of : receiver?.value.kind === "instance" ? receiver.value.of : undefined;
+  if (recordKeepers.test(path ?? "") || (typeof origin === "string" && recordKeepers.test(origin))) return [];
+  if (dataMethods.test(call.method ?? "")) return [];
+  // It gives torch.cuda on any host, which is harmless in a loop that asks each backend in turn.
+  if (path === "torch.get_device_module" && call.context.hasNpuTwin) return [];
+
+  const isTorch = path?.startsWith("torch") ?? false;
+  const keywords = [...call.keywords].filter(([name]) =>
+    isTorch ? deviceKeywords.has(name) : name === "device" || name === "map_location",
+  );
+  const position = path === undefined ? undefined : deviceFirst.test(path) ? 0 : positionalDevice.get(path);
+  const takesType = call.method === "type" && !path;
+  const positional = call.args.filter(
+    // A `torch.device` can be meant for nothing else, wherever it is passed.
+    ({ value }, index) =>
+      index === position || (takesType && index === 0) || optionsOf(value).some((option) => option.kind === "device"),
+  );
+  return [...positional, ...keywords.map(([, argument]) => argument)];
+}
+
+/** The argument that names a process group's backend. */
+export function backendPosition(call: CallEvent): Argument | undefined {
+  const { path } = call;
+  if (!path?.startsWith("torch.distributed") || isMocked(call.context, path)) return undefined;
+  const position = positionalBackend.get(path.slice(path.lastIndexOf(".") + 1));
+  return position === undefined ? undefined : (call.args[position] ?? call.keywords.get("backend"));
+}
+
+export function calleeLabel(call: CallEvent): string {
+  return call.receiver
+    ? `.${call.method}()`
+    : `${dottedName(call.node.callee)?.split(".").slice(-2).join(".") ?? "call"}()`;
+}

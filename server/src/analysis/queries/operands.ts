@@ -1,0 +1,86 @@
+import { elementwise, joining, singleDevice } from "../../facts/operations";
+import type { Node } from "../../syntax/ast";
+import { flagOf } from "../domain/flags";
+import type { Argument, CallEvent, ExecutionContext, Flow } from "../flow";
+
+/** Values that one operation needs on one device. */
+export interface Meeting {
+  readonly node: Node;
+  readonly kind: "operation" | "index" | "comparison";
+  readonly operands: readonly Argument[];
+  /** A CPU tensor with no dimensions may take part. */
+  readonly takesScalars: boolean;
+  /** The first operand receives the result. */
+  readonly isInPlace: boolean;
+  readonly context: ExecutionContext;
+}
+
+export function itemsOf(list: Argument): Argument[] {
+  const { node, value } = list;
+  if (value.kind !== "sequence") return [list];
+  const written =
+    node.kind === "collection" &&
+    value.isWhole &&
+    node.items.length === value.items.length &&
+    !node.items.some(({ kind }) => kind === "starred");
+  return value.items.flatMap((item, index) =>
+    itemsOf({ node: (written && node.items[index]) || node, value: item, isUnpacked: !written }),
+  );
+}
+
+function meetingIn(call: CallEvent): Meeting | undefined {
+  const { node, path = "", context } = call;
+  const isLoss =
+    call.callee.kind === "instance" &&
+    typeof call.callee.of === "string" &&
+    /^torch\.nn\.\w+(?<!CTC)Loss$/.test(call.callee.of);
+  if (isLoss || path === "torch.einsum")
+    return { node, kind: "operation", operands: call.args, takesScalars: true, isInPlace: false, context };
+  if (!path.startsWith("torch.") || call.args.length + call.keywords.size === 0) return undefined;
+  const given = [...(call.receiver ? [call.receiver] : []), ...call.args, ...call.keywords.values()];
+  if (path === "torch.testing.assert_close") {
+    const check = call.keywords.get("check_device");
+    const checksDevice = call.isWhole && (!check || flagOf(check.value).here === true);
+    const operands = [
+      call.args[0] ?? call.keywords.get("actual"),
+      call.args[1] ?? call.keywords.get("expected"),
+    ].filter((each) => each !== undefined);
+    return checksDevice
+      ? { node, kind: "comparison", operands, takesScalars: false, isInPlace: false, context }
+      : undefined;
+  }
+  const [, name = "", inPlace] = /^torch\.(?:Tensor\.|nn\.functional\.)?([a-z]\w*?)(_?)$/.exec(path) ?? [];
+  const operands = joining.has(name)
+    ? given.slice(0, 1).flatMap(itemsOf)
+    : elementwise.has(name) || singleDevice.has(name)
+      ? given
+      : undefined;
+  return (
+    operands && {
+      node,
+      kind: "operation",
+      operands,
+      takesScalars: elementwise.has(name),
+      isInPlace: inPlace === "_",
+      context,
+    }
+  );
+}
+
+export function meetingsIn(flow: Pick<Flow, "calls" | "operations">): Meeting[] {
+  const operations = flow.operations.flatMap(({ node, operator, left, right, context }): Meeting[] => {
+    if (operator.endsWith("in")) return [];
+    const kind = operator.startsWith("[]") ? "index" : "operation";
+    return [
+      {
+        node,
+        kind,
+        operands: [left, right],
+        takesScalars: operator !== "@",
+        isInPlace: node.kind === "assignment",
+        context,
+      },
+    ];
+  });
+  return [...operations, ...flow.calls.map(meetingIn).filter((meeting) => meeting !== undefined)];
+}

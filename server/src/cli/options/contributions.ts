@@ -1,0 +1,46 @@
+import { type Declaring, formatOption } from "./common";
+
+export function declareContributions({ program, terminal, t, exit }: Declaring): void {
+  const patch = program.command("patch").description(t("work with test_upstream patches", "处理 test_upstream 补丁"));
+  const upstreamFiles = t("files in a PyTorch checkout", "PyTorch 代码目录中的文件");
+  const checkout = t("the torch_npu checkout", "torch_npu 代码目录");
+
+  patch
+    .command("export")
+    .description(t("save edits to upstream files as patches", "将对上游文件的修改保存为补丁"))
+    .argument("<file...>", upstreamFiles)
+    .requiredOption("--to <checkout>", checkout)
+    .option("--force", t("even if that drops hunks or uncommitted edits", "即使会丢弃已有的补丁块或未提交的修改"))
+    .action(async (files, options) => {
+      exit(await (await import("../commands/patch")).exportPatches(files, { force: false, ...options }, terminal));
+    });
+
+  patch
+    .command("apply")
+    .description(t("put existing patches on upstream files", "将已有补丁应用到上游文件"))
+    .argument("<file...>", upstreamFiles)
+    .requiredOption("--from <checkout>", checkout)
+    .option("--force", t("even if that overwrites uncommitted edits", "即使会覆盖未提交的修改"))
+    .action(async (files, options) => {
+      exit(await (await import("../commands/patch")).applyPatches(files, { force: false, ...options }, terminal));
+    });
+
+  patch
+    .command("status")
+    .description(t("say whether each patch applies", "显示每个补丁能否应用"))
+    .requiredOption("--upstream <dir>", t("the PyTorch checkout", "PyTorch 代码目录"))
+    .option("--from <checkout>", checkout)
+    .addOption(formatOption(t))
+    .action(async (options) => {
+      exit(await (await import("../commands/patch")).patchStatus(options, terminal));
+    });
+
+  program
+    .command("pr")
+    .description(t("draft the pull request for the changed files", "根据改动的文件起草 PR 描述"))
+    .option("--base <ref>", t("the commit that the changes start from", "改动所基于的提交"))
+    .option("--out <file>", t("write to this file instead of printing", "写入该文件而不是打印"))
+    .action(async (options) => {
+      exit(await (await import("../commands/pr")).pr(options, terminal));
+    });
+}

@@ -1,0 +1,110 @@
+import { isCudaName, isNcclName, nameOf, placeNamed } from "../../analysis/device-names";
+import { contentsOf } from "../../analysis/domain/values";
+import type { AnalyzedFile } from "../../analysis/file";
+import { type Argument, type CallEvent, type ExecutionContext, isMocked } from "../../analysis/flow";
+import { backendPosition, calleeLabel, devicePositions } from "../../analysis/queries/device-positions";
+import { acceptsNpu } from "../../analysis/queries/polarity";
+import { escapesTransfer } from "../../facts/transfer";
+import type { StringLiteral } from "../../syntax/ast";
+import type { Change } from "../../syntax/changes";
+import { nameSpan, textOf } from "../../syntax/edits";
+import { enclosing } from "../../syntax/walk";
+import { contains, replace } from "../../text/edits";
+import { say } from "../../text/localized";
+import { rewriteLiteral } from "./spelling";
+import type { CudaUse } from "./use";
+
+export function namesCuda(call: CallEvent): boolean {
+  const mayName = ({ value }: Argument): boolean =>
+    value.kind !== "scalar" &&
+    value.kind !== "tensor" &&
+    value.kind !== "unknown" &&
+    contentsOf(value).some((each) => isCudaName(nameOf(each)));
+  return call.args.some(mayName) || (call.keywords.size > 0 && [...call.keywords.values()].some(mayName));
+}
+
+export function usesInCall(file: AnalyzedFile, call: CallEvent): CudaUse[] {
+  const { node, path, context } = call;
+  const uses = devicePositions(call).flatMap((argument) =>
+    namesGiven(file, argument, context, calleeLabel(call), call),
+  );
+  const backend = backendPosition(call);
+  if (backend) uses.push(...namesGiven(file, backend, context, calleeLabel(call), call));
+  const { callee } = node;
+  const isMove =
+    call.method === "cuda" && path?.startsWith("torch.") && call.callee.kind !== "function" && !isMocked(context, path);
+  if (isMove && callee.kind === "attribute" && enclosing(node, "function")?.name.id !== "cuda") {
+    const name = nameSpan(callee);
+    const end = node.args.length + node.keywords.length === 0 ? node.end : name.end;
+    const rewrite = (): Change[] => [replace(name, "npu")];
+    uses.push({
+      kind: "move",
+      start: name.start,
+      end,
+      label: ".cuda()",
+      context,
+      isFault: true,
+      isRedirected: true,
+      rewrite,
+    });
+  }
+  return uses;
+}
+
+/** The CUDA strings that reach an argument. Each is a use where it is written. */
+export function namesGiven(
+  file: AnalyzedFile,
+  argument: Argument,
+  context: ExecutionContext,
+  taker: string,
+  call?: CallEvent,
+): CudaUse[] {
+  const isBackend = call !== undefined && argument === backendPosition(call);
+  const takesType = /(\.type|set_default_tensor_type)\(\)$/.test(taker);
+  const names = contentsOf(argument.value).flatMap((value) => nameOf(value) ?? []);
+  return names.flatMap((name): CudaUse[] => {
+    const { literal } = name;
+    const isWanted = isBackend
+      ? isNcclName(name)
+      : placeNamed(name) === "cuda" && name.text.startsWith("torch.") === takesType;
+    if (!literal || !isWanted) return [];
+    const reference = call?.callee.kind === "reference" ? call.callee : undefined;
+    const message = say(`It reaches ${taker} here.`, `它在这里传给 ${taker}。`);
+    return [
+      {
+        kind: isBackend ? "backend" : "device",
+        start: literal.start,
+        end: literal.end,
+        label: textOf(file.module, literal),
+        context,
+        isFault: !name.awaits || context.reach === "guarded",
+        isRedirected: !takesType && !escapesTransfer(call?.path ?? ""),
+        reference,
+        related: contains(argument.node, literal)
+          ? undefined
+          : { start: argument.node.start, end: argument.node.end, message },
+        rewrite: () => rewriteDeviceString(file, literal),
+      },
+    ];
+  });
+}
+
+export function rewriteDeviceString(file: AnalyzedFile, literal: StringLiteral): Change[] {
+  return [literal, ...comparedWith(file, literal)].flatMap((each) => rewriteLiteral(each));
+}
+
+/** Strings that a device string is compared with, which must keep matching it. */
+function comparedWith({ flow }: AnalyzedFile, literal: StringLiteral): StringLiteral[] {
+  return flow.cudaTests.flatMap(({ probe, subjects, context }) => {
+    const partners = [
+      ...(probe.literals ?? []),
+      ...subjects.flatMap((name) => (isCudaName(name) && name.literal) || []),
+    ];
+    const isOwn = context.reach !== "unreachable" && !flow.probesBesideNpu.has(probe.node) && !acceptsNpu(probe.node);
+    return isOwn && partners.includes(literal)
+      ? probe.literals?.includes(literal)
+        ? partners
+        : (probe.literals ?? [])
+      : [];
+  });
+}

@@ -1,0 +1,63 @@
+import type { AnalyzedFile } from "../../analysis/file";
+import type { ExecutionContext, Flow } from "../../analysis/flow";
+import { statementOf } from "../../syntax/walk";
+import { namesCuda, namesGiven, usesInCall } from "./in-calls";
+import { usesOfName } from "./in-names";
+import { usesInTest } from "./in-tests";
+import type { CudaUse } from "./use";
+
+const usesByFlow = new WeakMap<Flow, readonly CudaUse[]>();
+
+export function cudaUses(file: AnalyzedFile): readonly CudaUse[] {
+  const { flow, module } = file;
+  if (!/cuda|nccl/i.test(module.text)) return [];
+  let uses = usesByFlow.get(flow);
+  if (!uses) {
+    uses = [
+      ...flow.calls
+        .filter((call) => call.method === "cuda" || namesCuda(call))
+        .flatMap((call) => usesInCall(file, call)),
+      ...flow.deviceScopes.flatMap(({ node, value, context }) =>
+        namesGiven(file, { node, value, isUnpacked: false }, context, "with"),
+      ),
+      ...flow.references
+        .filter(({ value }) => /cuda|nccl/i.test(value.path))
+        .flatMap((mention) => usesOfName(file, mention)),
+      ...flow.cudaTests.flatMap((test) => usesInTest(file, test)),
+    ];
+    usesByFlow.set(flow, uses);
+  }
+  return uses;
+}
+
+/** The uses that break a test on an NPU host, or would once their guard opened. */
+export function cudaFaults(file: AnalyzedFile): CudaUse[] {
+  return cudaUses(file).filter(
+    ({ isFault, context }) =>
+      isFault &&
+      (context.reach === "live" || context.reach === "guarded") &&
+      !context.isOffNpu &&
+      !expectsFailure(context),
+  );
+}
+
+/** A comparison with a CUDA string, which is as wrong with transfer_to_npu as without. */
+export function isDeviceComparison(file: AnalyzedFile, use: CudaUse): boolean {
+  const isAlsoDevice = (other: CudaUse): boolean => other.kind === "device" && other.start === use.start;
+  return use.kind === "test" && !use.isRedirected && (use.context.transfer || !cudaUses(file).some(isAlsoDevice));
+}
+
+/** It asks whether the host has CUDA, or how much. */
+export function isAvailabilityProbe({ kind, label }: CudaUse): boolean {
+  return kind === "api" && /is_(nccl_)?available|device_count/.test(label);
+}
+
+/** A probe whose answer goes into a variable, where no later import can change it. */
+export function isStoredProbe(use: CudaUse): boolean {
+  const node = use.reference?.node;
+  return isAvailabilityProbe(use) && node !== undefined && statementOf(node)?.kind === "assignment";
+}
+
+export function expectsFailure(context: ExecutionContext): boolean {
+  return context.tolerates.some((caught) => /^(\*|AssertionError|RuntimeError)$/.test(caught));
+}

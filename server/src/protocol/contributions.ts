@@ -1,0 +1,30 @@
+import type { InDocument, WithProgress } from "./common";
+
+/** The folders that the configuration names or the workspace holds. The user is asked for one that is missing. */
+export interface Checkouts {
+  /** torch_npu's. */
+  readonly checkout?: string;
+  /** PyTorch's. */
+  readonly upstream?: string;
+}
+
+export interface PatchRequest extends InDocument {
+  readonly checkout: string;
+  /** Go on even if work is lost. */
+  readonly force: boolean;
+}
+
+export type PatchAnswer = { readonly message: string; readonly patchUri: string } | { readonly wouldLose: string };
+
+export interface ContributionRequests {
+  "npukit/checkouts"(params: Partial<InDocument>): Checkouts;
+  "npukit/applyPatch"(params: PatchRequest): PatchAnswer;
+  "npukit/exportPatch"(params: PatchRequest): PatchAnswer;
+  /** Gives Markdown. */
+  "npukit/patchStatus"(params: WithProgress & Required<Checkouts>): string;
+  "npukit/draftPullRequest"(params: { checkout: string; base: string | undefined }): {
+    text: string;
+    note: string;
+    blankMark: string;
+  };
+}
