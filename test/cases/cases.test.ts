@@ -8,6 +8,7 @@ import { migrate } from "../../server/src/features/migrate/migrate";
 import { loadParser } from "../../server/src/syntax/parser";
 import { applyEdits } from "../../server/src/text/edits";
 import { Lines } from "../../server/src/text/lines";
+import { among } from "../support/project";
 
 // README.md in this folder gives the format.
 const prelude = `import os, unittest, pytest, torch
@@ -28,16 +29,6 @@ function casesOf(page) {
       const blocks = [...section.matchAll(/^```python ?(.*)\n([\s\S]*?)^```/gm)];
       return { title: section.split("\n")[0], blocks: new Map(blocks.map(([, label, code]) => [label, code])) };
     });
-}
-
-function neighboursOf(blocks) {
-  const file = (name) => (blocks.has(name) ? [{ path: name, text: blocks.get(name), neighbours }] : []);
-  const neighbours = {
-    conftests: () => file("conftest.py"),
-    imported: (module) => file(`${module}.py`),
-    collector: () => file("test_parent.py").map((parent) => ({ file: parent, module: "test_case" }))[0],
-  };
-  return neighbours;
 }
 
 function outcomes(file, settings, findings) {
@@ -68,7 +59,7 @@ for (const page of readdirSync(__dirname).filter((name) => name.endsWith(".md") 
     test.each(casesOf(page).map((each) => [each.title, each.blocks]))("%s", (title, blocks) => {
       const code = blocks.get("");
       const head = /^\s*(import|from) torch/m.test(code) ? "" : prelude;
-      const file = { text: head + code.replace(marker, ""), neighbours: neighboursOf(blocks) };
+      const file = among(head + code.replace(marker, ""), Object.fromEntries(blocks));
       const settings = { ...defaultSettings, extendSelect: /\(with (.+)\)$/.exec(title)?.slice(1) ?? [] };
       const { findings, failures } = check(file, settings);
       expect(failures).toEqual([]);

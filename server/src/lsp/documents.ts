@@ -6,13 +6,13 @@ import { check, type Report } from "../engine/check";
 import type { Settings } from "../engine/settings";
 import { checkText, isPatch, settingsOf } from "../features/check/io/check";
 import type { DocumentEdit } from "../protocol";
+import { RecordingTree } from "../semantic/files";
 import type { Edit } from "../text/edits";
 import { Lines } from "../text/lines";
 import { say, UserError } from "../text/localized";
 import type { Config } from "../workspace/config/config";
 import { isSearched } from "../workspace/files/find";
 import { sourceAt } from "../workspace/files/neighbours";
-import { ObservedTree } from "../workspace/files/observed";
 import { disk, type FileTree } from "../workspace/files/tree";
 import type { Folders } from "./folders";
 import { textEditsOf } from "./ranges";
@@ -39,7 +39,7 @@ export function documentEdit({ uri, version, lines }: Snapshot, edits: readonly 
 
 interface History {
   /** What its checks have seen of the files around it. */
-  tree: ObservedTree;
+  tree: RecordingTree;
   /** The version that was last taken, while only the document's own text has changed since. */
   last?: SourceFile | undefined;
 }
@@ -148,7 +148,7 @@ export class Documents {
     const { uri } = document;
     const file = this.open.get(uri) ?? {
       path: pathOf(uri),
-      history: { tree: new ObservedTree(this.tree) },
+      history: { tree: new RecordingTree(this.tree) },
       inReview: false,
     };
     this.open.set(uri, { ...file, document, snapshot: undefined });
@@ -200,7 +200,7 @@ export class Documents {
   /** It starts from the last one's analysis if the neighbours are as they were. Not every editor says when they are not. */
   private nextVersion({ path, history }: OpenFile, text: string): SourceFile {
     const last = history.last && history.tree.isCurrent() ? history.last : undefined;
-    if (!last) history.tree = new ObservedTree(this.tree);
+    if (!last) history.tree = new RecordingTree(this.tree);
     history.last = path === undefined ? { text } : sourceAt(path, text, history.tree);
     if (last) carryOver(last, history.last);
     return history.last;

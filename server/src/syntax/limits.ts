@@ -19,3 +19,13 @@ export function tooDeep(what: keyof typeof limits): UserError {
   const { en, zh } = limits[what];
   return new UserError(say(`not checked: ${en}, which is the limit`, `未检查：${zh}，超出限制`));
 }
+
+/** For reading another file. One that is past the limits gives nothing here, and is refused when it is checked itself. */
+export function withinLimits<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
+}

@@ -1,20 +1,13 @@
 import { readdirSync } from "node:fs";
 import path from "node:path";
+import { type FileTree, withFixedFolders } from "../../semantic/files";
+import { importedWords } from "../../semantic/imports";
+import { remembered } from "../../text/remembered";
 import { cachedByPath } from "./cache";
-import { importedWords } from "./imports";
 import { foldersUpToRoot } from "./paths";
 import { readSource } from "./read";
 
-/** The files around the one that is being checked, by absolute path. */
-export interface FileTree {
-  /** Undefined where there is no file that can be read. */
-  textOf(file: string): string | undefined;
-  namesIn(folder: string): readonly string[];
-  /** A folder and those above it as far as the project's root, nearest first. */
-  foldersUpToRoot(folder: string): readonly string[];
-  /** The `test_*.py` files in a folder that may import a module whose last name is this. */
-  likelyImporters(folder: string, name: string): readonly string[];
-}
+export type { FileTree };
 
 /** A neighbour's faults are reported when it is checked itself, not when another file is. */
 export function orNothing<A extends unknown[], T>(read: (...args: A) => T): (...args: A) => T | undefined {
@@ -52,7 +45,7 @@ export const disk: FileTree = {
  * `disk` would look again for each file in it. Texts stay current, since the pass may be fixing them.
  */
 export function diskForOnePass(): FileTree {
-  const importers = remembered((folder) => {
+  const importers = remembered((folder: string) => {
     const byWord = new Map<string, string[]>();
     for (const file of collectorsIn(folder)) {
       for (const word of wordsIn(file) ?? []) byWord.get(word)?.push(file) ?? byWord.set(word, [file]);
@@ -62,24 +55,5 @@ export function diskForOnePass(): FileTree {
   return {
     ...withFixedFolders(disk),
     likelyImporters: (folder: string, name: string): readonly string[] => importers(folder).get(name) ?? [],
-  };
-}
-
-/** The same tree, in which each folder is listed once. */
-export function withFixedFolders(tree: FileTree): FileTree {
-  return {
-    textOf: (file: string): string | undefined => tree.textOf(file),
-    namesIn: remembered((folder) => tree.namesIn(folder)),
-    foldersUpToRoot: remembered((folder) => tree.foldersUpToRoot(folder)),
-    likelyImporters: (folder: string, name: string): readonly string[] => tree.likelyImporters(folder, name),
-  };
-}
-
-function remembered<T extends object>(compute: (key: string) => T): (key: string) => T {
-  const values = new Map<string, T>();
-  return (key: string): T => {
-    const value = values.get(key) ?? compute(key);
-    values.set(key, value);
-    return value;
   };
 }
