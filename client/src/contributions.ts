@@ -1,6 +1,6 @@
-import { commands, type Disposable, type TextDocument, Uri, ViewColumn, window, workspace } from "vscode";
+import { commands, type Disposable, env, type TextDocument, Uri, ViewColumn, window, workspace } from "vscode";
 import { checkoutOf } from "./checkouts";
-import { answered, command, editorCommand, offer, saveFirst } from "./commands";
+import { answered, asText, command, editorCommand, offer, saveFirst } from "./commands";
 import { say } from "./language";
 import type { Reports } from "./reports";
 import type { Server } from "./server";
@@ -30,8 +30,8 @@ async function patch(
 async function draftPullRequest(server: Server): Promise<void> {
   const checkout = await checkoutOf(server, "checkout");
   const prompt = say(
-    "The branch or commit that your work starts from. Leave it empty for the last one that a remote has.",
-    "你的改动所基于的分支或提交。留空则使用远程仓库已有的最近一次提交。",
+    "The branch or commit that your work starts from. Leave it empty for the release branch that it stands on.",
+    "你的改动所基于的分支或提交。留空则使用它所在的版本分支。",
   );
   const base = (await answered(window.showInputBox({ prompt }))).trim() || undefined;
   const { text, note, blankMark } = await server.ask("npukit/draftPullRequest", { checkout, base });
@@ -42,11 +42,42 @@ async function draftPullRequest(server: Server): Promise<void> {
   await commands.executeCommand("editor.actions.findWithArgs", { searchString: blankMark });
 }
 
+async function port(server: Server, reports: Reports): Promise<void> {
+  const checkout = await checkoutOf(server, "checkout");
+  const items = (await server.ask("npukit/portChoices", { checkout })).map(({ name, remote, isPorted }) => ({
+    label: name,
+    description: remote,
+    picked: isPorted,
+  }));
+  if (items.length === 0) {
+    throw new Error(
+      say(
+        "No remote has another release branch. Fetch them first.",
+        "远程仓库中没有其他版本分支。请先执行 git fetch。",
+      ),
+    );
+  }
+  const placeHolder = say("The release branches to put your commits on", "选择要移植到的版本分支");
+  const chosen = await answered(window.showQuickPick(items, { canPickMany: true, placeHolder }));
+  if (chosen.length === 0) return;
+  const request = { checkout, targets: chosen.map(({ label }) => label) };
+  const answer = await server.askAtLength(say("npukit: porting", "npukit：正在移植"), "npukit/port", request);
+  await reports.show(say("Ported branches", "移植结果"), answer.page, ViewColumn.Active);
+
+  const [copy, open] = [say("Copy Push Commands", "复制推送命令"), say("Open Drafts", "打开 PR 草稿")];
+  const buttons = answer.pushCommands.length > 0 ? [copy, open] : [];
+  const show = answer.needsAttention ? window.showWarningMessage : window.showInformationMessage;
+  const pressed = await answered(show(asText(answer.summary), ...buttons));
+  if (pressed === copy) return env.clipboard.writeText(answer.pushCommands.join("\n"));
+  for (const { uri } of answer.drafts) await window.showTextDocument(Uri.parse(uri), { preview: false });
+}
+
 export function contributionCommands(server: Server, reports: Reports): Disposable[] {
   return [
     editorCommand("applyPatch", ({ document }) => patch(server, "npukit/applyPatch", document)),
     editorCommand("exportPatch", ({ document }) => patch(server, "npukit/exportPatch", document)),
     command("draftPullRequest", () => draftPullRequest(server)),
+    command("port", () => port(server, reports)),
     command("patchStatus", async () => {
       const folders = {
         checkout: await checkoutOf(server, "checkout"),

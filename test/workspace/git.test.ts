@@ -1,11 +1,6 @@
 import { expect, test } from "vitest";
-import {
-  changesSince,
-  contentAt,
-  forkPoint,
-  lastPublishedCommit,
-  repositoryRoot,
-} from "../../server/src/workspace/git";
+import { lastPublishedCommit } from "../../server/src/workspace/branches";
+import { changesSince, contentAt, forkPoint, repositoryRoot } from "../../server/src/workspace/git";
 import { Folder } from "../support/cli";
 import { numbered } from "../support/patches";
 

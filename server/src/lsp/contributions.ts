@@ -1,19 +1,23 @@
 import { applyPatch, WouldLoseWork } from "../features/patch/io/apply";
 import { exportPatch } from "../features/patch/io/export";
 import { type PatchStatus, patchStateNames, patchStates, statusOfPatches } from "../features/patch/io/status";
+import { portChange, portChoices } from "../features/port/io/port";
 import { draftPullRequest } from "../features/pr/io/draft";
 import { blankMark } from "../features/pr/markdown";
 import type { PatchAnswer, PatchRequest } from "../protocol";
 import { type Language, say } from "../text/localized";
+import type { Config } from "../workspace/config/config";
 import { configIn } from "../workspace/config/load";
 import { relativePath } from "../workspace/files/paths";
+import type { Documents } from "./documents";
 import type { Folders } from "./folders";
 import { asMarkdown, markdownTable } from "./markdown";
+import { portAnswer } from "./port-page";
 import { type Session, signalOf } from "./session";
 import { pathOf, requirePath, uriOf } from "./uris";
 
-/** Patches and the pull request. All of it runs git. */
-export function serveContributions(session: Session, folders: Folders): void {
+/** Patches, the pull request and ports. All of it runs git. */
+export function serveContributions(session: Session, folders: Folders, documents: Documents): void {
   const { language } = session;
 
   async function answer(act: typeof applyPatch, { uri, checkout, force }: PatchRequest): Promise<PatchAnswer> {
@@ -25,6 +29,10 @@ export function serveContributions(session: Session, folders: Folders): void {
       if (error instanceof WouldLoseWork) return { wouldLose: error.text[language] };
       throw error;
     }
+  }
+
+  async function configOf(checkout: string): Promise<Config> {
+    return configIn(checkout, (await folders.settingsFor(checkout)).overrides);
   }
 
   session.serve("npukit/checkouts", async ({ uri }) =>
@@ -39,14 +47,27 @@ export function serveContributions(session: Session, folders: Folders): void {
   });
   session.serve("npukit/draftPullRequest", async ({ checkout, base }) => {
     session.requireTrust();
-    const config = await configIn(checkout, (await folders.settingsFor(checkout)).overrides);
-    const draft = await draftPullRequest(checkout, config, base);
+    const draft = await draftPullRequest(checkout, await configOf(checkout), base, documents.texts());
     const commit = draft.base.slice(0, 9);
     const note = say(
       `Drafted from the changes since ${commit}. Search for ${blankMark}: ${draft.blanks} to fill in.`,
       `已根据 ${commit} 以来的改动起草。请搜索${blankMark}：还有 ${draft.blanks} 处需要填写。`,
     );
     return { text: draft.text, note: note[language], blankMark };
+  });
+  session.serve("npukit/portChoices", async ({ checkout }) => {
+    session.requireTrust();
+    return portChoices(checkout);
+  });
+  session.serve("npukit/port", async ({ checkout, targets, base, workDoneToken }, token) => {
+    session.requireTrust();
+    const options = {
+      base,
+      typed: documents.texts(),
+      signal: signalOf(token),
+      onProgress: session.progress(workDoneToken),
+    };
+    return portAnswer(await portChange(checkout, targets, await configOf(checkout), options), language);
   });
 }
 

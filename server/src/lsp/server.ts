@@ -49,7 +49,7 @@ export function serve(connection: Connection): void {
     serveInlayHints(session, documents, folders);
     serveRewrites(session, documents);
     serveApis(session, documents, folders);
-    serveContributions(session, folders);
+    serveContributions(session, folders, documents);
     serveTests(session, documents, folders);
     serveRuns(session, folders);
     connection.onInitialized(() => followChanges(session, folders, documents, listed));

@@ -16,7 +16,20 @@ export interface PatchRequest extends InDocument {
 
 export type PatchAnswer = { readonly message: string; readonly patchUri: string } | { readonly wouldLose: string };
 
+export interface PortAnswer {
+  /** Markdown. */
+  readonly page: string;
+  /** One line. */
+  readonly summary: string;
+  readonly needsAttention: boolean;
+  readonly pushCommands: readonly string[];
+  readonly drafts: readonly { readonly branch: string; readonly uri: string }[];
+}
+
 export interface ContributionRequests {
+  /** The release branches to choose from. An earlier port has made the branch of one that `isPorted`. */
+  "npukit/portChoices"(params: { checkout: string }): { name: string; remote: string; isPorted: boolean }[];
+  "npukit/port"(params: WithProgress & { checkout: string; targets: readonly string[]; base?: string }): PortAnswer;
   "npukit/checkouts"(params: Partial<InDocument>): Checkouts;
   "npukit/applyPatch"(params: PatchRequest): PatchAnswer;
   "npukit/exportPatch"(params: PatchRequest): PatchAnswer;

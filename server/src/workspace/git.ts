@@ -1,6 +1,5 @@
 import { spawnSync } from "node:child_process";
 import { realpathSync } from "node:fs";
-import { devNull } from "node:os";
 import { say, UserError } from "../text/localized";
 
 /** A file that differs from a commit. Paths are relative to the repository's root, with `/`. */
@@ -14,51 +13,91 @@ export interface Change {
 // A git hook sets these for its own repository, which need not be the one that we ask about.
 const hookVariables = /^GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|OBJECT_DIRECTORY)$/;
 
-function spawnGit(cwd: string, args: readonly string[], env: NodeJS.ProcessEnv): { output?: Buffer; problem: string } {
+export interface GitOptions {
+  readonly input?: string | Buffer;
+  readonly env?: NodeJS.ProcessEnv;
+}
+
+export interface GitResult {
+  /** Null if a signal ended it. */
+  readonly status: number | null;
+  readonly output: Buffer;
+  /** The first line that it printed on stderr. */
+  readonly problem: string;
+}
+
+/** For a command whose exit code is an answer. An undefined value in `env` unsets that variable. */
+export function runGit(cwd: string, args: readonly string[], { input, env }: GitOptions = {}): GitResult {
+  const own = { GIT_LITERAL_PATHSPECS: "1", GIT_OPTIONAL_LOCKS: "0", LC_ALL: "C" };
   const result = spawnSync("git", ["-C", cwd, "-c", "core.fsmonitor=false", "-c", "core.quotePath=false", ...args], {
-    env: { ...env, GIT_LITERAL_PATHSPECS: "1", GIT_OPTIONAL_LOCKS: "0", LC_ALL: "C" },
+    env: { ...process.env, ...unset(hookVariables), ...own, ...env },
+    input,
     maxBuffer: Number.POSITIVE_INFINITY,
     windowsHide: true,
   });
-  if (result.error) {
+  if (result.error && result.status === null) {
     const cause = result.error.message;
     throw new UserError(say(`Cannot run git (${cause}). Is it on PATH?`, `无法运行 git（${cause}）。它在 PATH 中吗？`));
   }
-  const problem = result.stderr.toString().trim().split("\n")[0] ?? "";
-  return result.status === 0 ? { output: result.stdout, problem } : { problem };
+  return {
+    status: result.status,
+    output: result.stdout,
+    problem: result.stderr.toString().trim().split("\n")[0] ?? "",
+  };
 }
 
-function environmentWithout(names: RegExp): NodeJS.ProcessEnv {
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !names.test(name)));
+function unset(names: RegExp): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.keys(process.env).flatMap((name) => (names.test(name) ? [[name, undefined]] : [])));
 }
 
-function outputOf(cwd: string, args: readonly string[], env: NodeJS.ProcessEnv): Buffer {
-  const { output, problem } = spawnGit(cwd, args, env);
-  if (output) return output;
-  throw new UserError(
-    say(`git ${args[0]} failed in ${cwd}: ${problem}`, `git ${args[0]} 在 ${cwd} 中失败：${problem}`),
+export function gitFailure(cwd: string, args: readonly string[], { problem }: GitResult): UserError {
+  const command = args.find((arg) => /^[a-z][a-z-]*$/.test(arg));
+  return new UserError(
+    say(`git ${command} failed in ${cwd}: ${problem}`, `git ${command} 在 ${cwd} 中失败：${problem}`),
   );
 }
 
-function ask(cwd: string, args: readonly string[]): Buffer | undefined {
-  return spawnGit(cwd, args, environmentWithout(hookVariables)).output;
+/** Throws a UserError unless the command succeeds. */
+export function gitBytes(cwd: string, args: readonly string[], options?: GitOptions): Buffer {
+  const result = runGit(cwd, args, options);
+  if (result.status === 0) return result.output;
+  throw gitFailure(cwd, args, result);
 }
 
-/** The fields that a git command prints with `-z`. */
-function fields(root: string, args: readonly string[]): string[] {
-  return outputOf(root, args, environmentWithout(hookVariables)).toString().split("\0").slice(0, -1);
+/** The output, less its last line end. */
+export function git(cwd: string, args: readonly string[], options?: GitOptions): string {
+  return gitBytes(cwd, args, options).toString().replace(/\n$/, "");
+}
+
+export function gitLines(cwd: string, args: readonly string[], options?: GitOptions): string[] {
+  return git(cwd, args, options).split("\n").filter(Boolean);
+}
+
+/** The fields that a command prints with `-z`. */
+export function gitFields(cwd: string, args: readonly string[], options?: GitOptions): string[] {
+  return git(cwd, args, options).split("\0").slice(0, -1);
+}
+
+/** The answer of a command that fails where there is none. */
+export function askGit(cwd: string, args: readonly string[]): string | undefined {
+  const { status, output } = runGit(cwd, args);
+  return status === 0 ? output.toString().trim() : undefined;
 }
 
 /** Runs git in a scratch folder, with none of the user's configuration, attributes or variables. */
 export function isolatedGit(cwd: string, args: readonly string[]): Buffer {
-  const home = { HOME: cwd, XDG_CONFIG_HOME: cwd };
-  const config = { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1", GIT_ATTR_NOSYSTEM: "1" };
-  return outputOf(cwd, args, { ...environmentWithout(/^GIT_(?!EXEC_PATH$)/), ...home, ...config });
+  return gitBytes(cwd, args, { env: isolatedEnv(cwd) });
+}
+
+export function isolatedEnv(home: string): NodeJS.ProcessEnv {
+  // Git for Windows takes /dev/null, and refuses the system's own name for it.
+  const config = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1", GIT_ATTR_NOSYSTEM: "1" };
+  return { ...unset(/^GIT_(?!(EXEC_PATH|LITERAL_PATHSPECS)$)/), HOME: home, XDG_CONFIG_HOME: home, ...config };
 }
 
 /** The top of the work tree that holds a folder, with symbolic links resolved; undefined outside one. */
 export function repositoryRoot(folder: string): string | undefined {
-  const { output, problem } = spawnGit(folder, ["rev-parse", "--show-toplevel"], environmentWithout(hookVariables));
+  const { status, output, problem } = runGit(folder, ["rev-parse", "--show-toplevel"]);
   // Usual in a container, where the checkout is mounted from another user.
   if (problem.includes("dubious ownership")) {
     throw new UserError(
@@ -68,7 +107,7 @@ export function repositoryRoot(folder: string): string | undefined {
       ),
     );
   }
-  return output && realpathSync(output.toString().replace(/\n$/, ""));
+  return status === 0 ? realpathSync(output.toString().replace(/\n$/, "")) : undefined;
 }
 
 /** Like `repositoryRoot`, for a command that cannot do without git. */
@@ -80,9 +119,7 @@ export function requireRepository(folder: string): string {
 
 /** The commit that a name stands for, if any. */
 export function commitOf(root: string, ref: string): string | undefined {
-  return ask(root, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`])
-    ?.toString()
-    .trim();
+  return askGit(root, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`]);
 }
 
 /** Where HEAD left `ref`, so that later commits on `ref` do not count as ours. With no shared history, `ref` itself. */
@@ -90,40 +127,56 @@ export function forkPoint(root: string, ref: string): string {
   const commit = commitOf(root, ref);
   if (commit === undefined)
     throw new UserError(say(`git knows no commit named ${ref}.`, `git 中没有名为 ${ref} 的提交。`));
-  return ask(root, ["merge-base", commit, "HEAD"])?.toString().trim() ?? commit;
+  return askGit(root, ["merge-base", commit, "HEAD"]) ?? commit;
 }
 
 /** A file's bytes in a commit, or undefined if it is not there. `path` is relative to `folder`, with `/`. */
 export function contentAt(folder: string, commit: string, path: string): Buffer | undefined {
-  return ask(folder, ["cat-file", "blob", `${commit}:./${path}`]);
+  const { status, output } = runGit(folder, ["cat-file", "blob", `${commit}:./${path}`]);
+  return status === 0 ? output : undefined;
 }
 
-/** How the work tree differs from a commit: committed, staged and untracked alike, less what git ignores. */
-export function changesSince(root: string, commit: string): Change[] {
+/** How one commit or tree differs from another. With no `to`, how the tracked files of the work tree do. */
+export function changesBetween(root: string, from: string, ...to: [] | [string]): Change[] {
   const changes: Change[] = [];
   const flags = ["--name-status", "-z", "--find-renames", "--no-color", "--no-ext-diff", "--ignore-submodules"];
-  const listed = fields(root, ["diff", ...flags, commit, "--"]).values();
+  const listed = gitFields(root, ["diff", ...flags, from, ...to, "--"]).values();
   for (const status of listed) {
     const first: string = listed.next().value ?? "";
     const path: string = status.startsWith("R") ? (listed.next().value ?? "") : first;
     changes.push({ path, oldPath: status === "A" ? undefined : first, deleted: status === "D" });
   }
-  for (const path of fields(root, ["ls-files", "-z", "--others", "--exclude-standard"])) {
-    changes.push({ path, oldPath: undefined, deleted: false });
-  }
   return changes;
 }
 
-/** The commit that HEAD's own commits stand on: the newest one that a remote's branch also has, if any. */
-export function lastPublishedCommit(root: string): string | undefined {
-  // A pushed copy of this very branch holds our own commits, so it does not count.
-  const branch = ask(root, ["symbolic-ref", "--quiet", "--short", "HEAD"])?.toString().trim();
-  const others = branch === undefined ? ["--remotes"] : [`--exclude=*/${branch}`, "--remotes"];
-  for (const remotes of [others, ["--remotes"]]) {
-    const lines = ask(root, ["rev-list", "--boundary", "--topo-order", "HEAD", "--not", ...remotes])?.toString();
-    if (lines === "") return commitOf(root, "HEAD");
-    const boundary = /^-(\w+)$/m.exec(lines ?? "")?.[1];
-    if (boundary !== undefined) return boundary;
-  }
-  return undefined;
+/** How the work tree differs from a commit: committed, staged and untracked alike, less what git ignores. */
+export function changesSince(root: string, commit: string): Change[] {
+  const untracked = gitFields(root, ["ls-files", "-z", "--others", "--exclude-standard"]);
+  return [...changesBetween(root, commit), ...untracked.map((path) => ({ path, oldPath: undefined, deleted: false }))];
+}
+
+/** The commit that HEAD's own commits stand on: the newest that these revisions have too, if any. */
+export function lastSharedCommit(root: string, revisions: readonly string[]): string | undefined {
+  const listed = askGit(root, ["rev-list", "--boundary", "HEAD", "--not", ...revisions, "--"]);
+  if (listed === "") return commitOf(root, "HEAD");
+  const boundaries = listed?.match(/(?<=^-)\w+$/gm);
+  // A branch that has merged its base again stands on several.
+  return boundaries ? gitLines(root, ["merge-base", "--independent", ...boundaries])[0] : undefined;
+}
+
+/** The files of a commit, among `paths`, that hold a text. `flags` are those of `git grep`. */
+export function filesHolding(
+  root: string,
+  commit: string,
+  flags: readonly string[],
+  paths: readonly string[],
+): string[] {
+  const args = ["grep", "--no-color", "--no-recurse-submodules", "-l", "-z", "-F", ...flags, commit, "--", ...paths];
+  const result = runGit(root, args);
+  if (result.status !== 0 && result.status !== 1) throw gitFailure(root, args, result);
+  return result.output
+    .toString()
+    .split("\0")
+    .slice(0, -1)
+    .map((name) => name.slice(commit.length + 1));
 }

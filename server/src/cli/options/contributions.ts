@@ -1,4 +1,4 @@
-import { type Declaring, formatOption } from "./common";
+import { commaList, type Declaring, formatOption } from "./common";
 
 export function declareContributions({ program, terminal, t, exit }: Declaring): void {
   const patch = program.command("patch").description(t("work with test_upstream patches", "处理 test_upstream 补丁"));
@@ -42,5 +42,23 @@ export function declareContributions({ program, terminal, t, exit }: Declaring):
     .option("--out <file>", t("write to this file instead of printing", "写入该文件而不是打印"))
     .action(async (options) => {
       exit(await (await import("../commands/pr")).pr(options, terminal));
+    });
+
+  program
+    .command("port")
+    .description(t("put this branch's commits on other release branches", "将当前分支的提交移植到其他版本分支"))
+    .requiredOption(
+      "--to <branches>",
+      t("the remote's branches, such as v2.7.1,master", "远程分支，如 v2.7.1,master"),
+      commaList,
+    )
+    .option("--base <ref>", t("the commit that the changes start from", "改动所基于的提交"))
+    .option(
+      "--upstream <dir>",
+      t("a PyTorch checkout with the releases' tags, for patches", "含有各版本标签的 PyTorch 代码目录，用于移植补丁"),
+    )
+    .addOption(formatOption(t))
+    .action(async (options) => {
+      exit(await (await import("../commands/port")).port(options, terminal));
     });
 }

@@ -28,14 +28,20 @@ export interface Applied {
 /** GNU patch's default. */
 const maxFuzz = 2;
 
+const emptyLine = { text: "", keepsCr: false, unterminated: false };
+
 /** A text's lines, without their line ends. */
 export function splitLines(text: string): string[] {
   return text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/);
 }
 
+/** Whether lines must agree in their ends too, as `patch` demands: in CR, and in having a last LF. */
+export type LineEnds = "exact" | "any";
+
 /** Applies hunks where `patch` would: at the nearest place that fits, with as little fuzz as will do. */
-export function applyHunks(original: string, hunks: readonly Hunk[]): Applied {
+export function applyHunks(original: string, hunks: readonly Hunk[], ends: LineEnds = "any"): Applied {
   const source = splitLines(original);
+  const compared = ends === "any" ? source : (original.match(/[^\n]*\n|[^\n]+/g) ?? []);
   const lines: ResultLine[] = [];
   const placed: Placement[] = [];
   const rejected: Hunk[] = [];
@@ -47,7 +53,7 @@ export function applyHunks(original: string, hunks: readonly Hunk[]): Applied {
   };
   for (const hunk of hunks.toSorted((a, b) => a.old.first - b.old.first)) {
     const stated = hunk.old.count === 0 ? hunk.old.first : hunk.old.first - 1;
-    const found = locate(source, hunk, stated + drift, copied);
+    const found = locate(compared, hunk, stated + drift, copied, ends);
     if (!found) {
       rejected.push(hunk);
       continue;
@@ -92,9 +98,13 @@ function locate(
   hunk: Hunk,
   guess: number,
   floor: number,
+  ends: LineEnds,
 ): { at: number; fuzz: number } | undefined {
   const chopped = choppedLines(hunk);
-  const wanted = [...oldLines(hunk.lines).map((line) => line.text), ...Array<string>(chopped).fill("")];
+  const wanted = [...oldLines(hunk.lines), ...Array.from({ length: chopped }, () => emptyLine)].map(
+    ({ text, keepsCr, unterminated }) =>
+      ends === "any" ? text : text + (keepsCr ? "\r" : "") + (unterminated ? "" : "\n"),
+  );
   if (wanted.length === 0) return guess >= floor ? { at: Math.min(guess, source.length), fuzz: 0 } : undefined;
   const { leading, trailing } = contextOf(hunk.lines);
   const context = Math.max(leading, trailing + chopped);

@@ -21,7 +21,7 @@ export function droppedHunks(original: string, hunks: readonly Hunk[], edited: s
   const differences = differencesOf(lines, editedLines);
   const dropped = new Set([
     ...placed.filter((each) => differences.some((difference) => undoes(difference, each))).map(({ hunk }) => hunk),
-    ...rejected.filter((hunk) => !wasPorted(hunk, editedLines)),
+    ...rejected.filter((hunk) => !wasPorted(hunk, splitLines(original), editedLines)),
   ]);
   return hunks.filter((hunk) => dropped.has(hunk));
 }
@@ -59,8 +59,19 @@ function isRewording(before: string, after: string): boolean {
   return after.startsWith(before) || distance(before, after) <= Math.max(before.length, after.length) * 0.4;
 }
 
-/** A hunk that does not fit this checkout has no place to look at, so its added lines must be somewhere. */
-function wasPorted(hunk: Hunk, edited: readonly string[]): boolean {
+/** A hunk that does not fit this checkout has no place to look at, so the edit must add its lines somewhere. */
+function wasPorted(hunk: Hunk, original: string[], edited: string[]): boolean {
+  const come = diffArrays(original, edited).flatMap((part) => (part.added ? part.value : []));
   const added = marked(hunk, "+");
-  return added.length > 0 && added.every((line) => edited.includes(line.text));
+  return added.length > 0 && added.every((line) => come.includes(line.text));
+}
+
+/** The hunks whose work a text has already: they fit it better backwards than forwards. */
+export function hunksAlreadyIn(text: string, hunks: readonly Hunk[]): Hunk[] {
+  const opposite = { "+": "-", "-": "+", " ": " " } as const;
+  const fuzzOf = (hunk: Hunk): number => applyHunks(text, [hunk]).placed[0]?.fuzz ?? Number.POSITIVE_INFINITY;
+  return hunks.filter((hunk) => {
+    const lines = hunk.lines.map((line) => ({ ...line, mark: opposite[line.mark] }));
+    return hunk.new.count > 0 && fuzzOf({ ...hunk, old: hunk.new, new: hunk.old, lines }) < fuzzOf(hunk);
+  });
 }

@@ -10,6 +10,8 @@ export interface HunkLine extends TextLine {
   readonly mark: " " | "+" | "-";
   /** It is followed by `\ No newline at end of file`. */
   readonly unterminated: boolean;
+  /** It ends in CRLF, and `patch` keeps the CR: it strips them only from a patch whose `+++` line has one too. */
+  readonly keepsCr: boolean;
 }
 
 export interface Range {
@@ -33,6 +35,10 @@ export interface FilePatch {
   readonly header: TextLine;
   /** As `patch -p1` reads it: without the first folder. */
   readonly path: string;
+  /** On the `---` line. Another path for a rename, or for a diff against a copy such as `x.py.orig`. */
+  readonly oldPath: string;
+  /** git's header says that the file is renamed or copied. */
+  readonly move: "rename" | "copy" | undefined;
   readonly change: "create" | "edit" | "delete";
   readonly hunks: Hunk[];
 }
@@ -54,10 +60,15 @@ export function parsePatch(text: string): Patch {
   const orphans: Hunk[] = [];
   const interruptions = new Set<TextLine>();
   let stray: TextLine | undefined;
+  let stripsCr = false;
+  const keepsCr = ({ end }: TextLine): boolean => !stripsCr && text.startsWith("\r\n", end);
   for (let index = 0, line = lines[0]; line; line = lines[index]) {
     const file = fileAt(lines, index);
-    const read = hunkAt(lines, index);
-    if (file) files.push(file);
+    const read = hunkAt(lines, index, keepsCr);
+    if (file) {
+      files.push(file);
+      stripsCr = text[lines[index + 1]?.end ?? -1] === "\r";
+    }
     if (read) (files.at(-1)?.hunks ?? orphans).push(read.hunk);
     if (!file && !read) stray ??= line;
     // Lines like a hunk's mean that its header is damaged, unless they are those of the next mail or file.
@@ -86,8 +97,19 @@ function fileAt(lines: readonly TextLine[], index: number): FilePatch | undefine
   const [before, after] = [lines[index], lines[index + 1]];
   if (!before?.text.startsWith("--- ") || !after?.text.startsWith("+++ ")) return undefined;
   const named = nameIn(after) === "/dev/null" ? before : after;
-  const change = named === before ? "delete" : nameIn(before) === "/dev/null" ? "create" : "edit";
-  return { header: named, path: nameIn(named).replace(/^[^/]*\/+/, ""), change, hunks: [] };
+  const [, oldFirst, , newFirst] = hunkHeader.exec(lines[index + 2]?.text ?? "") ?? [];
+  // `diff -N` dates a file that is not there to the epoch, in the local time zone.
+  const isAbsent = (header: TextLine, first: string | undefined): boolean =>
+    nameIn(header) === "/dev/null" || (first === "0" && /\t(1970-01-01|1969-12-31) /.test(header.text));
+  const change = isAbsent(after, newFirst) ? "delete" : isAbsent(before, oldFirst) ? "create" : "edit";
+  const [path, oldPath] = [pathIn(named), pathIn(nameIn(before) === "/dev/null" ? after : before)];
+  const above = lines.slice(Math.max(0, index - 2), index);
+  const move = (["rename", "copy"] as const).find((word) => above.some(({ text }) => text.startsWith(`${word} to `)));
+  return { header: named, path, oldPath, move, change, hunks: [] };
+}
+
+function pathIn(header: TextLine): string {
+  return nameIn(header).replace(/^[^/]*\/+/, "");
 }
 
 function nameIn(header: TextLine): string {
@@ -102,7 +124,11 @@ function nameIn(header: TextLine): string {
   });
 }
 
-function hunkAt(lines: readonly TextLine[], index: number): { hunk: Hunk; next: number } | undefined {
+function hunkAt(
+  lines: readonly TextLine[],
+  index: number,
+  keepsCr: (line: TextLine) => boolean,
+): { hunk: Hunk; next: number } | undefined {
   const header = lines[index];
   const match = hunkHeader.exec(header?.text ?? "");
   if (!header || !match) return undefined;
@@ -116,7 +142,7 @@ function hunkAt(lines: readonly TextLine[], index: number): { hunk: Hunk; next: 
     if (line.text.startsWith("\\") && last) body[body.length - 1] = { ...last, unterminated: true };
     else if (endsHunk(lines, next, owed)) break;
     else {
-      const read = hunkLine(line);
+      const read = hunkLine(line, keepsCr(line));
       body.push(read);
       owed -= read.mark === " " ? 2 : 1;
     }
@@ -142,9 +168,9 @@ function endsHunk(lines: readonly TextLine[], index: number, owed: number): bool
 }
 
 /** An editor that trims white space leaves an empty line for an empty line of context, which `patch` accepts. */
-function hunkLine({ start, end, text }: TextLine): HunkLine {
+function hunkLine({ start, end, text }: TextLine, keepsCr: boolean): HunkLine {
   const mark = text[0] === "+" || text[0] === "-" ? text[0] : " ";
-  return { mark, start: Math.min(start + 1, end), end, text: text.slice(1), unterminated: false };
+  return { mark, start: Math.min(start + 1, end), end, text: text.slice(1), unterminated: false, keepsCr };
 }
 
 export function oldLines(lines: readonly HunkLine[]): HunkLine[] {

@@ -1,24 +1,11 @@
 import { anyHardware } from "../../facts/support";
 import type { ApiReport, ReleaseSupport } from "../api/describe";
-import { type Judgement, verdictNames } from "../run/verdict";
 import { type Adaptation, adaptationsIn, type ChangedLines } from "./adaptations";
-import { blank, code, codeBlock, fillTemplate, list, table } from "./markdown";
+import { type Evidence, evidenceOf } from "./evidence";
+import { blank, code, fillTemplate, list, table } from "./markdown";
 import type { TestDevice, TestSubject } from "./subjects";
 
 // The repository's template and its reviewers are Chinese, so the draft is too, whatever the display language.
-
-export interface LoggedRun extends Judgement {
-  readonly command: string;
-  readonly startedAt: string;
-  readonly output: string;
-}
-
-export interface Evidence {
-  readonly environment: string;
-  readonly release: string | undefined;
-  /** `stale`: there is a log, but not of the file as it is now. */
-  readonly run: LoggedRun | "missing" | "stale";
-}
 
 /** A test file or a patch that the pull request adds or changes. */
 export interface ChangedTest {
@@ -59,8 +46,6 @@ const adaptationNames: Readonly<Record<Adaptation, string>> = {
   "skip-removed": "移除跳过条件",
   other: `其他修改，${blank("内容与原因")}`,
 };
-
-const logLines = 60;
 
 export function draftOf(template: string, { files, others, apis }: PullRequestFacts): string {
   const names = others.map(code).join("、");
@@ -150,30 +135,11 @@ function supportOf(apis: readonly ApiReport[]): string[] {
 function verificationOf({ path, target, tests, evidence }: ChangedTest): string[] {
   const title = `${code(target ?? path)}${target ? "（已应用补丁）" : ""}：`;
   if (!tests) return [title, blank("运行日志。没有可应用该补丁的 `upstream`，无法确认日志对应的文件。")];
-  const rows = evidence.map(({ environment, release, run }) => [
-    release === undefined ? blank("版本") : code(release),
-    code(environment),
-    resultOf(run),
-  ]);
-  const logs = evidence.flatMap(({ environment, run }) =>
-    typeof run === "string"
-      ? []
-      : [`${code(environment)}，${run.startedAt}：`, codeBlock(`$ ${run.command}\n${tailOf(run.output)}`)],
-  );
-  return [title, table(["版本", "环境", "结果"], rows), ...logs];
-}
-
-function resultOf(run: Evidence["run"]): string {
-  if (run === "missing") return blank("没有运行日志");
-  if (run === "stale") return blank("日志已过期：所运行的文件与当前内容不同");
-  const name = verdictNames[run.verdict].zh;
-  return run.verdict === "passed"
-    ? `${name}（${run.detail.zh}）`
-    : `${name}（${code(run.detail.zh)}），${blank("原因")}`;
-}
-
-function tailOf(output: string): string {
-  const lines = output.trim().split(/\r?\n/);
-  const omitted = lines.length - logLines;
-  return (omitted > 0 ? [`……（省略前 ${omitted} 行）`, ...lines.slice(omitted)] : lines).join("\n");
+  return [
+    title,
+    ...evidenceOf(
+      evidence,
+      tests.map(({ name }) => name),
+    ),
+  ];
 }

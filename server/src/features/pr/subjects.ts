@@ -59,23 +59,35 @@ export function subjectsIn(file: SourceFile, settings: Settings, catalog: Catalo
 }
 
 /**
- * What some tests are about: the APIs that the file declares and the methods of those that the tests call or, if it
- * declares none, the APIs that the tests are named after.
+ * What some changed tests are about. A file's docstring speaks for them only as far as the change wrote it, or they
+ * call what it names. Beyond that, it is the APIs that they are named after or, for a lone test, all that it calls.
  */
-export function apisUnderTest(declared: readonly Api[], tests: readonly TestSubject[]): Api[] {
+export function apisUnderTest(
+  declared: readonly Api[],
+  formerlyDeclared: readonly Api[],
+  tests: readonly TestSubject[],
+): Api[] {
   const words = (name: string): string => `_${snakeCase(name)}_`;
-  const isSubject = (api: Api, test: TestSubject): boolean =>
-    declared.length > 0
-      ? declared.some(({ identity }) => identity === api.owner?.identity)
-      : words(leafOf(test.name)).includes(words(leafOf(api.name)));
-  return distinct([...declared, ...tests.flatMap((test) => test.calls.filter((api) => isSubject(api, test)))]);
+  const announced = declared.filter(({ identity }) => !formerlyDeclared.some((api) => api.identity === identity));
+  const subjectsOf = ({ name, calls }: TestSubject): readonly Api[] => {
+    const used = declared.filter(({ identity }) =>
+      calls.some((api) => [api, api.owner].some((each) => each?.identity === identity)),
+    );
+    const methods = calls.filter(({ owner }) => used.some(({ identity }) => identity === owner?.identity));
+    if (announced.length > 0 && formerlyDeclared.length === 0) return methods;
+    const named = calls.filter((api) => words(leafOf(name)).includes(words(leafOf(api.name))));
+    const subjects = [...used, ...methods, ...named];
+    return subjects.length === 0 && tests.length === 1 ? calls : subjects;
+  };
+  const all = [...announced, ...tests.flatMap(subjectsOf)];
+  return all.filter((api, index) => all.findIndex(({ identity }) => identity === api.identity) === index);
 }
 
 export function distinct(apis: readonly Api[]): Api[] {
   return [...new Map(apis.map((api) => [api.name, api])).values()];
 }
 
-function declaredIn({ body, text }: Module, catalog: Catalog): Api[] {
+export function declaredIn({ body, text }: Module, catalog: Catalog): Api[] {
   const docstring = docstringOf(body);
   const names = text.slice(docstring?.start ?? 0, docstring?.end ?? 0).match(/\btorch(_npu)?(\.[A-Za-z_]\w*)+/g) ?? [];
   return distinct(names.map((name) => catalog.resolve(name)).filter((api) => api.definition?.kind !== "module"));

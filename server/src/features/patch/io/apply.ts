@@ -7,6 +7,7 @@ import { fileError, naming } from "../../../workspace/files/errors";
 import { displayPath } from "../../../workspace/files/paths";
 import { readSource } from "../../../workspace/files/read";
 import { replaceSource, writeAtomically } from "../../../workspace/files/write";
+import { contentAt } from "../../../workspace/git";
 import { applyHunks } from "../apply";
 import type { Hunk } from "../parse";
 import { assertCheckout, patchFor, type StoredPatch, sectionsFor } from "./store";
@@ -33,10 +34,10 @@ export function hunkLineNumbers({ text }: StoredPatch, hunks: readonly Hunk[]): 
   return hunks.map((hunk) => lines.positionAt(hunk.header.start).line + 1).join(", ");
 }
 
-/** Makes a file of a PyTorch checkout what its patch in a torch_npu checkout makes of HEAD's version, or leaves it. */
+/** Makes a file of a PyTorch checkout what its patch in a torch_npu checkout makes of the release's version, or leaves it. */
 export async function applyPatch(file: string, checkout: string, force: boolean): Promise<PatchOutcome> {
   assertCheckout(checkout);
-  const { target, committed } = upstreamFile(file);
+  const { root, target, original: pristine, tag = "HEAD" } = upstreamFile(file);
   const stored = patchFor(checkout, target);
   if (!stored) {
     const folder = displayPath(path.resolve(checkout));
@@ -46,25 +47,25 @@ export async function applyPatch(file: string, checkout: string, force: boolean)
   const hunks = sections.flatMap((section) => section.hunks);
   if (hunks.length === 0)
     throw fileError(stored.file, say(`it has no hunk for ${target}`, `其中没有 ${target} 的补丁块`));
-  const original = naming(file, () => decode(committed ?? Buffer.alloc(0)));
+  const original = naming(file, () => decode(pristine ?? Buffer.alloc(0)));
   const creates = sections.some((section) => section.change === "create");
-  if (creates && committed)
-    throw fileError(stored.file, say(`it creates ${target}, which HEAD has`, `它要新建的 ${target} 已在 HEAD 中`));
+  if (creates && pristine)
+    throw fileError(stored.file, say(`it creates ${target}, which ${tag} has`, `它要新建的 ${target} 已在 ${tag} 中`));
   const { text, placed, rejected } = applyHunks(original.text, hunks);
   if (rejected.length > 0) {
     const lines = hunkLineNumbers(stored, rejected);
     throw fileError(
       stored.file,
       say(
-        `the hunks at line ${lines} do not fit HEAD's ${target}; is the PyTorch checkout at the patch's release?`,
-        `第 ${lines} 行的补丁块无法应用到 HEAD 的 ${target}；PyTorch 代码目录的版本与补丁一致吗？`,
+        `the hunks at line ${lines} do not fit ${tag}'s ${target}; is the PyTorch checkout at the patch's release?`,
+        `第 ${lines} 行的补丁块无法应用到 ${tag} 的 ${target}；PyTorch 代码目录的版本与补丁一致吗？`,
       ),
     );
   }
 
   const [name, patchName] = [displayPath(path.resolve(file)), displayPath(stored.file)];
   const current = existsSync(file) ? readSource(file) : undefined;
-  const saved = current && savedLike(committed, encode(current.text, current.encoding));
+  const saved = current && savedLike(pristine, encode(current.text, current.encoding));
   if (saved?.equals(encode(text, original.encoding))) {
     return {
       patch: stored.file,
@@ -72,7 +73,8 @@ export async function applyPatch(file: string, checkout: string, force: boolean)
       message: say(`${name} already has its patch.`, `${name} 已应用过补丁。`),
     };
   }
-  if (saved && !committed?.equals(saved) && !force) {
+  const isInGit = [pristine, contentAt(root, "HEAD", target)].some((bytes) => saved && bytes?.equals(saved));
+  if (saved && !isInGit && !force) {
     throw new WouldLoseWork(file, say("its uncommitted edits would be overwritten", "其中未提交的修改会被覆盖"));
   }
   if (sections.some((section) => section.change === "delete")) rmSync(file, { force: true });

@@ -2,49 +2,48 @@ import { isUtf8 } from "node:buffer";
 import { mkdirSync, readFileSync, realpathSync } from "node:fs";
 import path from "node:path";
 import { patchFolder, placesFor } from "../../../facts/patch-place";
+import { releaseLine } from "../../../facts/support";
 import { type Localized, say } from "../../../text/localized";
+import { baseBranch } from "../../../workspace/branches";
 import { decode } from "../../../workspace/files/encoding";
 import { fileError, naming } from "../../../workspace/files/errors";
 import { displayPath, relativePath } from "../../../workspace/files/paths";
-import { writeAtomically } from "../../../workspace/files/write";
-import { contentAt, repositoryRoot } from "../../../workspace/git";
+import { disk } from "../../../workspace/files/tree";
+import { replaceSource, writeAtomically } from "../../../workspace/files/write";
+import { commitOf, contentAt, repositoryRoot } from "../../../workspace/git";
 import { applyHunks } from "../apply";
-import { droppedHunks } from "../dropped";
+import { droppedHunks, hunksAlreadyIn } from "../dropped";
+import { releasesOf, tagOf } from "../release";
 import { hunkLineNumbers, type PatchOutcome, WouldLoseWork } from "./apply";
 import { gitDiff, proveApplies } from "./scratch";
 import { assertCheckout, patchFor, type StoredPatch, sectionsFor } from "./store";
 import { savedLike, type UpstreamFile, upstreamFile } from "./upstream";
 
-/** Writes a file's whole difference from its checkout's HEAD as its patch in a torch_npu checkout. */
+/** Writes a file's whole difference from its release, committed or not, as its patch in a torch_npu checkout. */
 export async function exportPatch(file: string, checkout: string, force: boolean): Promise<PatchOutcome> {
   assertCheckout(checkout);
   const upstream = upstreamFile(file);
-  const { root, target, committed } = upstream;
-  if (
-    path.relative(
-      root,
-      naming(checkout, () => realpathSync(checkout)),
-    ) === ""
-  ) {
+  const { root, target, original, tag = "HEAD" } = upstream;
+  const realCheckout = naming(checkout, () => realpathSync(checkout));
+  if (path.relative(root, realCheckout) === "") {
     throw fileError(
       file,
       say("it is in the torch_npu checkout, not in PyTorch's", "它位于 torch_npu 代码目录，而不是 PyTorch 的"),
     );
   }
-  const edited = savedLike(
-    committed,
-    naming(file, () => readFileSync(file)),
-  );
-  if (edited.equals(committed ?? Buffer.alloc(0))) {
+  assertSameRelease(file, upstream, checkout);
+  const saved = naming(file, () => readFileSync(file));
+  const edited = savedLike(original, saved);
+  if (edited.equals(original ?? Buffer.alloc(0))) {
     throw fileError(
       file,
-      say("it does not differ from HEAD, so there is nothing to export", "它与 HEAD 相同，没有可导出的内容"),
+      say(`it does not differ from ${tag}, so there is nothing to export`, `它与 ${tag} 相同，没有可导出的内容`),
     );
   }
 
   // A file that Python cannot read is not worth a patch.
   naming(file, () => decode(edited));
-  const patch = gitDiff(target, committed, edited);
+  const patch = await gitDiff(target, original, edited);
   if (!isUtf8(patch)) {
     throw fileError(
       file,
@@ -54,31 +53,64 @@ export async function exportPatch(file: string, checkout: string, force: boolean
   const existing = patchFor(checkout, target);
   const destination = existing?.file ?? path.resolve(checkout, patchFolder, placesFor(target)[0]);
   const name = displayPath(destination);
-  const command = proveApplies(target, committed, edited, patch);
+  const command = await proveApplies(target, original, edited, patch);
   if (existing && Buffer.from(existing.text).equals(patch)) {
     return { patch: destination, written: false, message: say(`${name} is up to date.`, `${name} 已是最新。`) };
   }
-  const loss = existing && !force ? lossIn(existing, upstream, edited, checkout) : undefined;
+  const loss = existing && !force ? await lossIn(existing, upstream, edited, checkout) : undefined;
   if (loss) throw new WouldLoseWork(destination, loss);
 
   naming(destination, () => mkdirSync(path.dirname(destination), { recursive: true }));
-  await writeAtomically(destination, patch);
-  const message = say(`Wrote ${name}; it applies with ${command}.`, `已写入 ${name}；已验证可用 ${command} 应用。`);
+  if (existing) await replaceSource({ path: destination, ...existing }, patch.toString());
+  else await writeAtomically(destination, patch);
+  const message = say(
+    `Wrote ${name}; it applies with ${command} to ${tag}.`,
+    `已写入 ${name}；已验证可用 ${command} 应用到 ${tag}。`,
+  );
   return { patch: destination, written: true, message };
 }
 
-function lossIn(
+/** torch_npu's CI applies a branch's patches to the tag of that branch's release, and to nothing else. */
+function assertSameRelease(file: string, { root, target, original, tag }: UpstreamFile, checkout: string): void {
+  const versionFile = disk.textOf(path.resolve(checkout, "version.txt"));
+  const branch = versionFile === undefined && repositoryRoot(checkout) ? baseBranch(checkout)?.name : undefined;
+  const wanted = tagOf(releasesOf(versionFile, branch));
+  if (wanted === undefined) return;
+  const commit = commitOf(root, `refs/tags/${wanted}`);
+  const fits = commit
+    ? contentAt(root, commit, target)?.toString("latin1") === original?.toString("latin1")
+    : tag === undefined || releaseLine(tag) === releaseLine(wanted);
+  if (fits) return;
+  const actual = tag ? say(tag, ` ${tag}`) : say("another commit", "其他提交");
+  throw fileError(
+    file,
+    say(
+      `the torch_npu checkout's patches are for PyTorch ${wanted}, but this file comes from ${actual.en}; check ${wanted} out`,
+      `torch_npu 代码目录中的补丁针对 PyTorch ${wanted}，而此文件来自${actual.zh}；请先检出 ${wanted}`,
+    ),
+  );
+}
+
+async function lossIn(
   existing: StoredPatch,
-  upstream: UpstreamFile,
+  { target, original, tag }: UpstreamFile,
   edited: Buffer,
   checkout: string,
-): Localized | undefined {
+): Promise<Localized | undefined> {
   const { files, orphans } = existing.patch;
-  const own = sectionsFor(existing.patch, upstream.target).flatMap((section) => section.hunks);
-  const original = upstream.committed?.toString() ?? "";
+  const own = sectionsFor(existing.patch, target).flatMap((section) => section.hunks);
+  const text = original?.toString() ?? "";
+  const committed = tag === undefined ? hunksAlreadyIn(text, own) : [];
+  if (committed.length > 0) {
+    const lines = hunkLineNumbers(existing, committed);
+    return say(
+      `its hunks at line ${lines} would be dropped: they are committed in the PyTorch checkout, which has no release tag to compare with; fetch the tag, or undo that commit with git reset --soft`,
+      `第 ${lines} 行的补丁块会被丢弃：它们已提交到 PyTorch 代码目录，而其中没有可供比较的版本标签；请获取该标签，或用 git reset --soft 撤销该提交`,
+    );
+  }
   const dropped = [
-    ...droppedHunks(original, [...orphans, ...own], edited.toString()),
-    ...files.flatMap((section) => (section.path === upstream.target ? [] : section.hunks)),
+    ...droppedHunks(text, [...orphans, ...own], edited.toString()),
+    ...files.flatMap((section) => (section.path === target ? [] : section.hunks)),
   ];
   if (dropped.length > 0) {
     const lines = hunkLineNumbers(existing, dropped);
@@ -91,7 +123,7 @@ function lossIn(
   const inGit = repositoryRoot(checkout) && contentAt(checkout, "HEAD", relativePath(checkout, existing.file));
   if (inGit && savedLike(inGit, bytes).equals(inGit)) return undefined;
   // An earlier export holds nothing but hunks, and those are all kept.
-  const exported = gitDiff(upstream.target, upstream.committed, Buffer.from(applyHunks(original, own).text));
+  const exported = await gitDiff(target, original, Buffer.from(applyHunks(text, own).text));
   if (withoutIndexLine(exported) === withoutIndexLine(bytes)) return undefined;
   return say("its uncommitted edits would be overwritten", "其中未提交的修改会被覆盖");
 }

@@ -1,14 +1,14 @@
 import { setImmediate } from "node:timers/promises";
+import { staysInside } from "../../../facts/patch-place";
 import { Lines } from "../../../text/lines";
 import { type Localized, say, UserError } from "../../../text/localized";
 import { fileError } from "../../../workspace/files/errors";
-import { assertFolder } from "../../../workspace/files/read";
 import { applyHunks } from "../apply";
 import { faultsOf } from "../faults";
 import type { FilePatch } from "../parse";
 import { hunkLineNumbers } from "./apply";
 import { patchFilesIn, readPatch, type StoredPatch } from "./store";
-import { pristineText } from "./upstream";
+import { type Pristine, pristineIn } from "./upstream";
 
 /** From best to worst. `patch -p1` succeeds in the first two. */
 export const patchStates = ["applies", "fuzzy", "conflicts", "missing", "malformed"] as const;
@@ -38,27 +38,27 @@ export interface StatusOptions {
   onProgress?(done: number, total: number): void;
 }
 
-/** Whether each patch of a torch_npu checkout applies to a PyTorch checkout's HEAD. Neither is changed. */
+/** Whether each patch of a torch_npu checkout applies to a PyTorch checkout, less its user's own changes. Neither is changed. */
 export async function statusOfPatches(
   checkout: string,
   upstream: string,
   { signal, onProgress }: StatusOptions = {},
 ): Promise<PatchStatus[]> {
-  assertFolder(upstream);
+  const pristine = pristineIn(upstream);
   const files = patchFilesIn(checkout);
   if (files.length === 0)
     throw fileError(checkout, say("it has no patch under test_upstream", "test_upstream 下没有补丁"));
   const statuses: PatchStatus[] = [];
   for (const file of files) {
     await setImmediate(undefined, { signal });
-    const verdict = verdictOn(checkout, file, upstream);
+    const verdict = verdictOn(checkout, file, pristine);
     statuses.push({ patch: file, applies: verdict.state === "applies" || verdict.state === "fuzzy", ...verdict });
     onProgress?.(statuses.length, files.length);
   }
   return statuses;
 }
 
-function verdictOn(checkout: string, file: string, upstream: string): Verdict {
+function verdictOn(checkout: string, file: string, pristine: Pristine): Verdict {
   try {
     const stored = readPatch(checkout, file);
     const fault = faultsOf(stored.patch, stored.text, stored.place).find(({ fatal }) => fatal);
@@ -69,7 +69,14 @@ function verdictOn(checkout: string, file: string, upstream: string): Verdict {
         detail: say(`line ${line}: ${fault.message.en}`, `第 ${line} 行：${fault.message.zh}`),
       };
     }
-    const verdicts = stored.patch.files.map((section) => verdictOnSection(stored, section, upstream));
+    const files: Files = new Map();
+    const verdicts = stored.patch.files.map((section) => verdictOnSection(stored, section, pristine, files));
+    // git writes a plain rename with no hunk, and so with no section.
+    for (const [, from = "", to = ""] of stored.text.matchAll(
+      /^(?:rename|copy) from ([^"\r\n]+)\r?\n\w+ to ([^\r\n]+)/gm,
+    )) {
+      if ([from, to].every((name) => pristine.textOf(name) === undefined)) verdicts.push(missing(from));
+    }
     const rank = ({ state }: Verdict): number => patchStates.indexOf(state);
     return verdicts.sort((a, b) => rank(b) - rank(a))[0] ?? { state: "applies" };
   } catch (error) {
@@ -78,22 +85,46 @@ function verdictOn(checkout: string, file: string, upstream: string): Verdict {
   }
 }
 
-function verdictOnSection(stored: StoredPatch, { path, change, hunks }: FilePatch, upstream: string): Verdict {
-  const original = pristineText(upstream, path);
-  if (change === "create") {
-    const exists = original !== undefined && original !== applyHunks("", hunks).text;
-    return exists
-      ? { state: "conflicts", detail: say(`${path} exists already`, `${path} 已存在`) }
-      : { state: "applies" };
+/** The files as the earlier sections of a patch have left them. Undefined is a file that is gone. */
+type Files = Map<string, string | undefined>;
+
+function missing(path: string): Verdict {
+  return { state: "missing", detail: say(`upstream has no ${path}`, `上游没有 ${path}`) };
+}
+
+function verdictOnSection(stored: StoredPatch, section: FilePatch, pristine: Pristine, files: Files): Verdict {
+  const { path, oldPath, move, change, hunks } = section;
+  const textOf = (name: string): string | undefined => (files.has(name) ? files.get(name) : pristine.textOf(name));
+  const source = (move ? [oldPath, path] : [oldPath, path].sort(byPreference)).find(
+    (name) => textOf(name) !== undefined,
+  );
+  const creates = change === "create" || hunks[0]?.old.first === 0;
+  if (!staysInside(path) || (source === undefined && !creates)) return missing(move ? oldPath : path);
+  const original = textOf(source ?? path) ?? "";
+  if (change === "create" && original !== "") {
+    return { state: "conflicts", detail: say(`${path} exists already`, `${path} 已存在`) };
   }
-  if (original === undefined) return { state: "missing", detail: say(`upstream has no ${path}`, `上游没有 ${path}`) };
-  const { placed, rejected } = applyHunks(original, hunks);
+  const { text, placed, rejected } = applyHunks(original, hunks, "exact");
+  if (move === "rename") files.set(oldPath, undefined);
+  files.set(move ? path : (source ?? path), change === "delete" ? undefined : text);
+  if (change === "delete" && rejected.length === 0 && text !== "") {
+    return { state: "conflicts", detail: say(`${path} has more than it deletes`, `${path} 的内容多于补丁删除的部分`) };
+  }
   const troubled = rejected.length > 0 ? rejected : placed.filter(({ fuzz }) => fuzz > 0).map(({ hunk }) => hunk);
   if (troubled.length === 0) return { state: "applies" };
   const lines = hunkLineNumbers(stored, troubled);
+  const cause =
+    rejected.length > 0 && applyHunks(original, hunks).rejected.length === 0
+      ? say(": the line ends differ, in CR or in a last newline", "：换行不一致（CR 或文件末尾的换行符）")
+      : say("", "");
   const detail = say(
-    `${troubled.length} of ${hunks.length} hunks, at line ${lines}`,
-    `${hunks.length} 个补丁块中的 ${troubled.length} 个，位于第 ${lines} 行`,
+    `${troubled.length} of ${hunks.length} hunks, at line ${lines}${cause.en}`,
+    `${hunks.length} 个补丁块中的 ${troubled.length} 个，位于第 ${lines} 行${cause.zh}`,
   );
   return { state: rejected.length > 0 ? "conflicts" : "fuzzy", detail };
+}
+
+/** Of a section's two names, `patch` takes the one with fewer folders, then the shorter. */
+function byPreference(a: string, b: string): number {
+  return a.split("/").length - b.split("/").length || a.length - b.length;
 }

@@ -14,6 +14,7 @@ export interface StoredPatch {
   /** Below `test_upstream/`. */
   readonly place: string;
   readonly text: string;
+  readonly encoding: string;
   readonly patch: Patch;
 }
 
@@ -45,8 +46,8 @@ function filesBelow(folder: string): string[] {
 }
 
 export function readPatch(checkout: string, file: string): StoredPatch {
-  const { text } = readSource(file);
-  return { file, place: relativePath(path.join(checkout, patchFolder), file), text, patch: parsePatch(text) };
+  const { text, encoding } = readSource(file);
+  return { file, place: relativePath(path.join(checkout, patchFolder), file), text, encoding, patch: parsePatch(text) };
 }
 
 export function sectionsFor({ files }: Patch, target: string): FilePatch[] {

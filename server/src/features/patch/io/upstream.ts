@@ -1,20 +1,85 @@
 import { existsSync, realpathSync } from "node:fs";
 import path from "node:path";
-import { staysInside } from "../../../facts/patch-place";
+import { placesFor, staysInside } from "../../../facts/patch-place";
 import { say } from "../../../text/localized";
+import { treeAt } from "../../../workspace/commit-tree";
 import { decode } from "../../../workspace/files/encoding";
 import { fileError, naming } from "../../../workspace/files/errors";
 import { relativePath } from "../../../workspace/files/paths";
-import { readSource } from "../../../workspace/files/read";
-import { commitOf, contentAt, requireRepository } from "../../../workspace/git";
+import { assertFolder, readSource } from "../../../workspace/files/read";
+import { disk, type FileTree } from "../../../workspace/files/tree";
+import { askGit, commitOf, contentAt, lastSharedCommit, requireRepository } from "../../../workspace/git";
+import { applyHunks } from "../apply";
+import { parsePatch } from "../parse";
+import { sectionsFor } from "./store";
+
+/** PyTorch's files before any patch. */
+export interface Pristine {
+  /** The checkout's absolute path. */
+  readonly root: string;
+  /** By the path that patches use. */
+  textOf(target: string): string | undefined;
+  /** The files around those that are patched. */
+  readonly tree: FileTree;
+}
+
+const releaseTags = "v[0-9]*.[0-9]*.[0-9]*";
+
+/** What a PyTorch checkout was before its user's own commits: a release's tag, as a rule. */
+function pristineCommit(root: string): string {
+  const published = [`--tags=${releaseTags}`, "--remotes=*/mai[n]", "--remotes=*/release/*"];
+  return lastSharedCommit(root, published) ?? "HEAD";
+}
+
+/** Of a checkout, whose work tree and last commits may have patches on them; or of a folder without git, as it is. */
+export function pristineIn(upstream: string): Pristine {
+  assertFolder(upstream);
+  const root = path.resolve(upstream);
+  const commit = existsSync(path.join(root, ".git")) && commitOf(root, "HEAD") ? pristineCommit(root) : undefined;
+  const textOf = (target: string): string | undefined => {
+    if (!staysInside(target)) return undefined;
+    const file = path.join(root, target);
+    if (commit === undefined) return existsSync(file) ? readSource(file).text : undefined;
+    const bytes = contentAt(root, commit, target);
+    return bytes && naming(file, () => decode(bytes).text);
+  };
+  return { root, textOf, tree: disk };
+}
+
+/** Of a release, whatever is checked out. */
+export function pristineAt(root: string, commit: string): Pristine {
+  const tree = treeAt(root, commit);
+  return { root, tree, textOf: (target: string): string | undefined => tree.textOf(path.join(root, target)) };
+}
+
+/** The checkout as torch_npu's CI has it: a test often gets transfer_to_npu from the patch of a file that it imports. */
+export function patchedTree(pristine: Pristine, patchAt: (place: string) => string | undefined): FileTree {
+  const known = new Map<string, string | undefined>();
+  const patched = (file: string): string | undefined => {
+    const target = relativePath(pristine.root, file);
+    const hunks = placesFor(target)
+      .flatMap((place) => sectionsFor(parsePatch(patchAt(place) ?? ""), target))
+      .flatMap((section) => section.hunks);
+    return hunks.length === 0 ? pristine.tree.textOf(file) : applyHunks(pristine.textOf(target) ?? "", hunks).text;
+  };
+  return {
+    ...pristine.tree,
+    textOf(file: string): string | undefined {
+      if (!known.has(file)) known.set(file, patched(file));
+      return known.get(file);
+    },
+  };
+}
 
 /** A file of a PyTorch checkout. It need not exist. */
 export interface UpstreamFile {
   readonly root: string;
   /** From the root, as patches name it. */
   readonly target: string;
-  /** Its bytes at HEAD. */
-  readonly committed: Buffer | undefined;
+  /** Its bytes before any patch. */
+  readonly original: Buffer | undefined;
+  /** The release tag that `original` is from, if it is from one. */
+  readonly tag: string | undefined;
 }
 
 export function upstreamFile(file: string): UpstreamFile {
@@ -22,18 +87,10 @@ export function upstreamFile(file: string): UpstreamFile {
   const root = requireRepository(folder);
   if (commitOf(root, "HEAD") === undefined) throw fileError(root, say("it has no commit yet", "还没有任何提交"));
   const target = relativePath(root, path.join(folder, path.basename(file)));
-  return { root, target, committed: contentAt(root, "HEAD", target) };
-}
-
-/** An upstream file before any patch: as committed, since the work tree may have patches on it; or, without git, as it is. */
-export function pristineText(upstream: string, target: string): string | undefined {
-  if (!staysInside(target)) return undefined;
-  const file = path.join(upstream, target);
-  if (existsSync(path.join(upstream, ".git"))) {
-    const bytes = contentAt(upstream, "HEAD", target);
-    if (bytes) return naming(file, () => decode(bytes).text);
-  }
-  return existsSync(file) ? readSource(file).text : undefined;
+  const commit = pristineCommit(root);
+  const tag =
+    askGit(root, ["tag", "--no-column", "--points-at", commit, "--list", releaseTags])?.split("\n")[0] || undefined;
+  return { root, target, original: contentAt(root, commit, target), tag };
 }
 
 /** Less what an editor or core.autocrlf may have added on its own: CRLF and a BOM, unless the original has them. */

@@ -1,60 +1,68 @@
-import { readFileSync } from "node:fs";
 import path from "node:path";
 import type { Settings } from "../../../engine/settings";
+import { patchFolder, placeOf } from "../../../facts/patch-place";
+import { parseModule } from "../../../syntax/module";
 import type { Config } from "../../../workspace/config/config";
+import { decode } from "../../../workspace/files/encoding";
+import { naming } from "../../../workspace/files/errors";
 import { sourceAt } from "../../../workspace/files/neighbours";
-import { readSource } from "../../../workspace/files/read";
+import { type FileTree, orNothing } from "../../../workspace/files/tree";
 import type { Api } from "../../api/catalog";
 import { shippedCatalog } from "../../api/io/tables";
 import { applyHunks } from "../../patch/apply";
 import { faultsOf } from "../../patch/faults";
-import { readPatch, sectionsFor } from "../../patch/io/store";
-import { pristineText } from "../../patch/io/upstream";
+import { sectionsFor } from "../../patch/io/store";
+import { type Pristine, patchedTree } from "../../patch/io/upstream";
 import { type FilePatch, parsePatch } from "../../patch/parse";
-import { hashOf, keptLogs } from "../../run/io/logs";
-import { environmentsOf } from "../../run/io/run";
 import { changesBetween, changesInHunk } from "../adaptations";
-import { type ChangedTest, type Evidence, touches } from "../draft";
-import { apisUnderTest, subjectsIn } from "../subjects";
+import { type ChangedTest, touches } from "../draft";
+import { apisUnderTest, declaredIn, subjectsIn } from "../subjects";
+import { evidenceFor, type ReleaseBranch } from "./evidence";
 
 export interface Described extends ChangedTest {
   readonly apis: readonly Api[];
 }
 
-/** A changed file of a checkout. */
-export interface Revision {
+/** A torch_npu checkout as the pull request would leave it: the work tree, or a commit. */
+export interface Proposal {
   readonly root: string;
+  readonly tree: FileTree;
+  /** By the path from the root. */
+  bytesOf(name: string): Buffer;
+  readonly upstream: Pristine | undefined;
+  readonly config: Config;
+  readonly settings: Settings;
+  /** Only this branch's logs count. Without one, every environment's do. */
+  readonly branch?: ReleaseBranch;
+}
+
+/** A changed file of a proposal. */
+export interface Revision extends Proposal {
   readonly path: string;
   /** Its text at the base, if it was there. */
   readonly before: string | undefined;
-  readonly config: Config;
-  readonly settings: Settings;
 }
 
 export function describeTestFile(revision: Revision): Described {
   const file = path.join(revision.root, revision.path);
-  const { text } = readSource(file);
-  return describe(revision, file, revision.before ?? "", text, hashOf(readFileSync(file)));
+  return describe(revision, file, revision.tree, revision.before ?? "", revision.bytesOf(revision.path));
 }
 
 /** One for each upstream file that the patch changes. */
 export function describePatch(revision: Revision): Described[] {
-  const { root, before, config } = revision;
-  const { patch, text, place } = readPatch(root, path.join(root, revision.path));
-  const isSound = !faultsOf(patch, text, place).some(({ fatal }) => fatal);
+  const { root, before, upstream, tree } = revision;
+  const { text } = naming(path.join(root, revision.path), () => decode(revision.bytesOf(revision.path)));
+  const patch = parsePatch(text);
+  const isSound = !faultsOf(patch, text, placeOf(revision.path)).some(({ fatal }) => fatal);
   return patch.files.map((section) => {
-    const original =
-      config.upstream && (section.change === "create" ? "" : pristineText(config.upstream, section.path));
+    const original = upstream && (section.change === "create" ? "" : upstream.textOf(section.path));
     const applied = original !== undefined && isSound ? applyHunks(original, section.hunks) : undefined;
-    if (!config.upstream || original === undefined || applied?.rejected.length !== 0)
-      return fromHunks(revision, section);
+    if (!upstream || original === undefined || applied?.rejected.length !== 0) return fromHunks(revision, section);
     const formerHunks = sectionsFor(parsePatch(before ?? ""), section.path).flatMap(({ hunks }) => hunks);
     const former = applyHunks(original, formerHunks).text;
-    const file = path.join(config.upstream, section.path);
-    return {
-      ...describe(revision, file, former, applied.text, hashOf(Buffer.from(applied.text))),
-      target: section.path,
-    };
+    const around = patchedTree(upstream, (place) => tree.textOf(path.join(root, patchFolder, place)));
+    const file = path.join(upstream.root, section.path);
+    return { ...describe(revision, file, around, former, Buffer.from(applied.text)), target: section.path };
   });
 }
 
@@ -73,33 +81,20 @@ function fromHunks({ path: name, before }: Revision, { path: target, hunks }: Fi
   return { path: name, target, isNew: before === undefined, changes, tests: undefined, evidence: [], apis: [] };
 }
 
-function describe(revision: Revision, file: string, before: string, after: string, sha256: string): Described {
+function describe(revision: Revision, file: string, tree: FileTree, before: string, bytes: Buffer): Described {
+  const after = naming(file, () => decode(bytes).text);
   const changes = changesBetween(before, after);
-  const { tests: all, declared } = subjectsIn(sourceAt(file, after), revision.settings, shippedCatalog());
+  const catalog = shippedCatalog();
+  const { tests: all, declared } = subjectsIn(sourceAt(file, after, tree), revision.settings, catalog);
   const tests = all.filter((test) => changes.some((change) => touches(change, test)));
+  const former = orNothing(parseModule)(before);
   return {
     path: revision.path,
     target: undefined,
     isNew: revision.before === undefined,
     changes,
     tests,
-    evidence: evidenceFor(file, sha256, revision.config),
-    apis: apisUnderTest(declared, tests),
+    evidence: evidenceFor(file, bytes, revision.config, revision.branch),
+    apis: apisUnderTest(declared, former ? declaredIn(former, catalog) : [], tests),
   };
-}
-
-/** Every environment that is configured or has a log. A log counts only if it is of these very bytes. */
-function evidenceFor(file: string, sha256: string, config: Config): Evidence[] {
-  const logs = keptLogs(file);
-  const expected = logs.length > 0 && Object.keys(config.environments).length === 0 ? [] : environmentsOf(config);
-  const names = new Set([...expected.map(({ name }) => name), ...logs.map(({ environment }) => environment)]);
-  return [...names].map((environment) => {
-    const log = logs.find((each) => each.environment === environment);
-    if (log && log.sha256 === sha256) return { environment, release: log.release, run: log };
-    return {
-      environment,
-      release: expected.find(({ name }) => name === environment)?.release,
-      run: log ? "stale" : "missing",
-    };
-  });
 }

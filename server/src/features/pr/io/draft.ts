@@ -1,20 +1,24 @@
+import { existsSync, realpathSync } from "node:fs";
 import path from "node:path";
 import { placeOf } from "../../../facts/patch-place";
 import { say, UserError } from "../../../text/localized";
+import { lastPublishedCommit } from "../../../workspace/branches";
 import type { Config } from "../../../workspace/config/config";
-import { decode } from "../../../workspace/files/encoding";
+import { decode, encode } from "../../../workspace/files/encoding";
+import { relativePath } from "../../../workspace/files/paths";
 import { readSource } from "../../../workspace/files/read";
-import { orNothing } from "../../../workspace/files/tree";
-import { changesSince, contentAt, forkPoint, lastPublishedCommit, requireRepository } from "../../../workspace/git";
+import { disk, orNothing } from "../../../workspace/files/tree";
+import { type Change, changesSince, contentAt, forkPoint, requireRepository } from "../../../workspace/git";
 import { checkoutFor } from "../../api/io/checkout";
 import { reportOn } from "../../api/io/lookup";
 import { settingsOf } from "../../check/io/check";
-import { draftOf } from "../draft";
+import { pristineIn } from "../../patch/io/upstream";
+import { draftOf, type PullRequestFacts } from "../draft";
 import { blankMark } from "../markdown";
 import { distinct } from "../subjects";
-import { describePatch, describeTestFile } from "./changed-tests";
+import { describePatch, describeTestFile, type Proposal } from "./changed-tests";
 
-const templatePath = ".gitcode/PULL_REQUEST_TEMPLATE.md";
+export const templatePath = ".gitcode/PULL_REQUEST_TEMPLATE.md";
 
 export interface Draft {
   /** Markdown, in Chinese. */
@@ -25,26 +29,41 @@ export interface Draft {
   readonly base: string;
 }
 
+/** By its path in a torch_npu checkout. */
+export function isTestOrPatch(name: string): boolean {
+  return placeOf(name) !== undefined || /^test\/.*\.py$/.test(name);
+}
+
 /**
  * Fills the template of the checkout around a folder from its changes, committed or not. It runs and writes nothing.
- * They are those since `since` or, by default, since the last commit that a remote has too.
+ * They are those since `since` or, by default, those that no release branch of a remote has. `typed` holds the
+ * editor's texts by path, which stand in for the files.
  */
-export async function draftPullRequest(folder: string, config: Config, since?: string): Promise<Draft> {
+export async function draftPullRequest(
+  folder: string,
+  config: Config,
+  since?: string,
+  typed: ReadonlyMap<string, string> = new Map(),
+): Promise<Draft> {
   const root = requireRepository(folder);
   const template = readSource(path.join(root, templatePath)).text;
   const base = forkPoint(root, since ?? lastPublishedCommit(root) ?? "HEAD");
-  const changes = changesSince(root, base).filter((change) => change.path !== "npukit.toml");
-  const settings = await settingsOf(config);
-  const files = changes.flatMap(({ path: name, oldPath, deleted }) => {
-    const isPatch = placeOf(name) !== undefined;
-    if (deleted || !(isPatch || /^test\/.*\.py$/.test(name))) return [];
-    const bytes = oldPath === undefined ? undefined : contentAt(root, base, oldPath);
-    // The change may be the very repair of a file that did not decode.
-    const before = bytes && (orNothing(decode)(bytes)?.text ?? bytes.toString());
-    const revision = { root, path: name, before, config, settings };
-    return isPatch ? describePatch(revision) : describeTestFile(revision);
+  const unsaved = unsavedIn(root, typed);
+  const saved = changesSince(root, base).filter((change) => change.path !== "npukit.toml");
+  const onlyTyped = [...unsaved.keys()].filter((name) => !saved.some((change) => change.path === name));
+  const changes = [...saved, ...onlyTyped.map((name) => ({ path: name, oldPath: name, deleted: false }))];
+  const facts = factsOf(base, changes, {
+    root,
+    tree: disk,
+    bytesOf(name: string): Buffer {
+      const { text, encoding } = readSource(path.join(root, name));
+      return encode(unsaved.get(name) ?? text, encoding);
+    },
+    upstream: config.upstream !== undefined && existsSync(config.upstream) ? pristineIn(config.upstream) : undefined,
+    config,
+    settings: await settingsOf(config),
   });
-  if (files.length === 0) {
+  if (facts.files.length === 0) {
     const commit = base.slice(0, 9);
     throw new UserError(
       say(
@@ -53,8 +72,35 @@ export async function draftPullRequest(folder: string, config: Config, since?: s
       ),
     );
   }
+  const text = draftOf(template, facts);
+  return { text, blanks: text.split(blankMark).length - 1, base };
+}
+
+/** The tests and patches whose text in the editor is not that on the disk, by their paths from the root. */
+export function unsavedIn(root: string, typed: ReadonlyMap<string, string>): Map<string, string> {
+  // An editor drops a BOM, and gives all lines one kind of end.
+  const plain = (text: string): string => text.replace(/^\uFEFF|\r/g, "");
+  return new Map(
+    [...typed].flatMap(([file, text]) => {
+      const saved = disk.textOf(file);
+      if (saved === undefined || plain(saved) === plain(text)) return [];
+      const name = relativePath(root, realpathSync(file));
+      return isTestOrPatch(name) ? [[name, text] as const] : [];
+    }),
+  );
+}
+
+export function factsOf(base: string, changes: readonly Change[], proposal: Proposal): PullRequestFacts {
+  const { root, config } = proposal;
+  const files = changes.flatMap(({ path: name, oldPath, deleted }) => {
+    if (deleted || !isTestOrPatch(name)) return [];
+    const bytes = oldPath === undefined ? undefined : contentAt(root, base, oldPath);
+    // The change may be the very repair of a file that did not decode.
+    const before = bytes && (orNothing(decode)(bytes)?.text ?? bytes.toString());
+    const revision = { ...proposal, path: name, before };
+    return placeOf(name) === undefined ? describeTestFile(revision) : describePatch(revision);
+  });
   const others = changes.map((change) => change.path).filter((name) => !files.some((file) => file.path === name));
   const apis = distinct(files.flatMap((file) => file.apis)).map((api) => reportOn(api, checkoutFor(root, config)));
-  const text = draftOf(template, { files, others, apis });
-  return { text, blanks: text.split(blankMark).length - 1, base };
+  return { files, others, apis };
 }

@@ -1,0 +1,37 @@
+import { needsAttention, outcomeTable, type PortReport, type PortResult, remarksOn } from "../features/port/outcome";
+import { codeBlock } from "../features/pr/markdown";
+import type { PortAnswer } from "../protocol";
+import { type Language, say } from "../text/localized";
+import { asMarkdown, markdownTable } from "./markdown";
+import { uriOf } from "./uris";
+
+export function portAnswer({ summary, warnings, results }: PortReport, language: Language): PortAnswer {
+  const pushCommands = results.flatMap(({ push }) => push ?? []);
+  const page = [
+    asMarkdown(summary[language]),
+    ...warnings.map((warning) => `**${asMarkdown(warning[language])}**`),
+    markdownTable(outcomeTable(results).map((row) => row.map((cell) => cell[language]))),
+    ...(pushCommands.length > 0 ? [codeBlock(pushCommands.join("\n"))] : []),
+    ...results.flatMap((result) => sectionOf(result, language)),
+  ];
+  const troubled = results.filter(needsAttention).map(({ branch }) => branch);
+  const ready = say(
+    `Branches ready to push: ${pushCommands.length} of ${results.length}.${troubled.length > 0 ? ` Look at ${troubled.join(", ")}.` : ""}`,
+    `${results.length} 个分支中有 ${pushCommands.length} 个可以推送。${troubled.length > 0 ? `请查看 ${troubled.join("、")}。` : ""}`,
+  );
+  return {
+    page: page.join("\n\n"),
+    summary: [ready, ...warnings].map((each) => each[language]).join(" "),
+    needsAttention: troubled.length > 0 || warnings.length > 0,
+    pushCommands,
+    drafts: results.flatMap(({ branch, draft }) => (draft ? [{ branch, uri: uriOf(draft) }] : [])),
+  };
+}
+
+function sectionOf(result: PortResult, language: Language): string[] {
+  const { branch } = result;
+  const lines = remarksOn(result, result.draft).map((remark) => remark[language]);
+  return lines.length === 0
+    ? []
+    : [`## ${asMarkdown(branch)}`, lines.map((line) => `- ${asMarkdown(line)}`).join("\n")];
+}
