@@ -49,3 +49,14 @@ test("a branch's own commits start after the last one that another remote branch
   folder.commit("Mine").git("update-ref", "refs/remotes/fork/topic", "HEAD");
   expect(lastPublishedCommit(folder.root)).toBe(base);
 });
+
+test("on a clone of a release branch, they start at the remote's tip; a second copy of them changes nothing", () => {
+  const folder = new Folder().commit();
+  folder.git("update-ref", "refs/remotes/origin/master", "HEAD");
+  folder.git("switch", "--quiet", "--create", "v2.12.0");
+  const tip = head(folder.commit("Theirs"));
+  folder.git("update-ref", "refs/remotes/origin/v2.12.0", "HEAD");
+  expect(lastPublishedCommit(folder.root)).toBe(tip);
+  folder.commit("Mine").git("update-ref", "refs/remotes/fork/fix-v2.12.0", "HEAD");
+  expect(lastPublishedCommit(folder.root)).toBe(tip);
+});

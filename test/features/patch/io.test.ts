@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { chmodSync, existsSync } from "node:fs";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { applyPatch, WouldLoseWork } from "../../../server/src/features/patch/io/apply";
 import { exportPatch } from "../../../server/src/features/patch/io/export";
@@ -125,6 +125,37 @@ describe("export", () => {
   ])("writes no patch that it could not read again, from %s", async (_, bytes, cause) => {
     const { npu, exportText } = checkouts();
     await expect(exportText(bytes, true)).rejects.toThrow(cause);
+    expect(npu.read(stored)).toBe(patchOf(original, adapted));
+  });
+
+  test("is against the release's tag, whatever has been committed since", async () => {
+    const { upstream, npu, apply, exportText } = checkouts();
+    upstream.git("tag", "v2.12.0");
+    await apply();
+    upstream.commit();
+    expect((await apply()).written).toBe(false);
+    expect((await exportText(`${adapted}mine = 1\n`)).message.en).toContain("to v2.12.0");
+    expect(npu.read(stored).match(/^\+\w.*/gm)).toEqual(["+import torch_npu", "+line_15 = ones(3).npu()", "+mine = 1"]);
+  });
+
+  test("refuses where the patch is committed and there is no tag", async () => {
+    const { upstream, npu, apply, exportText } = checkouts();
+    await apply();
+    upstream.commit();
+    await expect(exportText(`${adapted}mine = 1\n`)).rejects.toThrow("no release tag");
+    expect(npu.git("status", "--porcelain")).toBe("");
+  });
+
+  test("refuses a file of another release than the branch's", async () => {
+    const { upstream, exportText } = checkouts({ "version.txt": "2.12.0.post1\n" });
+    upstream.git("tag", "v2.7.1");
+    await expect(exportText(adapted, true)).rejects.toThrow("for PyTorch v2.12.0, but this file comes from v2.7.1");
+  });
+
+  test("leaves a read-only patch alone", async () => {
+    const { npu, exportText } = checkouts();
+    chmodSync(npu.path(stored), 0o444);
+    await expect(exportText(`${adapted}mine = 1\n`, true)).rejects.toThrow("read-only");
     expect(npu.read(stored)).toBe(patchOf(original, adapted));
   });
 

@@ -33,11 +33,11 @@ function checkout(settings = environments) {
 const draft = async (folder: Folder, base?: string) =>
   (await draftPullRequest(folder.root, await configIn(folder.root), base)).text;
 
-function logRun(file: string, text: string, environment: string, isWhole = true) {
+function logRun(file: string, text: string, environment: string, isWhole = true, printed = "") {
   const run = {
     command: "python x.py -v",
     startedAt: "2026-01-01T00:00:00Z",
-    output: `output of ${environment}\n\`\`\`\nOK\n`,
+    output: `${printed}output of ${environment}\n\`\`\`\nOK\n`,
   };
   const verdict = { verdict: "passed", detail: { en: "3 passed", zh: "3 个通过" } } as const;
   return keepLog(
@@ -68,6 +68,47 @@ test("quotes only logs of the whole file as it is now", async () => {
   expect(text).toContain("````text\n$ python x.py -v\noutput of new\n```\nOK\n````");
   expect(text).toContain("| `2.7.1` | `old` | **【待填写】** 日志已过期");
   expect(text).not.toMatch(/output of old|future/);
+});
+
+test("a run of some tests counts for those alone", async () => {
+  const folder = checkout().write({ [target]: testFile });
+  const printed = `test_plain (__main__.TestX.test_plain) ... ok\n\n${"-".repeat(70)}\nRan 1 test in 0.001s\n\nOK\n`;
+  await logRun(folder.path(target), testFile, "new", false, printed);
+  await logRun(folder.path(target), `${testFile}# earlier\n`, "old", false, printed);
+  const text = await draft(folder);
+  expect(text).toContain(
+    "| `new` | 仅运行了部分用例（`-k`）：`TestX.test_plain` 通过；**【待填写】** 未运行：`TestX.test_pinned`、`TestX.test_pad_sequence` |",
+  );
+  expect(text).toContain("| `old` | **【待填写】** 日志已过期");
+  expect(text.match(/output of \w+/g)).toEqual(["output of new"]);
+});
+
+test("a log does not count while the test has unsaved edits", async () => {
+  const folder = checkout().write({ [target]: testFile });
+  await logRun(folder.path(target), testFile, "new");
+  const typing = async (text: string) =>
+    (
+      await draftPullRequest(
+        folder.root,
+        await configIn(folder.root),
+        undefined,
+        new Map([[folder.path(target), text]]),
+      )
+    ).text;
+  expect(await typing(testFile.replaceAll("\n", "\r\n"))).toContain("output of new");
+  expect(await typing(testFile.replace("(1, 1)", "(1, 2)"))).not.toContain("output of new");
+});
+
+test.each([
+  ["test_silu", "torch.nn.functional.silu(torch.full((2,), 1.0))", "- `torch.nn.functional.silu`\n"],
+  ["test_activation", "torch.nn.functional.silu(torch.ones(2))", "- `torch.nn.functional.silu`\n"],
+  ["test_more", "PackedSequence(x, y)", "- `torch.nn.utils.rnn.PackedSequence`\n"],
+])("the APIs of an existing file are those of its new %s", async (name, body, apis) => {
+  const folder = checkout()
+    .write({ [target]: testFile })
+    .commit();
+  const text = await draft(folder.write({ [target]: `${testFile}\n    def ${name}(self):\n        ${body}\n` }));
+  expect(text).toContain(`**一、API 范围**\n\n${apis}\n`);
 });
 
 test("says what a patch adapts and, with upstream, in which tests and with what result", async () => {

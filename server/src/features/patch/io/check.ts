@@ -1,8 +1,8 @@
 import path from "node:path";
-import type { Neighbours } from "../../../analysis/neighbours";
 import type { Report } from "../../../engine/check";
 import type { Settings } from "../../../engine/settings";
 import { placeOf } from "../../../facts/patch-place";
+import type { Neighbours } from "../../../semantic/project";
 import { sourceAt } from "../../../workspace/files/neighbours";
 import { disk } from "../../../workspace/files/tree";
 import { checkPatch, type Upstream } from "../findings";

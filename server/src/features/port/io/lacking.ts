@@ -57,7 +57,7 @@ export class Availability {
     for (const [index, part] of parts.entries()) {
       const head = parts.slice(0, index + 1).join(".");
       if (this.lacks?.has(head)) return { head, owner: `PyTorch ${this.port.target.releases.at(-1)}` };
-      if (index > 0 && sources && this.isGone(part, sources)) return { head, owner: sources.label };
+      if (index > 0 && part !== "npu" && sources && this.isGone(part, sources)) return { head, owner: sources.label };
     }
     return undefined;
   }

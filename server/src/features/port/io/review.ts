@@ -1,10 +1,10 @@
 import path from "node:path";
-import type { SourceFile } from "../../../analysis/neighbours";
 import { analyze } from "../../../engine/analysis";
 import { check } from "../../../engine/check";
 import type { Finding } from "../../../engine/finding";
 import type { Settings } from "../../../engine/settings";
 import { patchFolder, placeOf } from "../../../facts/patch-place";
+import type { SourceFile } from "../../../semantic/project";
 import { Lines } from "../../../text/lines";
 import { type Localized, say, UserError } from "../../../text/localized";
 import { treeAt } from "../../../workspace/commit-tree";
