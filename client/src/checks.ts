@@ -1,16 +1,19 @@
-import { commands, type Disposable, type ExtensionContext, Uri, window } from "vscode";
-import { asText, command, editorCommand, tell } from "./commands";
+import { commands, type Disposable, type ExtensionContext, ProgressLocation, Uri, window } from "vscode";
+import { State } from "vscode-languageclient/node";
+import { asText, command, editorCommand, showFailure, tell } from "./commands";
 import { applyDocumentEdit, applyIfCurrent } from "./edits";
 import { counted, say } from "./language";
 import type { Server } from "./server";
+
+const checking = say("npukit: checking the workspace", "npukit：正在检查工作区");
 
 export async function showProblems(): Promise<void> {
   await commands.executeCommand("workbench.panel.markers.view.focus");
 }
 
-async function checkWorkspace(server: Server): Promise<void> {
-  const title = say("npukit: checking the workspace", "npukit：正在检查工作区");
-  const { files, findings, refusals } = await server.askAtLength(title, "npukit/checkWorkspace", {});
+async function checkWorkspace(server: Server, onChecked: () => void): Promise<void> {
+  const { files, findings, refusals } = await server.askAtLength(checking, "npukit/checkWorkspace", {});
+  onChecked();
   if (findings > 0) await showProblems();
   tell(
     say(
@@ -39,12 +42,23 @@ async function review(server: Server, uri: string): Promise<void> {
 }
 
 export function checkCommands(server: Server, { extensionUri }: ExtensionContext): Disposable[] {
+  let isListed = false;
   return [
+    // A new server knows nothing of the last one's check, and the editor has dropped its findings.
+    server.client.onDidChangeState(({ newState }) => {
+      if (!isListed || newState !== State.Running) return;
+      const again = (): Promise<unknown> => server.ask("npukit/checkWorkspace", {}).catch(showFailure);
+      void window.withProgress({ location: ProgressLocation.Window, title: checking }, again);
+    }),
     command("applyEdit", applyIfCurrent),
     command("openRulePage", (page: string) =>
       commands.executeCommand("markdown.showPreviewToSide", Uri.joinPath(extensionUri, "docs/rules", page)),
     ),
-    command("checkWorkspace", () => checkWorkspace(server)),
+    command("checkWorkspace", () =>
+      checkWorkspace(server, () => {
+        isListed = true;
+      }),
+    ),
     editorCommand("review", (_, uri) => review(server, uri)),
     editorCommand("fixAll", async (_, uri) => {
       const change = await server.ask("npukit/fixAll", { uri });

@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { describe, expect, test } from "vitest";
 import { defaultConfig } from "../../server/src/workspace/config/config";
 import { configFor, editorLayer } from "../../server/src/workspace/config/load";
+import { isExcluded } from "../../server/src/workspace/files/find";
 import { type Files, Folder } from "../support/cli";
 
 const configWith = (files: Files) => configFor(new Folder(files).path("sub/test_a.py"));
@@ -68,6 +69,9 @@ describe("errors name the file and the key, in one line of either language", () 
     ['ignore = "review"', "ignore must be a list"],
     ["exclude = [1]", "each item of exclude must be a string in quotes"],
     ["release = 2.12", "release must be a string in quotes"],
+    ["release = 2.7.1", 'line 1 is not valid TOML: illegal character in numeric literal; quote it: release = "2.7.1"'],
+    ["hardware = A2", 'line 1 is not valid TOML: invalid value; quote it: hardware = "A2"'],
+    ["[environments.v2.7.1]\nssh = 'x'", `an environment's name has dots; quote it: [environments."v2.7.1"]`],
     ["transfer = true", 'transfer must be one of "auto", "on", not true'],
     ["environments.a.timeout = 0", "environments.a.timeout must be above 0"],
     ['ignore = ["transfer-gaps"]', 'ignore: unknown rule "transfer-gaps"; did you mean "transfer-gap"?'],
@@ -133,4 +137,18 @@ test("an empty licence header in the editor means none, where another empty stri
   const folder = new Folder({ "npukit.toml": 'license-header = "Ours"\nrelease = "2.7.1"' });
   const overrides = await editorLayer({ licenseHeader: "", release: "" }, folder.root);
   expect(await configFor(folder.path("test_a.py"), overrides)).toMatchObject({ licenseHeader: "", release: "2.7.1" });
+});
+
+test("an absolute exclude works within the configuration's folder, and is refused outside it", async () => {
+  const folder = new Folder({ "old/test_a.py": "" });
+  const excluded = async (glob: string, name = "old/test_a.py") =>
+    isExcluded(
+      folder.path(name),
+      await configFor(folder.write({ "npukit.toml": `exclude = ['${glob}']` }).path("a.py")),
+    );
+  for (const glob of [folder.path("old"), folder.path("*/test_*.py"), "/old", "./old/", "{new,old}/*.py"]) {
+    expect([await excluded(glob), await excluded(glob, "test_b.py")], glob).toEqual([true, false]);
+  }
+  expect(await excluded("/tmp", "tmp/test_a.py")).toBe(true);
+  await expect(excluded(new Folder().root)).rejects.toThrow("would match nothing");
 });

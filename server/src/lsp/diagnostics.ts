@@ -4,19 +4,11 @@ import { type Localized, say, UserError } from "../text/localized";
 import type { Documents } from "./documents";
 import { diagnosticOf } from "./findings";
 import type { Session } from "./session";
+import { settled } from "./settled";
 import type { WorkspaceFindings } from "./workspace-findings";
 
 /** Long enough to take a burst of keystrokes or file events as one. */
 const settleMs = 40;
-
-/** Gives a function that does the work once the calls to it have stopped. */
-function settled(work: () => void): () => void {
-  let timer: NodeJS.Timeout | undefined;
-  return (): void => {
-    clearTimeout(timer);
-    timer = setTimeout(work, settleMs);
-  };
-}
 
 /** Keeps the findings of the open documents current: the client pulls them if it can, else they are pushed. */
 export function serveDiagnostics(session: Session, documents: Documents, listed: WorkspaceFindings): void {
@@ -42,7 +34,7 @@ export function serveDiagnostics(session: Session, documents: Documents, listed:
     pushDiagnostics(session, documents, diagnose);
   } else if (capabilities.workspace?.diagnostics?.refreshSupport) {
     const refresh = async (): Promise<void> => connection.languages.diagnostics.refresh();
-    documents.subscribe({ outdated: settled(() => session.quietly("refreshing diagnostics", refresh)) });
+    documents.subscribe({ outdated: settled(settleMs, () => session.quietly("refreshing diagnostics", refresh)) });
   }
 }
 
@@ -52,7 +44,7 @@ function pushDiagnostics(
   diagnose: (uri: string) => Promise<Diagnostic[]>,
 ): void {
   const due = new Set<string>();
-  const publish = settled(async () => {
+  const publish = settled(settleMs, async () => {
     for (const uri of due) {
       due.delete(uri);
       const version = documents.versionOf(uri);

@@ -7,10 +7,12 @@ import {
 import { checkoutFor } from "../features/api/io/checkout";
 import { checkoutAround } from "../features/patch/io/store";
 import type { Checkouts } from "../protocol";
+import type { UserError } from "../text/localized";
 import type { Config, ConfigLayer } from "../workspace/config/config";
 import { configIn, editorLayer } from "../workspace/config/load";
 import { isInside } from "../workspace/files/paths";
 import { type ConfiguredFile, testFilesIn } from "../workspace/search";
+import { ConfigProblems } from "./config-problems";
 import type { Session } from "./session";
 import { pathOf, uriOf } from "./uris";
 
@@ -24,6 +26,7 @@ interface FolderSettings {
 /** The workspace's folders, and the editor's settings for each. */
 export class Folders {
   paths: readonly string[];
+  readonly problems: ConfigProblems;
   private readonly known = new Map<string, Promise<FolderSettings>>();
   private readonly turnedOff = new Set<string>();
   /** From a client that sends its settings instead of being asked for them. */
@@ -35,11 +38,13 @@ export class Folders {
   ) {
     const uris = workspaceFolders?.map(({ uri }) => uri) ?? (rootUri ? [rootUri] : []);
     this.paths = uris.flatMap((uri) => pathOf(uri) ?? []);
+    this.problems = new ConfigProblems(session);
   }
 
   /** Call once the client is initialized. */
   follow(changed: () => void): void {
     const { connection, capabilities } = this.session;
+    void this.problems.lookAt(...this.paths);
     connection.onDidChangeConfiguration(({ settings }) => {
       this.sent = settings?.npukit;
       this.known.clear();
@@ -63,10 +68,14 @@ export class Folders {
   }
 
   /** Of every folder. A file in nested folders goes by the innermost one's settings. */
-  async testFiles(): Promise<ConfiguredFile[]> {
+  async testFiles(onMistake?: (error: UserError) => void): Promise<ConfiguredFile[]> {
     const found: ConfiguredFile[][] = [];
     for (const folder of this.paths) {
-      const files = await testFilesIn(folder, (await this.settingsFor(folder)).overrides);
+      const files = await testFilesIn(folder, (await this.settingsFor(folder)).overrides, (inner, error) => {
+        void this.problems.lookAt(inner);
+        if (!onMistake) throw error;
+        onMistake(error);
+      });
       found.push(files.filter((file) => this.folderOf(file.path) === folder));
     }
     return found.flat();
@@ -84,7 +93,9 @@ export class Folders {
   /** For a file, a workspace folder or a buffer with no path: its configuration file with the settings on top. */
   async configFor(file: string | undefined): Promise<Config> {
     const { folder, overrides } = await this.settingsFor(file);
-    return configIn(file === undefined || file === folder ? folder : path.dirname(file), overrides);
+    const inner = file === undefined || file === folder ? folder : path.dirname(file);
+    await this.problems.lookAt(inner);
+    return configIn(inner, overrides);
   }
 
   /** Where the configuration names no torch_npu checkout, it is the one around the file or in the workspace. */

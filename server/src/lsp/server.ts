@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import path from "node:path";
 import { parentPort, workerData } from "node:worker_threads";
 import {
@@ -7,10 +8,12 @@ import {
   type InitializeResult,
   MessageType,
   TextDocumentSyncKind,
+  WatchKind,
 } from "vscode-languageserver/node";
 import { turnOffCommand } from "../protocol";
 import { say } from "../text/localized";
 import { configFileNames } from "../workspace/config/load";
+import { orNothing } from "../workspace/files/tree";
 import { serveApis } from "./apis";
 import { runCheckJob } from "./check-worker";
 import { codeActionKinds, serveCodeActions } from "./code-actions";
@@ -30,7 +33,14 @@ import { WorkspaceFindings } from "./workspace-findings";
 if (parentPort) void runCheckJob(workerData, parentPort);
 
 /** A change to one of these can change the findings of any file. */
-const sharedFileNames = [...configFileNames, "conftest.py", ".gitignore"];
+const sharedFileNames = [...configFileNames, ".gitignore"];
+
+/** Files come and go in these all the time, and no check reads them. */
+const busyFolders = [".git", ".npukit", "__pycache__", "node_modules"];
+
+function isWatched(file: string): boolean {
+  return /\.(py|patch|diff)$/.test(file) || sharedFileNames.includes(path.basename(file));
+}
 
 /** Speaks LSP over the transport that the process's arguments name, until the client ends it. */
 export async function startServer(): Promise<void> {
@@ -77,18 +87,31 @@ function capabilitiesFor({ capabilities }: Session): InitializeResult["capabilit
 
 function followChanges(session: Session, folders: Folders, documents: Documents, listed: WorkspaceFindings): void {
   const { connection, capabilities } = session;
-  const changed = (files?: readonly string[]): void => {
+  const changed = (): void => {
     documents.forgetAll();
-    listed.recheck(files);
+    listed.refresh();
   };
   folders.follow(changed);
 
+  /** When a folder comes, goes or is renamed, the editor tells of the folder and not of the files in it. */
+  const matters = (file: string): boolean => {
+    if (isWatched(file)) return true;
+    if (file.split(path.sep).some((name) => busyFolders.includes(name))) return false;
+    const isFolder = orNothing((each: string) => statSync(each).isDirectory())(file);
+    return isFolder ?? (path.extname(file) === "" || listed.reachesInto(file));
+  };
   connection.onDidChangeWatchedFiles(({ changes }) => {
-    const files = changes.flatMap(({ uri }) => pathOf(uri) ?? []);
-    changed(files.some((file) => sharedFileNames.includes(path.basename(file))) ? undefined : files);
+    const files = changes.flatMap(({ uri }) => pathOf(uri) ?? []).filter(matters);
+    if (files.length === 0) return;
+    const configFiles = files.filter((file) => configFileNames.includes(path.basename(file)));
+    void folders.problems.lookAt(...configFiles.map((file) => path.dirname(file)));
+    changed();
   });
   if (capabilities.workspace?.didChangeWatchedFiles?.dynamicRegistration) {
-    const watchers = ["*.{py,patch,diff}", ...sharedFileNames].map((name) => ({ globPattern: `**/${name}` }));
+    const watchers = [
+      ...["*.{py,patch,diff}", ...sharedFileNames].map((name) => ({ globPattern: `**/${name}` })),
+      { globPattern: "**/*", kind: WatchKind.Create | WatchKind.Delete },
+    ];
     void session.quietly("watching files", () =>
       connection.client.register(DidChangeWatchedFilesNotification.type, { watchers }),
     );

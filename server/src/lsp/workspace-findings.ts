@@ -1,35 +1,59 @@
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import path from "node:path";
 import { Worker } from "node:worker_threads";
 import { type CancellationToken, type Diagnostic, DiagnosticSeverity } from "vscode-languageserver/node";
 import type { WorkspaceSummary } from "../protocol";
-import { isTestFile } from "../workspace/files/find";
 import type { ConfiguredFile } from "../workspace/search";
 import type { CheckJob, FileResult } from "./check-worker";
 import type { Documents } from "./documents";
 import type { Folders } from "./folders";
 import type { Session } from "./session";
+import { settled } from "./settled";
 import { pathOf, uriOf } from "./uris";
 
-/** What a check of the workspace found, shown for the files that the editor does not ask about itself. */
+/** A sweep looks at every file, so it waits for the end of a checkout or of a burst of typing. */
+const settleMs = 200;
+
+/**
+ * What a check of the workspace finds, shown for the files that the editor does not ask about itself. Once asked for,
+ * it stays what a fresh check would give: each change starts a sweep, which searches the folders again and checks the
+ * files whose results no longer stand.
+ */
 export class WorkspaceFindings {
-  /** The files that had findings when last checked. */
-  private readonly faulty = new Set<string>();
+  private readonly results = new Map<string, FileResult>();
   /** The files whose diagnostics follow an open document. */
   private readonly handedOver = new Set<string>();
-  private readonly outdated = new Set<string>();
-  private isRechecking = false;
+  /** Whether a check has run to its end. A cancelled one must not go on unasked, so only its own files are followed. */
+  private isWhole = false;
+  /** Sweeps and checks take turns, so that an older result never lands on a newer one. */
+  private turn: Promise<unknown> = Promise.resolve();
+  private isSweepDue = false;
+  private sweeper: Worker | undefined;
+
+  /** Call after any change that findings may depend on. */
+  readonly refresh = settled(settleMs, () => {
+    if (this.isSweepDue) return;
+    this.isSweepDue = true;
+    void this.session.quietly("checking changed files", () => this.inTurn(() => this.sweep()));
+  });
 
   constructor(
     private readonly session: Session,
     private readonly folders: Folders,
     private readonly documents: Documents,
   ) {
-    session.serve("npukit/checkWorkspace", ({ workDoneToken }, token) => this.checkAll(workDoneToken, token));
+    session.serve("npukit/checkWorkspace", ({ workDoneToken }, token) => {
+      if (this.sweeper) void this.sweeper.terminate().then(this.refresh);
+      return this.inTurn(() => this.checkAll(workDoneToken, token));
+    });
     documents.subscribe({
-      closed: (uri: string) => {
+      edited: (uri: string) => {
         const file = pathOf(uri);
-        if (file !== undefined && this.handedOver.delete(file)) this.recheck([file]);
+        if (file !== undefined && this.someRead((question) => question.endsWith(file))) this.refresh();
+      },
+      closed: (uri: string) => {
+        this.handedOver.delete(pathOf(uri) ?? "");
+        this.refresh();
       },
     });
   }
@@ -38,72 +62,90 @@ export class WorkspaceFindings {
   handOver(uri: string): void {
     const file = pathOf(uri);
     if (file === undefined || this.handedOver.has(file) || this.documents.versionOf(uri) === undefined) return;
-    if (this.faulty.has(file)) this.show(file, []);
+    if (this.results.has(file)) this.record({ path: file, diagnostics: [], failures: [] });
     this.handedOver.add(file);
   }
 
-  /** Brings what is shown for these files, or for all, up to date. New findings elsewhere wait for the next check. */
-  recheck(files: Iterable<string> = this.faulty): void {
-    for (const file of files) if (this.faulty.has(file) && !this.handedOver.has(file)) this.outdated.add(file);
-    if (this.isRechecking || this.outdated.size === 0) return;
-    const due = [...this.outdated];
-    this.outdated.clear();
-    this.isRechecking = true;
-    void this.session
-      .quietly("checking changed files", () => this.checkAgain(due))
-      .then(() => {
-        this.isRechecking = false;
-        this.recheck([]);
-      });
+  /** Whether a checked file is in this folder, or has read one that is. */
+  reachesInto(folder: string): boolean {
+    const start = folder + path.sep;
+    return (
+      [...this.results.keys()].some((file) => file.startsWith(start)) || this.someRead((each) => each.includes(start))
+    );
   }
 
-  private async checkAgain(paths: readonly string[]): Promise<void> {
-    const files: ConfiguredFile[] = [];
-    for (const path of paths) {
-      const config = await this.folders.configFor(path);
-      if (existsSync(path) && isTestFile(path, config)) files.push({ path, config });
-      else this.record(path, []);
-    }
-    if (files.length > 0) await once(this.start(files), "exit");
+  private someRead(test: (question: string) => boolean): boolean {
+    return [...this.results.values()].some(({ basis }) => basis?.reads.some(([question]) => test(question)));
+  }
+
+  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.turn.then(work);
+    this.turn = result.catch(() => undefined);
+    return result;
+  }
+
+  private async sweep(): Promise<void> {
+    this.isSweepDue = false;
+    if (!this.isWhole && this.results.size === 0) return;
+    const files = (await this.search(() => undefined))
+      .filter(({ path }) => !this.handedOver.has(path) && (this.isWhole || this.results.has(path)))
+      .map((file) => ({ ...file, basis: this.results.get(file.path)?.basis }));
+    this.sweeper = this.start(files);
+    await once(this.sweeper, "exit");
+    this.sweeper = undefined;
   }
 
   private async checkAll(progressToken: string | undefined, token: CancellationToken): Promise<WorkspaceSummary> {
     const progress = this.session.progress(progressToken);
-    const files = await this.folders.testFiles();
-    const covered = new Set(files.map(({ path }) => path));
-    for (const file of this.faulty) if (!covered.has(file)) this.record(file, []);
-
-    const summary = { files: 0, findings: 0, refusals: [] as string[] };
-    const worker = this.start(files).on("message", ({ diagnostics, refusal }: FileResult) => {
-      summary.findings += diagnostics.filter(({ severity }) => severity !== DiagnosticSeverity.Hint).length;
-      if (refusal) summary.refusals.push(refusal[this.session.language]);
-      else summary.files++;
-      progress(summary.files + summary.refusals.length, files.length);
+    const { language } = this.session;
+    const refusals = new Set<string>();
+    const files = await this.search((message) => refusals.add(message));
+    const counts = { files: 0, findings: 0 };
+    let done = 0;
+    const worker = this.start(files.map((file) => ({ ...file, basis: undefined })));
+    worker.on("message", ({ diagnostics, refusal }: FileResult) => {
+      counts.findings += diagnostics.filter(({ severity }) => severity !== DiagnosticSeverity.Hint).length;
+      if (refusal) refusals.add(refusal[language]);
+      else counts.files++;
+      progress(++done, files.length);
     });
     token.onCancellationRequested(() => worker.terminate());
     await once(worker, "exit");
-    return summary;
+    this.isWhole ||= done === files.length;
+    return { ...counts, refusals: [...refusals] };
   }
 
-  private start(files: readonly ConfiguredFile[]): Worker {
+  /** The files to check now. What is shown for any other goes. */
+  private async search(onMistake: (message: string) => void): Promise<ConfiguredFile[]> {
+    const files = await this.folders.testFiles(({ text }) => onMistake(text[this.session.language]));
+    const covered = new Set(files.map(({ path }) => path));
+    for (const file of this.results.keys()) {
+      if (covered.has(file)) continue;
+      this.record({ path: file, diagnostics: [], failures: [] });
+      this.results.delete(file);
+    }
+    return files;
+  }
+
+  private start(files: CheckJob["files"]): Worker {
     const workerData: CheckJob = {
-      files: files.map(({ path, config }) => ({ path, config: this.session.permitted(config) })),
+      files: files.map((file) => ({ ...file, config: this.session.permitted(file.config) })),
       openTexts: this.documents.texts(),
       language: this.session.language,
     };
-    return new Worker(__filename, { workerData }).on("message", ({ path, diagnostics, failures }: FileResult) => {
-      for (const { rule, error } of failures) this.session.logFault(`${rule} on ${path}`, error);
-      this.record(path, diagnostics);
+    return new Worker(__filename, { workerData }).on("message", (result: FileResult) => {
+      for (const { rule, error } of result.failures) this.session.logFault(`${rule} on ${result.path}`, error);
+      this.record(result);
     });
   }
 
-  private record(file: string, diagnostics: Diagnostic[]): void {
-    if (diagnostics.length > 0) this.faulty.add(file);
-    else if (!this.faulty.delete(file)) return;
-    if (!this.handedOver.has(file)) this.show(file, diagnostics);
-  }
-
-  private show(file: string, diagnostics: Diagnostic[]): void {
-    void this.session.connection.sendDiagnostics({ uri: uriOf(file), diagnostics });
+  private record(result: FileResult): void {
+    const { path: file } = result;
+    const shown: readonly Diagnostic[] = this.results.get(file)?.diagnostics ?? [];
+    // With no basis, an open file is checked again when it is closed.
+    const kept = this.handedOver.has(file) ? { path: file, diagnostics: [], failures: [] } : result;
+    this.results.set(file, kept);
+    if (shown.length === 0 && kept.diagnostics.length === 0) return;
+    void this.session.connection.sendDiagnostics({ uri: uriOf(file), diagnostics: kept.diagnostics });
   }
 }

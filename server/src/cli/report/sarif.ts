@@ -55,12 +55,29 @@ export function sarifReporter({ language, out }: Terminal): Reporter {
 }
 
 function describe(rule: Rule, language: Language): ReportingDescriptor {
+  const page = disk.textOf(rulePagePath(rule.name, language));
   return {
     id: rule.name,
     shortDescription: { text: rule.summary[language] },
-    help: { text: rule.summary[language], markdown: disk.textOf(rulePagePath(rule.name, language)) },
+    fullDescription: { text: introductionOf(page ?? "", language) || rule.summary[language] },
+    help: { text: rule.summary[language], markdown: page },
     defaultConfiguration: { level: levels[rule.severity], enabled: !rule.optIn },
   };
+}
+
+/** The first paragraphs of a rule's page as plain text, as many as fit GitHub's limit of 1,024 characters. */
+function introductionOf(page: string, language: Language): string {
+  const space = language === "zh" ? "" : " ";
+  let text = "";
+  for (const paragraph of page.split(/\r?\n\r?\n/).slice(1)) {
+    const plain = paragraph
+      .replace(/\[([^\]]*)\]\([^)]*\)/g, "$1")
+      .replace(/\r?\n/g, space)
+      .trim();
+    if (/^(#|```|\||- )/.test(plain) || /[:：]$/.test(plain) || text.length + plain.length >= 1024) break;
+    text += (text && space) + plain;
+  }
+  return text;
 }
 
 function locationOf(file: string, { line, column, endLine, endColumn }: Place): PhysicalLocation {

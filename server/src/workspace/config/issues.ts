@@ -15,12 +15,43 @@ const typeNames: Readonly<Record<string, Localized>> = {
   record: table,
 };
 
-/** The first fault, in one line. `nameOf` spells a path of keys as the user wrote it. */
-export function describeIssue({ issues: [issue] }: z.ZodError, nameOf: (keys: readonly string[]) => string): Localized {
-  const keys = issue?.path.filter((key) => typeof key === "string") ?? [];
+/** One fault of a configuration: the keys that lead to it and, in a list, the item. */
+export interface Fault {
+  readonly keys: readonly string[];
+  readonly item?: string | undefined;
+  readonly message: Localized;
+}
+
+/** Spells a path of keys as the user wrote it. */
+export type NameOf = (keys: readonly string[]) => string;
+
+export function faultsIn({ issues }: z.ZodError, nameOf: NameOf): Fault[] {
+  return issues.flatMap((issue): Fault[] => {
+    const keys = issue.path.filter((key) => typeof key === "string");
+    if (issue.code === "unrecognized_keys") {
+      return issue.keys.map((key) => ({
+        keys: [...keys, key],
+        message: describe({ ...issue, keys: [key] }, keys, nameOf),
+      }));
+    }
+    const item = typeof issue.path.at(-1) === "number" ? String(issue.input) : undefined;
+    return [{ keys, item, message: describe(issue, keys, nameOf) }];
+  });
+}
+
+/** TOML reads `[environments.v2.7.1]` as tables within tables. This gives the `7.1`, from the table at `v2`. */
+function restOfName(table: unknown): string[] {
+  const entries = typeof table === "object" && table !== null ? Object.entries(table) : [];
+  const inner = entries.find(
+    ([key, value]) => !(key in environmentSchema.shape) && typeof value === "object" && !Array.isArray(value),
+  );
+  return inner ? [inner[0], ...restOfName(inner[1])] : [];
+}
+
+function describe(issue: z.core.$ZodIssue, keys: readonly string[], nameOf: NameOf): Localized {
   const name = nameOf(keys);
   const subject =
-    typeof issue?.path.at(-1) === "number" ? say(`each item of ${name}`, `${name} 的每一项`) : say(name, `${name} `);
+    typeof issue.path.at(-1) === "number" ? say(`each item of ${name}`, `${name} 的每一项`) : say(name, `${name} `);
   const mustBe = ({ en, zh }: Localized): Localized => say(`${subject.en} must be ${en}`, `${subject.zh}必须是${zh}`);
   const noSuchRule = (rule: unknown): Localized => {
     const { en, zh } = unknownRule(
@@ -29,10 +60,15 @@ export function describeIssue({ issues: [issue] }: z.ZodError, nameOf: (keys: re
     );
     return say(`${name}: ${en}`, `${name}：${zh}`);
   };
-  switch (issue?.code) {
+  switch (issue.code) {
     case "unrecognized_keys": {
       const [key = ""] = issue.keys;
       if (keys[0] === "severity") return noSuchRule(key);
+      const rest = keys.length === 2 && /^\d/.test(key) ? restOfName({ [key]: issue.input?.[key] }) : [];
+      if (rest.length > 0) {
+        const quoted = `[${nameOf(["environments"])}."${[keys[1], ...rest].join(".")}"]`;
+        return say(`an environment's name has dots; quote it: ${quoted}`, `环境名称含有点号；请加上引号：${quoted}`);
+      }
       const known = Object.keys((keys.length === 0 ? configSchema : environmentSchema).shape);
       const unknown = nameOf([...keys, key]);
       const hint = didYouMean(

@@ -8,7 +8,8 @@ import { type Config, type ConfigLayer, defaultConfig, withLayer } from "./confi
 
 export const configFileNames = ["npukit.toml", "pyproject.toml"];
 
-const layerIn = cachedByPath(async (file): Promise<ConfigLayer | undefined> => {
+/** What one file sets. Undefined if it is not there, or not about npukit. */
+export const layerIn = cachedByPath(async (file): Promise<ConfigLayer | undefined> => {
   // Most pyproject.toml files are not about npukit, and should cost neither the parsers' loading nor an error.
   if (path.basename(file) === "pyproject.toml" && !orNothing(readFileSync)(file)?.includes("npukit")) return undefined;
   return (await import("./parse")).parseConfigFile(file, readSource(file).text);
@@ -19,13 +20,18 @@ const layerIn = cachedByPath(async (file): Promise<ConfigLayer | undefined> => {
  * It is always current. Throws a UserError that names the file and the key.
  */
 export async function configIn(folder: string, overrides: ConfigLayer = {}): Promise<Config> {
+  const file = await configFileFor(folder);
+  return withLayer(withLayer(defaultConfig, (file && (await layerIn(file))) || {}), overrides);
+}
+
+/** The file that configures a folder, valid or not. */
+export async function configFileFor(folder: string): Promise<string | undefined> {
   for (const ancestor of ancestorsOf(path.resolve(folder))) {
-    for (const name of configFileNames) {
-      const layer = await layerIn(path.join(ancestor, name));
-      if (layer) return withLayer(withLayer(defaultConfig, layer), overrides);
+    for (const file of configFileNames.map((name) => path.join(ancestor, name))) {
+      if (await layerIn(file)?.catch(() => true)) return file;
     }
   }
-  return withLayer(defaultConfig, overrides);
+  return undefined;
 }
 
 export function configFor(file: string, overrides: ConfigLayer = {}): Promise<Config> {

@@ -1,12 +1,13 @@
 import { homedir } from "node:os";
 import path from "node:path";
 import type { z } from "zod";
-import { type Localized, say, UserError } from "../../text/localized";
-import { fileError } from "../files/errors";
-import type { ConfigLayer, Environment } from "./config";
-import { describeIssue } from "./issues";
+import { say, UserError } from "../../text/localized";
+import type { ConfigLayer, Environment, Patterns } from "./config";
+import { relativeGlob } from "./globs";
+import { type Fault, faultsIn, type NameOf } from "./issues";
+import { configError, type Mistake } from "./mistakes";
 import { configSchema, type environmentSchema } from "./schema";
-import { readToml } from "./toml";
+import { placeOfKey, readToml } from "./toml";
 
 type Table = Record<string, unknown>;
 
@@ -24,11 +25,40 @@ export function parseConfigFile(file: string, text: string): ConfigLayer | undef
   const shared = path.basename(file) === "pyproject.toml";
   const section = shared ? isTable(document.tool) && document.tool.npukit : document;
   if (section === undefined || section === false) return undefined;
-  const result = configSchema.safeParse(section, { reportInput: true });
-  if (result.success) return toLayer(result.data, path.dirname(file));
-  throw fileError(
-    file,
-    describeIssue(result.error, (keys) => [...(shared ? ["tool", "npukit"] : []), ...keys].join(".")),
+  const prefix = shared ? ["tool", "npukit"] : [];
+  const mistake = ({ keys, item, message }: Fault): Mistake => ({
+    ...placeOfKey(text, [...prefix, ...keys], item),
+    message,
+  });
+  const nameOf: NameOf = (keys) => [...prefix, ...keys].join(".");
+  return validated(section, path.dirname(file), nameOf, (first, others) =>
+    configError(file, [mistake(first), ...others.map(mistake)]),
+  );
+}
+
+function validated(
+  section: unknown,
+  base: string,
+  nameOf: NameOf,
+  failure: (first: Fault, others: readonly Fault[]) => UserError,
+): ConfigLayer {
+  const { data, error } = configSchema.safeParse(section, { reportInput: true });
+  const [first, ...others] = error ? faultsIn(error, nameOf) : strayGlobs(data, base, nameOf);
+  if (first) throw failure(first, others);
+  return toLayer(data ?? {}, base);
+}
+
+function strayGlobs(written: z.infer<typeof configSchema>, base: string, nameOf: NameOf): Fault[] {
+  return (["include", "exclude"] as const).flatMap((key) =>
+    (written[key] ?? [])
+      .filter((item) => relativeGlob(base, expanded(item)) === undefined)
+      .map((item) => {
+        const message = say(
+          `${nameOf([key])}: "${item}" is outside ${base}, so it would match nothing`,
+          `${nameOf([key])}：“${item}”不在 ${base} 之内，不会匹配任何文件`,
+        );
+        return { keys: [key], item, message };
+      }),
   );
 }
 
@@ -43,10 +73,12 @@ export function parseEditorSettings(settings: unknown, workspaceFolder: string):
       isTable(each) ? withKebabKeys(each) : each,
     ]);
   }
-  const result = configSchema.safeParse(section, { reportInput: true });
-  if (result.success) return toLayer(result.data, workspaceFolder);
-  const problem: Localized = describeIssue(result.error, (keys) => ["npukit", ...keys.map(editorKey)].join("."));
-  throw new UserError(say(`Settings: ${problem.en}`, `设置：${problem.zh}`));
+  return validated(
+    section,
+    workspaceFolder,
+    (keys) => ["npukit", ...keys.map(editorKey)].join("."),
+    ({ message }) => new UserError(say(`Settings: ${message.en}`, `设置：${message.zh}`)),
+  );
 }
 
 function isBlank(key: string, value: unknown): boolean {
@@ -63,8 +95,16 @@ function editorKey(key: string, depth: number): string {
   return depth === 1 ? key : key.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
 }
 
+function expanded(written: string): string {
+  return written.replace(/(?<=^!?)~(?=$|[\\/])/, homedir);
+}
+
 function localPath(base: string, written: string): string {
-  return path.resolve(base, written.replace(/^~(?=$|[\\/])/, homedir));
+  return path.resolve(base, expanded(written));
+}
+
+function patternsOf(base: string, globs: readonly string[]): Patterns {
+  return { base, globs: globs.flatMap((glob) => relativeGlob(base, expanded(glob)) ?? []) };
 }
 
 /** A bare name is left for the shell's PATH. */
@@ -80,8 +120,8 @@ function toLayer(written: z.infer<typeof configSchema>, base: string): ConfigLay
     severity: written.severity as ConfigLayer["severity"],
     extendSelect,
     licenseHeader,
-    include: include && { base, globs: include },
-    exclude: exclude && { base, globs: exclude },
+    include: include && patternsOf(base, include),
+    exclude: exclude && patternsOf(base, exclude),
     checkout: checkout && localPath(base, checkout),
     upstream: upstream && localPath(base, upstream),
     python: python && programPath(base, python),

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { convertPathToPattern, globby, isIgnoredByIgnoreFiles } from "globby";
-import picomatch from "picomatch";
+import ignore, { type Ignore } from "ignore";
 import { placeOf } from "../../facts/patch-place";
 import type { Config, Patterns } from "../config/config";
 import { foldersUpToRoot, isInside, projectRootOf, relativePath } from "./paths";
@@ -79,27 +79,31 @@ export async function isSearched(file: string, config: Config): Promise<boolean>
 }
 
 interface Glob {
-  readonly covers: picomatch.Matcher;
+  readonly rules: Ignore;
   readonly isException: boolean;
 }
 
 const compiled = new WeakMap<Patterns, readonly Glob[]>();
 
-/** As in .gitignore, the last glob that covers a file decides, and one that starts with `!` takes the file back. */
+/** The last glob that covers a file decides. Unlike git's, an exception reaches into an excluded folder. */
 function matches(patterns: Patterns, file: string): boolean {
   const globs = compiled.get(patterns) ?? patterns.globs.map(compile);
   compiled.set(patterns, globs);
   const name = relativePath(patterns.base, file);
-  return isInside(patterns.base, file) && globs.findLast(({ covers }) => covers(name))?.isException === false;
+  return ignore.isPathValid(name) && globs.findLast(({ rules }) => rules.ignores(name))?.isException === false;
 }
 
-/** A glob with no slash inside matches at any depth, and a folder stands for all that is in it. */
+/** A line of .gitignore, but that it may start with `./` or `#`, and may name a folder that is asked about itself. */
 function compile(written: string): Glob {
-  // picomatch would take the brackets of "old (copy)" for a regular expression's.
-  const bare = written.replace(/^!|\/$/g, "").replace(/(?<!\\)[()]/g, "\\$&");
-  const glob = bare.includes("/") ? bare.replace(/^\.?\//, "") : `**/${bare}`;
-  return {
-    covers: picomatch([glob, `${glob}/**`].filter(Boolean), { dot: true, nonegate: true }),
-    isException: written.startsWith("!"),
-  };
+  const glob = written
+    .replace(/^!|(?<=.)\/$/g, "")
+    .replace(/^\.\//, "/")
+    .replace(/^#/, "\\#");
+  return { rules: ignore({ ignorecase: false }).add(alternativesOf(glob)), isException: written.startsWith("!") };
+}
+
+/** `{a,b}` is no part of .gitignore's syntax. */
+function alternativesOf(glob: string): string[] {
+  const [, before, choices, after] = /^(.*)\{([^{}]*,[^{}]*)\}(.*)$/.exec(glob) ?? [];
+  return choices === undefined ? [glob] : choices.split(",").flatMap((each) => alternativesOf(before + each + after));
 }

@@ -26,24 +26,25 @@ export interface Pristine {
 const releaseTags = "v[0-9]*.[0-9]*.[0-9]*";
 
 /** What a PyTorch checkout was before its user's own commits: a release's tag, as a rule. */
-function pristineCommit(root: string): string {
+export function pristineCommit(root: string): string | undefined {
+  if (!existsSync(path.join(root, ".git"))) return undefined;
   const published = [`--tags=${releaseTags}`, "--remotes=*/mai[n]", "--remotes=*/release/*"];
-  return lastSharedCommit(root, published) ?? "HEAD";
+  return lastSharedCommit(root, published) ?? commitOf(root, "HEAD");
 }
 
 /** Of a checkout, whose work tree and last commits may have patches on them; or of a folder without git, as it is. */
-export function pristineIn(upstream: string): Pristine {
+export function pristineIn(upstream: string, tree: FileTree = disk): Pristine {
   assertFolder(upstream);
   const root = path.resolve(upstream);
-  const commit = existsSync(path.join(root, ".git")) && commitOf(root, "HEAD") ? pristineCommit(root) : undefined;
+  const commit = pristineCommit(root);
   const textOf = (target: string): string | undefined => {
     if (!staysInside(target)) return undefined;
     const file = path.join(root, target);
-    if (commit === undefined) return existsSync(file) ? readSource(file).text : undefined;
+    if (commit === undefined) return tree.textOf(file) ?? (existsSync(file) ? readSource(file).text : undefined);
     const bytes = contentAt(root, commit, target);
     return bytes && naming(file, () => decode(bytes).text);
   };
-  return { root, textOf, tree: disk };
+  return { root, textOf, tree };
 }
 
 /** Of a release, whatever is checked out. */
@@ -85,9 +86,9 @@ export interface UpstreamFile {
 export function upstreamFile(file: string): UpstreamFile {
   const folder = naming(file, () => realpathSync(path.dirname(path.resolve(file))));
   const root = requireRepository(folder);
-  if (commitOf(root, "HEAD") === undefined) throw fileError(root, say("it has no commit yet", "还没有任何提交"));
-  const target = relativePath(root, path.join(folder, path.basename(file)));
   const commit = pristineCommit(root);
+  if (commit === undefined) throw fileError(root, say("it has no commit yet", "还没有任何提交"));
+  const target = relativePath(root, path.join(folder, path.basename(file)));
   const tag =
     askGit(root, ["tag", "--no-column", "--points-at", commit, "--list", releaseTags])?.split("\n")[0] || undefined;
   return { root, target, original: contentAt(root, commit, target), tag };
