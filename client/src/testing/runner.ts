@@ -1,19 +1,19 @@
 import { randomUUID } from "node:crypto";
 import {
   CancellationError,
-  Location,
-  Position,
   type TestController,
   type TestItem,
   TestMessage,
   type TestRun,
   type TestRunRequest,
+  workspace,
 } from "vscode";
 import { ProgressType } from "vscode-languageclient/node";
-import type { RunEvent, TestOutcome } from "../../../server/src/protocol";
-import { showFailure } from "../commands";
-import { say } from "../language";
+import type { RunEvent, RunRequest } from "../../../server/src/protocol";
+import { saveFirst, showFailure } from "../commands";
+import { editorPython } from "../python";
 import type { Server } from "../server";
+import { Recorder } from "./recorder";
 import { itemsIn, type TestTree } from "./tree";
 
 const runEvents = new ProgressType<RunEvent>();
@@ -24,6 +24,9 @@ export interface FileTable {
   readonly table: string;
 }
 
+/** No environment means all. */
+export type Target = Pick<RunRequest, "environments" | "dryRun">;
+
 /** Runs the items of a request, one file at a time, as torch_npu's CI does. */
 export class Runner {
   constructor(
@@ -32,8 +35,7 @@ export class Runner {
     private readonly server: Server,
   ) {}
 
-  /** No environment means all. VS Code keeps the worst state that a test gets in one run. */
-  async run(request: TestRunRequest, environments: readonly string[]): Promise<FileTable[]> {
+  async run(request: TestRunRequest, target: Target): Promise<FileTable[]> {
     const run = this.controller.createTestRun(request);
     const tables: FileTable[] = [];
     try {
@@ -41,14 +43,18 @@ export class Runner {
       for (const item of request.include ?? itemsIn(this.controller.items)) {
         await this.collect(item, request.exclude ?? [], chosen);
       }
-      for (const test of [...chosen.values()].flatMap((tests) => [...tests])) {
-        test.description = undefined;
-        run.enqueued(test);
+      for (const [file, tests] of chosen) {
+        // VS Code does not hear of a description that becomes undefined.
+        for (const item of [file, ...tests]) item.description = "";
+        for (const test of tests) run.enqueued(test);
       }
       for (const [file, tests] of chosen) {
         if (run.token.isCancellationRequested) break;
-        const table = await this.runFile(run, file, [...tests], environments);
+        const recorder = new Recorder(run, file);
+        const table = await this.runFile(run, file, [...tests], target, recorder);
         if (table !== undefined) tables.push({ file, table });
+        // Every other file would meet the same one.
+        if (recorder.obstacle !== undefined) throw new Error(recorder.obstacle);
       }
     } catch (error) {
       showFailure(error);
@@ -75,19 +81,21 @@ export class Runner {
     run: TestRun,
     file: TestItem,
     tests: readonly TestItem[],
-    environments: readonly string[],
+    target: Target,
+    recorder: Recorder,
   ): Promise<string | undefined> {
     const partialResultToken = randomUUID();
-    const listening = this.server.client.onProgress(runEvents, partialResultToken, (event) => {
-      if ("output" in event) run.appendOutput(event.output.replace(/\r?\n/g, "\r\n"));
-      else record(run, file, event.outcome);
-    });
+    const listening = this.server.client.onProgress(runEvents, partialResultToken, (event) => recorder.record(event));
     for (const test of tests) run.started(test);
     const names = widened(tests, file).flatMap((item) => this.tree.nameOf(item) ?? []);
     try {
+      // Python reads the disk, and VS Code saves only before the runs that it starts itself, if at all.
+      const document = workspace.textDocuments.find(({ uri }) => uri.toString() === file.id);
+      if (document) await saveFirst(document);
+      const python = target.dryRun ? await editorPython(file.uri) : undefined;
       return await this.server.ask(
         "npukit/run",
-        { uri: file.id, tests: names, environments, partialResultToken },
+        { uri: file.id, tests: names, ...target, editorPython: python, partialResultToken },
         run.token,
       );
     } catch (error) {
@@ -97,6 +105,7 @@ export class Runner {
       return undefined;
     } finally {
       listening.dispose();
+      recorder.end();
     }
   }
 }
@@ -106,22 +115,4 @@ function widened(tests: readonly TestItem[], item: TestItem): TestItem[] {
   if (item.children.size === 0) return tests.includes(item) ? [item] : [];
   const parts = itemsIn(item.children).flatMap((child) => widened(tests, child));
   return itemsIn(item.children).every((child) => parts.includes(child)) ? [item] : parts;
-}
-
-function record(run: TestRun, file: TestItem, { name, status, notes }: TestOutcome): void {
-  const item = name ? file.children.get(name.className)?.children.get(name.test) : file;
-  if (!item) return;
-  if (status === "passed") {
-    run.passed(item);
-  } else if (status === "skipped") {
-    const reason = notes.map(({ text }) => text).join("; ");
-    item.description = say(`skipped: ${reason}`, `已跳过：${reason}`);
-    run.skipped(item);
-  } else {
-    const messages = notes.map(({ text, line }) => {
-      const place = line === undefined ? (item.range?.start ?? new Position(0, 0)) : new Position(line, 0);
-      return Object.assign(new TestMessage(text), { location: file.uri && new Location(file.uri, place) });
-    });
-    run[status](item, messages);
-  }
 }

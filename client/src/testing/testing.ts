@@ -15,16 +15,16 @@ import { editorCommand, saveFirst } from "../commands";
 import { say } from "../language";
 import type { Reports } from "../reports";
 import type { Server } from "../server";
-import { type FileTable, Runner } from "./runner";
+import { type FileTable, Runner, type Target } from "./runner";
 import { TestTree } from "./tree";
 
 /** The tree need not follow each keystroke. */
 const settleMs = 300;
 
-/** Gives a function that makes the run profiles those of these environments. */
+/** Gives a function that makes the run profiles those of these environments, and the dry run. */
 function profilesOf(
   controller: TestController,
-  run: (request: TestRunRequest, environments: readonly string[]) => Promise<void>,
+  run: (request: TestRunRequest, target: Target) => Promise<void>,
 ): (names: readonly string[]) => void {
   let profiles: TestRunProfile[] = [];
   let current = "";
@@ -32,10 +32,12 @@ function profilesOf(
     if (JSON.stringify(names) === current) return;
     current = JSON.stringify(names);
     for (const profile of profiles) profile.dispose();
-    const profile = (label: string, environments: readonly string[], isDefault: boolean): TestRunProfile =>
-      controller.createRunProfile(label, TestRunProfileKind.Run, (request) => run(request, environments), isDefault);
-    profiles = names.map((name, index) => profile(name, [name], index === 0));
-    if (names.length > 1) profiles.push(profile(say("All environments", "所有环境"), [], false));
+    const profile = (label: string, target: Target, isDefault: boolean): TestRunProfile =>
+      controller.createRunProfile(label, TestRunProfileKind.Run, (request) => run(request, target), isDefault);
+    profiles = names.map((name, index) => profile(name, { environments: [name] }, index === 0));
+    if (names.length > 1) profiles.push(profile(say("All environments", "所有环境"), { environments: [] }, false));
+    if (!workspace.isTrusted) return;
+    profiles.push(profile(say("Dry run (no NPU)", "模拟运行（无需 NPU）"), { environments: [], dryRun: true }, false));
   };
 }
 
@@ -50,9 +52,9 @@ export function testing(server: Server, reports: Reports): Disposable[] {
     if (page !== "") await reports.show(say("Results", "运行结果"), page, ViewColumn.Beside);
   }
 
-  const setProfiles = profilesOf(controller, async (request, environments) => {
-    const tables = await runner.run(request, environments);
-    if (environments.length === 0) await showTables(tables);
+  const setProfiles = profilesOf(controller, async (request, target) => {
+    const tables = await runner.run(request, target);
+    if (target.environments.length === 0 && !target.dryRun) await showTables(tables);
   });
 
   async function updateProfiles(): Promise<void> {
@@ -93,7 +95,9 @@ export function testing(server: Server, reports: Reports): Disposable[] {
     const file = tree.fileAt(document.uri);
     if (!file)
       throw new Error(say("This is not a test file with a TestCase class.", "这不是含有 TestCase 类的测试文件。"));
-    await showTables(await runner.run(new TestRunRequest([file], undefined, undefined, false, false), []));
+    await showTables(
+      await runner.run(new TestRunRequest([file], undefined, undefined, false, false), { environments: [] }),
+    );
   }
 
   const sources = workspace.createFileSystemWatcher("**/*.py", false, false, true);
@@ -112,6 +116,10 @@ export function testing(server: Server, reports: Reports): Disposable[] {
     configuration.onDidDelete(reconfigure),
     workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("npukit") && reconfigure()),
     workspace.onDidChangeWorkspaceFolders(reconfigure),
+    workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+      const file = contentChanges.length > 0 ? tree.fileAt(document.uri) : undefined;
+      if (file) controller.invalidateTestResults(file);
+    }),
     server.client.onDidChangeState(({ newState }) => newState === State.Running && reconfigure()),
     server.onDidCheck((uri) => {
       fileChanged(uri);

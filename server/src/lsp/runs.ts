@@ -1,20 +1,19 @@
 import { ProgressType } from "vscode-languageserver/node";
 import { engineReady } from "../features/check/io/check";
 import { discoverTests } from "../features/run/discover";
-import { environmentsOf, type RunReport, runTests } from "../features/run/io/run";
-import { type Failure, outcomeOf, type TestResult } from "../features/run/results";
-import { resultTable } from "../features/run/table";
+import { dryRun } from "../features/run/io/dry-run";
+import { environmentsOf, type RunOptions, type RunReport, runTests } from "../features/run/io/run";
+import { placeOf, resultTable } from "../features/run/table";
 import { verdictNames } from "../features/run/verdict";
-import type { RunEvent, TestName, TestOutcome } from "../protocol";
+import type { RunEvent, TestName } from "../protocol";
 import { parseModule } from "../syntax/module";
-import { type Language, say } from "../text/localized";
+import type { Language, Localized } from "../text/localized";
 import { readSource } from "../workspace/files/read";
 import type { Folders } from "./folders";
 import { asMarkdown, markdownTable } from "./markdown";
+import { Outcomes } from "./run-outcomes";
 import { type Session, signalOf } from "./session";
 import { requirePath } from "./uris";
-
-type Note = TestOutcome["notes"][number];
 
 const runEvents = new ProgressType<RunEvent>();
 
@@ -23,30 +22,43 @@ export function serveRuns(session: Session, folders: Folders): void {
   const shutdown = new AbortController();
   connection.onShutdown(() => shutdown.abort());
 
-  session.serve("npukit/run", async ({ uri, tests, environments, partialResultToken }, token) => {
+  session.serve("npukit/run", async ({ uri, tests, environments, partialResultToken, ...request }, token) => {
     session.requireTrust();
     const send = (event: RunEvent): void => void connection.sendProgress(runEvents, partialResultToken, event);
     const file = requirePath(uri);
+    const signal = AbortSignal.any([signalOf(token), shutdown.signal]);
     await engineReady();
     const wanted = methodsIn(file, tests);
-    const signal = AbortSignal.any([signalOf(token), shutdown.signal]);
+    const config = await folders.configFor(file);
     const reports: RunReport[] = [];
-    // One at a time: environments often share an NPU.
-    for (const environment of environmentsOf(await folders.configFor(file), environments)) {
-      send({ output: `── ${environment.name} ──\n` });
-      const report = await runTests(file, environment, {
+
+    async function runIn(place: string, run: (options: RunOptions) => Promise<RunReport>): Promise<void> {
+      send({ output: `── ${place} ──\n` });
+      const outcomes = new Outcomes(wanted, place, language, (outcome) => send({ outcome }));
+      const report = await run({
         select: tests,
         signal,
         onOutput: (output: string): void => send({ output }),
-        // A pass is the one state that the report can still replace.
-        onResult({ source, status }: TestResult): void {
-          if (status !== "passed" || source?.test === undefined) return;
-          send({ outcome: { name: { className: source.className, test: source.test }, status, notes: [] } });
-        },
+        onStart: outcomes.onStart.bind(outcomes),
+        onResult: outcomes.onResult.bind(outcomes),
       });
       reports.push(report);
-      for (const outcome of outcomesOf(report, wanted, language)) send({ outcome });
-      send({ output: `\n${[verdictOf(report, language), ...warningsOf(report, language)].join("\n")}\n` });
+      outcomes.finish(report);
+      const verdict = `[${place}] ${verdictNames[report.verdict][language]}: ${report.detail[language]}`;
+      send({ output: `\n${[verdict, ...warningsOf(report, language)].join("\n")}\n` });
+      if (report.dryRun && report.verdict === "unavailable") send({ obstacle: report.detail[language] });
+    }
+
+    if (request.dryRun) {
+      const { editorPython } = request;
+      const onProgress = (message: Localized): void => send({ preparing: message[language] });
+      const place = placeOf({ environment: "", dryRun: true }, language);
+      await runIn(place, (options) => dryRun(file, config, { ...options, editorPython, onProgress }));
+    } else {
+      // One at a time: environments often share an NPU.
+      for (const each of environmentsOf(config, environments)) {
+        await runIn(each.name, (options) => runTests(file, each, options));
+      }
     }
     const warnings = reports.flatMap((report) => warningsOf(report, language)).map(asMarkdown);
     return [markdownTable(resultTable(reports, language)), ...warnings].join("\n\n");
@@ -61,55 +73,6 @@ function methodsIn(file: string, selected: readonly TestName[]): Required<TestNa
     .filter(isSelected);
 }
 
-function verdictOf({ environment, verdict, detail }: RunReport, language: Language): string {
-  return `[${environment}] ${verdictNames[verdict][language]}: ${detail[language]}`;
-}
-
-function warningsOf({ environment, warnings }: RunReport, language: Language): string[] {
-  return warnings.map((warning) => `[${environment}] ${warning[language]}`);
-}
-
-function noteOn({ line, message, traceback }: Failure, where: readonly (string | undefined)[]): Note {
-  const text = `[${where.filter(Boolean).join(" ")}] ${message}\n\n${traceback}`;
-  return { text, line: line === undefined ? undefined : line - 1 };
-}
-
-function failuresIn(results: readonly TestResult[], { environment }: RunReport, test?: string): Note[] {
-  return results.flatMap(({ name, failures }) =>
-    failures.map((failure) => noteOn(failure, [environment, name === test ? undefined : name, failure.subtest])),
-  );
-}
-
-/** A test that gave no result never counts as passed, and a failure that is no test's own goes to the file. */
-function outcomesOf(report: RunReport, wanted: readonly Required<TestName>[], language: Language): TestOutcome[] {
-  const { verdict, results, crash, environment } = report;
-  if (verdict === "cancelled") return [];
-  const isComplete = ["passed", "failed", "all-skipped"].includes(verdict);
-  const mishap = crash ? noteOn(crash, [environment]) : { text: verdictOf(report, language) };
-  const placed = new Set<TestResult>();
-
-  const outcomes = wanted.map((name): TestOutcome => {
-    const outcome = outcomeOf(results, name);
-    for (const result of outcome?.results ?? []) placed.add(result);
-    if (outcome?.status === "passed" || outcome?.status === "expected-failure") {
-      return { name, status: "passed", notes: [] };
-    }
-    if (outcome?.status === "skipped") {
-      const reasons = new Set(outcome.results.flatMap(({ skipReason }) => skipReason ?? []));
-      return { name, status: "skipped", notes: [...reasons].map((text) => ({ text })) };
-    }
-    if (!outcome && isComplete) {
-      return { name, status: "skipped", notes: [{ text: say("it did not run", "未被运行")[language] }] };
-    }
-    const failures = failuresIn(outcome?.results ?? [], report, name.test);
-    return { name, status: outcome?.status ?? "errored", notes: failures.length > 0 ? failures : [mishap] };
-  });
-
-  const stray = failuresIn(
-    results.filter((result) => !placed.has(result)),
-    report,
-  );
-  const isUnexplained = !isComplete && !outcomes.some(({ notes }) => notes.includes(mishap));
-  const notes = isUnexplained ? [...stray, mishap] : stray;
-  return notes.length > 0 ? [...outcomes, { name: undefined, status: "errored", notes }] : outcomes;
+function warningsOf(report: RunReport, language: Language): string[] {
+  return report.warnings.map((warning) => `[${placeOf(report, language)}] ${warning[language]}`);
 }

@@ -22,15 +22,28 @@ export interface TestOutcome {
   readonly status: "passed" | "failed" | "errored" | "skipped";
   /** Its failures, or why it was skipped. Lines count from 0. */
   readonly notes: readonly { readonly text: string; readonly line?: number }[];
+  /** What to show beside it, with the environment's name. */
+  readonly label?: string;
 }
 
-export type RunEvent = { readonly output: string } | { readonly outcome: TestOutcome };
+/** A test may get several outcomes in a run, and each failure comes once. */
+export type RunEvent =
+  | { readonly output: string }
+  | { readonly outcome: TestOutcome }
+  /** Slow work has begun, which lasts until the next event. */
+  | { readonly preparing: string }
+  /** What a dry run lacks, and how to install it. */
+  | { readonly obstacle: string };
 
 export interface RunRequest extends InDocument {
   /** Empty for the whole file. */
   readonly tests: readonly TestName[];
   /** Empty for all. */
   readonly environments: readonly string[];
+  /** On the stand-in, and in no environment. */
+  readonly dryRun?: boolean;
+  /** The Python extension's interpreter, for a dry run. */
+  readonly editorPython?: string;
   /** Each RunEvent is sent to this token with `$/progress`. */
   readonly partialResultToken: string;
 }

@@ -1,22 +1,34 @@
-import type { TestClass, TestId, TestMethod } from "./discover";
+import type { TestClass, TestId } from "./discover";
 
 /** What instantiate_device_type_tests appends: in capitals to a class, and in lower case to a test. */
 const deviceTypes = ["npu", "privateuse1", "cpu", "cuda", "meta"];
 
-/** The class and method that a test of a run came from. `test` is undefined for a fixture or a generated test. */
-export function sourceOf(classes: readonly TestClass[], className: string, name: string): TestId | undefined {
+/**
+ * The class and method that a test of a run came from, going by its name where the reporter named no method.
+ * `test` is undefined for a fixture, and for a test that no method of the file made.
+ */
+export function sourceOf(
+  classes: readonly TestClass[],
+  className: string,
+  name: string,
+  method?: string,
+): TestId | undefined {
   const source =
     classes.find((each) => each.name === className) ??
     longest(classes.filter((each) => each.deviceGeneric && /^[A-Z\d]+$/.test(rest(className, each.name) ?? "")));
   if (!source) return undefined;
   const candidates = source.tests.filter((test) => {
-    const suffix = rest(name, test.name);
+    // pytest puts parameters in brackets.
+    const suffix = rest(name.replace(/\[.*/s, ""), test.name);
     if (suffix === undefined) return false;
     if (source.name === className) return suffix === "" || (test.mayExpand && suffix.startsWith("_"));
     const device = className.slice(source.name.length).toLowerCase();
     return suffix.startsWith("_") && suffix.split("_").some((word) => word === device || word === "npu");
   });
-  return { className: source.name, test: longest(candidates)?.name };
+  return {
+    className: source.name,
+    test: (candidates.find((each) => each.name === method) ?? longest(candidates))?.name,
+  };
 }
 
 function rest(name: string, prefix: string): string | undefined {
@@ -36,46 +48,34 @@ export function testsNamed(classes: readonly TestClass[], name: string): TestId[
   });
 }
 
-/**
- * Values for `-k` that select these tests under all their generated names, and no others: a plain `-k test_to` would
- * run `test_total_length` too. unittest matches a pattern with a `*` against `module.Class.test`, and ORs them.
- */
-export function patternsFor(classes: readonly TestClass[], wanted: readonly TestId[]): string[] {
-  return wanted.flatMap(({ className, test }) => {
-    const source = classes.find((each) => each.name === className);
-    const method = source?.tests.find((each) => each.name === test);
-    const methods = source && method ? methodPatterns(method, source) : [test ?? "*"];
-    return classPatterns(className, classes).flatMap((owner) => methods.map((each) => `*.${owner}.${each}`));
-  });
+/** Globs over `module.Class.test`. */
+export interface Selection {
+  /** Values for `-k`, which unittest ORs. They match the wanted tests under all their generated names. */
+  readonly select: readonly string[];
+  /** Methods whose generated names those match too, as `test_add_*` does `test_add_out`'s. The reporter drops them. */
+  readonly reject: readonly string[];
+}
+
+/** These tests and no others: a plain `-k test_to` would run `test_total_length` too. */
+export function selectionOf(classes: readonly TestClass[], wanted: readonly TestId[]): Selection {
+  const select: string[] = [];
+  const reject: string[] = [];
+  for (const { className, test } of wanted) {
+    const tests = classes.find((each) => each.name === className)?.tests ?? [];
+    const mayExpand = tests.some((each) => each.name === test && each.mayExpand);
+    const isWanted = (name: string): boolean =>
+      wanted.some((each) => each.className === className && (each.test ?? name) === name);
+    const siblings = tests.filter(({ name }) => name.startsWith(`${test}_`) || test?.startsWith(`${name}_`));
+    for (const owner of classPatterns(className, classes)) {
+      select.push(...[test ?? "*", ...(mayExpand ? [`${test}_*`] : [])].map((each) => `*.${owner}.${each}`));
+      if (mayExpand) reject.push(...siblings.flatMap(({ name }) => (isWanted(name) ? [] : `*.${owner}.${name}`)));
+    }
+  }
+  return { select, reject };
 }
 
 function classPatterns(name: string, classes: readonly TestClass[]): string[] {
   if (!classes.some((each) => each.name === name && each.deviceGeneric)) return [name];
   const hasLonger = classes.some((each) => rest(each.name, name));
   return hasLonger ? deviceTypes.map((device) => name + device.toUpperCase()) : [`${name}*`];
-}
-
-function methodPatterns({ name, mayExpand }: TestMethod, { tests, deviceGeneric }: TestClass): string[] {
-  if (!mayExpand) return [name];
-  // `test_add_npu` may be both a sibling and the start of our own names, so that one stays in.
-  const siblings = tests
-    .flatMap((each) => rest(each.name, `${name}_`) || [])
-    .filter((suffix) => !(deviceGeneric && deviceTypes.includes(suffix)));
-  return [...(deviceGeneric ? [] : [name]), ...allBut(siblings).map((pattern) => `${name}_${pattern}`)];
-}
-
-/** Globs for every text but the words and what follows them after `_`. Globs can only negate one character. */
-function allBut(words: readonly string[], isStart = true): string[] {
-  if (words.length === 0) return ["*"];
-  const endsHere = words.includes("");
-  const firsts = [...new Set(words.flatMap((word) => [...word].slice(0, 1)))].filter(
-    (each) => !(endsHere && each === "_"),
-  );
-  const deeper = firsts.flatMap((first) =>
-    allBut(
-      words.flatMap((word) => rest(word, first) ?? []),
-      false,
-    ).map((pattern) => first + pattern),
-  );
-  return [...(endsHere || isStart ? [] : [""]), `[!${firsts.join("")}${endsHere ? "_" : ""}]*`, ...deeper];
 }

@@ -1,5 +1,6 @@
 import { type Localized, say } from "../../text/localized";
-import type { Summary } from "./output";
+import type { Progress, TestStatus } from "./events";
+import { listed, notModelled } from "./remarks";
 import type { TestResult } from "./results";
 
 export const verdictNames = {
@@ -7,6 +8,7 @@ export const verdictNames = {
   failed: say("failed", "失败"),
   "all-skipped": say("all skipped", "全部跳过"),
   "nothing-ran": say("nothing ran", "未运行任何测试"),
+  "not-modelled": notModelled,
   crashed: say("crashed", "异常退出"),
   "timed-out": say("timed out", "超时"),
   cancelled: say("cancelled", "已取消"),
@@ -22,6 +24,8 @@ export interface Judgement {
   readonly detail: Localized;
 }
 
+export const cancelled: Judgement = { verdict: "cancelled", detail: say("ended on request", "已按要求结束") };
+
 /** By the numbers that Linux gives them. A shell reports a signal as 128 more than its number. */
 const signals: Readonly<Record<number, string>> = {
   4: "SIGILL",
@@ -33,16 +37,22 @@ const signals: Readonly<Record<number, string>> = {
   15: "SIGTERM",
 };
 
-/** On a Python that ran and exited. Only a test that was seen to pass makes a pass. */
+/** On a Python that ran and exited. Only a test that was reported to pass makes a pass. */
 export function judge(
   exitCode: number,
-  summary: Summary | undefined,
+  progress: Progress,
   results: readonly TestResult[],
   exception: string | undefined,
 ): Judgement {
-  if (summary && !summary.successful) return { verdict: "failed", detail: tally(results, summary) };
-  // Since Python 3.12, unittest exits with 5 when no test ran.
-  if (exitCode !== 0 && !(summary && exitCode === 5)) {
+  const has = (...statuses: TestStatus[]): boolean => results.some(({ status }) => statuses.includes(status));
+  const [begun, ended] = [progress.count("begin"), progress.count("end")];
+  const isComplete = begun > 0 && begun === ended;
+  if (isComplete && has("failed", "errored")) return { verdict: "failed", detail: tally(results) };
+  const gaps = progress.crash?.notModelled ?? [];
+  if (gaps.length > 0) return { verdict: "not-modelled", detail: listed(say("the file needs", "该文件需要"), gaps) };
+  // unittest exits with 1 for a test that was not modelled, and with 5, like pytest, when no test ran.
+  const isExplained = exitCode === 0 || (isComplete && (exitCode === 5 || (exitCode === 1 && has("not-modelled"))));
+  if (!isExplained || progress.crash) {
     const signal = signals[exitCode - 128];
     const cause = signal
       ? say(`Python was ended by ${signal}`, `Python 被 ${signal} 信号终止`)
@@ -50,40 +60,31 @@ export function judge(
     const why = exception?.split("\n")[0];
     return { verdict: "crashed", detail: why ? say(`${cause.en}: ${why}`, `${cause.zh}：${why}`) : cause };
   }
-  if (!summary && results.length > 0) {
-    return { verdict: "crashed", detail: say("Python exited before the tests ended", "Python 在测试结束前退出") };
-  }
-  if (!summary) {
+  if (begun === 0) {
     const detail = say(
-      "unittest reported nothing; does the file call run_tests()?",
-      "unittest 没有任何输出；文件是否调用了 run_tests()？",
+      "no runner started; does the file call run_tests()?",
+      "没有启动测试运行器；文件是否调用了 run_tests()？",
     );
     return { verdict: "nothing-ran", detail };
   }
-  const passes =
-    results.length > 0 ? results.some(({ status }) => status !== "skipped") : summary.ran > summary.skipped;
-  if (passes) return { verdict: "passed", detail: tally(results, summary) };
-  if (summary.skipped > 0) return { verdict: "all-skipped", detail: tally(results, summary) };
+  if (!isComplete) {
+    return { verdict: "crashed", detail: say("Python exited before the tests ended", "Python 在测试结束前退出") };
+  }
+  if (has("passed", "expected-failure")) return { verdict: "passed", detail: tally(results) };
+  if (has("not-modelled")) return { verdict: "not-modelled", detail: tally(results) };
+  if (has("skipped")) return { verdict: "all-skipped", detail: tally(results) };
   return { verdict: "nothing-ran", detail: say("no test was found or selected", "没有找到或选中任何测试") };
 }
 
-function tally(results: readonly TestResult[], { ran, skipped }: Summary): Localized {
-  const count = (...statuses: TestResult["status"][]): number =>
-    results.filter(({ status }) => statuses.includes(status)).length;
-  // A file that does not pass its arguments to unittest prints no line for each test.
-  const counts: [number, Localized][] =
-    count("passed", "skipped") === 0 && ran > results.length
-      ? [
-          [ran, say("ran", "已运行")],
-          [count("failed", "errored"), say("failed", "失败")],
-          [skipped, say("skipped", "跳过")],
-        ]
-      : [
-          [count("passed"), say("passed", "通过")],
-          [count("failed", "errored"), say("failed", "失败")],
-          [count("expected-failure"), say("failed as expected", "预期失败")],
-          [skipped, say("skipped", "跳过")],
-        ];
+function tally(results: readonly TestResult[]): Localized {
+  const count = (...statuses: TestStatus[]): number => results.filter(({ status }) => statuses.includes(status)).length;
+  const counts: [number, Localized][] = [
+    [count("passed"), say("passed", "通过")],
+    [count("failed", "errored"), say("failed", "失败")],
+    [count("expected-failure"), say("failed as expected", "预期失败")],
+    [count("skipped"), say("skipped", "跳过")],
+    [count("not-modelled"), notModelled],
+  ];
   const shown = counts.filter(([number]) => number > 0);
   return say(
     shown.map(([number, word]) => `${number} ${word.en}`).join(", "),

@@ -32,6 +32,12 @@ function obstacle(
   if (error) return withCause(say(`${launcher} did not start`, `${launcher} 未能启动`), error.message);
   if (marks.has("no-python")) return say(`the interpreter ${python} was not found`, `找不到解释器 ${python}`);
   if (marks.has("no-setup")) return say(`the setup script ${setup} was not found`, `找不到初始化脚本 ${setup}`);
+  if (marks.has("no-temp")) {
+    return say(
+      "no temporary folder can be written; set TMPDIR in `env`",
+      "无法写入临时文件夹；请在 `env` 中设置 TMPDIR",
+    );
+  }
   if (marks.has("no-file")) {
     const there = pathIn(environment, file);
     return say(

@@ -8,6 +8,8 @@ export interface ScriptOptions {
   /** Ends the script's process tree. */
   readonly signal: AbortSignal;
   onOutput(text: string): void;
+  /** A line from the reporter: the end of an event, or a part before it. */
+  onEvent(line: string, isLast: boolean): void;
 }
 
 export interface ScriptEnd {
@@ -25,7 +27,7 @@ const graceMilliseconds = 3000;
 export function runScript(
   [program, ...args]: readonly [string, ...string[]],
   script: string,
-  { token, signal, onOutput }: ScriptOptions,
+  { token, signal, onOutput, onEvent }: ScriptOptions,
 ): Promise<ScriptEnd> {
   // Detached, it does not get the terminal's Ctrl+C, which would end ssh or bash before the tree.
   const child = spawn(program, args, { detached: process.platform !== "win32", windowsHide: true });
@@ -47,8 +49,9 @@ export function runScript(
   };
 
   child.stdout.setEncoding("utf8").on("data", (chunk: string) => {
-    const text = (held + chunk).replace(markLine, (_, name: Mark, value: string) => {
-      marks.set(name, value);
+    const text = (held + chunk).replace(markLine, (_, name: Mark | "part" | "event", value: string) => {
+      if (name === "part" || name === "event") onEvent(value, name === "event");
+      else marks.set(name, value);
       return "";
     });
     // A chunk may end within a mark.

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import path from "node:path";
 import { join } from "shlex";
 import { parseModule } from "../../../syntax/module";
@@ -8,40 +7,39 @@ import { encode } from "../../../workspace/files/encoding";
 import { causeOf } from "../../../workspace/files/errors";
 import { readSource } from "../../../workspace/files/read";
 import { didYouMean } from "../../../workspace/suggest";
-import { discoverTests, type TestClass, type TestId } from "../discover";
-import { patternsFor, testsNamed } from "../names";
-import { OutputReader } from "../output";
-import { type Failure, ResultLocator, type TestResult } from "../results";
+import { discoverTests, type TestId } from "../discover";
+import { type Failure, fatalErrorIn, ResultLocator, type TestResult } from "../results";
 import type { TableRow } from "../table";
-import { type Judgement, judge } from "../verdict";
+import { cancelled, type Judgement, judge } from "../verdict";
+import { type Attempt, attempt, type RunListener } from "./attempt";
+import { jobFor } from "./job";
 import { hashOf, keepLog } from "./logs";
 import { mishapOf } from "./mishaps";
-import { runScript } from "./process";
-import { launcherOf, pythonArguments, scriptFor } from "./script";
 import { variableWarnings } from "./variables";
 
 export interface NamedEnvironment extends Environment {
   readonly name: string;
+  /** Its Python gets the stand-in for a device. Only `dryRun` makes such an environment. */
+  readonly dryRun?: boolean;
 }
 
-export interface RunOptions {
+export interface RunOptions extends RunListener {
   /** Tests of the file, or a text as for `-k`, which is taken exactly if it names a test or class. Default: all. */
   readonly select?: readonly TestId[] | string;
+  /** Runs in place of the file's own text, which is left alone. Such a run keeps no log. */
+  readonly text?: string;
   /** In seconds, in place of the environment's. */
   readonly timeout?: number;
   /** Ends the process tree; the report's verdict is then `cancelled`. */
   readonly signal?: AbortSignal;
-  onOutput?(text: string): void;
-  /** Early word of a pass or a skip. The report has the last word on every test. */
-  onResult?(result: TestResult): void;
 }
 
 export interface RunReport extends TableRow {
   readonly results: readonly TestResult[];
-  /** What ended Python outside unittest's own reporting, such as an import error or a crash. */
+  /** What ended Python outside a test's verdict, such as an import error or a signal. */
   readonly crash: Failure | undefined;
   readonly warnings: readonly Localized[];
-  /** The kept log's path. A run that was cancelled or could not start leaves the last one alone. */
+  /** The kept log's path. A dry run, and one that was cancelled or could not start, leaves the last one alone. */
   readonly log: string | undefined;
 }
 
@@ -65,66 +63,99 @@ export function environmentsOf(config: Config, names: readonly string[] = []): N
   });
 }
 
+export function blankReport({ name, release, dryRun = false }: NamedEnvironment): Omit<RunReport, keyof Judgement> {
+  return { environment: name, release, dryRun, results: [], crash: undefined, warnings: [], log: undefined };
+}
+
 /** Runs a saved file, which executes the user's code. The parser must be loaded. Throws only if the file is unreadable. */
 export async function runTests(
   file: string,
   environment: NamedEnvironment,
   options: RunOptions = {},
 ): Promise<RunReport> {
-  const { text, encoding, path: absolute } = readSource(path.resolve(file));
-  const classes = discoverTests(parseModule(text));
-  const locator = new ResultLocator(path.basename(file), text, classes);
-  const patterns = patternsOf(classes, options.select ?? []);
-  const args = pythonArguments(absolute, patterns);
-  const { name, release } = environment;
-  const blank = { environment: name, release, results: [], crash: undefined, warnings: [], log: undefined };
-  if (options.signal?.aborted) return { ...blank, ...cancelled };
+  const absolute = path.resolve(file);
+  const { text, encoding } = options.text === undefined ? readSource(absolute) : { text: options.text, encoding: "" };
+  const module = parseModule(text);
+  const classes = discoverTests(module);
+  const locator = new ResultLocator(text, classes);
+  const subject = { path: absolute, module, classes, substitute: options.text };
+  const job = jobFor(subject, environment, options.select ?? [], environment.dryRun ?? false);
+  if (options.signal?.aborted) return { ...blankReport(environment), ...cancelled };
 
   const seconds = options.timeout ?? environment.timeout;
   const deadline =
     seconds === undefined ? undefined : AbortSignal.timeout(Math.min(Math.ceil(seconds * 1000), 2 ** 31 - 1));
-  const reader = new OutputReader((test) => options.onResult?.(locator.resultOf(test)));
-  const token = randomUUID();
+  const signal = AbortSignal.any([options.signal, deadline].filter((each) => each !== undefined));
   const startedAt = new Date().toISOString();
-  let output = "";
-  const end = await runScript(launcherOf(environment), scriptFor(environment, absolute, args, token), {
-    token,
-    signal: AbortSignal.any([options.signal, deadline].filter((signal) => signal !== undefined)),
-    onOutput(chunk: string): void {
-      output += chunk;
-      if (output.length > 2 * keptCharacters) output = `…${output.slice(-keptCharacters)}`;
-      reader.push(chunk);
-      options.onOutput?.(chunk);
-    },
-  });
+  const warnings = variableWarnings(environment);
+  let run = await attempt(environment, job, locator, signal, options);
+  if (wasUnheard(run) && job.launch === undefined && !signal.aborted) {
+    run = await attempt(environment, { ...job, launch: "script" }, locator, signal, options);
+    if (!wasUnheard(run)) warnings.push(ranTwice(environment));
+  }
 
-  const results = reader.finish().map((test) => locator.resultOf(test));
+  const { end, output, progress } = run;
   const exitCode = Number(end.marks.get("exit"));
-  const crash = exitCode !== 0 && !reader.summary ? crashIn(output, locator) : undefined;
+  const fault = progress.crash?.failure ?? (exitCode > 128 ? fatalErrorIn(output, path.basename(file)) : undefined);
   const judgement =
     (options.signal?.aborted ? cancelled : undefined) ??
     (deadline?.aborted && !(exitCode < 128) ? timedOut(seconds) : undefined) ??
     mishapOf(end, environment, absolute, output) ??
-    judge(exitCode, reader.summary, results, crash?.message);
-  const report = { ...blank, ...judgement, results, crash, warnings: variableWarnings(environment) };
-  if (judgement === cancelled || !end.marks.has("started")) return report;
+    lackOf(run, environment) ??
+    judge(exitCode, progress, run.results, fault?.message);
+  const cause = fault ?? { message: judgement.detail.en, traceback: "", lines: [] };
+  const cutShort = judgement === cancelled ? [] : progress.unfinished().map((test) => locator.endedBy(test, cause));
+  const results = [...run.results, ...cutShort];
+  const crash = fault && judgement.verdict !== "not-modelled" ? locator.failureOf(fault) : undefined;
+  const report = { ...blankReport(environment), ...judgement, results, crash, warnings };
+  const isKept = !environment.dryRun && options.text === undefined;
+  if (!isKept || judgement === cancelled || judgement.verdict === "unavailable") return report;
 
   const sha256 = /^[\da-f]{64}/.exec(end.marks.get("started") ?? "")?.[0];
-  const differs = sha256 !== undefined && sha256 !== hashOf(encode(text, encoding));
-  const warnings = [...report.warnings, ...(differs ? [otherCopy] : [])];
-  const command = join([path.posix.basename(environment.python), ...args]);
-  const kept = { environment: name, release, sha256, command, startedAt, ...judgement, output };
+  if (sha256 !== undefined && sha256 !== hashOf(encode(text, encoding))) warnings.push(otherCopy);
+  const command = join([path.posix.basename(environment.python), ...job.command]);
+  const tests = results.flatMap(({ className, name, status, source }) =>
+    status === "not-modelled" ? [] : { className, name, status, source },
+  );
+  const { name, release } = environment;
+  const kept = { environment: name, release, sha256, command, startedAt, ...judgement, tests, output };
   try {
-    return { ...report, warnings, log: await keepLog(absolute, kept, patterns.length === 0) };
+    return { ...report, log: await keepLog(absolute, kept, job.isWhole) };
   } catch (error) {
     return { ...report, warnings: [...warnings, causeOf(error)] };
   }
 }
 
-/** A test that prints without end must not use up the memory. */
-const keptCharacters = 8_000_000;
+/** The program ran to its end, and no reporter was in it: a wrapper script dropped PYTHONPATH. */
+function wasUnheard({ end, progress }: Attempt): boolean {
+  return end.marks.has("started") && end.marks.has("exit") && progress.count("ready") + progress.count("begin") === 0;
+}
 
-const cancelled: Judgement = { verdict: "cancelled", detail: say("ended on request", "已按要求结束") };
+/** What the environment lacks, which only Python could tell. */
+function lackOf(run: Attempt, { python, runner }: Environment): Judgement | undefined {
+  if (wasUnheard(run) && run.end.marks.get("exit") === "0") {
+    const detail = say(
+      `${python} did not run the Python file that it was given, so no test was reported`,
+      `${python} 没有运行传给它的 Python 文件，因此没有任何测试结果`,
+    );
+    return { verdict: "unavailable", detail };
+  }
+  if (run.progress.count("no-pytest") === 0) return undefined;
+  const command = join([python, "-m", "pip", "install", "pytest"]);
+  const detail = say(`pytest is not installed. Install it with: ${command}`, `未安装 pytest。安装命令：${command}`);
+  if (runner === "pytest") return { verdict: "unavailable", detail };
+  return {
+    verdict: "nothing-ran",
+    detail: say(`the file does not call run_tests(), and ${detail.en}`, `文件没有调用 run_tests()，且${detail.zh}`),
+  };
+}
+
+function ranTwice({ python }: Environment): Localized {
+  return say(
+    `${python} drops PYTHONPATH, so the file had to run a second time to be reported. Have it keep that variable.`,
+    `${python} 丢弃了 PYTHONPATH，为取得结果，文件被再次运行。请让它保留该变量。`,
+  );
+}
 
 const otherCopy = say(
   "The file that ran there differs from the one here. Copy it over, and run again.",
@@ -133,24 +164,4 @@ const otherCopy = say(
 
 function timedOut(seconds: number | undefined): Judgement {
   return { verdict: "timed-out", detail: say(`ended after ${seconds} s`, `${seconds} 秒后被终止`) };
-}
-
-function patternsOf(classes: readonly TestClass[], select: readonly TestId[] | string): string[] {
-  if (typeof select !== "string") return patternsFor(classes, select);
-  const named = testsNamed(classes, select);
-  return named.length > 0 ? patternsFor(classes, named) : [select];
-}
-
-/** The last traceback, a syntax error's place, or the stack that Python prints on a fatal signal. */
-function crashIn(output: string, locator: ResultLocator): Failure | undefined {
-  const fatal = output.lastIndexOf("Fatal Python error: ");
-  const traceback = output.lastIndexOf("Traceback (most recent call last):");
-  if (fatal > traceback) {
-    // This stack has its innermost frame first.
-    const [message = "", ...stack] = output.slice(fatal).split("\n");
-    const { line } = locator.failureOf({ subtest: undefined, traceback: stack.toReversed().join("\n") });
-    return { subtest: undefined, traceback: output.slice(fatal).trim(), message, line };
-  }
-  const start = traceback >= 0 ? traceback : output.search(/^ {2}File ".*", line \d+$/m);
-  return start < 0 ? undefined : locator.failureOf({ subtest: undefined, traceback: output.slice(start).trimEnd() });
 }

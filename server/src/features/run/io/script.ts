@@ -5,7 +5,7 @@ import { isInside, relativePath } from "../../../workspace/files/paths";
 import { settableVariables } from "./variables";
 
 /** What the script says about itself, on lines of their own that start with the run's token. */
-export type Mark = "no-file" | "no-setup" | "no-python" | "started" | "exit";
+export type Mark = "no-file" | "no-setup" | "no-python" | "no-temp" | "started" | "exit";
 
 /** Where the host or the container sees a local file. The deepest mapped folder wins. */
 export function pathIn({ paths, ssh, docker }: Environment, file: string): string {
@@ -25,12 +25,19 @@ export function launcherOf({ ssh, sshOptions, docker }: Environment): [string, .
   return ["ssh", ...sshOptions, ...options, "-T", "--", ssh, inner.map(quote).join(" ")];
 }
 
-/** The arguments after the interpreter, as in torch_npu's CI. */
-export function pythonArguments(file: string, patterns: readonly string[]): string[] {
-  const name = path.basename(file);
-  // Joined to its flag, a pattern cannot be taken for another option.
-  const selection = patterns.flatMap((pattern) => (pattern.startsWith("-") ? [`-k${pattern}`] : ["-k", pattern]));
-  return [name.startsWith("-") ? `./${name}` : name, "-v", ...selection];
+/** What the script is to run. Paths are as the environment sees them. */
+export interface Job {
+  readonly token: string;
+  readonly file: string;
+  readonly folder: string;
+  /** Python's arguments, from the test file on. */
+  readonly args: readonly string[];
+  /** If set, the reporter's launch.py runs the file in this way. */
+  readonly launch: "script" | "pytest" | undefined;
+  /** The reporter's files by name, which go into a temporary folder on PYTHONPATH. */
+  readonly files: Readonly<Record<string, string>>;
+  /** torch_npu's CI gives these tests variables of their own. */
+  readonly isDistributed: boolean;
 }
 
 function quotePath(written: string): string {
@@ -39,35 +46,59 @@ function quotePath(written: string): string {
 
 const plainOutput = { PYTHONUNBUFFERED: "1", PYTHONIOENCODING: "utf-8", PYTHON_COLORS: "0", PYTHONFAULTHANDLER: "1" };
 
+/** Among a job's files, the text that runs in the test file's place. */
+export const substituteName = "substitute";
+
+/** macOS has no /proc, and a small container no ps. A stopped process starts no more children. */
+const endTree = `children_of() {
+  ps -A -o pid= -o ppid= | while read -r pid parent; do [ "$parent" = "$1" ] && echo "$pid"; done
+  for status in $(grep -ls "^PPid:[[:space:]]*$1\\$" /proc/[0-9]*/status); do echo "\${status//[^0-9]/}"; done
+}
+end_tree() {
+  kill -STOP "$1" || return
+  for child in $(children_of "$1" | sort -u); do end_tree "$child"; done
+  kill -KILL "$1"
+}`;
+
+/** As torch_npu's test/run_test.py sets them, but that it counts the cards. */
+const distributedVariables = `mkdir -p "$npukit_temp"/distributed/{barrier,test_dir}
+  export BACKEND="\${BACKEND:-hccl}" WORLD_SIZE="\${WORLD_SIZE:-2}" INIT_METHOD="\${INIT_METHOD:-env://}"
+  export TEMP_DIR="\${TEMP_DIR:-$npukit_temp/distributed}"`;
+
 /**
  * Runs Python on a file for as long as standard input stays open. Neither ssh nor `docker exec` passes a signal on,
  * but both pass on the end of the input, and so does a dropped connection: then the script ends the process tree.
  */
-export function scriptFor(environment: Environment, file: string, args: readonly string[], token: string): string {
+export function scriptFor(environment: Environment, job: Job): string {
   const { python, setup } = environment;
+  const { token, file, folder, args, launch, files } = job;
   const env = settableVariables(environment);
-  const there = pathIn(environment, file);
   const mark = (name: Mark, value = ""): string => `printf '\\n%s\\n' "${token} ${name} ${value}"`;
   const giveUp = (name: Mark): string => `{ ${mark(name)}; exit 1; }`;
   const variables = Object.entries({ ...plainOutput, ...env }).map(([name, value]) => quote(`${name}=${value}`));
+  const temporary = env.TMPDIR ? quotePath(env.TMPDIR) : '"${TMPDIR:-/tmp}"';
+  const writes = Object.entries(files).map(([name, text]) => `printf %s ${quote(text)} >"$npukit_temp"/${quote(name)}`);
   // In braces, bash reads all of it before it runs any, and leaves the rest of the input alone.
   return `{
-end_tree() {
-  kill -STOP "$1"
-  for status in $(grep -ls "^PPid:[[:space:]]*$1\\$" /proc/[0-9]*/status); do end_tree "\${status//[^0-9]/}"; done
-  kill -KILL "$1"
-}
+${endTree}
 exec 3<&0 </dev/null 2>/dev/null
+npukit_temp=$(mktemp -d ${temporary}/npukit-XXXXXXXX || mktemp -d /dev/shm/npukit-XXXXXXXX) || ${giveUp("no-temp")}
+trap 'rm -rf -- "$npukit_temp"' EXIT
+mkdir "$npukit_temp/npukit_reporter" && ${writes.join(" && ")} || ${giveUp("no-temp")}
 set -m
 (
   exec 3<&- 2>&1
   export ${variables.join(" ")}
   ${setup === undefined ? "" : `[ -f ${quotePath(setup)} ] || ${giveUp("no-setup")}; . ${quotePath(setup)} || exit 1`}
-  [ -f ${quotePath(there)} ] || ${giveUp("no-file")}
-  cd -- ${quotePath(path.posix.dirname(there))} || ${giveUp("no-file")}
+  export PYTHONPATH="$npukit_temp\${PYTHONPATH:+:$PYTHONPATH}"
+  ${job.isDistributed ? distributedVariables : ""}
+  ${substituteName in files ? "" : `[ -f ${quotePath(file)} ] || ${giveUp("no-file")}`}
+  npukit_hash=$({ tr -d '\\r' < ${quotePath(file)} | { sha256sum || shasum -a 256; }; } 2>/dev/null) || true
+  cd -- ${quotePath(folder)} || ${giveUp("no-file")}
+  printf %s "$PWD"/${quote(args[0] ?? "")} >"$npukit_temp/file"
   [ -x "$(command -v -- ${quotePath(python)})" ] || ${giveUp("no-python")}
-  ${mark("started", `$(tr -d '\\r' < ${quote(`./${path.posix.basename(there)}`)} | { sha256sum || shasum -a 256; } 2>/dev/null)`)}
-  exec ${quotePath(python)} ${args.map(quote).join(" ")}
+  ${mark("started", "$npukit_hash")}
+  exec ${quotePath(python)} ${launch ? `"$npukit_temp/launch.py" ${launch} ` : ""}${args.map(quote).join(" ")}
 ) &
 job=$!
 { cat <&3; end_tree "$job"; kill -KILL -- "-$job"; } >/dev/null &
@@ -76,6 +107,7 @@ set +m
 wait "$job"
 code=$?
 kill -KILL -- "-$job" "-$watcher"
+rm -rf -- "$npukit_temp"
 ${mark("exit", "$code")}
 exit 0
 }

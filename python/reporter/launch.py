@@ -1,0 +1,43 @@
+"""`python launch.py script|pytest FILE [ARGUMENT...]`, for what `python FILE` cannot do.
+
+That is pytest, a text in the file's place, and a wrapper script that drops PYTHONPATH. It takes a file first, like any
+test, so that wrappers pass it on.
+"""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import pathlib
+import sys
+import types
+
+if __name__ == "__main__":
+    here = os.path.dirname(os.path.abspath(__file__))
+    sys.path.append(here)
+    import npukit_reporter
+    from npukit_reporter import events
+
+    runner, file, *arguments = sys.argv[1:]
+    sys.argv[:] = [file, *arguments]
+    npukit_reporter.start()
+    if os.path.realpath(sys.path[0]) == os.path.realpath(here):
+        del sys.path[0]
+
+    if runner == "pytest":
+        if importlib.util.find_spec("pytest") is None:
+            events.send("no-pytest")
+            sys.exit(1)
+        import pytest
+
+        # As `python -m pytest` does.
+        sys.path.insert(0, os.getcwd())
+        sys.exit(pytest.main([os.path.abspath(file), "--color=no", "-o", f"cache_dir={here}/cache", *arguments]))
+
+    path = os.path.abspath(file)
+    sys.path.insert(0, os.path.dirname(path))
+    # Unlike runpy, this leaves the module in place for atexit functions and threads.
+    launcher, main = sys.modules["__main__"], types.ModuleType("__main__")
+    main.__file__ = path
+    sys.modules["__main__"] = main
+    exec(compile(pathlib.Path(path).read_bytes(), path, "exec", dont_inherit=True), vars(main))

@@ -1,0 +1,103 @@
+"""Listens to the outermost pytest session. Being in PYTEST_PLUGINS, it also hears a file that calls `pytest.main`."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+from . import failures, session, substitute
+from .selection import is_selected, method_of
+from .session import Outcome, Session
+
+
+def outcome_for(node_id: str, function: object = None) -> Outcome:
+    path, bracket, parameters = node_id.partition("[")
+    _, *owners, name = path.split("::") if "::" in path else ("", "setUpModule")
+    return Outcome(owners[-1] if owners else "", name + bracket + parameters, method_of(name, function))
+
+
+def reason_of(report: Any) -> str:
+    return str(report.longrepr[2] if isinstance(report.longrepr, tuple) else report.longrepr).removeprefix("Skipped: ")
+
+
+def subtest_of(report: Any) -> str | None:
+    if not hasattr(report, "context"):
+        return None
+    return report._sub_test_description() if hasattr(report, "_sub_test_description") else report.sub_test_description()
+
+
+class Listener:
+    def __init__(self, current: Session) -> None:
+        self.session = current
+        self.functions: dict[str, object] = {}
+        self.running: dict[str, Outcome] = {}
+        # The exception behind the report that comes next. A worker of xdist keeps its own.
+        self.raised: Any = None
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        self.functions = {item.nodeid: getattr(item, "function", None) for item in items}
+
+        def is_kept(item: Any) -> bool:
+            identity = outcome_for(item.nodeid, self.functions[item.nodeid]).identity
+            return is_selected(str(identity["className"]), str(identity["name"]).partition("[")[0], identity["method"])
+
+        items[:] = filter(is_kept, items)
+
+    def pytest_exception_interact(self, call: Any, report: Any) -> None:
+        if report.when == "collect":
+            error = failures.chain_of(call.excinfo.value)[-1]
+            session.crash(error, error.__traceback__)
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.skipped:
+            outcome = outcome_for(report.nodeid)
+            outcome.skip(reason_of(report))
+            self.session.finish_test(outcome)
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self.running[nodeid] = outcome_for(nodeid, self.functions.get(nodeid))
+        self.session.start_test(self.running[nodeid])
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self, call: Any) -> Generator[None, None, None]:
+        yield
+        self.raised = call.excinfo
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        outcome, subtest = self.running.get(report.nodeid), subtest_of(report)
+        raised, self.raised = self.raised, None
+        if outcome is None:
+            return
+        if report.failed and raised is not None:
+            is_check = report.when == "call" and isinstance(raised.value, (AssertionError, pytest.fail.Exception))
+            outcome.raised("failed" if is_check else "errored", raised.value, raised.tb, subtest)
+        elif report.failed:
+            # pytest fails a test once more for having failed subtests.
+            if not outcome.failures and "failed subtest" not in report.longreprtext:
+                outcome.fail("failed", failures.plain(report.longreprtext), subtest)
+        elif report.skipped and hasattr(report, "wasxfail"):
+            outcome.statuses.add("expected-failure")
+        elif report.skipped:
+            outcome.skip(reason_of(report), subtest)
+        elif report.passed and subtest is not None:
+            outcome.has_passed_subtest = True
+        elif report.passed and report.when == "call":
+            outcome.statuses.add("passed")
+
+    def pytest_runtest_logfinish(self, nodeid: str) -> None:
+        if nodeid in self.running:
+            self.session.finish_test(self.running.pop(nodeid))
+
+    def pytest_sessionfinish(self, exitstatus: int) -> None:
+        if exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED):
+            self.session.end()
+
+
+def pytest_configure(config: Any) -> None:
+    substitute.install_in_pytest()
+    current = Session.begin()
+    if current is not None:
+        config.pluginmanager.register(Listener(current))

@@ -1,0 +1,170 @@
+"""The outermost run of tests in a process, whichever framework drives it."""
+
+from __future__ import annotations
+
+import os
+import sys
+from types import TracebackType
+from typing import TYPE_CHECKING
+
+from . import events, failures
+from .plan import FOLDER, PLAN
+
+if TYPE_CHECKING:
+    from npukit_standin import Observer
+
+PLUGIN = "npukit_reporter.pytest_plugin"
+_observer: Observer | None = None
+_is_subject = False
+
+
+def is_subject() -> bool:
+    """Whether this Python was asked to run the file. A wrapper may start others for its own ends."""
+    return _is_subject or any(os.path.basename(each) == os.path.basename(PLAN.file) for each in sys.argv)
+
+
+def prepare() -> None:
+    global _is_subject, _observer
+    os.environ["PYTEST_PLUGINS"] = ",".join(dict.fromkeys([*split("PYTEST_PLUGINS", ","), PLUGIN]))
+    if FOLDER not in split("PYTHONPATH", os.pathsep):
+        os.environ["PYTHONPATH"] = os.pathsep.join([FOLDER, *split("PYTHONPATH", os.pathsep)])
+    _is_subject = is_subject()
+    if not _is_subject:
+        return
+    events.connect()
+    events.send("ready")
+    if PLAN.standin:
+        from npukit_standin import Observer
+
+        _observer = Observer(os.path.join(FOLDER, f"journal-{os.getpid()}"))
+    usual, pid = sys.excepthook, os.getpid()
+
+    def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        if os.getpid() == pid:
+            crash(error, trace)
+        usual(kind, error, trace)
+
+    sys.excepthook = report
+
+
+def split(variable: str, separator: str) -> list[str]:
+    return [each for each in os.environ.get(variable, "").split(separator) if each]
+
+
+def withdraw(variable: str, separator: str, ours: str) -> None:
+    rest = [each for each in split(variable, separator) if each != ours]
+    os.environ.pop(variable, None)
+    if rest:
+        os.environ[variable] = separator.join(rest)
+
+
+def gaps_behind(error: BaseException) -> list[str]:
+    if _observer is None:
+        return []
+    _observer.explain(error)
+    return _observer.peek().not_modelled
+
+
+def crash(error: BaseException, trace: TracebackType | None) -> None:
+    # A file may import a name that is not modelled and never use it, so only the error's own gap excuses it.
+    gaps = [each for each in gaps_behind(error) if each.rpartition(".")[2] in str(error)]
+    events.send("crash", failure=failures.describe(error, trace), notModelled=gaps[-1:])
+
+
+class Outcome:
+    """Gathers what a framework says of one test, or of a fixture that kept tests from running."""
+
+    def __init__(self, class_name: str, name: str, method: str | None = None) -> None:
+        self.identity = {"className": class_name, "name": name, "method": method}
+        self.statuses: set[str] = set()
+        self.failures: list[dict[str, object]] = []
+        self.skip_reason: str | None = None
+        self.skipped_subtests: list[dict[str, str]] = []
+        self.has_passed_subtest = False
+
+    def fail(self, status: str, failure: dict[str, object], subtest: str | None = None) -> None:
+        self.statuses.add(status)
+        self.failures.append({**failure, "subtest": subtest})
+
+    def raised(
+        self, status: str, error: BaseException, trace: TracebackType | None, subtest: str | None = None
+    ) -> None:
+        # After a gap, a failure says nothing of the test. One from before it stands.
+        if not gaps_behind(error):
+            self.fail(status, failures.describe(error, trace), subtest)
+
+    def skip(self, reason: str, subtest: str | None = None) -> None:
+        if subtest is None:
+            self.statuses.add("skipped")
+            self.skip_reason = reason
+        else:
+            self.skipped_subtests.append({"subtest": subtest, "reason": reason})
+
+    def status(self, has_gap: bool) -> str:
+        found = self.statuses | ({"not-modelled"} if has_gap else set())
+        if self.skipped_subtests:
+            found.add("passed" if self.has_passed_subtest else "skipped")
+        worst_first = ("errored", "failed", "not-modelled", "skipped", "expected-failure", "passed")
+        return next((each for each in worst_first if each in found), "errored")
+
+
+class Session:
+    current: Session | None = None
+
+    def __init__(self) -> None:
+        self.pid = os.getpid()
+        self.class_name: str | None = None
+        # A test may only look at a tensor that its file or its class has put on the device.
+        self.file_used_device = self.class_used_device = bool(_observer and _observer.take().npu_operators)
+
+    @classmethod
+    def begin(cls) -> Session | None:
+        """None for a suite that a test runs for its own ends."""
+        if cls.current is not None or os.environ.get(events.OWNER_VARIABLE, str(os.getpid())) != str(os.getpid()):
+            return None
+        if not is_subject():
+            return None
+        os.environ[events.OWNER_VARIABLE] = str(os.getpid())
+        withdraw("PYTEST_PLUGINS", ",", PLUGIN)
+        if not PLAN.standin:
+            withdraw("PYTHONPATH", os.pathsep, FOLDER)
+        events.connect()
+        events.send("begin")
+        cls.current = Session()
+        return cls.current
+
+    def send(self, kind: str, **fields: object) -> None:
+        # A child that a test forks may come back through the framework.
+        if os.getpid() == self.pid:
+            events.send(kind, **fields)
+
+    def end(self) -> None:
+        Session.current = None
+        self.send("end")
+
+    def start_test(self, outcome: Outcome) -> None:
+        used = bool(_observer and _observer.take().npu_operators)
+        is_same_class = self.class_name == outcome.identity["className"]
+        self.class_used_device = used or self.file_used_device or (is_same_class and self.class_used_device)
+        self.class_name = outcome.identity["className"]
+        self.send("start", **outcome.identity)
+
+    def finish_test(self, outcome: Outcome) -> None:
+        seen = _observer and _observer.take()
+        status = outcome.status(bool(seen and seen.not_modelled))
+        reasons = [outcome.skip_reason, *(each["reason"] for each in outcome.skipped_subtests)]
+        device = seen and {
+            "npuOperators": seen.npu_operators,
+            "cpuFallbacks": seen.cpu_fallbacks,
+            "notModelled": seen.not_modelled,
+            "touchedNpu": seen.touched_npu or self.class_used_device,
+        }
+        self.send(
+            "result",
+            **outcome.identity,
+            status=status,
+            failures=outcome.failures,
+            skipReason=next((each for each in reasons if each is not None), None) if status == "skipped" else None,
+            skippedSubtests=outcome.skipped_subtests,
+            device=device,
+        )

@@ -1,0 +1,166 @@
+// Devices, memory, streams, events and generators. Memory is the host's, and all work is done at once.
+#pragma once
+#include <ATen/CPUGeneratorImpl.h>
+#include <ATen/core/Tensor.h>
+#include <ATen/detail/PrivateUse1HooksInterface.h>
+#include <c10/core/impl/DeviceGuardImplInterface.h>
+#include <c10/core/impl/alloc_cpu.h>
+#include <pthread.h>
+#include <atomic>
+#include <chrono>
+#include <map>
+#include "journal.h"
+
+namespace npu {
+constexpr auto kType = c10::DeviceType::PrivateUse1;
+constexpr int kMaxDevices = 2;
+inline c10::DeviceIndex count = kMaxDevices;
+inline thread_local c10::DeviceIndex current = 0;
+inline thread_local c10::StreamId streams[kMaxDevices] = {};
+inline std::atomic<c10::StreamId> last_stream{0};
+inline bool initialized = false, in_bad_fork = false;
+
+inline void initialize() {
+  TORCH_CHECK(!in_bad_fork, "Cannot re-initialize NPU in forked subprocess. Use the 'spawn' start method.");
+  TORCH_CHECK(count > 0, "No NPU was found. Check ASCEND_RT_VISIBLE_DEVICES.");
+  initialized = true;
+  journal::write("use", "device");
+}
+
+inline c10::DeviceIndex checked(c10::DeviceIndex index) {
+  if (index < 0) return current;
+  // A real host may have that many.
+  if (index >= count && index < 16 && count == kMaxDevices) journal::not_modelled("npu:" + std::to_string(index));
+  TORCH_CHECK(index < std::max<int>(count, 1), "Invalid device ID: npu:", int(index));
+  return index;
+}
+
+struct DeviceMemory : c10::Allocator {
+  c10::DataPtr allocate(size_t n) override {
+    initialize();
+    void* p = c10::alloc_cpu(n);
+    return {p, p, &c10::free_cpu, c10::Device(kType, current)};
+  }
+  void copy_data(void* d, const void* s, size_t n) const override { default_copy_data(d, s, n); }
+};
+inline DeviceMemory device_memory;
+
+struct PinnedMemory : c10::Allocator {
+  static inline std::mutex lock;
+  static inline std::map<const char*, size_t> blocks;
+  static void release(void* p) {
+    std::lock_guard<std::mutex> guard(lock);
+    blocks.erase(static_cast<char*>(p));
+    c10::free_cpu(p);
+  }
+  static bool holds(const void* p) {
+    std::lock_guard<std::mutex> guard(lock);
+    auto next = blocks.upper_bound(static_cast<const char*>(p));
+    return next != blocks.begin() && p < std::prev(next)->first + std::prev(next)->second;
+  }
+  c10::DataPtr allocate(size_t n) override {
+    initialize();
+    void* p = c10::alloc_cpu(n);
+    std::lock_guard<std::mutex> guard(lock);
+    if (p) blocks[static_cast<char*>(p)] = n;
+    return {p, p, &release, c10::Device(c10::kCPU)};
+  }
+  void copy_data(void* d, const void* s, size_t n) const override { default_copy_data(d, s, n); }
+};
+inline PinnedMemory pinned_memory;
+
+struct Guard : c10::impl::DeviceGuardImplInterface {
+  using Clock = std::chrono::steady_clock;
+  static c10::Stream stream(c10::Device d, c10::StreamId id) {
+    return c10::Stream(c10::Stream::UNSAFE, c10::Device(kType, checked(d.index())), id);
+  }
+  c10::DeviceType type() const override { return kType; }
+  c10::Device exchangeDevice(c10::Device d) const override { return {kType, std::exchange(current, checked(d.index()))}; }
+  c10::Device getDevice() const override { return {kType, current}; }
+  void setDevice(c10::Device d) const override { current = checked(d.index()); }
+  void uncheckedSetDevice(c10::Device d) const noexcept override { if (d.has_index()) current = d.index(); }
+  c10::Stream getStream(c10::Device d) const override { return stream(d, streams[checked(d.index())]); }
+  c10::Stream getDefaultStream(c10::Device d) const override { return stream(d, 0); }
+  c10::Stream getStreamFromGlobalPool(c10::Device d, bool) const override { return getNewStream(d, 0); }
+  c10::Stream getNewStream(c10::Device d, int) const override { return initialize(), stream(d, ++last_stream); }
+  c10::Stream exchangeStream(c10::Stream s) const override {
+    return stream(s.device(), std::exchange(streams[checked(s.device_index())], s.id()));
+  }
+  c10::DeviceIndex deviceCount() const noexcept override { return count; }
+  void record(void** event, const c10::Stream&, c10::DeviceIndex, c10::EventFlag) const override {
+    initialize();
+    destroyEvent(std::exchange(*event, new Clock::time_point(Clock::now())), 0);
+  }
+  void destroyEvent(void* event, c10::DeviceIndex) const noexcept override { delete static_cast<Clock::time_point*>(event); }
+  double elapsedTime(void* start, void* end, c10::DeviceIndex) const override {
+    const auto elapsed = *static_cast<Clock::time_point*>(end) - *static_cast<Clock::time_point*>(start);
+    return std::chrono::duration<double, std::milli>(elapsed).count();
+  }
+  void block(void*, const c10::Stream&) const override {}
+  bool queryEvent(void*) const override { return true; }
+  bool queryStream(const c10::Stream&) const override { return true; }
+  void synchronizeStream(const c10::Stream&) const override {}
+  void synchronizeEvent(void*) const override {}
+  void synchronizeDevice(c10::DeviceIndex) const override {}
+};
+
+// One seed gives other numbers on an NPU than on the CPU, and a test must not pass by their being the same.
+struct Rng : at::CPUGeneratorImpl {
+  static constexpr uint64_t kSalt = 0x9e3779b9;
+  explicit Rng(c10::DeviceIndex index) : at::CPUGeneratorImpl(c10::default_rng_seed_val ^ kSalt) {
+    device_ = c10::Device(kType, index);
+    key_set_ = c10::DispatchKeySet(c10::DispatchKey::PrivateUse1);
+  }
+  void set_current_seed(uint64_t seed) override { at::CPUGeneratorImpl::set_current_seed(seed ^ kSalt); }
+  uint64_t current_seed() const override { return at::CPUGeneratorImpl::current_seed() ^ kSalt; }
+  uint64_t seed() override { return at::CPUGeneratorImpl::seed() ^ kSalt; }
+  void set_offset(uint64_t) override { journal::not_modelled("Generator.set_offset"); }
+  uint64_t get_offset() const override { journal::not_modelled("Generator.get_offset"); }
+  Rng* clone_impl() const override {
+    auto* copy = new Rng(device_.index());
+    copy->set_state(*get_state());
+    return copy;
+  }
+};
+
+inline void grow(const c10::Storage& s, size_t n) {
+  const auto before = std::exchange(current, s.device().index());
+  auto fresh = device_memory.allocate(n);
+  current = before;
+  if (s.data() && n) std::memcpy(fresh.get(), s.data(), std::min(n, s.nbytes()));
+  s.set_data_ptr_noswap(std::move(fresh));
+  s.set_nbytes(n);
+}
+
+inline const at::Generator& default_generator(c10::DeviceIndex index) {
+  static const auto* all = new std::vector{at::make_generator<Rng>(0), at::make_generator<Rng>(1)};
+  return all->at(checked(index));
+}
+
+struct Hooks : at::PrivateUse1HooksInterface {
+  bool isBuilt() const override { return true; }
+  bool isAvailable() const override { return count > 0; }
+  bool hasPrimaryContext(c10::DeviceIndex) const override { return initialized; }
+  c10::DeviceIndex deviceCount() const override { return count; }
+  c10::DeviceIndex getCurrentDevice() const override { return current; }
+  void setCurrentDevice(c10::DeviceIndex index) const override { current = checked(index); }
+  c10::DeviceIndex exchangeDevice(c10::DeviceIndex index) const override { return std::exchange(current, checked(index)); }
+  c10::DeviceIndex maybeExchangeDevice(c10::DeviceIndex index) const override { return exchangeDevice(index); }
+  const at::Generator& getDefaultGenerator(c10::DeviceIndex index) const override { return default_generator(index); }
+  at::Generator getNewGenerator(c10::DeviceIndex index) const override { return initialize(), at::make_generator<Rng>(index); }
+  at::Allocator* getPinnedMemoryAllocator() const override { return &pinned_memory; }
+  bool isPinnedPtr(const void* p) const override { return PinnedMemory::holds(p); }
+  void resizePrivateUse1Bytes(const c10::Storage& s, size_t n) const override { grow(s, n); }
+};
+
+inline void register_device() {
+  static c10::impl::DeviceGuardImplRegistrar guard(kType, new Guard);
+  c10::SetAllocator(kType, &device_memory);
+  at::RegisterPrivateUse1HooksInterface(new Hooks);
+  // Another thread may hold the journal's lock at a fork, and the child would never see it released.
+  pthread_atfork([] { journal::lock.lock(); }, [] { journal::lock.unlock(); }, [] {
+    journal::lock.unlock();
+    in_bad_fork = initialized;
+  });
+}
+}  // namespace npu

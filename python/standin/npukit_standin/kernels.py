@@ -1,0 +1,82 @@
+"""Gives the device a kernel wherever torch_npu has one, so that PyTorch decomposes and falls back as on an NPU."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.utils._pytree import tree_leaves, tree_map_only
+
+from . import journal, native
+from .facts import table
+
+# These ask about memory or make a view, which a copy on the CPU could not answer for.
+NOT_COMPUTED = {"is_pinned", "_pin_memory", "copy_", "as_strided_", "squeeze", "unsqueeze", "_lazy_clone", "resize_as_"}
+library = torch.library.Library("aten", "IMPL")
+
+
+def on_cpu(function: Callable[..., Any], *args: object) -> Any:
+    devices = {each.device for each in tree_leaves(args) if isinstance(each, Tensor)}
+    if len(devices) > 1:
+        raise RuntimeError(f"Expected all tensors to be on the same device, but found {sorted(map(str, devices))}")
+    (device,) = devices
+    return tree_map_only(Tensor, lambda each: each.to(device), function(*tree_map_only(Tensor, Tensor.cpu, args)))
+
+
+def convolution(*args: object) -> Tensor:
+    return on_cpu(torch.convolution, *args)
+
+
+def convolution_backward(grad: Tensor, data: Tensor, weight: Tensor, *options: Any) -> Sequence[Tensor | None]:
+    return on_cpu(torch.ops.aten.convolution_backward, grad, data, weight, [grad.size(1)], *options)
+
+
+def with_bias(gates: Tensor, bias: Tensor | None) -> Tensor:
+    return gates if bias is None else gates + bias
+
+
+def lstm_cell(
+    inputs: Tensor, hidden: Tensor, cell: Tensor, input_bias: Tensor | None = None, hidden_bias: Tensor | None = None
+) -> tuple[Tensor, Tensor, Tensor]:
+    gates = with_bias(inputs, input_bias) + with_bias(hidden, hidden_bias)
+    let_in, keep, candidate, let_out = gates.chunk(4, 1)
+    cell = keep.sigmoid() * cell + let_in.sigmoid() * candidate.tanh()
+    return let_out.sigmoid() * cell.tanh(), cell, gates.detach()
+
+
+def gru_cell(
+    inputs: Tensor, hidden: Tensor, state: Tensor, input_bias: Tensor | None = None, hidden_bias: Tensor | None = None
+) -> tuple[Tensor, Tensor]:
+    from_input, from_state = with_bias(inputs, input_bias).chunk(3, 1), with_bias(hidden, hidden_bias).chunk(3, 1)
+    reset, update = ((from_input[gate] + from_state[gate]).sigmoid() for gate in (0, 1))
+    candidate = (from_input[2] + reset * from_state[2]).tanh()
+    return candidate + update * (state - candidate), inputs.detach()
+
+
+def implement(name: str, function: Callable[..., Any], *, differentiable: bool = False) -> None:
+    """Autograd follows the steps of a differentiable one, and so needs no backward kernel."""
+
+    def kernel(*args: object, **kwargs: object) -> Any:
+        with journal.kernel(f"aten::{name.partition('.')[0]}"):
+            return function(*args, **kwargs)
+
+    for key in ("PrivateUse1", "AutogradPrivateUse1") if differentiable else ("PrivateUse1",):
+        library.impl(name, kernel, key)
+
+
+def minor_of(release: str) -> int:
+    return int(release.split(".")[1])
+
+
+def register() -> None:
+    implement("convolution_overrideable", convolution)
+    implement("convolution_backward_overrideable", convolution_backward)
+    implement("_thnn_fused_lstm_cell", lstm_cell, differentiable=True)
+    implement("_thnn_fused_gru_cell", gru_cell, differentiable=True)
+    minor = minor_of(torch.__version__)
+    for name, (first, *last) in table("kernels")["npuKernels"].items():
+        is_in_release = minor_of(first) <= minor and all(minor <= minor_of(each) for each in last)
+        if is_in_release and name.partition(".")[0] not in NOT_COMPUTED:
+            native.call("add_kernel", name.encode())

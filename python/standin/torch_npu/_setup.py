@@ -1,0 +1,61 @@
+"""Registers the device with PyTorch, as torch_npu does when it is imported."""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+from collections.abc import Sequence
+from types import ModuleType
+from typing import Any
+
+import torch
+
+from npukit_standin import autocast, hccl, journal, kernels, native
+from npukit_standin.facts import table
+from npukit_standin.gaps import gap
+
+QUANTIZED = [torch.quint8, torch.quint4x2, torch.quint2x4, torch.qint32, torch.qint8]
+
+
+def apply_patches(patches: Sequence[tuple[str, Any]]) -> None:
+    """For transfer_to_npu: puts each value at its path below `torch`. A module gives only its exported names."""
+    for path, value in patches:
+        *parents, name = path.split(".")
+        owner: Any = functools.reduce(getattr, parents, torch)
+        if isinstance(value, ModuleType) and hasattr(value, "__all__") and hasattr(owner, name):
+            vars(getattr(owner, name)).update({each: getattr(value, each) for each in value.__all__})
+        else:
+            setattr(owner, name, value)
+
+
+def set_up() -> None:
+    if os.environ.get("TORCH_TRANSFER_TO_NPU", "0") not in ("0", "1"):
+        raise ValueError("TORCH_TRANSFER_TO_NPU must be 0 or 1")
+    native.call("is_initialized")
+    journal.connect()
+    torch.utils.rename_privateuse1_backend("npu")
+
+    from . import _formats, npu
+
+    torch._register_device_module("npu", npu)
+    torch.utils.generate_methods_for_privateuse1_backend(for_storage=True, unsupported_dtype=QUANTIZED)
+    torch.nn.parameter.UninitializedTensorMixin._allowed_methods.append(vars(torch.Tensor)["npu"])
+    activities: Any = torch.profiler.ProfilerActivity
+    if not hasattr(activities, "NPU"):
+        activities.NPU = activities.PrivateUse1
+    kernels.register()
+    autocast.register()
+    hccl.register()
+    npu._legacy.patch_tensor_type()
+
+    modelled = {name: getattr(_formats, name) for name in _formats.MODELLED}
+    custom = {name: gap(f"torch_npu.{name}") for name in table("kernels")["custom"]}
+    vars(torch.ops.npu).update(custom, **modelled)
+    vars(sys.modules["torch_npu"]).update(
+        modelled,
+        Format=_formats.Format,
+        unsupported_dtype=QUANTIZED,
+        _apply_patches=apply_patches,
+        __version__=torch.__version__.partition("+")[0],
+    )

@@ -1,0 +1,27 @@
+import { type Localized, say } from "../../text/localized";
+import type { TestResult } from "./results";
+
+export function listed(what: Localized, names: readonly string[]): Localized {
+  return say(`${what.en}: ${names.join(", ")}`, `${what.zh}：${names.join("、")}`);
+}
+
+export const notModelled = say("not modelled", "未建模");
+
+/** All that a status does not say of a test, or of the tests generated from one method. Failures are apart. */
+export function remarksOn(results: readonly TestResult[]): Localized[] {
+  const gathered = (what: Localized, pick: (result: TestResult) => readonly string[] | undefined): Localized[] => {
+    const names = [...new Set(results.flatMap((result) => pick(result) ?? []))];
+    return names.length > 0 ? [listed(what, names)] : [];
+  };
+  const passes = results.filter(({ status }) => status === "passed");
+  const stayedOnCpu = passes.length > 0 && results.every(({ touchedNpu }) => touchedNpu === false);
+  return [
+    ...gathered(say("skipped", "已跳过"), ({ status, skipReason }) => (status === "skipped" ? [skipReason ?? ""] : [])),
+    ...gathered(say("skipped subtest", "已跳过子测试"), ({ skippedSubtests }) =>
+      skippedSubtests.map(({ subtest, reason }) => `${subtest} ${reason}`),
+    ),
+    ...gathered(notModelled, (result) => result.notModelled),
+    ...(stayedOnCpu ? [say("never touched the NPU", "从未使用 NPU")] : []),
+    ...gathered(say("falls back to the CPU", "回退到 CPU"), ({ cpuFallbacks }) => cpuFallbacks),
+  ];
+}

@@ -1,0 +1,48 @@
+import { isTestName } from "../../facts/test-framework";
+import type { Call, Module } from "../../syntax/ast";
+import { isMainGuard, nameBound, pathImported } from "../../syntax/imports";
+import { descendants, dottedName, lastName, statementsIn } from "../../syntax/walk";
+
+const runnerName = /^(run_?tests|main|TestProgram|\w*TestRunner)$/;
+const setsUp = /^(os|sys|random|numpy|logging|warnings|torch|torch_npu)\./;
+
+/** Whether a file has tests that only pytest would run. */
+export function needsPytest(module: Module): boolean {
+  const definesTests = statementsIn(module.body).some(
+    (each) => each.kind === "class" || (each.kind === "function" && isTestName(each.name.id)),
+  );
+  return definesTests && !callsRunner(module);
+}
+
+/**
+ * Whether `python FILE` may run tests. A helper from another module that the main block calls may be a runner under
+ * any name.
+ */
+function callsRunner(module: Module): boolean {
+  const statements = statementsIn(module.body);
+  const imported = new Map<string, string>();
+  for (const node of module.body.flatMap((statement) => descendants(statement))) {
+    if (node.kind !== "import") continue;
+    for (const alias of node.aliases) {
+      imported.set(
+        nameBound(alias),
+        node.from === undefined && !alias.as ? nameBound(alias) : pathImported(node, alias),
+      );
+    }
+  }
+  const own = new Set(statements.flatMap((each) => (each.kind === "function" ? [each.name.id] : [])));
+  const importedPath = ({ callee }: Call): string | undefined => {
+    const [head = "", ...rest] = dottedName(callee)?.split(".") ?? [];
+    return imported.has(head) ? [imported.get(head), ...rest].join(".") : undefined;
+  };
+  const isRunner = (call: Call): boolean =>
+    !own.has(dottedName(call.callee) ?? "") &&
+    runnerName.test(importedPath(call)?.split(".").at(-1) ?? lastName(call.callee) ?? "");
+  const isHelper = (call: Call): boolean => !setsUp.test(importedPath(call) ?? "os.");
+
+  return module.body.some((statement) =>
+    descendants(statement, (node) => node.kind !== "class" && !(node.kind === "function" && isTestName(node.name.id)))
+      .filter((node) => node.kind === "call")
+      .some((call) => isRunner(call) || (isMainGuard(statement) && isHelper(call))),
+  );
+}
