@@ -15,13 +15,13 @@ export function portAnswer({ summary, warnings, results }: PortReport, language:
     ...results.flatMap((result) => sectionOf(result, language)),
   ];
   const troubled = results.filter(needsAttention).map(({ branch }) => branch);
-  const ready = say(
-    `Branches ready to push: ${pushCommands.length} of ${results.length}.${troubled.length > 0 ? ` Look at ${troubled.join(", ")}.` : ""}`,
-    `${results.length} 个分支中有 ${pushCommands.length} 个可以推送。${troubled.length > 0 ? `请查看 ${troubled.join("、")}。` : ""}`,
+  const tally = say(
+    `Branches ported: ${pushCommands.length} of ${results.length}.${troubled.length > 0 ? ` Look at ${troubled.join(", ")}.` : ""}`,
+    `${results.length} 个分支中有 ${pushCommands.length} 个已移植。${troubled.length > 0 ? `请查看 ${troubled.join("、")}。` : ""}`,
   );
   return {
     page: page.join("\n\n"),
-    summary: [ready, ...warnings].map((each) => each[language]).join(" "),
+    summary: [tally, ...warnings].map((each) => each[language]).join(" "),
     needsAttention: troubled.length > 0 || warnings.length > 0,
     pushCommands,
     drafts: results.flatMap(({ branch, draft }) => (draft ? [{ branch, uri: uriOf(draft) }] : [])),

@@ -28,7 +28,12 @@ export function treeAt(root: string, commit: string): FileTree {
     },
     foldersUpToRoot: (folder: string): readonly string[] => ancestorsOf(folder).filter((each) => isInside(root, each)),
     likelyImporters: (folder: string, name: string): readonly string[] =>
-      filesHolding(root, commit, ["--max-depth=0", "-w", "-e", name], [relativePath(root, folder) || "."])
+      filesHolding(
+        root,
+        commit,
+        ["--max-depth=0", "-w", "-e", name],
+        [`:(literal)${relativePath(root, folder) || "."}`],
+      )
         .map((file) => path.join(root, file))
         .filter(isCollector),
   };

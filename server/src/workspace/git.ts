@@ -164,7 +164,7 @@ export function lastSharedCommit(root: string, revisions: readonly string[]): st
   return boundaries ? gitLines(root, ["merge-base", "--independent", ...boundaries])[0] : undefined;
 }
 
-/** The files of a commit, among `paths`, that hold a text. `flags` are those of `git grep`. */
+/** The files of a commit, among some pathspecs, that hold a text. `flags` are those of `git grep`. */
 export function filesHolding(
   root: string,
   commit: string,
@@ -172,7 +172,7 @@ export function filesHolding(
   paths: readonly string[],
 ): string[] {
   const args = ["grep", "--no-color", "--no-recurse-submodules", "-l", "-z", "-F", ...flags, commit, "--", ...paths];
-  const result = runGit(root, args);
+  const result = runGit(root, args, { env: { GIT_LITERAL_PATHSPECS: "0" } });
   if (result.status !== 0 && result.status !== 1) throw gitFailure(root, args, result);
   return result.output
     .toString()

@@ -33,6 +33,8 @@ export interface PortResult {
   /** Why it stopped, what was left out, and what could not be checked. */
   readonly notes: readonly Localized[];
   readonly findings: readonly PortFinding[];
+  /** Whether each ported test was checked. */
+  readonly checked: boolean;
   /** The path of its pull request's draft. */
   readonly draft?: string;
   /** The command that publishes the branch. */
@@ -72,11 +74,14 @@ export function outcomeTable(results: readonly PortResult[]): Localized[][] {
   ];
 }
 
-function detailOf({ conflicts, findings, notes, push }: PortResult): Localized {
+function detailOf({ conflicts, findings, notes, checked, push }: PortResult): Localized {
   if (conflicts.length > 0) return say(conflicts.join(", "), conflicts.join("、"));
   const counted = (count: number, noun: string): string => `${count || "no"} ${noun}${count === 1 ? "" : "s"}`;
   const parts = [
-    ...(push ? [say(counted(findings.length, "new finding"), `${findings.length} 个新问题`)] : []),
+    ...(push && !checked ? [say("not fully checked", "未完整检查")] : []),
+    ...(checked || findings.length > 0
+      ? [say(counted(findings.length, "new finding"), `${findings.length} 个新问题`)]
+      : []),
     ...(notes.length > 0 ? [say(counted(notes.length, "note"), `${notes.length} 条说明`)] : []),
   ];
   return say(parts.map(({ en }) => en).join(", "), parts.map(({ zh }) => zh).join("，"));

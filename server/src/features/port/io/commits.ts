@@ -11,8 +11,10 @@ type Ported<T> = (T | { readonly conflicts: readonly string[] }) & { readonly no
 async function portTree(port: PatchPort): Promise<Ported<Merged>> {
   const { root, source, tip, target } = port;
   const all = entryChanges(root, source.commit, tip);
-  const takesPatches = git(root, ["ls-tree", target.commit, "--", patchFolder]) !== "";
-  const leftOut = takesPatches ? [] : all.filter(({ after }) => after.path.startsWith(`${patchFolder}/`));
+  const isIn = (commit: string, name: string): boolean => git(root, ["ls-tree", commit, "--", name]) !== "";
+  const leftOut = isIn(target.commit, patchFolder)
+    ? []
+    : all.filter(({ after }) => after.path.startsWith(`${patchFolder}/`));
   const changes = all.filter((change) => !leftOut.includes(change));
   const names = changes.map(({ after }) => after.path).filter((name) => placeOf(name) !== undefined);
   const patches = await portPatches(names, port);
@@ -26,6 +28,9 @@ async function portTree(port: PatchPort): Promise<Ported<Merged>> {
       ),
     ),
     ...patches.notes,
+    ...("conflicts" in merged ? merged.conflicts : [])
+      .filter((name) => isIn(source.commit, name) && !isIn(target.commit, name))
+      .map((name) => say(`${target.name} has no ${name} to change.`, `${target.name} 中没有可修改的 ${name}。`)),
   ];
   const conflicts = [...("conflicts" in merged ? merged.conflicts : []), ...patches.conflicts];
   return conflicts.length > 0 ? { conflicts, notes } : { ...merged, notes };

@@ -19,7 +19,12 @@ export class PatchSet {
 
   /** The patches that change an upstream file, whatever they are called, in the order in which CI applies them. */
   patchesOf(target: string): string[] {
-    const named = filesHolding(this.root, this.commit, ["-e", `/${target}`], [patchFolder]);
+    const named = filesHolding(
+      this.root,
+      this.commit,
+      ["-e", `/${target}`],
+      [`${patchFolder}/*.patch`, `${patchFolder}/*.diff`],
+    );
     return [...new Set([...named, ...placesFor(target).map((place) => `${patchFolder}/${place}`)])]
       .filter((name) => placeOf(name) !== undefined && targetsOf(this.root, this.commit, name).includes(target))
       .sort();

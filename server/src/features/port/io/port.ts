@@ -121,6 +121,7 @@ async function portTo(port: PatchPort & { target: Target }, current: string, con
     conflicts: [],
     notes: [],
     findings: [],
+    checked: false,
   };
   try {
     const ported = await portCommits(port);
@@ -137,7 +138,7 @@ async function portTo(port: PatchPort & { target: Target }, current: string, con
     const proposal = await proposalOf(port, commit, config);
     const changes = changesBetween(root, target.commit, commit);
     const reviewed = review(port, commit, changes, proposal);
-    result = { ...result, findings: reviewed.findings, notes: [...notes, ...reviewed.notes] };
+    result = { ...result, ...reviewed, notes: [...notes, ...reviewed.notes] };
     const template = contentAt(root, commit, templatePath) ?? contentAt(root, port.tip, templatePath) ?? "";
     const text = draftOf(template.toString(), factsOf(target.commit, changes, proposal));
     return { ...result, draft: await keepDraft(root, branch, text) };

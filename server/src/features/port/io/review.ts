@@ -16,7 +16,7 @@ import { shippedCatalog } from "../../api/io/tables";
 import { newFindings } from "../../check/io/new-findings";
 import { patchedTree } from "../../patch/io/upstream";
 import type { Proposal } from "../../pr/io/changed-tests";
-import type { PortFinding } from "../outcome";
+import type { PortFinding, PortResult } from "../outcome";
 import { apiUsesIn } from "../uses";
 import { Availability } from "./lacking";
 import { type PatchPort, targetsOf } from "./patches";
@@ -35,12 +35,12 @@ export function review(
   ported: string,
   changes: readonly Change[],
   proposal: Proposal,
-): { findings: PortFinding[]; notes: Localized[] } {
+): Pick<PortResult, "findings" | "notes" | "checked"> {
   const findings: PortFinding[] = [];
   const notes: Localized[] = [];
   const subjects = subjectsOf(port, ported, changes, proposal);
   const availability = new Availability(port, ported);
-  const checked = (file: SourceFile): { text: string; findings: Finding[] } => ({
+  const examined = (file: SourceFile): { text: string; findings: Finding[] } => ({
     text: file.text,
     findings: findingsIn(file, proposal.settings, availability),
   });
@@ -48,7 +48,7 @@ export function review(
     try {
       if (!after) throw new UserError(say("it is not text that Python can read", "这不是 Python 能读取的文本"));
       const lines = new Lines(after.text);
-      const fresh = newFindings(before ? checked(before) : { text: "", findings: [] }, checked(after));
+      const fresh = newFindings(before ? examined(before) : { text: "", findings: [] }, examined(after));
       for (const { start, rule, severity, message } of fresh.filter((each) => each.severity !== "hint")) {
         findings.push({ path: name, line: lines.positionAt(start).line + 1, rule, severity, message });
       }
@@ -58,7 +58,7 @@ export function review(
     }
   }
   const { gap } = availability;
-  return { findings, notes: gap && subjects.length > 0 ? [...notes, gap] : notes };
+  return { findings, checked: notes.length === 0, notes: gap && subjects.length > 0 ? [...notes, gap] : notes };
 }
 
 function subjectsOf({ target }: PatchPort, ported: string, changes: readonly Change[], proposal: Proposal): Subject[] {
