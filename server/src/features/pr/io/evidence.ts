@@ -3,11 +3,10 @@ import { parseModule } from "../../../syntax/module";
 import type { Config } from "../../../workspace/config/config";
 import { decode } from "../../../workspace/files/encoding";
 import { discoverTests } from "../../run/discover";
-import { hashOf, keptLogs } from "../../run/io/logs";
+import { hashOf, keptLogs, selectedLogs } from "../../run/io/logs";
 import { environmentsOf } from "../../run/io/run";
 import { sourceOf } from "../../run/names";
 import type { Evidence, SelectedRun } from "../evidence";
-import { selectedLogs } from "./selected-logs";
 
 /** A release branch of torch_npu, with the PyTorch releases that it is built for. */
 export interface ReleaseBranch {
@@ -54,8 +53,8 @@ function isOf({ name, releases }: ReleaseBranch, release: string): boolean {
 
 function withSources(log: ReturnType<typeof selectedLogs>[number], bytes: Buffer): SelectedRun {
   const classes = discoverTests(parseModule(decode(bytes).text));
-  const tests = log.tests.map(({ className, name, status }) => {
-    const source = sourceOf(classes, className, name);
+  const tests = log.tests.map(({ className, name, status, source: reported }) => {
+    const source = reported ?? sourceOf(classes, className, name);
     return {
       name: `${className}.${name}`,
       source: `${source?.className ?? className}.${source?.test ?? name}`,

@@ -1,1 +1,0 @@
-export { selectedLogs } from "../../run/io/logs";
