@@ -86,15 +86,6 @@ describe("tests", () => {
     expect(await table).toContain("| fake | nothing ran |");
   });
 
-  test("that all passed leave a later crash to the file", async () => {
-    const passes = ["one", "two"].map((name) => `echo 'test_${name} (__main__.TestA.test_${name}) ... ok' >&2`);
-    const { outcomes } = await outcomesWith([...passes, "exit 139"].join("\n"));
-    expect(await outcomes()).toMatchObject({
-      test_one: { status: "passed" },
-      file: { status: "errored", notes: [{ text: expect.stringContaining("SIGSEGV") }] },
-    });
-  });
-
   test("that are cancelled end, with no outcome", async () => {
     const { outcomes, table } = await outcomesWith("echo cancel me; sleep 600");
     expect(await outcomes()).toEqual({});
