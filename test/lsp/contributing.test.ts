@@ -62,7 +62,7 @@ describe("tests", () => {
     ]);
   });
 
-  /** Runs the file with a script in Python's place, which prints what unittest would. */
+  /** Runs the file with a script in Python's place. */
   async function outcomesWith(script: string, options = {}) {
     const environments = { fake: { python: "./python" } };
     const client = await connect({ files: { [file]: unitTest, python: `#!/bin/sh\n${script}\n` }, ...options });
@@ -81,14 +81,14 @@ describe("tests", () => {
 
   test("that gave no result are errors, not passes", async () => {
     const { outcomes, table } = await outcomesWith("exit 0");
-    const silent = { status: "errored", notes: [{ text: expect.stringContaining("nothing ran") }] };
+    const silent = { status: "errored", notes: [{ text: expect.stringContaining("no test was reported") }] };
     expect(await outcomes()).toMatchObject({ test_one: silent, test_two: silent });
-    expect(await table).toContain("| fake | nothing ran |");
+    expect(await table).toContain("| fake | could not start |");
   });
 
-  test("that are cancelled end, with no outcome", async () => {
+  test("that are cancelled end, and none passes or fails", async () => {
     const { outcomes, table } = await outcomesWith("echo cancel me; sleep 600");
-    expect(await outcomes()).toEqual({});
+    expect(await outcomes()).toMatchObject({ test_one: { status: "skipped" }, test_two: { status: "skipped" } });
     expect(await table).toContain("| fake | cancelled |");
   });
 
@@ -97,7 +97,7 @@ describe("tests", () => {
     await expect(table).rejects.toThrow("trusted workspace");
     expect(existsSync(client.folder.path("python.ran"))).toBe(false);
     const checkout = client.folder.root;
-    for (const method of ["applyPatch", "exportPatch", "patchStatus", "draftPullRequest"]) {
+    for (const method of ["applyPatch", "exportPatch", "patchStatus", "draftPullRequest", "portChoices", "port"]) {
       await expect(client.ask(method, file, { checkout, upstream: checkout })).rejects.toThrow("trusted workspace");
     }
   });

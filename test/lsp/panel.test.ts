@@ -112,3 +112,16 @@ test("each mistake in npukit.toml is on its line for as long as it stands, the s
   await client.changeOnDisk("npukit.toml", undefined);
   await expect.poll(shown, soon).toEqual([]);
 });
+
+test("saving an open file that has come to import another changes that one's findings", async () => {
+  const { client, panel, fresh, apply } = await checked();
+  await client.open(names[0]);
+  await client.pull(names[0]);
+  await apply({ name: names[0], text: cudaTest });
+  await expect.poll(panel, soon).toHaveLength(2);
+  const collector = `${transferImport}import test_y\n`;
+  await client.type(names[0], cudaTest, collector);
+  await apply({ name: names[0], text: collector });
+  expect(fresh()).toHaveLength(1);
+  await expect.poll(panel, soon).toEqual(fresh());
+});

@@ -105,7 +105,8 @@ function followChanges(session: Session, folders: Folders, documents: Documents,
     if (files.length === 0) return;
     const configFiles = files.filter((file) => configFileNames.includes(path.basename(file)));
     void folders.problems.lookAt(...configFiles.map((file) => path.dirname(file)));
-    changed();
+    documents.forgetAll();
+    listed.changedOnDisk(files);
   });
   if (capabilities.workspace?.didChangeWatchedFiles?.dynamicRegistration) {
     const watchers = [

@@ -3,6 +3,8 @@ import path from "node:path";
 import { Worker } from "node:worker_threads";
 import { type CancellationToken, type Diagnostic, DiagnosticSeverity } from "vscode-languageserver/node";
 import type { WorkspaceSummary } from "../protocol";
+import { importedWords } from "../semantic/imports";
+import { disk } from "../workspace/files/tree";
 import type { ConfiguredFile } from "../workspace/search";
 import type { CheckJob, FileResult } from "./check-worker";
 import type { Documents } from "./documents";
@@ -21,8 +23,8 @@ const settleMs = 200;
  */
 export class WorkspaceFindings {
   private readonly results = new Map<string, FileResult>();
-  /** The files whose diagnostics follow an open document. */
-  private readonly handedOver = new Set<string>();
+  /** The files whose diagnostics follow an open document, each with the words of its imports as last saved, if known. */
+  private readonly handedOver = new Map<string, string | undefined>();
   /** Whether a check has run to its end. A cancelled one must not go on unasked, so only its own files are followed. */
   private isWhole = false;
   /** Sweeps and checks take turns, so that an older result never lands on a newer one. */
@@ -63,7 +65,17 @@ export class WorkspaceFindings {
     const file = pathOf(uri);
     if (file === undefined || this.handedOver.has(file) || this.documents.versionOf(uri) === undefined) return;
     if (this.results.has(file)) this.record({ path: file, diagnostics: [], failures: [] });
-    this.handedOver.add(file);
+    this.handedOver.set(file, undefined);
+  }
+
+  /** Saving an open file calls for a sweep only if its imports are new: the rest of it is read from the editor. */
+  changedOnDisk(files: readonly string[]): void {
+    for (const file of files) {
+      const text = this.handedOver.has(file) ? disk.textOf(file) : undefined;
+      const imports = text === undefined ? undefined : [...importedWords(text)].join();
+      if (imports === undefined || imports !== this.handedOver.get(file)) this.refresh();
+      if (this.handedOver.has(file)) this.handedOver.set(file, imports);
+    }
   }
 
   /** Whether a checked file is in this folder, or has read one that is. */
