@@ -1,6 +1,11 @@
 import { Location, Position, ProgressLocation, type TestItem, TestMessage, type TestRun, window } from "vscode";
 import type { RunEvent, TestOutcome } from "../../../server/src/protocol";
 import { asText } from "../commands";
+import { say } from "../language";
+
+function addLabel(item: TestItem, label: string): void {
+  item.description = `${item.description ?? ""} ${label}`.trim();
+}
 
 /** Shows the events of one file's run. VS Code keeps the worst state that a test gets in a run. */
 export class Recorder {
@@ -31,13 +36,15 @@ export class Recorder {
   end(): void {
     this.endProgress?.();
     for (const item of this.skipped) if (!this.decided.has(item)) this.run.skipped(item);
+    // The file's icon knows only the tests that ended.
+    if (this.run.token.isCancellationRequested) addLabel(this.file, say("cancelled", "已取消"));
   }
 
   private show({ name, status, notes, label }: TestOutcome): void {
     const { file, run } = this;
     const item = name ? file.children.get(name.className)?.children.get(name.test) : file;
     if (!item) return;
-    if (label) item.description = [item.description, label].filter(Boolean).join(" ");
+    if (label) addLabel(item, label);
     if (status === "skipped") {
       if (item !== file) this.skipped.add(item);
       return;

@@ -14,7 +14,8 @@ def method_of(name: str, function: object) -> str | None:
         function = getattr(function, "__wrapped__", None) or getattr(function, "func", None)
         if isinstance(written, str) and written in PLAN.methods and name.startswith(written):
             return written
-    return max((each for each in PLAN.methods if f"{name}_".startswith(f"{each}_")), key=len, default=None)
+    # Of a name's prefixes, the longest sorts last.
+    return max((each for each in PLAN.methods if f"{name}_".startswith(f"{each}_")), default=None)
 
 
 def is_selected(class_name: str, name: str, method: str | None) -> bool:

@@ -61,7 +61,7 @@ def withdraw(variable: str, separator: str, ours: str) -> None:
 def gaps_behind(error: BaseException) -> list[str]:
     if _observer is None:
         return []
-    _observer.explain(error)
+    _observer.explain(error, Session.current.class_partial if Session.current else ())
     return _observer.peek().not_modelled
 
 
@@ -114,6 +114,7 @@ class Session:
     def __init__(self) -> None:
         self.pid = os.getpid()
         self.class_name: str | None = None
+        self.class_partial: list[str] = []
         # A test may only look at a tensor that its file or its class has put on the device.
         self.file_used_device = self.class_used_device = bool(_observer and _observer.take().npu_operators)
 
@@ -143,14 +144,16 @@ class Session:
         self.send("end")
 
     def start_test(self, outcome: Outcome) -> None:
-        used = bool(_observer and _observer.take().npu_operators)
-        is_same_class = self.class_name == outcome.identity["className"]
-        self.class_used_device = used or self.file_used_device or (is_same_class and self.class_used_device)
-        self.class_name = outcome.identity["className"]
+        if _observer:
+            fixtures = _observer.take()
+            if self.class_name != outcome.identity["className"]:
+                self.class_name = outcome.identity["className"]
+                self.class_used_device = self.file_used_device or bool(fixtures.npu_operators)
+                self.class_partial = fixtures.partial
         self.send("start", **outcome.identity)
 
     def finish_test(self, outcome: Outcome) -> None:
-        seen = _observer and _observer.take()
+        seen = _observer.take() if _observer else None
         status = outcome.status(bool(seen and seen.not_modelled))
         reasons = [outcome.skip_reason, *(each["reason"] for each in outcome.skipped_subtests)]
         device = seen and {

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .gaps import NotModelled
 from .importer import CHECKOUT_VARIABLE, ExpecttestFinder, TorchNpuFinder
-from .journal import Observation, Observer
+from .observer import Observation, Observer
 
 __all__ = ["NotModelled", "Observation", "Observer", "install", "prepare"]
 

@@ -12,7 +12,7 @@ from torch.utils._pytree import tree_leaves, tree_map
 from .facts import table
 
 library = torch.library.Library("aten", "IMPL")
-AUTOCAST = torch._C.DispatchKeySet(torch._C.DispatchKey.AutocastPrivateUse1)
+AUTOCAST = torch._C.DispatchKeySet(torch._C._dispatch_key_parse("AutocastPrivateUse1"))
 
 
 def is_eligible(value: object) -> bool:

@@ -17,6 +17,8 @@ from .gaps import refuse
 
 library = torch.library.Library("c10d", "IMPL")
 Key = torch._C.DispatchKey
+# PyTorch's stubs leave out what is private. A build without torch.distributed has none of it.
+C10D: Any = vars(torch._C).get("_distributed_c10d")
 # gloo has no future for these.
 POINT_TO_POINT = {"send", "recv_", "recv_any_source_"}
 GLOO_LACKS = re.compile(r"does not support|[Uu]nsupported|not supported|Cannot use ReduceOp|Invalid scalar type")
@@ -27,7 +29,7 @@ def finished_with(work: torch.ScriptObject, tensors: list[Tensor]) -> torch.Scri
     dist.Work.unbox(work).wait()
     future: torch.futures.Future[list[Tensor]] = torch.futures.Future()
     future.set_result(tensors)
-    return torch._C._distributed_c10d._create_work_from_future(future).boxed()
+    return C10D._create_work_from_future(future).boxed()
 
 
 def collective(name: str, keys: torch.DispatchKeySet, *args: Any, **kwargs: Any) -> Any:
@@ -71,7 +73,7 @@ _groups: list[object] = []
 def create_group(store: dist.Store, rank: int, size: int, timeout: timedelta) -> object:
     register_collectives()
     journal.write("use", "hccl")
-    gloo: Any = dist.ProcessGroupGloo
+    gloo = C10D.ProcessGroupGloo
 
     class ProcessGroupHCCL(gloo):
         _is_hccl = True

@@ -1,48 +1,34 @@
-"""What ran on the device. Every process of a test appends lines of `KIND NAME` to a file that one process reads."""
+"""What ran on the device. Every process of a test appends lines of `KIND NAME` to a file that one process reads.
+
+npu      an operator that has an NPU kernel
+cpu      one that a real NPU would hand back to the CPU
+use      any other use of the device
+gap      something that is not modelled
+partial  something that is modelled in part, and so excuses a failure
+raised   an operator, and the error of the CPU's kernel that stood in for the NPU's
+"""
 
 from __future__ import annotations
 
 import contextlib
 import os
-import re
-import traceback
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from . import native
 
-PATH_VARIABLE = "NPUKIT_JOURNAL"
-_reader: int | None = None
-
-# How PyTorch says that the stand-in lacks something which torch_npu supplies.
-MISSING_PIECES = (
-    (r"'_OpNamespace' '(npu\w*|atb)' object has no attribute '(\w+)'", r"torch.ops.\1.\2"),
-    (r"Could not run '([\w:.]+)' with arguments from the '\w*(?:npu|PrivateUse1)' backend", r"\1"),
-    (
-        r"DispatchStub: (?:missing kernel for|unsupported device type) ?(?:npu|privateuse)",
-        "a kernel behind DispatchStub",
-    ),
-    (r"is not a DeviceAllocator", "memory statistics"),
-)
-
-
-class Observation(NamedTuple):
-    npu_operators: list[str]
-    # Those that a real NPU would hand back to the CPU.
-    cpu_fallbacks: list[str]
-    not_modelled: list[str]
-    # A stream, an event or a storage counts too.
-    touched_npu: bool
+# Holds the reader's process id and the file's path.
+VARIABLE = "NPUKIT_JOURNAL"
 
 
 def is_reader() -> bool:
-    return _reader == os.getpid()
+    return os.environ.get(VARIABLE, "").startswith(f"{os.getpid()} ")
 
 
 def connect() -> None:
     """Points the native half at the journal, and has it forget what it wrote."""
-    if native.is_loaded() and PATH_VARIABLE in os.environ:
-        native.call("open_journal", os.fsencode(os.environ[PATH_VARIABLE]), is_reader())
+    if native.is_loaded() and VARIABLE in os.environ:
+        reader, _, path = os.environ[VARIABLE].partition(" ")
+        native.call("open_journal", os.fsencode(path), int(reader))
 
 
 def write(kind: str, name: str) -> None:
@@ -59,51 +45,3 @@ def kernel(name: str) -> Iterator[None]:
         yield
     finally:
         native.call("change_depth", -1)
-
-
-class Observer:
-    """Watches this process and those that it starts from now on, through a file that the caller removes."""
-
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        global _reader
-        self._path = os.environ[PATH_VARIABLE] = os.fspath(path)
-        with open(self._path, "wb"):
-            self._offset = 0
-        _reader = os.getpid()
-        connect()
-
-    def peek(self) -> Observation:
-        return _observation(self._read())
-
-    def take(self) -> Observation:
-        """All since the last call."""
-        # A test may have cleared the environment.
-        os.environ[PATH_VARIABLE] = self._path
-        connect()
-        lines = self._read()
-        self._offset += len(lines)
-        return _observation(lines)
-
-    def explain(self, error: BaseException) -> None:
-        """Records a gap if PyTorch raised this for want of something in the stand-in."""
-        text = "".join(traceback.format_exception(type(error), error, error.__traceback__))
-        for pattern, name in MISSING_PIECES:
-            if match := re.search(pattern, text):
-                write("gap", match.expand(name))
-        if self.peek().touched_npu and re.search(r'File ".*/torch/_inductor/|InductorError', text):
-            write("gap", "torch.compile with inductor")
-
-    def _read(self) -> bytes:
-        descriptor = os.open(self._path, os.O_RDONLY)
-        try:
-            return os.pread(descriptor, os.fstat(descriptor).st_size - self._offset, self._offset)
-        finally:
-            os.close(descriptor)
-
-
-def _observation(lines: bytes) -> Observation:
-    names: dict[str, list[str]] = {"npu": [], "cpu": [], "gap": []}
-    for line in dict.fromkeys(lines.decode(errors="replace").splitlines()):
-        kind, _, name = line.partition(" ")
-        names.setdefault(kind, []).append(name)
-    return Observation(sorted(names["npu"]), sorted(names["cpu"]), names["gap"], bool(lines))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from . import journal, native
+from . import journal, native, recurrent
 from .facts import table
 
 # These ask about memory or make a view, which a copy on the CPU could not answer for.
@@ -33,28 +34,6 @@ def convolution_backward(grad: Tensor, data: Tensor, weight: Tensor, *options: A
     return on_cpu(torch.ops.aten.convolution_backward, grad, data, weight, [grad.size(1)], *options)
 
 
-def with_bias(gates: Tensor, bias: Tensor | None) -> Tensor:
-    return gates if bias is None else gates + bias
-
-
-def lstm_cell(
-    inputs: Tensor, hidden: Tensor, cell: Tensor, input_bias: Tensor | None = None, hidden_bias: Tensor | None = None
-) -> tuple[Tensor, Tensor, Tensor]:
-    gates = with_bias(inputs, input_bias) + with_bias(hidden, hidden_bias)
-    let_in, keep, candidate, let_out = gates.chunk(4, 1)
-    cell = keep.sigmoid() * cell + let_in.sigmoid() * candidate.tanh()
-    return let_out.sigmoid() * cell.tanh(), cell, gates.detach()
-
-
-def gru_cell(
-    inputs: Tensor, hidden: Tensor, state: Tensor, input_bias: Tensor | None = None, hidden_bias: Tensor | None = None
-) -> tuple[Tensor, Tensor]:
-    from_input, from_state = with_bias(inputs, input_bias).chunk(3, 1), with_bias(hidden, hidden_bias).chunk(3, 1)
-    reset, update = ((from_input[gate] + from_state[gate]).sigmoid() for gate in (0, 1))
-    candidate = (from_input[2] + reset * from_state[2]).tanh()
-    return candidate + update * (state - candidate), inputs.detach()
-
-
 def implement(name: str, function: Callable[..., Any], *, differentiable: bool = False) -> None:
     """Autograd follows the steps of a differentiable one, and so needs no backward kernel."""
 
@@ -73,8 +52,12 @@ def minor_of(release: str) -> int:
 def register() -> None:
     implement("convolution_overrideable", convolution)
     implement("convolution_backward_overrideable", convolution_backward)
-    implement("_thnn_fused_lstm_cell", lstm_cell, differentiable=True)
-    implement("_thnn_fused_gru_cell", gru_cell, differentiable=True)
+    implement("_thnn_fused_lstm_cell", recurrent.lstm_cell, differentiable=True)
+    implement("_thnn_fused_gru_cell", recurrent.gru_cell, differentiable=True)
+    implement("_pack_padded_sequence", recurrent.pack, differentiable=True)
+    implement("_pad_packed_sequence", recurrent.unpack, differentiable=True)
+    for name in ("lstm", "gru", "rnn_tanh", "rnn_relu"):
+        implement(f"{name}.data", functools.partial(recurrent.over_packed, name), differentiable=True)
     minor = minor_of(torch.__version__)
     for name, (first, *last) in table("kernels")["npuKernels"].items():
         is_in_release = minor_of(first) <= minor and all(minor <= minor_of(each) for each in last)

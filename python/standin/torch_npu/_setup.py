@@ -29,6 +29,20 @@ def apply_patches(patches: Sequence[tuple[str, Any]]) -> None:
             setattr(owner, name, value)
 
 
+def watch_profiler() -> None:
+    """PyTorch's profiler runs, and records nothing of the device."""
+    profile: Any = torch.autograd.profiler.profile
+    prepare = profile._prepare_trace
+
+    @functools.wraps(prepare)
+    def prepare_trace(self: Any) -> None:
+        if self.use_device not in (None, "cpu"):
+            journal.write("partial", "the profiler's device activity")
+        prepare(self)
+
+    setattr(profile, "_prepare_trace", prepare_trace)  # noqa: B010
+
+
 def set_up() -> None:
     if os.environ.get("TORCH_TRANSFER_TO_NPU", "0") not in ("0", "1"):
         raise ValueError("TORCH_TRANSFER_TO_NPU must be 0 or 1")
@@ -40,13 +54,14 @@ def set_up() -> None:
 
     torch._register_device_module("npu", npu)
     torch.utils.generate_methods_for_privateuse1_backend(for_storage=True, unsupported_dtype=QUANTIZED)
-    torch.nn.parameter.UninitializedTensorMixin._allowed_methods.append(vars(torch.Tensor)["npu"])
-    activities: Any = torch.profiler.ProfilerActivity
+    vars(torch.nn.parameter)["UninitializedTensorMixin"]._allowed_methods.append(vars(torch.Tensor)["npu"])
+    activities = vars(torch.profiler)["ProfilerActivity"]
     if not hasattr(activities, "NPU"):
         activities.NPU = activities.PrivateUse1
     kernels.register()
     autocast.register()
     hccl.register()
+    watch_profiler()
     npu._legacy.patch_tensor_type()
 
     modelled = {name: getattr(_formats, name) for name in _formats.MODELLED}

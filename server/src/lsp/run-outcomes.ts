@@ -60,12 +60,12 @@ export class Outcomes {
       verdict === "not-modelled" && this.told.size === 0 ? summary : say("it did not run", "未被运行")[language];
 
     for (const [name, results] of this.results) {
-      const isCutShort = isCancelled && name === this.current && this.statusOf(name) === "passed";
-      if (results.length === 0 && isMishap && this.told.size === 0) {
+      const isCutShort = results.length === 0 || (name === this.current && this.statusOf(name) === "passed");
+      if (isCancelled && isCutShort) continue;
+      if (isMishap && this.told.size === 0) {
         this.send({ name, status: "errored", notes: [mishap], label: dryRun ? this.labelOf([]) : undefined });
-      } else if (results.length === 0 || isCutShort) {
-        const reason = isCancelled ? verdictNames.cancelled[language] : didNotRun;
-        this.send({ name, status: "skipped", notes: [{ text: reason }], label: this.labelOf([reason]) });
+      } else if (results.length === 0) {
+        this.send({ name, status: "skipped", notes: [{ text: didNotRun }], label: this.labelOf([didNotRun]) });
       } else {
         const status = this.statusOf(name);
         const remarks = remarksOn(results).map((remark) => remark[language]);
@@ -76,10 +76,7 @@ export class Outcomes {
     }
     const isOnEachTest = this.told.size === 0 && this.results.size > 0;
     if (isMishap && !isOnEachTest) this.send({ name: undefined, status: "errored", notes: [mishap] });
-    if (isCancelled || dryRun) {
-      const label = this.labelOf(isCancelled ? [verdictNames.cancelled[language]] : []);
-      this.send({ name: undefined, status: "skipped", notes: [], label });
-    }
+    if (dryRun) this.send({ name: undefined, status: "skipped", notes: [], label: this.labelOf([]) });
   }
 
   /** Over all the tests generated from it. One that was not modelled leaves it without a verdict. */

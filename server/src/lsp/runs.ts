@@ -1,5 +1,6 @@
 import { ProgressType } from "vscode-languageserver/node";
 import { engineReady } from "../features/check/io/check";
+import { unappliedPatchWarnings } from "../features/patch/io/needed";
 import { discoverTests } from "../features/run/discover";
 import { dryRun } from "../features/run/io/dry-run";
 import { environmentsOf, type RunOptions, type RunReport, runTests } from "../features/run/io/run";
@@ -28,7 +29,8 @@ export function serveRuns(session: Session, folders: Folders): void {
     const file = requirePath(uri);
     const signal = AbortSignal.any([signalOf(token), shutdown.signal]);
     await engineReady();
-    const wanted = methodsIn(file, tests);
+    const { text } = readSource(file);
+    const wanted = methodsIn(text, tests);
     const config = await folders.configFor(file);
     const reports: RunReport[] = [];
 
@@ -37,6 +39,7 @@ export function serveRuns(session: Session, folders: Folders): void {
       const outcomes = new Outcomes(wanted, place, language, (outcome) => send({ outcome }));
       const report = await run({
         select: tests,
+        warnings: unappliedPatchWarnings(file, text, config),
         signal,
         onOutput: (output: string): void => send({ output }),
         onStart: outcomes.onStart.bind(outcomes),
@@ -65,10 +68,10 @@ export function serveRuns(session: Session, folders: Folders): void {
   });
 }
 
-function methodsIn(file: string, selected: readonly TestName[]): Required<TestName>[] {
+function methodsIn(text: string, selected: readonly TestName[]): Required<TestName>[] {
   const isSelected = ({ className, test }: TestName): boolean =>
     selected.length === 0 || selected.some((each) => each.className === className && (each.test ?? test) === test);
-  return discoverTests(parseModule(readSource(file).text))
+  return discoverTests(parseModule(text))
     .flatMap(({ name: className, tests }) => tests.map(({ name }) => ({ className, test: name })))
     .filter(isSelected);
 }

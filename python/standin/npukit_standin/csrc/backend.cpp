@@ -19,11 +19,11 @@ int npukit_is_in_bad_fork() { return npu::in_bad_fork; }
 int npukit_change_depth(int change) { return journal::depth += change; }
 void npukit_write(const char* kind, const char* name) { journal::write(kind, name); }
 
-void npukit_open_journal(const char* path, int is_reader) {
+void npukit_open_journal(const char* path, int reader) {
   std::lock_guard<std::mutex> guard(journal::lock);
   if (journal::file >= 0) close(journal::file);
   journal::file = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-  journal::reader = is_reader ? getpid() : 0;
+  journal::reader = reader;
   journal::written.clear();
 }
 }

@@ -3,6 +3,7 @@
 #include <c10/util/Exception.h>
 #include <fcntl.h>
 #include <unistd.h>
+#include <csignal>
 #include <mutex>
 #include <string>
 #include <unordered_set>
@@ -19,6 +20,8 @@ inline void write(const std::string& kind, const std::string& name) {
   std::lock_guard<std::mutex> guard(lock);
   if (file < 0 || (reader == getpid() && !written.insert(line).second)) return;
   TORCH_CHECK(::write(file, line.data(), line.size()) >= 0, "[stand-in] cannot write its journal");
+  // The test can have no verdict now, and may wait for ever for what this worker was to send.
+  if (kind == "gap" && reader != getpid()) kill(reader, SIGURG);
 }
 
 // Above zero within an operator that an NPU runs as one kernel: the steps that the stand-in takes there are its own.

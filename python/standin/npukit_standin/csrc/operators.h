@@ -89,9 +89,11 @@ inline void npu_kernel(const Operator& op, Stack* stack) {
     else compute_on_cpu(op, stack);
   } catch (const c10::Error& error) {
     // An NPU kernel takes other dtypes than the CPU's does.
+    if (!is_outermost) throw;
     const std::string message = error.what_without_backtrace();
+    journal::write("raised", op.schema().name() + " " + message.substr(0, message.find('\n')));
     const auto at = message.find("not implemented for '");
-    if (at == std::string::npos || !is_outermost) throw;
+    if (at == std::string::npos) throw;
     const auto start = message.find('\'', at) + 1;
     journal::not_modelled(op.schema().name() + " for " + message.substr(start, message.find('\'', start) - start));
   }

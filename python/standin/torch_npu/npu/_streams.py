@@ -22,6 +22,9 @@ __all__ = [
 
 
 class Event(torch.Event):
+    _is_timed: bool
+    _recorded_at: float | None
+
     def __new__(cls, enable_timing: bool = False, blocking: bool = False, interprocess: bool = False) -> Any:
         event = super().__new__(cls, device="npu", enable_timing=enable_timing, blocking=blocking)
         vars(event).update(_is_timed=enable_timing, _recorded_at=None)
@@ -34,10 +37,10 @@ class Event(torch.Event):
     def wait(self, stream: torch.Stream | None = None) -> None:
         pass
 
-    def elapsed_time(self, end_event: Any) -> float:
-        if not all(each._is_timed and each._recorded_at is not None for each in (self, end_event)):
+    def elapsed_time(self, other: Any) -> float:
+        if not (self._is_timed and other._is_timed and self._recorded_at and other._recorded_at):
             raise RuntimeError("Both events must be created with enable_timing=True and recorded.")
-        return 1000 * (end_event._recorded_at - self._recorded_at)
+        return 1000 * (other._recorded_at - self._recorded_at)
 
 
 class Stream(torch.Stream):

@@ -1,4 +1,6 @@
+import path from "node:path";
 import { engineReady } from "../../features/check/io/check";
+import { unappliedPatchWarnings } from "../../features/patch/io/needed";
 import { dryRun } from "../../features/run/io/dry-run";
 import { environmentsOf, type RunReport, runTests } from "../../features/run/io/run";
 import { remarksOn } from "../../features/run/remarks";
@@ -36,15 +38,16 @@ export async function run(file: string, options: Options, terminal: Terminal): P
   const config = await configFor(file);
   const environments = options.dryRun ? [] : environmentsOf(config, env);
   await engineReady();
+  const absolute = path.resolve(file);
+  const warnings = unappliedPatchWarnings(absolute, readSource(absolute).text, config);
   const interrupt = new AbortController();
   const cancel = (): void => interrupt.abort();
   process.once("SIGINT", cancel).once("SIGTERM", cancel);
-  const common = { select: test, timeout, signal: interrupt.signal, onOutput: terminal.err };
+  const tell = (message: Localized): void => terminal.err(`${message[terminal.language]}\n`);
+  for (const warning of warnings) tell(warning);
+  const common = { select: test, timeout, warnings, signal: interrupt.signal, onOutput: terminal.err };
   const reports: RunReport[] = [];
   if (options.dryRun) {
-    const tell = (message: Localized): void => terminal.err(`${message[terminal.language]}\n`);
-    // A mistyped name should not wait for the build.
-    readSource(file);
     tell(say("── dry run: a stand-in device, not an NPU ──", "── 模拟运行：替身设备，并非 NPU ──"));
     reports.push(await dryRun(file, config, { ...common, python, onProgress: tell }));
     terminal.err("\n");

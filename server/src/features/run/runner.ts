@@ -1,10 +1,14 @@
 import { isTestName } from "../../facts/test-framework";
-import type { Call, Module } from "../../syntax/ast";
+import type { Call, Module, Node } from "../../syntax/ast";
 import { isMainGuard, nameBound, pathImported } from "../../syntax/imports";
 import { descendants, dottedName, lastName, statementsIn } from "../../syntax/walk";
 
 const runnerName = /^(run_?tests|main|TestProgram|\w*TestRunner)$/;
 const setsUp = /^(os|sys|random|numpy|logging|warnings|torch|torch_npu)\./;
+
+function isOutsideTests(node: Node): boolean {
+  return node.kind !== "class" && !(node.kind === "function" && isTestName(node.name.id));
+}
 
 /** Whether a file has tests that only pytest would run. */
 export function needsPytest(module: Module): boolean {
@@ -40,8 +44,8 @@ function callsRunner(module: Module): boolean {
     runnerName.test(importedPath(call)?.split(".").at(-1) ?? lastName(call.callee) ?? "");
   const isHelper = (call: Call): boolean => !setsUp.test(importedPath(call) ?? "os.");
 
-  return module.body.some((statement) =>
-    descendants(statement, (node) => node.kind !== "class" && !(node.kind === "function" && isTestName(node.name.id)))
+  return module.body.filter(isOutsideTests).some((statement) =>
+    descendants(statement, isOutsideTests)
       .filter((node) => node.kind === "call")
       .some((call) => isRunner(call) || (isMainGuard(statement) && isHelper(call))),
   );

@@ -71,7 +71,11 @@ export function judge(
     return { verdict: "crashed", detail: say("Python exited before the tests ended", "Python 在测试结束前退出") };
   }
   if (has("passed", "expected-failure")) return { verdict: "passed", detail: tally(results) };
-  if (has("not-modelled")) return { verdict: "not-modelled", detail: tally(results) };
+  if (has("not-modelled")) {
+    const names = [...new Set(results.flatMap((result) => result.notModelled ?? []))];
+    const shown = names.length > 3 ? [...names.slice(0, 3), "…"] : names;
+    return { verdict: "not-modelled", detail: listed(tally(results), shown) };
+  }
   if (has("skipped")) return { verdict: "all-skipped", detail: tally(results) };
   return { verdict: "nothing-ran", detail: say("no test was found or selected", "没有找到或选中任何测试") };
 }

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import type { Module } from "../../../syntax/ast";
+import { outerFunctions } from "../../../syntax/walk";
 import type { Environment } from "../../../workspace/config/config";
 import { ancestorsOf, isInside, relativePath } from "../../../workspace/files/paths";
 import { pythonSource } from "../../../workspace/python";
@@ -63,7 +64,9 @@ export function jobFor(
 
   const named = typeof wanted === "string" ? testsNamed(classes, wanted) : wanted;
   const text = typeof wanted === "string" && named.length === 0 ? [wanted] : [];
-  const selection = selectionOf(classes, named);
+  // pytest would take a function's name for a part of longer names too.
+  const isFunction = outerFunctions(module.body).some(({ name }) => runner === "pytest" && name.id === wanted);
+  const selection = isFunction ? { select: [`*.${wanted}`], reject: [] } : selectionOf(classes, named);
   // Joined to its flag, a pattern cannot be taken for another option. pytest takes no globs, and the reporter selects.
   const flags = [...text, ...(runner === "script" ? selection.select : [])].flatMap((pattern) =>
     pattern.startsWith("-") ? [`-k${pattern}`] : ["-k", pattern],

@@ -28,6 +28,8 @@ export interface RunOptions extends RunListener {
   readonly select?: readonly TestId[] | string;
   /** Runs in place of the file's own text, which is left alone. Such a run keeps no log. */
   readonly text?: string;
+  /** What the caller knows already, for the report. */
+  readonly warnings?: readonly Localized[];
   /** In seconds, in place of the environment's. */
   readonly timeout?: number;
   /** Ends the process tree; the report's verdict is then `cancelled`. */
@@ -87,7 +89,7 @@ export async function runTests(
     seconds === undefined ? undefined : AbortSignal.timeout(Math.min(Math.ceil(seconds * 1000), 2 ** 31 - 1));
   const signal = AbortSignal.any([options.signal, deadline].filter((each) => each !== undefined));
   const startedAt = new Date().toISOString();
-  const warnings = variableWarnings(environment);
+  const warnings = [...(options.warnings ?? []), ...variableWarnings(environment)];
   let run = await attempt(environment, job, locator, signal, options);
   if (wasUnheard(run) && job.launch === undefined && !signal.aborted) {
     run = await attempt(environment, { ...job, launch: "script" }, locator, signal, options);
@@ -128,7 +130,11 @@ export async function runTests(
 
 /** The program ran to its end, and no reporter was in it: a wrapper script dropped PYTHONPATH. */
 function wasUnheard({ end, progress }: Attempt): boolean {
-  return end.marks.has("started") && end.marks.has("exit") && progress.count("ready") + progress.count("begin") === 0;
+  return (
+    end.marks.has("started") &&
+    Number(end.marks.get("exit")) < 128 &&
+    progress.count("ready") + progress.count("begin") === 0
+  );
 }
 
 /** What the environment lacks, which only Python could tell. */
@@ -138,7 +144,7 @@ function lackOf(run: Attempt, { python, runner }: Environment): Judgement | unde
       `${python} did not run the Python file that it was given, so no test was reported`,
       `${python} 没有运行传给它的 Python 文件，因此没有任何测试结果`,
     );
-    return { verdict: "unavailable", detail };
+    return { verdict: "nothing-ran", detail };
   }
   if (run.progress.count("no-pytest") === 0) return undefined;
   const command = join([python, "-m", "pip", "install", "pytest"]);

@@ -1,4 +1,4 @@
-"""The *.txt files beside this one are what `python sample.py -v` printed, with its folder replaced by /host."""
+"""Verdict: failed. Every status is here, and the tests print what unittest does."""
 import sys
 import unittest
 

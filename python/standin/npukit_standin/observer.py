@@ -1,0 +1,112 @@
+"""Reads the journal, one test at a time."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import signal
+import sys
+import traceback
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from . import journal
+from .gaps import NotModelled
+
+# How PyTorch says that the stand-in lacks something which torch_npu supplies.
+MISSING_PIECES = (
+    (r"'_OpNamespace' '(npu\w*|atb)' object has no attribute '(\w+)'", r"torch.ops.\1.\2"),
+    (r"Could not run '([\w:.]+)' with arguments from the '\w*(?:npu|PrivateUse1)' backend", r"\1"),
+    (r"DispatchStub: (?:missing kernel for|unsupported device type) ?(?:npu|privateuse)", "a kernel of DispatchStub"),
+    (r"is not a DeviceAllocator", "memory statistics"),
+    (r"aten::_to_cpu is not yet supported with named tensors", "named tensors"),
+    (r"Unexpected optimization option (npu\w*)", r"torch.compile's option \1"),
+    (r"Invalid backend: '(npu\w*|aclgraph\w*)'", r"torch.compile's backend \1"),
+)
+# The limits of a CPU kernel, which an NPU's need not share. Most take more dtypes, and mix them.
+CPU_LIMIT = re.compile(r"dtype|scalar type|same type|\b(Half|BFloat16|Long|Int)\b|on CPU|MKL|mkldnn|oneDNN")
+
+
+class Observation(NamedTuple):
+    npu_operators: list[str]
+    # Those that a real NPU would hand back to the CPU.
+    cpu_fallbacks: list[str]
+    not_modelled: list[str]
+    # A stream, an event or a storage counts too.
+    touched_npu: bool
+    # What is modelled only in part.
+    partial: list[str]
+
+
+class Observer:
+    """Watches this process and those that it starts from now on, through a file that the caller removes."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._path = os.fspath(path)
+        with open(self._path, "wb"):
+            self._offset = 0
+        self.take()
+        # Only the main thread may.
+        with contextlib.suppress(ValueError):
+            signal.signal(signal.SIGURG, self._abandon_test)
+
+    def peek(self) -> Observation:
+        return _observation(self._read())
+
+    def take(self) -> Observation:
+        """All since the last call."""
+        # Each time, since a test may clear the environment.
+        os.environ[journal.VARIABLE] = f"{os.getpid()} {self._path}"
+        journal.connect()
+        lines = self._read()
+        self._offset += len(lines)
+        return _observation(lines)
+
+    def explain(self, error: BaseException, partial: Sequence[str] = ()) -> None:
+        """Records a gap if this may have been raised for want of something in the stand-in, or of `partial`."""
+        text = "".join(traceback.format_exception(type(error), error, error.__traceback__))
+        names = _names(self._read())
+        gaps = [match.expand(name) for pattern, name in MISSING_PIECES if (match := re.search(pattern, text))]
+        for operator, _, message in (each.partition(" ") for each in names["raised"]):
+            if message in text and CPU_LIMIT.search(message):
+                gaps.append(f"{operator} with arguments that the CPU's kernel refuses")
+        if self.peek().touched_npu and re.search(r'File ".*/torch/_inductor/|InductorError', text):
+            gaps.append("torch.compile with inductor")
+        for name in [] if names["gap"] else [*gaps, *names["partial"], *partial]:
+            journal.write("gap", name)
+
+    def _abandon_test(self, *_: object) -> None:
+        """A worker has met a gap. The test, and the other workers, may be waiting for it."""
+        gaps = self.peek().not_modelled
+        multiprocessing = sys.modules.get("multiprocessing")
+        workers = multiprocessing.active_children() if gaps and multiprocessing else []
+        for worker in workers:
+            worker.kill()
+            worker.join()
+        if workers:
+            raise NotModelled(f"[stand-in] {gaps[0]} is not modelled")
+
+    def _read(self) -> bytes:
+        # A test may have mocked `open`.
+        descriptor = os.open(self._path, os.O_RDONLY)
+        try:
+            return os.pread(descriptor, os.fstat(descriptor).st_size - self._offset, self._offset)
+        finally:
+            os.close(descriptor)
+
+
+def _names(lines: bytes) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = defaultdict(list)
+    for line in dict.fromkeys(lines.decode(errors="replace").splitlines()):
+        kind, _, name = line.partition(" ")
+        names[kind].append(name)
+    return names
+
+
+def _observation(lines: bytes) -> Observation:
+    names = _names(lines)
+    # Reading `a.b.c` reads `a.b` on the way.
+    gaps = [name for name in names["gap"] if not any(each.startswith(f"{name}.") for each in names["gap"])]
+    return Observation(sorted(names["npu"]), sorted(names["cpu"]), gaps, bool(lines), names["partial"])

@@ -1,0 +1,173 @@
+"""What the stand-in models. A test's name ends in `_is_STATUS` unless it is to pass."""
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+
+import torch
+import torch.distributed as dist
+import torch_npu
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+
+def rank_main(rank, store):
+    torch.npu.set_device(rank)
+    dist.init_process_group("hccl", init_method=f"file://{store}", rank=rank, world_size=2)
+    total = torch.full((2,), rank + 1.0, device="npu")
+    dist.all_reduce(total)
+    assert (total.tolist(), total.device.index) == ([3.0, 3.0], rank)
+    parts = [torch.empty(1, device="npu") for _ in range(2)]
+    dist.all_gather(parts, torch.tensor([float(rank)]).npu())
+    assert torch.cat(parts).tolist() == [0.0, 1.0]
+    gathered, share = torch.empty(2, device="npu"), torch.empty(1, device="npu")
+    dist.all_gather_into_tensor(gathered, parts[rank])
+    dist.reduce_scatter_tensor(share, gathered)
+    assert share.item() == 2 * rank
+    (dist.send if rank == 0 else dist.recv)(share, 1 - rank)
+    assert share.item() == 0
+    model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(1, 1).npu(), device_ids=[rank])
+    model(torch.full((1, 1), float(rank)).npu()).sum().backward()
+    assert model.module.weight.grad.item() == 0.5
+    dist.barrier()
+    dist.destroy_process_group()
+
+
+def custom_kernel(_):
+    torch_npu.npu_rms_norm(torch.ones(1).npu(), torch.ones(1).npu())
+
+
+class TestDevice(unittest.TestCase):
+    def test_stays_on_cpu(self):
+        torch.manual_seed(0)
+        self.assertEqual(torch.ones(2).sum().item(), 2)
+
+    def test_adds(self):
+        self.assertEqual((torch.ones(2).npu() + 1).tolist(), [2, 2])
+
+    def test_falls_back(self):
+        self.assertEqual(torch.lgamma(torch.ones(1).npu()).item(), 0)
+
+    def test_only_a_stream(self):
+        stream, start, end = torch.npu.Stream(), torch.npu.Event(True), torch.npu.Event(True)
+        with torch.npu.stream(stream):
+            self.assertEqual(torch.npu.current_stream(), stream)
+            start.record()
+            end.record()
+        self.assertEqual(torch.npu.current_stream(), torch.npu.default_stream())
+        self.assertGreaterEqual(start.elapsed_time(end), 0)
+
+    def test_layers_agree_with_the_cpu(self):
+        nn = torch.nn
+        for layer in nn.Conv1d(3, 2, 2), nn.ConvTranspose1d(3, 2, 2), nn.LSTM(4, 2), nn.GRU(4, 2), nn.RNN(4, 2):
+            data, seen = torch.randn(2, 3, 4), []
+            for device in "cpu", "npu":
+                layer.to(device).zero_grad()
+                output = layer(data.to(device))[0]
+                output.sum().backward()
+                seen.append([each.cpu().clone() for each in (output, *(p.grad for p in layer.parameters()))])
+            torch.testing.assert_close(*seen)
+
+    def test_packing_keeps_the_padding(self):
+        data, lengths, lstm = torch.randn(6, 3, 2), torch.tensor([6, 5, 3]), torch.nn.LSTM(2, 2)
+        expected = pad_packed_sequence(lstm(pack_padded_sequence(data, lengths))[0])
+        packed = pack_padded_sequence(data.npu(), lengths)
+        self.assertEqual(len(packed.data), 18)
+        torch.testing.assert_close(pad_packed_sequence(lstm.npu()(packed)[0]), expected, check_device=False)
+
+    def test_two_devices(self):
+        with torch.npu.device(1):
+            second = torch.ones(1, device="npu")
+        self.assertEqual([str((second * 2).device), torch.npu.current_device()], ["npu:1", 0])
+        self.assertRaisesRegex(RuntimeError, "same device", torch.add, second, torch.ones(1).npu())
+
+    def test_hccl(self):
+        with tempfile.TemporaryDirectory() as folder:
+            torch.multiprocessing.spawn(rank_main, (os.path.join(folder, "store"),), nprocs=2)
+
+    def test_formats(self):
+        cast = torch_npu.npu_format_cast(torch.ones(2, 2).npu(), 29)
+        self.assertEqual([torch_npu.get_npu_format(cast), cast.sum().item()], [torch_npu.Format.FRACTAL_NZ, 4])
+
+    def test_legacy_types(self):
+        tensor = torch.npu.FloatTensor([1, 2])
+        self.assertIsInstance(tensor.type("torch.npu.HalfTensor"), torch.npu.HalfTensor)
+        self.assertEqual([tensor.type(), torch.npu.IntTensor(2, 3).shape], ["torch.npu.FloatTensor", (2, 3)])
+
+    def test_autocast(self):
+        square = torch.ones(2, 2).npu()
+        with torch.npu.amp.autocast():
+            product = square @ square
+            self.assertEqual([product.dtype, product.sum().dtype, product.exp().dtype], [torch.half, torch.float, torch.float])
+            self.assertRaisesRegex(RuntimeError, "unsafe", torch.nn.functional.binary_cross_entropy, square, square)
+
+    def test_casts_and_refusals(self):
+        image, host = torch.ones(1, 2, 2, 2).npu(), torch.ones(1)
+        self.assertEqual([image.double().dtype, host.double().npu().dtype], [torch.float32, torch.float64])
+        self.assertRaises(RuntimeError, image.to, memory_format=torch.channels_last)
+        self.assertRaises(RuntimeError, image.contiguous, memory_format=torch.channels_last)
+        host.data = image
+        self.assertTrue(host.is_npu)
+
+    def test_a_seed_repeats_but_not_the_cpus_numbers(self):
+        draws = [(torch.manual_seed(1), torch.rand(4, device=device).tolist())[1] for device in ("npu", "npu", "cpu")]
+        self.assertEqual([draws[0] == draws[1], draws[0] == draws[2]], [True, False])
+
+    def test_a_forked_child_has_no_device(self):
+        torch.npu.init()
+        child = multiprocessing.get_context("fork").Process(target=torch.ones(1).npu)
+        child.start()
+        child.join()
+        self.assertEqual(child.exitcode, 1)
+
+    def test_visible_devices_must_ascend(self):
+        script = "import os, torch\nfor v in '1,0', '3', '2,10':\n os.environ['ASCEND_RT_VISIBLE_DEVICES'] = v; print(torch.npu.device_count())"
+        self.assertEqual(subprocess.check_output([sys.executable, "-c", script]).split(), [b"0", b"1", b"2"])
+
+    def test_mixed_devices_is_errored(self):
+        torch.ones(2).npu() + torch.ones(2)
+
+    def test_a_name_that_torch_npu_lacks_is_errored(self):
+        torch.npu.get_arch_list()
+
+    def test_a_failure_before_a_gap_is_failed(self):
+        self.addCleanup(custom_kernel, None) if sys.version_info >= (3, 11) else None
+        self.fail()
+
+    def test_a_custom_kernel_is_not_modelled(self):
+        custom_kernel(None)
+
+    def test_a_caught_gap_is_not_modelled(self):
+        self.assertRaises(RuntimeError, torch.npu.memory_allocated)
+
+    def test_a_gap_in_a_worker_is_not_modelled(self):
+        torch.multiprocessing.spawn(custom_kernel)
+
+    def test_waiting_for_such_a_worker_is_not_modelled(self):
+        context = multiprocessing.get_context("spawn")
+        answers = context.Queue()
+        context.Process(target=custom_kernel, args=(answers,)).start()
+        answers.get()
+
+    def test_a_dtype_that_the_cpu_refuses_is_not_modelled(self):
+        torch.nn.functional.nll_loss(torch.ones(1, 2).npu(), torch.zeros(1).int().npu())
+
+    def test_a_shape_that_the_cpu_refuses_is_errored(self):
+        torch.ones(2, 3).npu() @ torch.ones(2, 3).npu()
+
+    def test_a_third_card_is_not_modelled(self):
+        torch.ones(1).to("npu:2")
+
+
+class TestFixture(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.tensor = torch.ones(1).npu()
+
+    def test_looks_at_a_fixture(self):
+        self.assertTrue(self.tensor.is_npu)
+
+
+if __name__ == "__main__":
+    unittest.main()
