@@ -110,6 +110,15 @@ class TestDevice(unittest.TestCase):
         host.data = image
         self.assertTrue(host.is_npu)
 
+    def test_in_place_on_an_expanded_tensor(self):
+        self.assertEqual(torch.ones(1).npu().expand(2).fill_(3).tolist(), [3, 3])
+
+    def test_deterministic_memory(self):
+        self.addCleanup(torch.use_deterministic_algorithms, False)
+        torch.use_deterministic_algorithms(True)
+        self.assertEqual(torch.empty(1, device="npu").fill_(0).resize_(2).isnan().tolist(), [False, True])
+        self.assertTrue(torch.empty(1, device="npu").isnan().item())
+
     def test_a_seed_repeats_but_not_the_cpus_numbers(self):
         draws = [(torch.manual_seed(1), torch.rand(4, device=device).tolist())[1] for device in ("npu", "npu", "cpu")]
         self.assertEqual([draws[0] == draws[1], draws[0] == draws[2]], [True, False])

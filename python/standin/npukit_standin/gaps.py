@@ -21,10 +21,10 @@ def refuse(name: str) -> NoReturn:
 
 
 def note_use(name: str) -> None:
-    """For a name that the caller's caller reads. A worker reads names when it imports the test's file, to no effect."""
+    """For a name that the caller's caller reads. A worker may read it only because it imports the test's file."""
     package = sys._getframe(2).f_globals.get("__name__", "").partition(".")[0]
-    if journal.is_reader() and package not in LOOKERS:
-        journal.write("gap", name)
+    if package not in LOOKERS:
+        journal.write("gap" if journal.is_reader() else "partial", name)
 
 
 def is_dunder(name: str) -> bool:

@@ -13,6 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from . import journal
 from .facts import table
 from .gaps import gap, is_dunder, note_use, refuse
 
@@ -20,6 +21,8 @@ CHECKOUT_VARIABLE = "NPUKIT_CHECKOUT"
 OWN = Path(__file__).resolve().parents[1]
 # Pure Python that a test's meaning depends on, and that differs by release. It runs unchanged.
 BORROWED = re.compile(r"torch_npu\.(contrib\.transfer_to_npu|testing(?!\._npu_testing_utils)(\..*)?)")
+# Where a built torch_npu has modules that a checkout lacks.
+BUILT = re.compile(r"torch_npu\.(_C|_inductor|dynamo|op_plugin|version|utils\.(exposed_api|custom_ops))\b")
 # What those modules take from the rest of torch_npu.
 SUPPLIED: dict[str, dict[str, object]] = {
     "torch_npu.contrib": {},
@@ -102,6 +105,9 @@ class ModelLoader(UncachedLoader):
             vars(module)["__all__"] = [each for each in copied if each in (names_in(name) or ())]
         if self.path:
             super().exec_module(module)
+        elif not any(f"{each}.".startswith(f"{name}.") for each in SUPPLIED) and names_in(name) is None:
+            # Importing the real one may register or patch something.
+            journal.write("partial", name)
 
 
 class TorchNpuFinder:
@@ -115,7 +121,7 @@ class TorchNpuFinder:
                 refuse(name)
             file = file_in(checkout(), name)
             return file and self._spec(UncachedLoader(name, str(file) if file.is_file() else os.devnull))
-        is_unknown = name.startswith("torch_npu._C.") or (checkout() is None and not name.startswith("torch_npu.npu."))
+        is_unknown = BUILT.match(name) or (checkout() is None and not name.startswith("torch_npu.npu."))
         if not is_module(name) and not is_unknown:
             return None
         return self._spec(ModelLoader(name, str(file_in(OWN, name) or "")))

@@ -16,14 +16,23 @@ from .facts import table
 # These ask about memory or make a view, which a copy on the CPU could not answer for.
 NOT_COMPUTED = {"is_pinned", "_pin_memory", "copy_", "as_strided_", "squeeze", "unsqueeze", "_lazy_clone", "resize_as_"}
 library = torch.library.Library("aten", "IMPL")
+any_namespace = torch.library.Library("_", "IMPL")
 
 
 def on_cpu(function: Callable[..., Any], *args: object) -> Any:
-    devices = {each.device for each in tree_leaves(args) if isinstance(each, Tensor)}
-    if len(devices) > 1:
-        raise RuntimeError(f"Expected all tensors to be on the same device, but found {sorted(map(str, devices))}")
-    (device,) = devices
-    return tree_map_only(Tensor, lambda each: each.to(device), function(*tree_map_only(Tensor, Tensor.cpu, args)))
+    """An NPU adds up halves in float32, and so does this."""
+    tensors = [each for each in tree_leaves(args) if isinstance(each, Tensor)]
+    first = tensors[0]
+    for other in tensors:
+        if other.device != first.device:
+            raise RuntimeError(
+                f"Expected all tensors to be on the same device, but found at least two devices, {first.device} and {other.device}!"
+            )
+        if other.dtype != first.dtype:
+            raise RuntimeError(f"Input type ({first.dtype}) and weight type ({other.dtype}) should be the same")
+    wide = torch.float32 if first.dtype in (torch.float16, torch.bfloat16) else first.dtype
+    result = function(*tree_map_only(Tensor, lambda each: each.to("cpu", wide), args))
+    return tree_map_only(Tensor, lambda each: each.to(first.device, first.dtype), result)
 
 
 def convolution(*args: object) -> Tensor:
@@ -50,6 +59,9 @@ def minor_of(release: str) -> int:
 
 
 def register() -> None:
+    # PyTorch 2.7 leaves this to the backend. Without it no operator outside ATen can run.
+    if not torch._C._dispatch_has_backend_fallback(torch._C._dispatch_key_parse("AutogradPrivateUse1")):
+        any_namespace.fallback(torch.library.fallthrough_kernel, "AutogradPrivateUse1")
     implement("convolution_overrideable", convolution)
     implement("convolution_backward_overrideable", convolution_backward)
     implement("_thnn_fused_lstm_cell", recurrent.lstm_cell, differentiable=True)

@@ -70,8 +70,12 @@ class Observer:
         names = _names(self._read())
         gaps = [match.expand(name) for pattern, name in MISSING_PIECES if (match := re.search(pattern, text))]
         for operator, _, message in (each.partition(" ") for each in names["raised"]):
-            if message in text and CPU_LIMIT.search(message):
+            if f'does not match "{message}' in text:
+                gaps.append(f"the wording of {operator}'s errors")
+            elif message in text and CPU_LIMIT.search(message):
                 gaps.append(f"{operator} with arguments that the CPU's kernel refuses")
+        # These switch on parts of torch_npu's native code.
+        gaps.extend(name for name in os.environ if name.startswith("TORCH_HCCL_"))
         if self.peek().touched_npu and re.search(r'File ".*/torch/_inductor/|InductorError', text):
             gaps.append("torch.compile with inductor")
         for name in [] if names["gap"] else [*gaps, *names["partial"], *partial]:

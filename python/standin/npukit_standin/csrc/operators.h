@@ -27,7 +27,8 @@ inline c10::Device check_devices(const Operator& op, Stack* stack) {
       const auto& t = value.toTensor();
       if (t.is_privateuseone() && !device) device = t.device();
       TORCH_CHECK(t.is_cpu() ? may_be_on_cpu(name, formals[i], t) : t.device() == device,
-                  "Expected all tensors to be on the same device, but '", formals[i].name(), "' of ", name, " is on ", t.device());
+                  "Expected all tensors to be on the same device, but found at least two devices, ",
+                  device.value_or(c10::Device(kType, current)), " and ", t.device(), "! ('", formals[i].name(), "' of ", name, ")");
     };
     if (args[i].isList()) for (const auto& each : args[i].toListRef()) check(each);
     else check(args[i]);

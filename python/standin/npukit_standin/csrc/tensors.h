@@ -1,6 +1,8 @@
 // The operators that make, view and copy a tensor, which no CPU kernel can do for the device.
 #pragma once
+#include <ATen/Context.h>
 #include <ATen/EmptyTensor.h>
+#include <ATen/native/ResizeCommon.h>
 #include <ATen/ops/_reshape_alias_native.h>
 #include <ATen/ops/_to_copy_native.h>
 #include <ATen/ops/as_strided_native.h>
@@ -29,19 +31,28 @@ inline Tensor host(const Tensor& t) {
   return view;
 }
 
+inline bool fills_new_memory() {
+  return at::globalContext().deterministicAlgorithms() && at::globalContext().deterministicFillUninitializedMemory();
+}
+
+inline Tensor fresh(Tensor t) {
+  if (auto view = fills_new_memory() ? host(t) : Tensor(); view.defined()) at::native::fill_empty_deterministic_(view);
+  return t;
+}
+
 inline Tensor empty(c10::IntArrayRef size, optional<c10::ScalarType> type, optional<c10::Layout>, optional<c10::Device> device,
                     optional<bool> pin, optional<c10::MemoryFormat> format) {
   TORCH_CHECK(!pin.value_or(false), "Only dense CPU tensors can be pinned");
   const journal::Kernel kernel("aten::empty");
   const c10::OptionalDeviceGuard guard(device);
-  return at::detail::empty_generic(size, &device_memory, kKeys, c10::dtype_or_default(type), format);
+  return fresh(at::detail::empty_generic(size, &device_memory, kKeys, c10::dtype_or_default(type), format));
 }
 
 inline Tensor empty_strided(c10::IntArrayRef size, c10::IntArrayRef stride, optional<c10::ScalarType> type, optional<c10::Layout>,
                             optional<c10::Device> device, optional<bool>) {
   const journal::Kernel kernel("aten::empty_strided");
   const c10::OptionalDeviceGuard guard(device);
-  return at::detail::empty_strided_generic(size, stride, &device_memory, kKeys, c10::dtype_or_default(type));
+  return fresh(at::detail::empty_strided_generic(size, stride, &device_memory, kKeys, c10::dtype_or_default(type)));
 }
 
 inline const Tensor& resize(const Tensor& t, c10::IntArrayRef size, optional<c10::MemoryFormat> format) {
@@ -49,8 +60,10 @@ inline const Tensor& resize(const Tensor& t, c10::IntArrayRef size, optional<c10
   auto* impl = t.unsafeGetTensorImpl();
   if (t.sizes() != size) {
     const size_t n = at::detail::computeStorageNbytesContiguous(size, t.itemsize(), t.storage_offset());
-    if (n > t.storage().nbytes()) grow(t.storage(), n);
+    const size_t before = t.storage().nbytes();
+    if (n > before) grow(t.storage(), n);
     impl->set_sizes_contiguous(size);
+    if (fills_new_memory()) at::native::fill_resize_deterministic_(t, before);
   }
   if (format) impl->empty_tensor_restride(*format);
   return t;
@@ -62,8 +75,14 @@ inline Tensor copy_from(const Tensor& source, const Tensor& target, bool) {
   return target;
 }
 
+// Brings back what a CPU kernel wrote. `fill_` takes an expanded tensor, which `copy_` refuses.
 inline Tensor copy_and_resize(const Tensor& source, const Tensor& target) {
-  return copy_from(source, target.resize_(source.sizes()), false);
+  Tensor from = source, to = host(target.resize_(source.sizes()));
+  for (int64_t d = 0; d < to.dim(); ++d) {
+    if (to.stride(d) == 0 && to.size(d) > 1) from = from.narrow(d, 0, 1), to = to.narrow(d, 0, 1);
+  }
+  copy_from(from, to, false);
+  return target;
 }
 
 // As in torch_npu's csrc/aten/common/ToKernelNpu.cpp.
