@@ -14,7 +14,7 @@ export function moveBranch(root: string, branch: string, commit: string, target:
   const old = commitOf(root, ref);
   if (old !== undefined && old !== commit) assertOurs(root, branch, target);
   const input = `${old ? `update ${ref} ${commit} ${old}` : `create ${ref} ${commit}`}\nupdate ${recordOf(branch)} ${commit}\n`;
-  git(root, ["update-ref", "-m", "npukit port", "--stdin"], { input });
+  git(root, ["update-ref", "--create-reflog", "-m", "npukit port", "--stdin"], { input });
   return old === undefined ? "created" : old === commit ? "unchanged" : "updated";
 }
 
@@ -40,6 +40,9 @@ function assertOurs(root: string, branch: string, target: Target): void {
   );
 }
 
+/** The second flag makes git refuse if someone else has pushed to the branch, even if we have fetched that. */
+const force = ["--force-with-lease", "--force-if-includes"];
+
 /** It goes where the current branch goes or went: to the fork, as a rule, and not to the target's remote. */
 export function pushCommand(root: string, current: string, branch: string, target: Target): string {
   const published = remoteBranches(root);
@@ -52,5 +55,5 @@ export function pushCommand(root: string, current: string, branch: string, targe
     target.remote;
   const pushed = published.find((each) => each.remote === remote && each.name === branch)?.commit;
   const rewrites = pushed && runGit(root, ["merge-base", "--is-ancestor", pushed, `refs/heads/${branch}`]).status !== 0;
-  return join(["git", "push", ...(rewrites ? ["--force-with-lease"] : []), remote, branch]);
+  return join(["git", "push", ...(rewrites ? force : []), remote, branch]);
 }
