@@ -63,6 +63,8 @@ function faultOfFileImport(file: string, target: string): string | undefined {
   if (from !== to && frontEnds.includes(from) && frontEnds.includes(to)) return "the front ends share nothing directly";
   if (layers.indexOf(to) > layers.indexOf(from)) return `${from}/ comes before ${to}/`;
   if (isPure(file) && !isPure(target)) return "a feature's core does no I/O; that goes in its io/ folder";
+  if (/analysis\/(domain|interpreter)\//.test(file) && target.includes("analysis/models/"))
+    return "the interpreter knows Python alone, and asks the models through interpreter/models";
   const usesRule =
     from === "rules" && file !== "server/src/rules/registry" && (isRule(target) || target.endsWith("/registry"));
   return usesRule ? "only the registry imports a rule; shared code goes in analysis/queries/ or fixes/" : undefined;

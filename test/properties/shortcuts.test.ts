@@ -1,5 +1,4 @@
 import { beforeAll, describe, expect, test, vi } from "vitest";
-import { Trace } from "../../server/src/analysis/trace";
 import { analyze, carryOver } from "../../server/src/engine/analysis";
 import { findProblems } from "../../server/src/engine/problems";
 import { rulesFor } from "../../server/src/engine/selection";
@@ -21,19 +20,13 @@ vi.mock("../../server/src/syntax/shape", async (original) => {
 
 beforeAll(() => loadParser(`${repository}/dist`));
 
-/** Every line is parsed as it is written, and every function is run. */
+/** Every line is parsed as it is written, and nothing is reused. */
 function fullAnalysis(text) {
   shapes.areOn = false;
   try {
-    const module = parseModule(text);
-    descendants(module);
-    const { flow } = new Trace(module, {
-      neighbours: undefined,
-      transferIsOn: false,
-      cues: undefined,
-      needsNames: true,
-    });
-    return { module, flow, neighbours: undefined, unsupported: undefined };
+    const analysis = analyze({ text }, defaultSettings);
+    descendants(analysis.module);
+    return analysis;
   } finally {
     shapes.areOn = true;
   }
@@ -105,7 +98,7 @@ describe.each(seeds)("$name", ({ text }) => {
     const random = new Random(text.length);
     let file = { text };
     for (const edited of editsOf(text, random)) {
-      analyze(file, defaultSettings);
+      findingsOf(analyze(file, defaultSettings));
       const next = { text: edited };
       carryOver(file, next);
       file = next;

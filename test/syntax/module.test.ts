@@ -64,7 +64,7 @@ test.each([
   ["names", `a${".b".repeat(501)}`],
   ["calls", `a${"()".repeat(501)}`],
   ["names between calls", `a${`${".b".repeat(150)}()`.repeat(60)}`],
-  ["operators, spread over brackets", `${"(".repeat(20)}a${`)${" + a".repeat(30)}`.repeat(20)}`],
+  ["operators, spread over brackets", `${"(".repeat(20)}a${`)${" - a".repeat(30)}`.repeat(20)}`],
 ])("a chain of %s past the limit is refused", (_, source) => {
   expect(() => parseModule(source)).toThrow(/chains more than 500/);
 });

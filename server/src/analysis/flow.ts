@@ -1,3 +1,4 @@
+import type { ImportedSource } from "../semantic/sources";
 import type {
   Attribute,
   Call,
@@ -11,7 +12,7 @@ import type {
   StringLiteral,
 } from "../syntax/ast";
 import { holdsNpuValue, type Placement, type Reference, type Text, type Value } from "./domain/values";
-import type { Process } from "./process";
+import type { Process } from "./models/transfer/process";
 
 /**
  * Whether an NPU host with no CUDA gets to some code.
@@ -41,12 +42,30 @@ export interface ExecutionContext {
   readonly hasNpuTwin: boolean;
   /** A test for the NPU has come out false on the way here, so CUDA here is for another host. */
   readonly isOffNpu: boolean;
+  /** While another file's code runs, the place in the checked file that led there. */
+  readonly entry: Node | undefined;
 }
+
+export const startingContext: ExecutionContext = {
+  reach: "live",
+  guard: undefined,
+  tolerates: [],
+  mocked: [],
+  transfer: false,
+  root: undefined,
+  moduleCall: undefined,
+  hasNpuTwin: false,
+  isOffNpu: false,
+  entry: undefined,
+};
 
 /** As `{ ...context, ...change }`, but every context has one layout in V8. */
 export function contextWith(context: ExecutionContext, change: Partial<ExecutionContext>): ExecutionContext {
-  const { reach, guard, tolerates, mocked, transfer, root, moduleCall, hasNpuTwin, isOffNpu } = context;
-  return Object.assign({ reach, guard, tolerates, mocked, transfer, root, moduleCall, hasNpuTwin, isOffNpu }, change);
+  const { reach, guard, tolerates, mocked, transfer, root, moduleCall, hasNpuTwin, isOffNpu, entry } = context;
+  return Object.assign(
+    { reach, guard, tolerates, mocked, transfer, root, moduleCall, hasNpuTwin, isOffNpu, entry },
+    change,
+  );
 }
 
 /** A question about CUDA whose answer can decide a branch. */
@@ -67,8 +86,12 @@ export interface Guard {
   readonly effect: "skips" | "returns" | "falls-back" | "not-instantiated";
   readonly probes: readonly Probe[];
   readonly context: ExecutionContext;
-  /** CUDA strings that it holds back from later code. */
-  readonly literals: Set<StringLiteral>;
+}
+
+/** A CUDA string that a guard holds back from later code. */
+export interface HeldLiteral {
+  readonly guard: Guard;
+  readonly literal: StringLiteral;
 }
 
 export interface Argument {
@@ -96,7 +119,7 @@ export interface Invocation {
 
 export interface CallEvent extends Invocation {
   readonly result: Value;
-  /** It is a function of this file, whose body was followed. */
+  /** It is one of the project's functions, whose body was followed. */
   readonly wasFollowed: boolean;
 }
 
@@ -148,7 +171,7 @@ export interface LayerCall {
 
 export interface TestClass {
   readonly node: ClassDefinition;
-  /** The imported classes that it derives from, also through this file's. */
+  /** The classes from outside the project that it derives from, also through the project's. */
   readonly bases: readonly string[];
   readonly isDeviceGeneric: boolean;
 }
@@ -159,30 +182,67 @@ export interface Test {
   readonly context: ExecutionContext;
 }
 
-/** Each list is in the order of running. Code that runs several times, as a helper does, is in it as often. */
-export interface Events {
-  readonly calls: CallEvent[];
-  /** May come from a second run, so compare these with other events by node, not by context or value. */
-  readonly mentions: Mention[];
-  /** Those of the mentions that read something imported. */
-  readonly references: ReferenceMention[];
-  readonly operations: Operation[];
-  readonly comparisons: { readonly node: Comparison; readonly context: ExecutionContext }[];
-  readonly cudaTests: CudaTest[];
-  readonly layerCalls: LayerCall[];
+/** A place where a budget ended the analysis early. */
+export interface Limit {
+  readonly node: Node;
+  readonly budget: "test" | "file" | "depth" | "ancestors";
+  readonly context: ExecutionContext;
+}
+
+/** The kinds of event, each with its type. */
+export interface EventTypes {
+  calls: CallEvent;
+  /** Only those in the checked file. */
+  mentions: Mention;
+  /** Reads of something imported. */
+  references: ReferenceMention;
+  operations: Operation;
+  comparisons: { readonly node: Comparison; readonly context: ExecutionContext };
+  cudaTests: CudaTest;
+  layerCalls: LayerCall;
   /** `with torch.device(...)`. */
-  readonly deviceScopes: { readonly node: Expression; readonly value: Value; readonly context: ExecutionContext }[];
-  readonly guards: Guard[];
+  deviceScopes: { readonly node: Expression; readonly value: Value; readonly context: ExecutionContext };
+  guards: Guard;
+  heldLiterals: HeldLiteral;
   /** Conditions that transfer_to_npu makes true ahead of a branch for the NPU. */
-  readonly hiddenNpuBranches: {
+  hiddenNpuBranches: {
     readonly node: Expression;
     readonly probes: readonly Probe[];
     readonly context: ExecutionContext;
-  }[];
+  };
+  /** A probe that some condition used, and whether that condition has a branch for the NPU beside it. */
+  decisions: { readonly probe: Expression; readonly isBesideNpu: boolean };
+  limits: Limit;
 }
 
-/** What happens when a file runs on an NPU host. */
+/** Each list is in the order of running. Code that runs several times, as a helper does, is in it as often. */
+export type Events = { readonly [Kind in keyof EventTypes]: EventTypes[Kind][] };
+
+export function noEvents(): Events {
+  return {
+    calls: [],
+    mentions: [],
+    references: [],
+    operations: [],
+    comparisons: [],
+    cudaTests: [],
+    layerCalls: [],
+    deviceScopes: [],
+    guards: [],
+    heldLiterals: [],
+    hiddenNpuBranches: [],
+    decisions: [],
+    limits: [],
+  };
+}
+
+/** What happens when a file runs on an NPU host. Events in the project's other files are among its own. */
 export interface Flow extends Events {
+  /**
+   * The events that a predicate selects. Prefer it to filtering a list: on a keystroke, a test that had no such event
+   * need not run again. For that the predicate must be one and the same function each time, and read only its event.
+   */
+  where<Kind extends keyof EventTypes>(kind: Kind, selects: (event: EventTypes[Kind]) => boolean): EventTypes[Kind][];
   readonly process: Process;
   /** The probes that some condition used. */
   readonly decidingProbes: ReadonlySet<Expression>;
@@ -190,6 +250,8 @@ export interface Flow extends Events {
   readonly probesBesideNpu: ReadonlySet<Expression>;
   readonly classes: readonly TestClass[];
   readonly tests: readonly Test[];
+  /** The other files that the events so far lead into. */
+  readonly imported: readonly ImportedSource[];
 }
 
 export function argumentAt(call: Invocation, position: number, keyword?: string): Argument | undefined {
@@ -225,4 +287,10 @@ export function wouldFail(context: ExecutionContext, ...errors: string[]): boole
 export function isMocked(context: ExecutionContext, path: string): boolean {
   for (const mock of context.mocked) if (path === mock || path.startsWith(`${mock}.`)) return true;
   return false;
+}
+
+/** Where to report what these runs did, if they were in another file. */
+export function entriesOf(...contexts: readonly ExecutionContext[]): Node[] | undefined {
+  const entries = [...new Set(contexts.flatMap(({ entry }) => entry ?? []))];
+  return entries.length > 0 ? entries : undefined;
 }

@@ -4,7 +4,6 @@ import { isTestName } from "../facts/test-framework";
 import { planTensorMove, tensorMoveTitle } from "../fixes/tensor-move";
 import { transferImportChanges } from "../fixes/transfer-import";
 import { outerFunctions } from "../syntax/walk";
-import { wordPattern } from "../syntax/words";
 import { type Edit, normalize } from "../text/edits";
 import { type Localized, say } from "../text/localized";
 import { analyze } from "./analysis";
@@ -24,11 +23,9 @@ export function leftOnCpu(name: string, why: Localized): Localized {
 
 /** The tensor move for the CPU test at an offset, whether or not its rule is on. */
 export function moveTensorsAt(file: SourceFile, settings: Settings, offset: number): MoveAction | undefined {
-  const node = outerFunctions(analyze(file, settings).module.body).find(
-    ({ start, end }) => start <= offset && offset <= end,
-  );
+  const analysis = analyze(file, settings);
+  const node = outerFunctions(analysis.module.body).find(({ start, end }) => start <= offset && offset <= end);
   if (!node || !isTestName(node.name.id)) return undefined;
-  const analysis = analyze(file, settings, wordPattern([node.name.id]));
   const cpuTest = cpuTests(analysis).find(({ test }) => test.node === node);
   if (!cpuTest) return undefined;
   const move = planTensorMove(analysis, cpuTest);

@@ -2,12 +2,13 @@ import type { SourceFile } from "../analysis/neighbours";
 import type { Fix } from "../fixes/fix";
 import { unusedSuppression } from "../rules/registry";
 import { editsFor } from "../syntax/changes";
-import type { Edit } from "../text/edits";
+import { contains } from "../text/edits";
 import { Lines } from "../text/lines";
-import { type Localized, say, UserError } from "../text/localized";
+import { type Localized, say } from "../text/localized";
 import { type Analysis, analyze } from "./analysis";
 import type { Finding, QuickFix } from "./finding";
 import { mergeFixes } from "./merge-fixes";
+import { elsewhereOf } from "./other-files";
 import { findProblems, type RuleFailure } from "./problems";
 import { rulesFor } from "./selection";
 import type { Settings } from "./settings";
@@ -17,8 +18,6 @@ export interface Report {
   readonly transfer: { readonly inForce: boolean; readonly reason: Localized };
   readonly failures: RuleFailure[];
 }
-
-export const outdatedFix = say("The file has changed since this fix was offered.", "给出此修复之后，文件已被修改。");
 
 /** Throws UserError for a text past the limits. */
 export function check(file: SourceFile, settings: Settings): Report {
@@ -37,17 +36,6 @@ export function check(file: SourceFile, settings: Settings): Report {
     const own: QuickFix = { title: fix.title, safe: fix.safe, preferred, edits: () => editsFor(module, fix.changes()) };
     return fix.role === "rewrite" ? [own, rewriteAll] : [own];
   };
-
-  // A fix works out its edits from the tree, which a later version may have taken over.
-  const whileCurrent = ({ title, safe, preferred, edits }: QuickFix): QuickFix => ({
-    title,
-    safe,
-    preferred,
-    edits(): Edit[] {
-      if (module.text !== file.text) throw new UserError(outdatedFix);
-      return edits();
-    },
-  });
 
   const findings = found.map(({ rule, problem }): Finding => {
     const { name } = rule;
@@ -71,10 +59,9 @@ export function check(file: SourceFile, settings: Settings): Report {
       start: problem.start,
       end: problem.end,
       message: problem.message,
-      related: problem.related ?? [],
-      fixes: [...(problem.fixes ?? []).flatMap(quickFixes), ...(rule === unusedSuppression ? [] : silencers)].map(
-        whileCurrent,
-      ),
+      related: problem.related?.filter((each) => contains(module, each)) ?? [],
+      elsewhere: problem.related?.flatMap((each) => elsewhereOf(analysis, each) ?? []) ?? [],
+      fixes: [...(problem.fixes ?? []).flatMap(quickFixes), ...(rule === unusedSuppression ? [] : silencers)],
     };
   });
   return { findings, failures, transfer: transferStatus(analysis) };

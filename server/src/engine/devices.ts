@@ -1,14 +1,15 @@
+import path from "node:path";
 import type { Placement } from "../analysis/domain/values";
 import type { Mention } from "../analysis/flow";
 import type { SourceFile } from "../analysis/neighbours";
 import { moveSpan } from "../fixes/placements";
 import type { Node } from "../syntax/ast";
 import { nameSpan } from "../syntax/edits";
-import { wordPattern } from "../syntax/words";
 import type { Span } from "../text/edits";
 import { Lines } from "../text/lines";
 import { type Localized, say } from "../text/localized";
-import { analyze } from "./analysis";
+import { type Analysis, analyze } from "./analysis";
+import { elsewhereOf } from "./other-files";
 import type { Settings } from "./settings";
 
 function spanOfName(node: Mention["node"]): Span {
@@ -29,10 +30,21 @@ function placedNames(mentions: readonly Mention[]): Map<Mention["node"], Placeme
   return new Map([...placed].filter(([node]) => !unsure.has(node)));
 }
 
-function describe({ place, by }: Placement, lines: Lines): Localized {
-  const line = lines.positionAt(moveSpan(by).start).line + 1;
+/** The line that put a value where it is, which may be in another file. */
+function originOf(analysis: Analysis, { place, by }: Placement, lines: Lines): { label: Localized; code: string } {
+  const span = moveSpan(by);
+  const other = elsewhereOf(analysis, { ...span, message: say("", "") });
+  const { line } = other?.start ?? lines.positionAt(span.start);
   const name = place.toUpperCase();
-  return say(`On the ${name}, put there by line ${line}`, `位于 ${name}，由第 ${line} 行放置`);
+  // The name goes into Markdown.
+  const file = other && path.basename(other.file).replace(/[^\p{L}\p{N}_. -]/gu, "?");
+  const label = file
+    ? say(
+        `On the ${name}, put there by line ${line + 1} of \`${file}\``,
+        `位于 ${name}，由 \`${file}\` 第 ${line + 1} 行放置`,
+      )
+    : say(`On the ${name}, put there by line ${line + 1}`, `位于 ${name}，由第 ${line + 1} 行放置`);
+  return { label, code: other?.code ?? lines.textOf(line) };
 }
 
 /** A code block that no run of backticks in the code can end. */
@@ -48,25 +60,14 @@ export function deviceAt(
   settings: Settings,
   offset: number,
 ): (Span & { readonly markdown: Localized }) | undefined {
-  const word =
-    (/[\w\u0080-\uffff]*$/.exec(file.text.slice(Math.max(0, offset - 200), offset))?.[0] ?? "") +
-    (/^[\w\u0080-\uffff]*/.exec(file.text.slice(offset, offset + 200))?.[0] ?? "");
-  if (!word) return undefined;
   const covers = ({ node }: Mention): boolean => spanOfName(node).start <= offset && offset <= spanOfName(node).end;
-  const mentionsBy = (cues?: RegExp): Mention[] => analyze(file, settings, cues).flow.mentions.filter(covers);
-  // The check's own analysis is at hand, and has every function that uses a device.
-  const checked = mentionsBy();
-  const [found] = placedNames(checked.length > 0 ? checked : mentionsBy(wordPattern([word])));
+  const analysis = analyze(file, settings);
+  const [found] = placedNames(analysis.flow.mentions.filter(covers));
   if (!found) return undefined;
   const [node, at] = found;
-  const lines = new Lines(file.text);
-  const code = fenced(
-    lines
-      .textOf(lines.positionAt(moveSpan(at.by).start).line)
-      .trim()
-      .slice(0, 160),
-  );
-  const { en, zh } = describe(at, lines);
+  const origin = originOf(analysis, at, new Lines(file.text));
+  const code = fenced(origin.code.trim().slice(0, 160));
+  const { en, zh } = origin.label;
   return { ...spanOfName(node), markdown: say(`${en}:\n\n${code}`, `${zh}：\n\n${code}`) };
 }
 
@@ -79,10 +80,9 @@ export interface DeviceHint {
 /** The device of each name where it is assigned. */
 export function deviceHints(file: SourceFile, settings: Settings): DeviceHint[] {
   const lines = new Lines(file.text);
-  const assigned = analyze(file, settings, /=/).flow.mentions.filter(
-    ({ isWrite, node }) => isWrite && node.kind !== "parameter",
-  );
+  const analysis = analyze(file, settings);
+  const assigned = analysis.flow.mentions.filter(({ isWrite, node }) => isWrite && node.kind !== "parameter");
   return [...placedNames(assigned)]
-    .map(([node, at]) => ({ offset: node.end, label: at.place, tooltip: describe(at, lines) }))
+    .map(([node, at]) => ({ offset: node.end, label: at.place, tooltip: originOf(analysis, at, lines).label }))
     .sort((a, b) => a.offset - b.offset);
 }

@@ -2,6 +2,7 @@ import { unusedSuppression } from "../rules/registry";
 import type { Problem, Rule } from "../rules/rule";
 import { UserError } from "../text/localized";
 import type { Analysis } from "./analysis";
+import { withinFile } from "./other-files";
 import { Suppressions } from "./suppressions";
 
 export interface RuleFailure {
@@ -23,7 +24,7 @@ export function findProblems(
   const found = new Map<string, Found>();
   const failures: RuleFailure[] = [];
   const add = (rule: Rule, problems: readonly Problem[]): void => {
-    for (const problem of problems) {
+    for (const problem of problems.flatMap((each) => withinFile(analysis, each))) {
       const key = `${rule.name}:${problem.start}:${problem.end}`;
       if (!found.has(key) && !suppressions.silences(rule, problem))
         found.set(key, { rule, problem: withoutRepeats(problem) });

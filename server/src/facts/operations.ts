@@ -1,6 +1,6 @@
 import generated from "./generated/cuda.json";
 
-// What PyTorch 2.12.1's calls do with devices and dimensions. Names stand for both `torch.f` and `Tensor.f`.
+// Where PyTorch 2.12.1's calls take devices, and what its layers and types are. Its operators are in operators.ts.
 
 function words(list: string): ReadonlySet<string> {
   return new Set(list.trim().split(/\s+/));
@@ -10,42 +10,6 @@ function words(list: string): ReadonlySet<string> {
 export const factories: ReadonlySet<string> = new Set(
   generated.deviceFunctions.filter((path) => path !== "torch.set_default_device"),
 );
-
-const casts = words("float double half bfloat16 int long short bool byte char cfloat cdouble");
-
-/** One tensor in, and one out with the same device and number of dimensions. */
-export const shapeKeeping = words(`
-  ${[...casts].join(" ")} abs acos asin atan ceil clone conj contiguous cos cosh cumprod cumsum detach dropout elu erf exp
-  expm1 fill flip floor frac gelu isfinite isinf isnan leaky_relu log log10 log1p log2 log_softmax logical_not narrow neg
-  normal normalize permute reciprocal relu requires_grad roll round rsqrt sigmoid sign silu sin sinh softmax softplus sqrt
-  square t tan tanh transpose tril triu trunc uniform zero share_memory argsort`);
-
-/** Their tensors must share a device, but for a CPU tensor with no dimensions. */
-export const elementwise = words(`
-  add sub subtract mul multiply div divide true_divide floor_divide remainder fmod pow atan2 maximum minimum eq ne lt le gt
-  ge logical_and logical_or logical_xor bitwise_and bitwise_or bitwise_xor where lerp addcmul addcdiv isclose allclose
-  masked_fill clamp mse_loss l1_loss`);
-
-/** Their tensors must all share a device. */
-export const singleDevice = words(`
-  matmul mm bmm mv dot outer addmm addmv baddbmm linear equal gather index_select conv1d conv2d conv3d cross_entropy
-  nll_loss binary_cross_entropy embedding`);
-
-/** The same, of the tensors in their first argument. */
-export const joining = words("cat concat concatenate stack hstack vstack");
-
-export const reductions = words("sum mean prod amax amin std var norm all any argmax argmin logsumexp max min");
-
-/** They give several tensors on their input's device. */
-export const splitting = words("chunk split unbind tensor_split sort topk");
-
-const results = new Set(generated.tensorMethods);
-for (const name of ["cpu", "cuda", "to", "set_", "to_mkldnn"]) results.delete(name);
-
-/** Whether the result is one tensor on the first argument's device. */
-export function keepsDevice(name: string): boolean {
-  return results.has(name) || shapeKeeping.has(name) || elementwise.has(name) || singleDevice.has(name);
-}
 
 /** Layers in torch.nn that own weights, unless told not to. */
 export const weightedLayer =
@@ -92,3 +56,9 @@ export const positionalBackend: ReadonlyMap<string, number> = new Map([
   ["init_process_group", 0],
   ["new_group", 2],
 ]);
+
+/** Words that hint at a device, as in `torch_npu.npu_swiglu` or `self.device_name`, though they put no value on one. */
+export const deviceWords = /cuda|nccl|(?<![a-z])npu|device|accelerator|privateuse|multi_?gpu|\.to\(\s*\d/i;
+
+/** It changes where every later tensor is made. */
+export const setsDefaultDevice = /set_default_(device|tensor_type)/;

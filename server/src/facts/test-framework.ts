@@ -6,12 +6,7 @@ export const commonCuda = `${internal}.common_cuda`;
 export const commonDeviceType = `${internal}.common_device_type`;
 export const jitUtils = `${internal}.jit_utils`;
 
-/** unittest and pytest both collect by this prefix. */
-export const testPrefix = "test";
-
-export function isTestName(name: string): boolean {
-  return name.startsWith(testPrefix);
-}
+export { isTestName } from "../semantic/tests";
 
 /** Python source, and what it needs imported. */
 export interface Spelling {
@@ -84,3 +79,6 @@ export const testRunners: ReadonlySet<string> = new Set([
   "torch._inductor.test_case.run_tests",
   "unittest.main",
 ]);
+
+/** Modules that an NPU host is sure to have. */
+export const installedOnHost = /^torch(_npu(\..*)?)?$/;

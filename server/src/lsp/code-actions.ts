@@ -9,7 +9,6 @@ import {
   type WorkspaceEdit,
 } from "vscode-languageserver/node";
 import { moveTensorsAt } from "../engine/actions";
-import { outdatedFix } from "../engine/check";
 import type { Finding } from "../engine/finding";
 import { fixSafely } from "../engine/fix";
 import { type DocumentVersion, turnOffCommand } from "../protocol";
@@ -131,6 +130,9 @@ export function serveCodeActions(session: Session, documents: Documents): void {
     const edits = offers.find(({ title }) => title[language] === action.title)?.edits;
     if (snapshot && edits) return { ...action, edit: workspaceEdit(snapshot, edits()) };
 
-    throw new ResponseError(LSPErrorCodes.ContentModified, outdatedFix[language]);
+    throw new ResponseError(
+      LSPErrorCodes.ContentModified,
+      say("The file has changed since this fix was offered.", "给出此修复之后，文件已被修改。")[language],
+    );
   });
 }

@@ -26,9 +26,15 @@ export function diagnosticOf(
     code: finding.rule,
     codeDescription: { href: uriOf(rulePagePath(finding.rule, language)) },
     message: finding.message[language],
-    relatedInformation: finding.related.map((related) => ({
-      location: { uri, range: rangeOf(lines, related) },
-      message: related.message[language],
-    })),
+    relatedInformation: [
+      ...finding.related.map((related) => ({
+        location: { uri, range: rangeOf(lines, related) },
+        message: related.message[language],
+      })),
+      ...(finding.elsewhere ?? []).map(({ file, start, end, message }) => ({
+        location: { uri: uriOf(file), range: { start, end } },
+        message: message[language],
+      })),
+    ],
   };
 }

@@ -1,24 +1,13 @@
-import { isDtype } from "../analysis/device-names";
+import { isDtype } from "../analysis/domain/devices";
 import { optionsOf, wholeText } from "../analysis/domain/values";
 import type { Argument, CallEvent } from "../analysis/flow";
 import type { Fix } from "../fixes/fix";
-import type { Expression, Module } from "../syntax/ast";
-import { nameSpan, textOf } from "../syntax/edits";
+import type { Expression } from "../syntax/ast";
+import { nameSpan } from "../syntax/edits";
 import { descendants, dottedName, enclosing, lastName, literalText } from "../syntax/walk";
 import { replace } from "../text/edits";
 import { say } from "../text/localized";
 import type { Problem, Rule } from "./rule";
-
-/** Text with its brackets closed, to a depth of nesting, and at the top no comma. */
-function balanced(depth: number, isTop = false): string {
-  const brackets = depth > 0 ? `|[([{]${balanced(depth - 1)}[)\\]}]` : "";
-  return `(?:[^()[\\]{}"'#${isTop ? "," : ""}]|"[^"\\\\\\n]*"|'[^'\\\\\\n]*'${brackets})*`;
-}
-
-/** Any call but one that plainly has a single argument, or a computed one and then `msg=` or a sentence. */
-const cue = new RegExp(
-  `assertTrue\\s*\\((?!${balanced(4, true)}(?:,\\s*)?(?:\\)|msg\\s*=)|\\s*(?![\\s\\d"']|True\\b|torch\\.\\w+\\s*,)${balanced(4, true)},\\s*f?["'][^"'\\s]*\\s)`,
-);
 
 const conditionName =
   /(^|_)(is|has|are|was|can|should|all|any|ok|same|equal|eq|exists?|contains?|match(es|ed)?|check|compare|verify|success(ful)?|passed|found|valid|flag|cond(ition)?|enabled|available|called|requires)(_|$|[A-Z])|^(is[a-z]+|hasattr|callable|bool|allclose|search|fullmatch|(starts|ends)with|training|wasSuccessful)$/;
@@ -76,17 +65,24 @@ function isComparedString(first: Argument, second: Argument): boolean {
 }
 
 function isMessage(first: Argument, second: Argument): boolean {
+  const isSentence =
+    second.node.kind === "string" && second.node.parts.some((part) => part.kind === "text" && /\s/.test(part.text));
+  if (isSentence) return true;
   if (isComparedString(first, second)) return false;
   if (isString(second) || messageName.test(lastName(second.node) ?? "")) return true;
   // `assertTrue(supports(op), op)` shows what was asked about.
   return descendants(first.node).some((each) => each.kind === "name" && each.id === dottedName(second.node));
 }
 
-function problemsAt(module: Module, { node, args }: CallEvent): Problem[] {
+function assertsTwoValues({ node, args }: CallEvent): boolean {
+  return args.length > 1 && lastName(node) === "assertTrue";
+}
+
+function problemsAt({ node, args }: CallEvent): Problem[] {
   const { callee } = node;
   const [first, second] = args;
   if (callee.kind !== "attribute" || !first || !second) return [];
-  if (first.isUnpacked || second.isUnpacked || !cue.test(textOf(module, node))) return [];
+  if (first.isUnpacked || second.isUnpacked) return [];
   const hasMessage = isMessage(first, second);
   if (!isConstant(first) && (hasMessage || isCondition(first, second))) return [];
   const name = nameSpan(callee);
@@ -110,8 +106,5 @@ export const assertTrueTwoValues: Rule = {
   name: "assert-true-two-values",
   severity: "warning",
   summary: say("assertTrue(a, b) does not compare a with b.", "assertTrue(a, b) 不会比较 a 和 b。"),
-  check: ({ module, flow }): Problem[] =>
-    flow.calls
-      .filter(({ node, args }) => args.length > 1 && lastName(node) === "assertTrue")
-      .flatMap((call) => problemsAt(module, call)),
+  check: ({ flow }): Problem[] => flow.where("calls", assertsTwoValues).flatMap(problemsAt),
 };

@@ -1,4 +1,4 @@
-import { isDtype } from "../analysis/device-names";
+import { isDtype } from "../analysis/domain/devices";
 import { contentsOf, type Placement, tensorOf, type Value } from "../analysis/domain/values";
 import type { AnalyzedFile } from "../analysis/file";
 import {
@@ -6,6 +6,7 @@ import {
   allArguments,
   argumentAt,
   type CallEvent,
+  entriesOf,
   type Flow,
   tolerates,
   wouldFail,
@@ -44,6 +45,10 @@ function batchSizesOf(call: CallEvent): Argument | undefined {
       ? fields.node.items[1]
       : undefined;
   return { node: item ?? fields.node, value, isUnpacked: !item };
+}
+
+function takesBatchSizes(call: CallEvent): boolean {
+  return batchSizesOf(call) !== undefined;
 }
 
 function comesFrom(value: Value | undefined, move: Node): boolean {
@@ -116,7 +121,7 @@ function removalFix({ module, flow }: AnalyzedFile, at: Placement, safe: boolean
 
 function reachingMoves(file: AnalyzedFile): Problem[] {
   const sinks: { readonly at: Placement; readonly call: CallEvent; readonly sink: Argument }[] = [];
-  for (const call of file.flow.calls) {
+  for (const call of file.flow.where("calls", takesBatchSizes)) {
     const sink = batchSizesOf(call);
     const at = npuPlacementOf(sink);
     if (sink && at && call.context.reach === "live") sinks.push({ at, call, sink });
@@ -144,7 +149,8 @@ function reachingMoves(file: AnalyzedFile): Problem[] {
           );
     const used = say("It becomes batch_sizes here.", "它在这里成为 batch_sizes。");
     const related = uses.map(({ sink: { node } }) => ({ start: node.start, end: node.end, message: used }));
-    return [{ ...moveSpan(move), message, related, fixes: removed.length > 0 ? removed : copy }];
+    const entries = entriesOf(...uses.map(({ call }) => call.context));
+    return [{ ...moveSpan(move), message, related, entries, fixes: removed.length > 0 ? removed : copy }];
   });
 }
 

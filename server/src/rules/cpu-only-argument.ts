@@ -1,6 +1,6 @@
 import { elementOf } from "../analysis/domain/join";
 import { placeOf, tensorOf } from "../analysis/domain/values";
-import { type CallEvent, isMocked, takesNpuValue, wouldFail } from "../analysis/flow";
+import { type CallEvent, entriesOf, isMocked, takesNpuValue, wouldFail } from "../analysis/flow";
 import { cpuOnlyArguments } from "../analysis/queries/cpu-only-arguments";
 import { calleeLabel } from "../analysis/queries/device-positions";
 import { legacyTensorType } from "../facts/operations";
@@ -68,7 +68,10 @@ export const cpuOnlyArgument: Rule = {
   severity: "error",
   summary: say("A value on the NPU goes where only the CPU will do.", "把 NPU 上的值传给了只接受 CPU 值的接口。"),
   check: ({ module, flow }): Problem[] =>
-    flow.calls
-      .filter((call) => call.path !== undefined && takesNpuValue(call))
-      .flatMap((call) => [...tableProblems(module, call), ...storageProblems(call)]),
+    flow.where("calls", takesNpuValue).flatMap((call) =>
+      [...tableProblems(module, call), ...storageProblems(call)].map((problem) => ({
+        ...problem,
+        entries: entriesOf(call.context),
+      })),
+    ),
 };

@@ -1,4 +1,4 @@
-import type { Guard, Probe } from "../analysis/flow";
+import { entriesOf, type Guard, type Probe } from "../analysis/flow";
 import { openGuard } from "../fixes/cuda/guards";
 import type { Fix } from "../fixes/fix";
 import { transferImportFix } from "../fixes/transfer-import";
@@ -37,7 +37,11 @@ export const deadCudaGuard: Rule = {
   summary: say("A CUDA guard keeps a test from ever running on an NPU.", "CUDA 守卫条件使测试永远不会在 NPU 上运行。"),
   alsoSilencedBy: "cuda-without-transfer",
   check(file): Problem[] {
-    return file.flow.guards.filter(isWorthReporting).map((guard) => {
+    const guards = file.flow.guards.filter(isWorthReporting);
+    const holdsDevice = new Set(guards.length > 0 ? file.flow.heldLiterals.map(({ guard }) => guard) : []);
+    return guards.map((guard) => {
+      // Another file's condition matters here if it skips a test, or keeps it from a device.
+      const bearsOnTest = guard.effect === "skips" || holdsDevice.has(guard);
       const { node, probes } = guard;
       const title = say("Open the guard and migrate its body", "打开守卫条件并迁移其代码");
       const open: Fix = { title, safe: false, role: "rewrite", changes: () => openGuard(file, guard) };
@@ -50,6 +54,7 @@ export const deadCudaGuard: Rule = {
         related: probes.flatMap((probe) =>
           contains(node, probe.node) ? [] : [{ start: probe.node.start, end: probe.node.end, message: asked }],
         ),
+        entries: (bearsOnTest && entriesOf(guard.context)) || [],
         fixes: isCurable ? [open, transferImportFix(file)] : [open],
       };
     });

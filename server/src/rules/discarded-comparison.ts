@@ -1,19 +1,15 @@
 import { tensorOf } from "../analysis/domain/values";
 import type { AnalyzedFile } from "../analysis/file";
-import type { CallEvent, ExecutionContext, Flow } from "../analysis/flow";
+import type { CallEvent, EventTypes, ExecutionContext, Flow } from "../analysis/flow";
 import { hasTestCaseSelf } from "../analysis/queries/test-cases";
 import { selfAssertionFix } from "../fixes/assertions";
 import type { Fix } from "../fixes/fix";
 import type { Expression, ExpressionStatement, Node } from "../syntax/ast";
-import { appendCall, standsAlone, textOf } from "../syntax/edits";
+import { appendCall, standsAlone } from "../syntax/edits";
 import { callOf, enclosing, lastName } from "../syntax/walk";
 import { type Edit, insert } from "../text/edits";
 import { say } from "../text/localized";
 import type { Problem, Rule } from "./rule";
-
-/** A comparison, unless the line so far shows that something takes its result. */
-const cue =
-  /(?:[=!]=|[ \t][<>]=?[ \t]|\bis (?:not )?None|\b(?:allclose|isclose|equal|array_equal|array_equiv|same|eq)\()(?<!(?:^[ \t]*(?:(?:if|elif|while|assert|return|and|or|def)\b|[#@]|[\w.]+ = )|\bassert\w+\(\s*).{0,200})/m;
 
 const wholeComparison =
   /^(torch\.(Tensor\.)?(allclose|equal)|numpy\.(allclose|array_equal|array_equiv)|math\.isclose|torch\._dynamo\.(testing|utils)\.same)$/;
@@ -74,6 +70,15 @@ function isDropped(node: Expression): boolean {
   return statementDropping(verdictOf(node)) !== undefined;
 }
 
+function isDroppedCall(call: CallEvent): boolean {
+  return isDropped(call.node) && mayCompare(call);
+}
+
+/** `key in table` alone is how a test shows that a look-up works. */
+function isDroppedComparison({ node }: EventTypes["comparisons"]): boolean {
+  return isDropped(node) && !node.operators.some((operator) => operator.endsWith("in"));
+}
+
 function isObserved(node: Node): boolean {
   const block = enclosing(node, "with");
   if (!block) return false;
@@ -101,7 +106,7 @@ function problemsAt(file: AnalyzedFile, { node, context, isElementwise, isOperat
   const { module } = file;
   const verdict = verdictOf(node);
   const statement = statementDropping(verdict);
-  if (!statement || !standsAlone(module, statement) || !cue.test(textOf(module, statement))) return [];
+  if (!statement || !standsAlone(module, statement)) return [];
   if (context.tolerates.length > 0 || isObserved(node) || (isOperation && verdict === node && mayBeUnderTest(node)))
     return [];
   const message = say(
@@ -119,9 +124,9 @@ export const discardedComparison: Rule = {
   check(file): Problem[] {
     const { flow } = file;
     return [
-      ...flow.calls.filter((call) => mayCompare(call) && isDropped(call.node)).flatMap(comparisonIn),
-      ...flow.comparisons
-        .filter(({ node }) => isDropped(node))
+      ...flow.where("calls", isDroppedCall).flatMap(comparisonIn),
+      ...flow
+        .where("comparisons", isDroppedComparison)
         .map(({ node, context }) => writtenComparison(flow, node, context)),
     ].flatMap((comparison) => problemsAt(file, comparison));
   },

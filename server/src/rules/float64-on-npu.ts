@@ -24,16 +24,20 @@ function float64In(
   };
 }
 
+function givesNpuTensor({ result, context, wasFollowed }: CallEvent): boolean {
+  return tensorOf(result)?.at?.place === "npu" && context.reach === "live" && !wasFollowed;
+}
+
+function asksForFloat64(call: CallEvent): boolean {
+  return float64In(call) !== undefined;
+}
+
 export const float64OnNpu: Rule = {
   name: "float64-on-npu",
   severity: "hint",
   summary: say("float64 on an NPU becomes float32.", "NPU 上的 float64 会变成 float32。"),
-  check({ module, flow }): Problem[] {
-    if (!/float64|double/.test(module.text)) return [];
-    const onNpu = flow.calls.filter(
-      ({ result, context, wasFollowed }) =>
-        tensorOf(result)?.at?.place === "npu" && context.reach === "live" && !wasFollowed,
-    );
+  check({ flow }): Problem[] {
+    const onNpu = flow.where("calls", givesNpuTensor);
     // In `x.double().npu()` the cast is on the CPU, and it is the move that loses the precision.
     const moved = new Set<Node | undefined>(
       onNpu
@@ -45,7 +49,7 @@ export const float64OnNpu: Rule = {
         )
         .map((call) => call.receiver?.node),
     );
-    return [...onNpu, ...flow.calls.filter((call) => moved.has(call.node))].flatMap((call) => {
+    return [...onNpu, ...flow.where("calls", asksForFloat64).filter((call) => moved.has(call.node))].flatMap((call) => {
       const found = float64In(call);
       if (!found || call.context.tolerates.length > 0) return [];
       const { span, rename, name } = found;

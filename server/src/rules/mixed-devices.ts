@@ -1,6 +1,14 @@
 import { holdsNpuValue, type Placement, type Tensor, tensorOf } from "../analysis/domain/values";
 import type { AnalyzedFile } from "../analysis/file";
-import { type Argument, type LayerCall, takesNpuValue, wouldFail } from "../analysis/flow";
+import {
+  type Argument,
+  type ExecutionContext,
+  entriesOf,
+  type LayerCall,
+  type Operation,
+  takesNpuValue,
+  wouldFail,
+} from "../analysis/flow";
 import { itemsOf, type Meeting, meetingsIn } from "../analysis/queries/operands";
 import type { Fix } from "../fixes/fix";
 import { passCpuCopy, placedHere } from "../fixes/placements";
@@ -114,19 +122,27 @@ function layerProblems(file: AnalyzedFile, { node, weights, input, context }: La
   return problemAt(call, message, placements, [{ title, safe: false, changes: () => appendCall(made, "npu()") }]);
 }
 
+function hasNpuOperand({ left, right }: Operation): boolean {
+  return holdsNpuValue(left.value) || holdsNpuValue(right.value);
+}
+
+function involvesNpu({ weights, input }: LayerCall): boolean {
+  return weights.place === "npu" || holdsNpuValue(input.value);
+}
+
 export const mixedDevices: Rule = {
   name: "mixed-devices",
   severity: "error",
   summary: say("One operation gets values on the NPU and on the CPU.", "同一个运算同时用到了 NPU 和 CPU 上的值。"),
   check(file): Problem[] {
     const { flow } = file;
-    const calls = flow.calls.filter(takesNpuValue);
-    const operations = flow.operations.filter(
-      ({ left, right }) => holdsNpuValue(left.value) || holdsNpuValue(right.value),
-    );
+    const calls = flow.where("calls", takesNpuValue);
+    const operations = flow.where("operations", hasNpuOperand);
+    const at = (problems: Problem[], context: ExecutionContext): Problem[] =>
+      problems.map((problem) => ({ ...problem, entries: entriesOf(context) }));
     return [
-      ...meetingsIn({ calls, operations }).flatMap((meeting) => meetingProblems(file, meeting)),
-      ...flow.layerCalls.flatMap((call) => layerProblems(file, call)),
+      ...meetingsIn({ calls, operations }).flatMap((meeting) => at(meetingProblems(file, meeting), meeting.context)),
+      ...flow.where("layerCalls", involvesNpu).flatMap((call) => at(layerProblems(file, call), call.context)),
     ];
   },
 };

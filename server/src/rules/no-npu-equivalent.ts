@@ -1,4 +1,5 @@
 import type { AnalyzedFile } from "../analysis/file";
+import type { ReferenceMention } from "../analysis/flow";
 import { isMocked, wouldFail } from "../analysis/flow";
 import { analogueOf, isNpuPath, missingNpuName, nearNpuName } from "../facts/cuda-names";
 import { npuLabelOf } from "../fixes/cuda/rewrite";
@@ -16,32 +17,34 @@ function adviceFor(path: string): Localized {
     : say("Remove it or skip this part.", "请删除它或跳过这部分。");
 }
 
+function isMissing({ value }: ReferenceMention): boolean {
+  return isNpuPath(value.path) && missingNpuName(value.path) !== undefined;
+}
+
 function missingNames({ module, flow }: AnalyzedFile): Problem[] {
-  return flow.references
-    .filter(({ value }) => isNpuPath(value.path))
-    .flatMap(({ node, value, context }) => {
-      const missing = missingNpuName(value.path);
-      if (missing?.head !== value.path || value.node !== node) return [];
-      const { path } = value;
-      if (!wouldFail(context, "AttributeError", "ImportError") || isMocked(context, path)) return [];
-      const meant = missing.meant && path.replace(/\w+$/, missing.meant);
-      const outcome = say(
-        `${path} does not exist, so this raises AttributeError.`,
-        `${path} 不存在，这里会抛出 AttributeError。`,
-      );
-      const fixes: Fix[] =
-        meant && node.kind === "attribute"
-          ? [
-              {
-                title: say(`Use ${meant}`, `改用 ${meant}`),
-                safe: true,
-                changes: () => retarget(module, value, meant) ?? [],
-              },
-            ]
-          : [];
-      const advice = meant ? say(`Use ${meant}.`, `请改用 ${meant}。`) : adviceFor(path);
-      return [{ start: node.start, end: node.end, message: sentences(outcome, advice), fixes }];
-    });
+  return flow.where("references", isMissing).flatMap(({ node, value, context }) => {
+    const missing = missingNpuName(value.path);
+    if (missing?.head !== value.path || value.node !== node) return [];
+    const { path } = value;
+    if (!wouldFail(context, "AttributeError", "ImportError") || isMocked(context, path)) return [];
+    const meant = missing.meant && path.replace(/\w+$/, missing.meant);
+    const outcome = say(
+      `${path} does not exist, so this raises AttributeError.`,
+      `${path} 不存在，这里会抛出 AttributeError。`,
+    );
+    const fixes: Fix[] =
+      meant && node.kind === "attribute"
+        ? [
+            {
+              title: say(`Use ${meant}`, `改用 ${meant}`),
+              safe: true,
+              changes: () => retarget(module, value, meant) ?? [],
+            },
+          ]
+        : [];
+    const advice = meant ? say(`Use ${meant}.`, `请改用 ${meant}。`) : adviceFor(path);
+    return [{ start: node.start, end: node.end, message: sentences(outcome, advice), fixes }];
+  });
 }
 
 /** An import at the top level fails whether or not its name is used. */

@@ -1,4 +1,5 @@
 import { say } from "../text/localized";
+import { analysisLimit } from "./analysis-limit";
 import { assertTrueTwoValues } from "./assert-true-two-values";
 import { bareAssert } from "./bare-assert";
 import { batchSizesOnNpu } from "./batch-sizes-on-npu";
@@ -63,6 +64,7 @@ export const rules: readonly Rule[] = [
   cudaLeftover,
   unsupportedApi,
   malformedPatch,
+  analysisLimit,
   unusedSuppression,
 ];
 

@@ -10,7 +10,9 @@ export interface Problem extends Span {
   /** Where it is less sure than the rule's own. */
   readonly severity?: Severity;
   readonly related?: readonly Related[];
-  readonly fixes?: readonly Fix[];
+  readonly fixes?: readonly Fix[] | undefined;
+  /** For one that may be in another file, the places in the checked file that lead to it: see `entriesOf`. */
+  readonly entries?: readonly Span[] | undefined;
 }
 
 export interface Rule {

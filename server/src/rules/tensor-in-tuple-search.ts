@@ -1,4 +1,5 @@
 import { numberOf, tensorOf } from "../analysis/domain/values";
+import type { CallEvent, Operation } from "../analysis/flow";
 import { type Argument, type ExecutionContext, wouldFail } from "../analysis/flow";
 import type { Node } from "../syntax/ast";
 import { lastName } from "../syntax/walk";
@@ -28,6 +29,14 @@ function problemsIn(
   return [{ start: node.start, end: node.end, message }];
 }
 
+function searches({ method, args }: CallEvent): boolean {
+  return (method === "count" || method === "index") && args.length === 1;
+}
+
+function isMembershipTest({ operator }: Operation): boolean {
+  return operator.endsWith("in");
+}
+
 export const tensorInTupleSearch: Rule = {
   name: "tensor-in-tuple-search",
   severity: "error",
@@ -36,13 +45,13 @@ export const tensorInTupleSearch: Rule = {
     "用 count、index 或 in 在 PackedSequence 中查找张量。",
   ),
   check: ({ flow }): Problem[] => [
-    ...flow.calls
-      .filter(({ method, args }) => (method === "count" || method === "index") && args.length === 1)
+    ...flow
+      .where("calls", searches)
       .flatMap(({ node, method, receiver, args, context }) =>
         problemsIn(node, receiver, args[0], method === "index", context),
       ),
-    ...flow.operations.flatMap(({ node, operator, left, right, context }) =>
-      operator.endsWith("in") ? problemsIn(node, right, left, true, context) : [],
-    ),
+    ...flow
+      .where("operations", isMembershipTest)
+      .flatMap(({ node, left, right, context }) => problemsIn(node, right, left, true, context)),
   ],
 };

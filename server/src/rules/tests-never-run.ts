@@ -13,14 +13,8 @@ import { type Edit, insert, replace } from "../text/edits";
 import { say } from "../text/localized";
 import type { Problem, Rule } from "./rule";
 
-const framework = /^torch(_npu)?\./;
-
-function isBuiltOnTorch({ neighbours }: AnalyzedFile, testCase: TestClass): boolean {
-  const isOwnSubclass = (base: string): boolean =>
-    (neighbours?.imported(base.slice(0, base.lastIndexOf("."))) ?? []).some(({ text }) =>
-      /^from torch(_npu)?\.\S*test\S* import [^"']*?TestCase/m.test(text),
-    );
-  return testCaseBases(testCase).some((base) => framework.test(base) || isOwnSubclass(base));
+function isBuiltOnTorch(testCase: TestClass): boolean {
+  return testCaseBases(testCase).some((base) => /^torch(_npu)?\./.test(base));
 }
 
 function importsOf(module: Module): { readonly alias: Alias; readonly path: string }[] {
@@ -148,7 +142,7 @@ function problemsOf(file: AnalyzedFile, cases: readonly [TestClass, ...TestClass
   if (runner) return cases.filter(({ node }) => node.start > runner.start).map((each) => definedTooLate(each, runner));
   if (runs.some(({ isUnclear }) => isUnclear)) return [];
 
-  const onTorch = cases.find((each) => isBuiltOnTorch(file, each));
+  const onTorch = cases.find(isBuiltOnTorch);
   const dropped = runs.flatMap((run) => run.dropped);
   if (dropped.length > 0)
     return dropped.filter(({ kind }) => onTorch || kind !== "pytest.main").map((each) => droppedVerdict(module, each));

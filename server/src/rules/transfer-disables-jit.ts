@@ -1,5 +1,6 @@
 import { pathOf } from "../analysis/domain/values";
 import type { AnalyzedFile } from "../analysis/file";
+import type { ReferenceMention } from "../analysis/flow";
 import { isMocked } from "../analysis/flow";
 import { disabledByTransfer, scriptingSwitch } from "../facts/transfer";
 import type { Fix } from "../fixes/fix";
@@ -23,16 +24,19 @@ function scriptingFix({ module, flow }: AnalyzedFile): Fix[] {
   return [{ title, safe: false, changes: () => lines.map((line) => insertStatementAfter(module, source.node, line)) }];
 }
 
+function isDisabled({ value }: ReferenceMention): boolean {
+  return disabledByTransfer.has(value.path);
+}
+
 export const transferDisablesJit: Rule = {
   name: "transfer-disables-jit",
   severity: "warning",
   summary: say("transfer_to_npu turns torch.jit.script off.", "transfer_to_npu 会关闭 torch.jit.script。"),
-  // Under transfer_to_npu every function is read.
   check(file): Problem[] {
     if (!file.flow.process.transfer) return [];
     const isOn = turnsScriptingOn(file);
-    return file.flow.references.flatMap(({ node, value, context }) => {
-      if (!disabledByTransfer.has(value.path) || value.predatesTransfer || value.node !== node) return [];
+    return file.flow.where("references", isDisabled).flatMap(({ node, value, context }) => {
+      if (value.predatesTransfer || value.node !== node) return [];
       const { path } = value;
       if (
         isOn ||

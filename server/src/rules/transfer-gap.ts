@@ -1,9 +1,10 @@
 import { numberOf, pathOf, wholeText } from "../analysis/domain/values";
 import type { AnalyzedFile } from "../analysis/file";
+import type { CallEvent, ReferenceMention } from "../analysis/flow";
 import { type ExecutionContext, isMocked, type Mention, wouldFail } from "../analysis/flow";
 import { polarityOf } from "../analysis/queries/polarity";
 import { capabilityVariable, falseOnNpu, noneOnNpu } from "../facts/transfer";
-import { byPlace, npuLabelOf, rewriteFix } from "../fixes/cuda/rewrite";
+import { byPlace, entriesOfUse, npuLabelOf, rewriteFix } from "../fixes/cuda/rewrite";
 import { cudaFaults, expectsFailure, isDeviceComparison } from "../fixes/cuda/uses";
 import type { Fix } from "../fixes/fix";
 import type { Node } from "../syntax/ast";
@@ -38,6 +39,7 @@ function unredirectedUses(file: AnalyzedFile): Problem[] {
       end: use.end,
       message: sentences(outcome, advice),
       related,
+      entries: entriesOfUse(runs),
       fixes: rewriteFix(file, runs),
     };
   });
@@ -151,38 +153,51 @@ function cardSelection({ module }: AnalyzedFile, { node, value, context }: Menti
     });
 }
 
+function asksAboutAutocast({ path }: CallEvent): boolean {
+  return path === "torch.is_autocast_enabled";
+}
+
+function makesKernel({ path }: CallEvent): boolean {
+  return path === "torch.autograd.profiler_util.Kernel";
+}
+
+function mayBeAbsent({ value }: ReferenceMention): boolean {
+  return /cud(a|nn)|capability$|^os\.environ$/.test(value.path);
+}
+
 /** With no argument it asks about CUDA's autocast. */
 function autocastChecks({ module, flow }: AnalyzedFile): Problem[] {
-  return flow.calls
-    .filter(({ path }) => path === "torch.is_autocast_enabled")
-    .flatMap(({ node, context }): Problem[] => {
-      const hasArguments = node.args.length + node.keywords.length > 0;
-      if (hasArguments || !wouldFail(context, "AssertionError") || polarityOf(node) !== "asserted") return [];
-      if (module.text.includes("set_autocast_enabled")) return [];
-      const quote = quoteAt(module, node);
-      const message = say(
-        'is_autocast_enabled() asks about CUDA, and is False under NPU autocast even with transfer_to_npu. Pass "npu".',
-        'is_autocast_enabled() 检测的是 CUDA，即使有 transfer_to_npu，在 NPU 的 autocast 下也是 False。请传入 "npu"。',
-      );
-      const fix: Fix = {
-        title: say('Pass "npu"', '传入 "npu"'),
-        safe: true,
-        role: "rewrite",
-        changes: () => [insert(node.end - 1, `${quote}npu${quote}`)],
-      };
-      return [{ start: node.start, end: node.end, message, fixes: [fix] }];
-    });
+  return flow.where("calls", asksAboutAutocast).flatMap(({ node, context }): Problem[] => {
+    const hasArguments = node.args.length + node.keywords.length > 0;
+    if (hasArguments || !wouldFail(context, "AssertionError") || polarityOf(node) !== "asserted") return [];
+    if (module.text.includes("set_autocast_enabled")) return [];
+    const quote = quoteAt(module, node);
+    const message = say(
+      'is_autocast_enabled() asks about CUDA, and is False under NPU autocast even with transfer_to_npu. Pass "npu".',
+      'is_autocast_enabled() 检测的是 CUDA，即使有 transfer_to_npu，在 NPU 的 autocast 下也是 False。请传入 "npu"。',
+    );
+    const fix: Fix = {
+      title: say('Pass "npu"', '传入 "npu"'),
+      safe: true,
+      role: "rewrite",
+      changes: () => [insert(node.end - 1, `${quote}npu${quote}`)],
+    };
+    return [{ start: node.start, end: node.end, message, fixes: [fix] }];
+  });
 }
 
 /** What transfer_to_npu changes although it is no device. */
 function overreach({ flow }: AnalyzedFile): Problem[] {
   if (!flow.process.transfer) return [];
   const isRun = (context: ExecutionContext): boolean => context.transfer && context.reach === "live";
-  const types = flow.references.filter(
-    ({ node, value, context }) => isRun(context) && value.path === "torch.cuda.DoubleTensor" && value.node === node,
-  );
-  const fields = flow.calls
-    .filter(({ path, context }) => isRun(context) && path === "torch.autograd.profiler_util.Kernel")
+  const types = flow
+    .where("references", mayBeAbsent)
+    .filter(
+      ({ node, value, context }) => isRun(context) && value.path === "torch.cuda.DoubleTensor" && value.node === node,
+    );
+  const fields = flow
+    .where("calls", makesKernel)
+    .filter(({ context }) => isRun(context))
     .flatMap(({ args, keywords }) => {
       const device = keywords.get("device");
       const strings = [...args, ...(device ? [device] : [])].filter(({ value }) =>
@@ -220,9 +235,7 @@ export const transferGap: Rule = {
   summary: say("CUDA code that is still wrong with transfer_to_npu.", "即使有 transfer_to_npu 仍然出错的 CUDA 写法。"),
   alsoSilencedBy: "cuda-without-transfer",
   check(file): Problem[] {
-    const references = file.flow.references.filter(({ value }) =>
-      /cud(a|nn)|capability$|^os\.environ$/.test(value.path),
-    );
+    const references = file.flow.where("references", mayBeAbsent);
     return [
       ...unredirectedUses(file),
       ...references.flatMap((mention) => [...absentFeature(file, mention), ...cardSelection(file, mention)]),

@@ -1,4 +1,5 @@
 import type { AnalyzedFile } from "../analysis/file";
+import type { ReferenceMention } from "../analysis/flow";
 import { cudaSwitches } from "../facts/test-framework";
 import { cudaUses, expectsFailure, isStoredProbe } from "../fixes/cuda/uses";
 import { transferImportFix } from "../fixes/transfer-import";
@@ -8,6 +9,10 @@ import type { Problem, Rule } from "./rule";
 
 interface EarlyBinding extends Span {
   readonly name: string;
+}
+
+function isCudaSwitch({ value: { path } }: ReferenceMention): boolean {
+  return cudaSwitches.has(path) && !path.endsWith("onlyCUDA");
 }
 
 function earlyBindings(file: AnalyzedFile): EarlyBinding[] {
@@ -23,8 +28,7 @@ function earlyBindings(file: AnalyzedFile): EarlyBinding[] {
       ? [{ start, end, name: label }]
       : [];
   });
-  const flags = flow.references.flatMap(({ node, value, context }): EarlyBinding[] => {
-    if (!cudaSwitches.has(value.path) || value.path.endsWith("onlyCUDA")) return [];
+  const flags = flow.where("references", isCudaSwitch).flatMap(({ node, value, context }): EarlyBinding[] => {
     const { start, end } = value.alias ?? node;
     const isShut = !(value.wasOpen ?? flow.process.isOpen(value.path));
     return isShut && context.reach !== "unreachable"

@@ -24,6 +24,8 @@ export interface ImportedFile extends Neighbour {
 /** In a checkout of either, the folder of that name is the installed package's source, not a helper of the tests. */
 const installedPackages = new Set(["torch", "torch_npu"]);
 
+const metadataFiles = ["pyproject.toml", "setup.py", "setup.cfg"];
+
 /** How many folders above a file its collector may be. */
 const collectorReach = 2;
 
@@ -80,6 +82,23 @@ export class Neighbours {
       }
     }
     return undefined;
+  }
+
+  /**
+   * Whether this file is part of the package that the project ships, and so is the code under test and no helper of
+   * the tests. The project's own metadata names that package.
+   */
+  isUnderTest(): boolean {
+    const root = this.folders().at(-1) ?? "";
+    const parts = path.relative(root, this.file).split(path.sep);
+    const [name = "", ...inner] = parts[0] === "src" ? parts.slice(1) : parts;
+    if (inner.length === 0 || parts.some((part) => /(^|_)test|^conftest/.test(part))) return false;
+    return metadataFiles.some((each) => {
+      const named = this.tree.textOf(path.join(root, each))?.matchAll(/\bname\s*=\s*["']?([\w.-]+)/g) ?? [];
+      return [...named].some(([, project = ""]) =>
+        project.toLowerCase().replaceAll("-", "_").includes(name.toLowerCase()),
+      );
+    });
   }
 
   /** What a file in that folder can call this one: `jit.test_x`, `.jit.test_x`, `test.jit.test_x`. */

@@ -2,7 +2,7 @@ import type { Span } from "../text/edits";
 import type { Line } from "./outline";
 
 interface Syntax extends Span {
-  /** Never left out, so that all nodes of a kind have one layout in V8. */
+  /** Set once, by the parser. Never left out, so that all nodes of a kind have one layout in V8. */
   parent: Node | undefined;
 }
 
@@ -278,7 +278,7 @@ export interface Module extends Syntax {
   readonly kind: "module";
   readonly text: string;
   readonly body: readonly Statement[];
-  /** Logical lines. A header and the block on its own line are two. */
+  /** Logical lines, at offsets in `text`. A header and the block on its own line are two. */
   readonly lines: readonly Line[];
   readonly comments: readonly Span[];
   /** No bracket or string is left open, so what is not in the tree is not in the file. */

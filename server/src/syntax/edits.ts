@@ -1,9 +1,11 @@
-import { type Edit, insert, replace, type Span } from "../text/edits";
+import { contains, type Edit, insert, replace, type Span } from "../text/edits";
 import type { Attribute, Call, Expression, Keyword, Module, Node, Statement } from "./ast";
-import { siblingsOf } from "./walk";
+import { enclosing, siblingsOf } from "./walk";
 
-export function textOf(module: Module, { start, end }: Span): string {
-  return module.text.slice(start, end);
+/** A node of an imported file is looked up in that file. */
+export function textOf(module: Module, span: Span | Node): string {
+  const home = "kind" in span && !contains(module, span) ? (enclosing(span, "module") ?? module) : module;
+  return home.text.slice(span.start - home.start, span.end - home.start);
 }
 
 export function nameSpan({ end, name }: Attribute): Span {

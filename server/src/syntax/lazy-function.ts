@@ -1,5 +1,18 @@
 import type { Expression, FunctionDefinition, Name, Node, Parameter, Statement } from "./ast";
 
+let observer: ((read: FunctionDefinition) => void) | undefined;
+
+/** Tells of each function whose body is read during `run`, by whatever code. */
+export function observingBodies<T>(onRead: (read: FunctionDefinition) => void, run: () => T): T {
+  const outer = observer;
+  observer = onRead;
+  try {
+    return run();
+  } finally {
+    observer = outer;
+  }
+}
+
 /** A function whose body is parsed when it is first read. */
 export class LazyFunction implements FunctionDefinition {
   readonly kind = "function";
@@ -7,31 +20,27 @@ export class LazyFunction implements FunctionDefinition {
   readonly name: Name;
   readonly parameters: readonly Parameter[];
   readonly isAsync: boolean;
-  /** Undefined until the body is read, and again once its text has changed. */
-  parsedBody: readonly Statement[] | undefined = undefined;
+  private parsed: readonly Statement[] | undefined = undefined;
 
   constructor(
     readonly start: number,
     readonly end: number,
     readonly decorators: readonly Expression[],
     head: FunctionDefinition,
-    private readonly readBody: (name: Name) => Statement[],
+    private readonly parseBody: () => Statement[],
   ) {
     this.name = head.name;
     this.parameters = head.parameters;
     this.isAsync = head.isAsync;
-    for (const child of this.header()) child.parent = this;
-  }
-
-  header(): Node[] {
-    return [...this.decorators, this.name, ...this.parameters];
+    for (const child of [...decorators, head.name, ...head.parameters]) child.parent = this;
   }
 
   get body(): readonly Statement[] {
-    if (!this.parsedBody) {
-      this.parsedBody = this.readBody(this.name);
-      for (const statement of this.parsedBody) statement.parent = this;
+    observer?.(this);
+    if (!this.parsed) {
+      this.parsed = this.parseBody();
+      for (const statement of this.parsed) statement.parent = this;
     }
-    return this.parsedBody;
+    return this.parsed;
   }
 }

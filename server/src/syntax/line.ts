@@ -1,3 +1,4 @@
+import type { Span } from "../text/edits";
 import type { Node, Statement } from "./ast";
 import { maxExpressionDepth, tooDeep } from "./limits";
 import { BrokenShape, ExpressionLowering } from "./lower-expression";
@@ -7,17 +8,17 @@ import { literalShape, shapeOf } from "./shape";
 import { forEachChild } from "./walk";
 
 /** The statements in a stretch of a file's text, with `completion` added to finish a half-typed line. */
-export function parseLine(text: string, start: number, end: number, completion: string): Statement[] {
-  const shaped = completion === "" ? parseByShape(text, start, end) : undefined;
-  return shaped ?? parseAsWritten(text.slice(start, end) + completion, start);
+export function parseLine(text: string, { start, end }: Span, completion: string, base: number): Statement[] {
+  const shaped = completion === "" ? parseByShape(text, start, end, base) : undefined;
+  return shaped ?? parseAsWritten(text.slice(start, end) + completion, base + start);
 }
 
-function parseByShape(text: string, start: number, end: number): Statement[] | undefined {
+function parseByShape(text: string, start: number, end: number, base: number): Statement[] | undefined {
   const shape = shapeOf(text, start, end);
   const tree = shape && parseRaw(shape.code);
   if (!shape || !tree || tree.hasError) return undefined;
   try {
-    return linked(lowerLine(tree, new ExpressionLowering(text, 0, shape)));
+    return linked(lowerLine(tree, new ExpressionLowering(text, base, shape)));
   } catch (error) {
     if (error instanceof BrokenShape) return undefined;
     throw error;

@@ -1,18 +1,9 @@
-import type {
-  Arm,
-  ClassDefinition,
-  Compound,
-  Expression,
-  FunctionDefinition,
-  Module,
-  Name,
-  Node,
-  Statement,
-} from "./ast";
+import type { Span } from "../text/edits";
+import type { Arm, ClassDefinition, Compound, Expression, FunctionDefinition, Module, Node, Statement } from "./ast";
 import { LazyFunction } from "./lazy-function";
 import { maxBlockDepth, tooDeep } from "./limits";
 import { parseLine } from "./line";
-import { endOfBlock, type Line, lineAt, outlineOf } from "./outline";
+import { endOfBlock, type Line, outlineOf } from "./outline";
 import { forEachChild } from "./walk";
 
 const laterArms: Readonly<Record<Compound["kind"], readonly string[]>> = {
@@ -28,11 +19,24 @@ const afterKeyword = /[\s\\*]*/y;
 /** Until `adopt` sets it. */
 const parent = undefined;
 
-/** Never fails on bad syntax: a line that is not Python becomes an `unfinished` statement. */
-export function parseModule(text: string): Module {
+/**
+ * Never fails on bad syntax: a line that is not Python becomes an `unfinished` statement. The nodes' offsets start at
+ * `base`, which keeps those of an imported file apart from the checked file's.
+ */
+export function parseModule(text: string, base = 0): Module {
   const { lines, comments, isWhole } = outlineOf(text);
   const body: Statement[] = [];
-  const module: Module = { kind: "module", start: 0, end: text.length, parent, text, body, lines, comments, isWhole };
+  const module: Module = {
+    kind: "module",
+    start: base,
+    end: base + text.length,
+    parent,
+    text,
+    body,
+    lines,
+    comments,
+    isWhole,
+  };
   for (const statement of new BlockReader(module).block(0, lines.length, 0)) body.push(statement);
   return adopt(module);
 }
@@ -51,12 +55,13 @@ interface Section {
   readonly line: Line;
   readonly from: number;
   readonly to: number;
+  /** As a node has them. */
+  readonly start: number;
   readonly end: number;
   readonly depth: number;
 }
 
 class BlockReader {
-  /** A body is read from the module's text as it is by then, which `reviseModule` may have changed. */
   constructor(private readonly module: Module) {}
 
   block(from: number, to: number, depth: number): Statement[] {
@@ -70,9 +75,7 @@ class BlockReader {
         continue;
       }
       if (line.header) statements.push(this.compound(section, pending, decorators));
-      else
-        for (const statement of parseLine(this.module.text, line.start, line.end, line.closers))
-          statements.push(statement);
+      else for (const statement of this.parse(line, line.closers)) statements.push(statement);
       decorators = [];
     }
     return statements;
@@ -90,9 +93,14 @@ class BlockReader {
   }
 
   private sectionAt(index: number, depth: number): Section {
-    const { lines } = this.module;
+    const { lines, start: base } = this.module;
+    const line = lines[index] as Line;
     const to = endOfBlock(lines, index);
-    return { line: lines[index] as Line, from: index + 1, to, end: (lines[to - 1] as Line).end, depth };
+    return { line, from: index + 1, to, start: base + line.start, end: base + (lines[to - 1] as Line).end, depth };
+  }
+
+  private parse(span: Span, completion: string): Statement[] {
+    return parseLine(this.module.text, span, completion, this.module.start);
   }
 
   private bodyOf({ from, to, depth }: Section): Statement[] {
@@ -101,22 +109,22 @@ class BlockReader {
 
   private parseHeader({ start, end, closers }: Line): Statement | undefined {
     const hasColon = this.module.text[end] === ":";
-    return parseLine(this.module.text, start, hasColon ? end + 1 : end, hasColon ? "" : `${closers}:`)[0];
+    return this.parse({ start, end: hasColon ? end + 1 : end }, hasColon ? "" : `${closers}:`)[0];
   }
 
   /** What follows a line's keyword or `@`. */
   private expressionAfter(line: Line, keyword: string): Expression | undefined {
     afterKeyword.lastIndex = line.start + keyword.length;
     const start = afterKeyword.test(this.module.text) ? afterKeyword.lastIndex : line.end;
-    const statement = start < line.end ? parseLine(this.module.text, start, line.end, line.closers)[0] : undefined;
+    const statement = start < line.end ? this.parse({ start, end: line.end }, line.closers)[0] : undefined;
     if (!statement || statement.kind === "expression") return statement?.value;
     const parts = statement.kind === "unfinished" ? statement.values : [];
     return adopt({ kind: "opaque", start: statement.start, end: statement.end, parent, type: "ERROR", parts });
   }
 
   private compound(section: Section, pending: Section[], decoratorLines: readonly Line[]): Statement {
-    const { line, end } = section;
-    const { start, header } = line;
+    const { line, start, end } = section;
+    const { header } = line;
     if (header === "if" || header === "while" || header === "try") {
       return this.withLaterArms(header, this.arm(section), pending);
     }
@@ -138,12 +146,10 @@ class BlockReader {
   }
 
   private definition(head: FunctionDefinition | ClassDefinition, section: Section, above: readonly Line[]): Statement {
-    const { start } = above[0] ?? section.line;
-    const { end, depth } = section;
+    const start = this.module.start + (above[0] ?? section.line).start;
+    const { end } = section;
     const decorators = above.map((each) => this.expressionAfter(each, "@")).filter((each) => each !== undefined);
-    const readBody = (name: Name): Statement[] =>
-      this.bodyOf(this.sectionAt(lineAt(this.module.lines, name.start), depth));
-    if (head.kind === "function") return new LazyFunction(start, end, decorators, head, readBody);
+    if (head.kind === "function") return new LazyFunction(start, end, decorators, head, () => this.bodyOf(section));
     const { name, bases } = head;
     return adopt({ kind: "class", start, end, parent, decorators, name, bases, body: this.bodyOf(section) });
   }
@@ -158,19 +164,19 @@ class BlockReader {
   }
 
   private arm(section: Section): Arm {
-    const { line, end } = section;
+    const { line, start, end } = section;
     const keyword = line.header as Arm["keyword"];
     const test = this.expressionAfter(line, keyword);
     const caught = keyword === "except" ? /\bas\s+(\w+)\s*$/.exec(this.module.text.slice(line.start, line.end)) : null;
     const target: Expression | undefined = caught?.[1]
       ? {
           kind: "name",
-          start: line.start + caught.index + caught[0].lastIndexOf(caught[1]),
-          end: line.end,
+          start: start + caught.index + caught[0].lastIndexOf(caught[1]),
+          end: this.module.start + line.end,
           parent,
           id: caught[1],
         }
       : undefined;
-    return adopt({ kind: "arm", start: line.start, end, parent, keyword, test, target, body: this.bodyOf(section) });
+    return adopt({ kind: "arm", start, end, parent, keyword, test, target, body: this.bodyOf(section) });
   }
 }

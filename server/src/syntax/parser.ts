@@ -1,6 +1,6 @@
 import { Language, Parser, type TreeCursor } from "web-tree-sitter";
 import type { Span } from "../text/edits";
-import { maxExpressionDepth, tooDeep } from "./limits";
+import { maxChainLength, maxExpressionDepth, tooDeep } from "./limits";
 
 /** A tree-sitter node, copied out of WebAssembly memory. */
 export interface RawNode extends Span {
@@ -78,8 +78,11 @@ function parse(source: string): RawTree {
   const top = tree.rootNode;
   const cursor = top.walk();
   try {
-    const root = copyBranch(cursor, "module", 0);
-    return { root, hasError: top.hasError, depth: depthOf(root) };
+    const copy = copyBranch(cursor, "module", 0);
+    const root = depthOf(copy) > maxExpressionDepth / 2 ? balanced(copy) : copy;
+    const depth = depthOf(root);
+    if (depth > maxExpressionDepth) throw tooDeep("expression");
+    return { root, hasError: top.hasError, depth };
   } finally {
     cursor.delete();
     tree.delete();
@@ -87,12 +90,37 @@ function parse(source: string): RawTree {
 }
 
 function depthOf({ children }: RawNode): number {
-  return 1 + children.reduce((most, child) => Math.max(most, depthOf(child)), 0);
+  let most = 0;
+  for (const child of children) most = Math.max(most, depthOf(child));
+  return 1 + most;
+}
+
+/** Regroups each long run of one associative operator, `a + b + c + d` as `(a + b) + (c + d)`, to make it shallow. */
+function balanced(node: RawNode): RawNode {
+  const [operator = ""] = node.tokens;
+  const isLink = (each: RawNode): boolean =>
+    each.type === node.type && each.tokens[0] === operator && each.children.length === 2;
+  const operands: RawNode[] = [];
+  let first = node;
+  for (; /^([+*|&]|and|or)$/.test(operator) && isLink(first); first = first.children[0] as RawNode)
+    operands.push(first.children[1] as RawNode);
+  if (operands.length === 0) {
+    const children: RawNode[] = [];
+    for (const child of node.children) children.push(balanced(child));
+    return { ...node, children };
+  }
+  const joined = (items: readonly RawNode[]): RawNode => {
+    if (items.length === 1) return balanced(items[0] as RawNode);
+    const half = Math.ceil(items.length / 2);
+    const [left, right] = [joined(items.slice(0, half)), joined(items.slice(half))];
+    return { ...node, start: left.start, end: right.end, children: [left, right] };
+  };
+  return joined([first, ...operands.reverse()]);
 }
 
 /** Each cursor call crosses into WebAssembly, so this makes as few as it can. */
 function copyBranch(cursor: TreeCursor, type: string, depth: number): RawNode {
-  if (depth > maxExpressionDepth) throw tooDeep("expression");
+  if (depth > maxChainLength) throw tooDeep("expression");
   const { startIndex: start, endIndex: end } = cursor;
   const children: RawNode[] = [];
   const tokens: string[] = [];

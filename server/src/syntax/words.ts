@@ -1,14 +1,10 @@
 // Names in text that need not be parsed.
 
 /** The source of a pattern for any of these names, up to its end. */
-export function anyOf(names: readonly string[]): string {
+function anyOf(names: readonly string[]): string {
   return `(?:${names.map((name) => name.replace(/[^\w\u0080-\uffff]/g, "")).join("|")})(?!\\w)`;
 }
 
 export function wordPattern(names: readonly string[]): RegExp {
   return new RegExp(`(?<!\\w)${anyOf(names)}`);
-}
-
-export function globalsDeclaredIn(text: string): string[] {
-  return [...text.matchAll(/\bglobal[ \t]+([\w, \t]+)/g)].flatMap((match) => match[1]?.match(/\w+/g) ?? []);
 }

@@ -1,5 +1,5 @@
-import { isCudaName, nameOf } from "../device-names";
-import type { Guard } from "../flow";
+import type { Guard, HeldLiteral } from "../flow";
+import { isCudaName, nameOf } from "./devices";
 import { flagOf, following, joinFlags } from "./flags";
 import { mapping, optionsOf, sequence, someNumber, tensor, tensorOf, unknown, type Value } from "./values";
 
@@ -21,6 +21,8 @@ export function same(a: Value, b: Value): boolean {
         a.at?.by === b.at?.by &&
         a.at?.place === b.at?.place
       );
+    case "array":
+      return b.kind === "array" && a.rank === b.rank;
     case "sequence":
       return b.kind === "sequence" && a.isWhole === b.isWhole && sameLists(a.items, b.items);
     case "text":
@@ -36,7 +38,7 @@ export function same(a: Value, b: Value): boolean {
     case "device":
       return b.kind === "device" && same(a.name, b.name);
     case "function":
-      return b.kind === "function" && a.node === b.node;
+      return b.kind === "function" && a.node === b.node && a.receiver === b.receiver;
     case "flag":
       return b.kind === "flag" && a.here === b.here && a.opened === b.opened;
     default:
@@ -71,10 +73,14 @@ function addOption(options: Value[], option: Value): void {
   if (options.length < 4 * maxOptions) options.push(option);
 }
 
+/** A definition or an import, which code seldom rebinds. */
+export function isFixed({ kind }: Value): boolean {
+  return kind === "reference" || kind === "function" || kind === "class";
+}
+
 /** The value may still be this, but nothing can rest on it. */
 export function widen(value: Value): Value {
-  const isFixed = value.kind === "reference" || value.kind === "function" || value.kind === "class";
-  return isFixed ? value : join([value, unknown]);
+  return isFixed(value) ? value : join([value, unknown]);
 }
 
 /** One item of a sequence, whichever. */
@@ -83,14 +89,14 @@ export function elementOf(value: Value): Value {
   if (value.kind === "sequence") return join(value.items);
   if (value.kind === "mapping")
     return join([...value.entries.map((entry) => entry.key), ...(value.isWhole ? [] : [unknown])]);
-  if (value.kind !== "tensor" || value.type !== "tensor") return unknown;
-  return tensor(value.at, Math.max(0, value.rank - 1));
+  if (value.kind !== "tensor" || (value.type !== "tensor" && value.type !== "any")) return unknown;
+  return tensor(value.at, Math.max(0, value.rank - 1), value.type);
 }
 
 /** A list of these items. Long or deep ones are summed up, so that values stay small whatever the code does. */
-export function listOf(items: readonly Value[], isWhole = true): Value {
+export function listOf(items: readonly Value[], isWhole = true, isFrozen = false): Value {
   const shallow = items.some(isTooDeep) ? items.map((item) => (isTooDeep(item) ? unknown : item)) : items;
-  if (isWhole && items.length <= maxItems) return sequence(shallow, isWhole);
+  if (isWhole && items.length <= maxItems) return sequence(shallow, isWhole, undefined, isFrozen);
   return sequence(items.length > 0 ? optionsOf(join(shallow)) : [], false);
 }
 
@@ -111,38 +117,39 @@ function deepest(values: readonly Value[]): number {
 }
 
 /** Marks the CUDA names in a value as waiting for a guard, so that the guard's fix rewrites them too. */
-export function awaiting(value: Value, guard: Guard): Value {
+export function awaiting(value: Value, guard: Guard, held: HeldLiteral[]): Value {
   switch (value.kind) {
     case "text":
       if (!value.literal || !isCudaName(value)) return value;
-      guard.literals.add(value.literal);
+      held.push({ guard, literal: value.literal });
       return { ...value, awaits: value.awaits ?? guard };
     case "device": {
-      const name = awaiting(value.name, guard);
+      const name = awaiting(value.name, guard, held);
       return name.kind === "text" ? { kind: "device", name } : value;
     }
     case "sequence":
       return sequence(
-        value.items.map((item) => awaiting(item, guard)),
+        value.items.map((item) => awaiting(item, guard, held)),
         value.isWhole,
         value.identity,
+        value.isFrozen,
       );
     case "mapping": {
-      const entries = value.entries.map((entry) => ({ key: entry.key, value: awaiting(entry.value, guard) }));
+      const entries = value.entries.map((entry) => ({ key: entry.key, value: awaiting(entry.value, guard, held) }));
       return mapping(entries, value.isWhole, value.identity);
     }
     case "union":
-      return { kind: "union", options: value.options.map((option) => awaiting(option, guard)) };
+      return { kind: "union", options: value.options.map((option) => awaiting(option, guard, held)) };
     default:
       return value;
   }
 }
 
 /** What a name holds after a dead guard: its live value, or the one that it would have once the guard opens. */
-export function joinAcross(guard: Guard, live: Value, shut: Value): Value {
-  if (same(live, shut)) return live;
+export function joinAcross(guard: Guard, live: Value, guarded: Value, held: HeldLiteral[]): Value {
+  if (same(live, guarded)) return live;
   const isCondition = (value: Value): boolean =>
     value.kind === "flag" || (value.kind === "scalar" && typeof value.value === "boolean");
-  if (!isCondition(live) || !isCondition(shut)) return join([live, awaiting(shut, guard)]);
-  return following(guard, flagOf(live).here, flagOf(shut).opened);
+  if (!isCondition(live) || !isCondition(guarded)) return join([live, awaiting(guarded, guard, held)]);
+  return following(guard, flagOf(live).here, flagOf(guarded).opened);
 }

@@ -1,8 +1,16 @@
+import { declaredGlobals } from "../../semantic/scopes";
+import type { Source } from "../../semantic/sources";
 import type { Value } from "./values";
 
 /** A variable or an attribute. Its value is in the store. */
 export class Variable {
+  /** How often it was assigned while its function ran. */
   writes = 0;
+  /** Code that may run at any time assigns to it. */
+  isVolatile = false;
+
+  /** `scope` is given for a function's local. */
+  constructor(readonly scope?: Scope) {}
 }
 
 export class Scope {
@@ -11,15 +19,15 @@ export class Scope {
   isActive = true;
 
   constructor(
+    readonly kind: "module" | "class" | "function" | "comprehension" | "object",
     readonly parent?: Scope,
-    readonly isClassBody = false,
   ) {}
 
   /** The variable of that name in this very scope, made if need be. */
   own(name: string): Variable {
     let variable = this.variables.get(name);
     if (!variable) {
-      variable = new Variable();
+      variable = new Variable(this.kind === "function" ? this : undefined);
       this.variables.set(name, variable);
     }
     return variable;
@@ -27,7 +35,20 @@ export class Scope {
 
   /** The nearest scope that a function defined here can see: Python skips class bodies. */
   get visible(): Scope {
-    return this.isClassBody && this.parent ? this.parent.visible : this;
+    return this.kind === "class" && this.parent ? this.parent.visible : this;
+  }
+}
+
+/** A file's globals. */
+export class ModuleScope extends Scope {
+  /** The modules that it takes all names from, in order. */
+  readonly starImports: string[] = [];
+  /** The names that some function may rebind. */
+  readonly rebound: ReadonlySet<string>;
+
+  constructor(readonly source: Source) {
+    super("module");
+    this.rebound = new Set(declaredGlobals(source.module));
   }
 }
 
@@ -70,9 +91,14 @@ export class Store {
     changes.forEach((value, key) => void this.set(key, value));
   }
 
+  /** All that was set in this layer. */
+  get own(): Changes {
+    return this.changes ?? noChanges;
+  }
+
   /** All that was set since an earlier layer. */
   since(base: Store): Changes {
-    if (this.below === base) return this.changes ?? noChanges;
+    if (this.below === base) return this.own;
     const changes = new Map<Key, Value>();
     for (let layer: Store | undefined = this; layer && layer !== base; layer = layer.below) {
       for (const [key, value] of layer.changes ?? noChanges) if (!changes.has(key)) changes.set(key, value);

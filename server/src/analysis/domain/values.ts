@@ -1,3 +1,4 @@
+import type { Source } from "../../semantic/sources";
 import type {
   Alias,
   Attribute,
@@ -8,8 +9,8 @@ import type {
   Node,
   StringLiteral,
 } from "../../syntax/ast";
-import type { Guard, Probe } from "../flow";
-import type { Scope } from "./store";
+import type { ExecutionContext, Guard, Probe } from "../flow";
+import { Scope } from "./store";
 
 // Values are made by the functions here and in flags.ts, with no field left out and, where they are common, not by a
 // spread. Each kind then has one layout in V8, so the code that reads them is seldom compiled again.
@@ -43,6 +44,8 @@ export interface Reference {
   readonly predatesTransfer: boolean;
   /** For a CUDA flag or decorator of the test framework, whether it let tests run when it was imported. */
   readonly wasOpen: boolean | undefined;
+  /** For a path that starts at one of the project's own modules, the file that imported it. */
+  readonly importer: Source | undefined;
 }
 
 /** A number, a bool or None. `undefined` is some number. */
@@ -85,17 +88,24 @@ export interface Device {
 
 export interface Tensor {
   readonly kind: "tensor";
-  /** `any` is something that was moved: a tensor, or a module that we know nothing of. */
+  /** `any` is something that was moved: a tensor, or a module that we know nothing of. Or it may be a tuple of tensors. */
   readonly type: "tensor" | "storage" | "untyped-storage" | "packed" | "any";
   readonly at: Placement | undefined;
   /** It has at least this many dimensions. With any, it is no scalar and must share its partner's device. */
   readonly rank: number;
 }
 
+/** A NumPy array. */
+export interface NumpyArray {
+  readonly kind: "array";
+  /** It has at least this many dimensions. */
+  readonly rank: number;
+}
+
 /** What a call returned, when that is no tensor. Its attributes and placement are in the store. */
 export interface Instance {
   readonly kind: "instance";
-  /** The class in this file, or the path of what was called. */
+  /** One of the project's classes, or the path of what was called. */
   readonly of: Class | string;
   readonly attributes: Scope;
   readonly isModule: boolean;
@@ -108,6 +118,8 @@ export interface Sequence {
   readonly isWhole: boolean;
   /** The value that this is a changed state of. */
   readonly identity: Value | undefined;
+  /** It is known to be a tuple, which no code can change. */
+  readonly isFrozen: boolean;
 }
 
 export interface Mapping {
@@ -117,31 +129,46 @@ export interface Mapping {
   readonly identity: Value | undefined;
 }
 
+/** What its decorators have made of a function or a class. */
+export interface Decoration {
+  /** Where its code runs: behind a skip, under a mock. */
+  readonly context: ExecutionContext;
+  readonly marks: readonly Setting[];
+  /** No decorator may have changed what calling it does. */
+  readonly isPlain: boolean;
+}
+
 export interface Callable {
   readonly kind: "function";
   readonly node: FunctionDefinition | Lambda;
   readonly closure: Scope;
   readonly defaults: ReadonlyMap<string, Value>;
   readonly receiver: Value | undefined;
+  /** The class in whose body it is defined. */
+  readonly owner: Class | undefined;
+  readonly decoration: Decoration;
 }
 
 export interface Class {
   readonly kind: "class";
   readonly node: ClassDefinition;
   readonly bases: readonly Value[];
-  /** Itself and its bases in this file, nearest first. */
+  /** Itself and its ancestors in the project, in the order that Python searches them. */
   readonly lineage: readonly Class[];
   readonly members: Scope;
+  readonly decoration: Decoration;
 }
 
 /** A skip decorator or mark. */
 export interface Skip {
   readonly kind: "skip";
   readonly runs: Flag;
+  /** It is one of pytest's marks, which do nothing to a function that is no test. */
+  readonly isMark?: boolean;
 }
 
 /** `functools.partial` of something. */
-export interface Partial {
+export interface PartialCall {
   readonly kind: "partial";
   readonly callee: Value;
   readonly args: readonly Value[];
@@ -154,6 +181,18 @@ export interface Setting {
   readonly mocks?: string;
   /** `parametrize`: one mapping from name to value for each run. */
   readonly cases?: readonly ReadonlyMap<string, Value>[];
+  readonly fixture?: Fixture;
+  /** `usefixtures`. */
+  readonly uses?: readonly string[];
+  /** As for a skip. */
+  readonly isMark?: boolean;
+}
+
+/** The arguments of `pytest.fixture`. */
+export interface Fixture {
+  readonly name: string | undefined;
+  readonly params: Value | undefined;
+  readonly isAutoUsed: boolean;
 }
 
 export interface Union {
@@ -169,13 +208,14 @@ export type Value =
   | Text
   | Device
   | Tensor
+  | NumpyArray
   | Instance
   | Sequence
   | Mapping
   | Callable
   | Class
   | Skip
-  | Partial
+  | PartialCall
   | Setting
   | Union;
 
@@ -200,13 +240,14 @@ export function retyped({ literal, isObserved, of, awaits }: Text, content: stri
 /** With `origin`, a name that an import bound. */
 export function reference(path: string, node?: Name | Attribute, base?: Reference, origin?: Origin): Reference {
   const predatesTransfer = origin?.predatesTransfer ?? false;
-  return { kind: "reference", path, node, base, alias: origin?.alias, predatesTransfer, wasOpen: origin?.wasOpen };
+  const [alias, wasOpen, importer] = [origin?.alias, origin?.wasOpen, (origin ?? base)?.importer];
+  return { kind: "reference", path, node, base, alias, predatesTransfer, wasOpen, importer };
 }
 
-type Origin = Pick<Reference, "alias" | "predatesTransfer" | "wasOpen">;
+export type Origin = Pick<Reference, "alias" | "predatesTransfer" | "wasOpen" | "importer">;
 
-export function sequence(items: readonly Value[], isWhole: boolean, identity?: Value): Sequence {
-  return { kind: "sequence", items, isWhole, identity };
+export function sequence(items: readonly Value[], isWhole: boolean, identity?: Value, isFrozen = false): Sequence {
+  return { kind: "sequence", items, isWhole, identity, isFrozen };
 }
 
 export function mapping(entries: Mapping["entries"], isWhole: boolean, identity?: Value): Mapping {
@@ -217,8 +258,16 @@ export function tensor(at: Placement | undefined, rank = 0, type: Tensor["type"]
   return { kind: "tensor", type, at, rank };
 }
 
+export function newInstance(of: Instance["of"], isModule = false): Instance {
+  return { kind: "instance", of, attributes: new Scope("object"), isModule };
+}
+
+export function array(rank: number): NumpyArray {
+  return { kind: "array", rank };
+}
+
 export function tuple(...items: Value[]): Sequence {
-  return sequence(items, true);
+  return sequence(items, true, undefined, true);
 }
 
 export function sequenceOf(...items: Value[]): Sequence {

@@ -1,16 +1,10 @@
-import { missingNpuName } from "../../facts/cuda-names";
-import { packedSequence } from "../../facts/operations";
-import { flag, flagOf } from "../domain/flags";
+import { flagOf } from "../domain/flags";
 import { elementOf, join, listOf } from "../domain/join";
 import {
-  contentsOf,
-  isNone,
   type Mapping,
   mapping,
   numberOf,
   optionsOf,
-  pathOf,
-  reference,
   retyped,
   sequenceOf,
   someNumber,
@@ -23,12 +17,18 @@ import {
 } from "../domain/values";
 import type { Invocation } from "../flow";
 import { change, withEntry } from "./assignment";
-import { partOf } from "./comparisons";
-import { filledIn, lookedUp, stringOf } from "./expressions";
+import { lookedUp } from "./expressions";
 import type { Interpreter } from "./interpreter";
+import { filledIn, stringOf } from "./strings";
+
+export const builtinNames: ReadonlySet<string> = new Set(
+  `len int float bool str list tuple set dict range zip enumerate sorted reversed print isinstance issubclass hasattr getattr
+  setattr super type repr min max sum abs all any iter next map filter round id hash format vars dir callable open frozenset
+  exit globals staticmethod classmethod property object __import__`.split(/\s+/),
+);
 
 /** What the builtins and the standard library do with the values that we follow. */
-export function libraryResult(machine: Interpreter, call: Invocation, path: string): Value | undefined {
+export function builtinResult(interpreter: Interpreter, call: Invocation, path: string): Value | undefined {
   const values = call.args.map((each) => each.value);
   const [first = unknown, second] = values;
   switch (path.startsWith("builtins.") ? path.slice("builtins.".length) : path) {
@@ -38,19 +38,15 @@ export function libraryResult(machine: Interpreter, call: Invocation, path: stri
       return someNumber;
     case "bool":
       return flagOf(first);
-    case "type":
-      return tensorOf(first)?.type === "packed" ? reference(packedSequence) : unknown;
     case "str":
       return stringOf(first);
     case "print":
     case "repr":
       return unknown;
-    case "isinstance":
-      return isInstance(first, second ?? unknown);
     case "list":
     case "tuple":
       return values.length === 0
-        ? tuple()
+        ? listOf([])
         : first.kind === "sequence"
           ? listOf(first.items, first.isWhole)
           : sequenceOf(elementOf(first));
@@ -77,17 +73,13 @@ export function libraryResult(machine: Interpreter, call: Invocation, path: stri
       return call.isWhole && call.keywords.size === 0 ? product(values) : unknown;
     case "dict":
       return withKeywords(mapping(first.kind === "mapping" ? first.entries : [], values.length === 0), call);
-    case "hasattr":
-      return hasAttribute(pathOf(first), wholeText(second));
-    case "getattr":
-      return pathOf(first) === "torch" && wholeText(second) === "npu" ? reference("torch.npu") : unknown;
     case "setattr":
-      return setAttribute(machine, values);
+      return setAttribute(interpreter, values);
     case "functools.partial":
       return { kind: "partial", callee: first, args: values.slice(1) };
     case "copy.deepcopy":
     case "copy.copy":
-      return tensorOf(first) ?? unknown;
+      return first.kind === "array" ? first : (tensorOf(first) ?? unknown);
     case "contextlib.suppress":
       return { kind: "setting", tolerates: "*" };
     case "os.getenv":
@@ -96,13 +88,6 @@ export function libraryResult(machine: Interpreter, call: Invocation, path: stri
     default:
       return undefined;
   }
-}
-
-export function isInstance(value: Value, types: Value): Value {
-  const paths = contentsOf(types).map((type) => pathOf(type) ?? "");
-  const isTensor = tensorOf(value)?.type === "tensor" && !optionsOf(value).some(isNone);
-  if (isTensor && paths.includes("torch.Tensor")) return flag(true);
-  return isTensor && paths.every((path) => /^(builtins|numpy)\./.test(path)) ? flag(false) : unknown;
 }
 
 function zipped(sources: readonly Value[]): Value {
@@ -129,33 +114,22 @@ function withKeywords({ entries, isWhole, identity }: Mapping, call: Invocation)
   return [...call.keywords].reduce((result, [name, { value }]) => withEntry(result, text(name), value), start);
 }
 
-function hasAttribute(owner: string | undefined, name: string | undefined): Value {
-  if (!owner || !name) return unknown;
-  if (name === "npu" && /^torch(_npu)?$/.test(owner)) return flag(true);
-  return missingNpuName(`${owner}.${name}`) ? flag(false) : unknown;
-}
-
-function setAttribute(machine: Interpreter, [owner, name, value = unknown]: readonly Value[]): Value {
+function setAttribute(interpreter: Interpreter, [owner, name, value = unknown]: readonly Value[]): Value {
   if (owner?.kind !== "instance") return unknown;
   const attribute = wholeText(name);
-  if (attribute) machine.write(owner.attributes.own(attribute), value);
-  else for (const variable of machine.attributesOf(owner)) machine.store.set(variable, unknown);
+  if (attribute) interpreter.write(owner.attributes.own(attribute), value);
+  else for (const variable of interpreter.attributesOf(owner)) interpreter.store.set(variable, unknown);
   return unknown;
 }
 
 /** Methods of strings, lists and dicts. */
-export function containerMethod(machine: Interpreter, call: Invocation, receiver: Value): Value | undefined {
+export function containerMethod(interpreter: Interpreter, call: Invocation, receiver: Value): Value | undefined {
   const { method } = call;
   const [first = unknown, second] = call.args.map((each) => each.value);
-  if (method === "startswith") {
-    const prefixes = first.kind === "sequence" ? first.items : [first];
-    const answers = prefixes.map((prefix) => partOf(machine, call.node, prefix, receiver, true));
-    return answers.find((answer) => answer.here) ?? (answers.length === 1 ? answers[0] : unknown);
-  }
   if (method === "format") return filledIn(receiver, "{", call.args[0]?.value);
   if (method === "lower" && receiver.kind === "text")
     return retyped(receiver, receiver.text.toLowerCase(), receiver.isWhole);
-  if (receiver.kind === "mapping") return mappingMethod(machine, call, receiver);
+  if (receiver.kind === "mapping") return mappingMethod(interpreter, call, receiver);
   const lists = optionsOf(receiver).filter((option) => option.kind === "sequence");
   for (const list of lists) {
     const added =
@@ -166,15 +140,15 @@ export function containerMethod(machine: Interpreter, call: Invocation, receiver
         : [method === "insert" ? (second ?? unknown) : first];
     const keepsOrder = method === "append" || (method === "extend" && first.kind === "sequence" && first.isWhole);
     if (/^(append|extend|insert|add)$/.test(method ?? ""))
-      change(machine, list, listOf([...list.items, ...added], list.isWhole && keepsOrder));
+      change(interpreter, list, listOf([...list.items, ...added], list.isWhole && keepsOrder));
     else if (/^(pop|remove|clear|sort|reverse)$/.test(method ?? ""))
-      change(machine, list, listOf(method === "remove" ? [unknown] : list.items, false));
+      change(interpreter, list, listOf(method === "remove" ? [unknown] : list.items, false));
   }
   if (lists.length === 0) return undefined;
   return method === "pop" ? elementOf(receiver) : unknown;
 }
 
-function mappingMethod(machine: Interpreter, call: Invocation, dictionary: Mapping): Value {
+function mappingMethod(interpreter: Interpreter, call: Invocation, dictionary: Mapping): Value {
   const [first = unknown, second] = call.args.map((each) => each.value);
   const { entries, isWhole } = dictionary;
   const listed = (items: Value[]): Value => (isWhole ? listOf(items) : listOf([...items, unknown], false));
@@ -197,7 +171,7 @@ function mappingMethod(machine: Interpreter, call: Invocation, dictionary: Mappi
             ? [{ key: unknown, value: unknown }]
             : [];
       change(
-        machine,
+        interpreter,
         dictionary,
         withKeywords(
           added.reduce((result, { key, value }) => withEntry(result, key, value), dictionary),
@@ -207,7 +181,7 @@ function mappingMethod(machine: Interpreter, call: Invocation, dictionary: Mappi
       return unknown;
     }
     default:
-      change(machine, dictionary, withEntry(dictionary, unknown, second ?? unknown));
+      change(interpreter, dictionary, withEntry(dictionary, unknown, second ?? unknown));
       return unknown;
   }
 }

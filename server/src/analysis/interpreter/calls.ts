@@ -1,77 +1,93 @@
 import type { Call } from "../../syntax/ast";
-import { type Instance, pathOf, unknown, type Value } from "../domain/values";
+import { type Class, contentsOf, type Instance, newInstance, pathOf, unknown, type Value } from "../domain/values";
 import { allArguments, type Invocation, isMocked } from "../flow";
-import { functionOfLibrary, methodResult } from "../models/library";
-import { callLayer, forgetPlacement, newInstance } from "../models/modules";
-import { testingResult } from "../models/testing";
-import { boundTo, importedBases, memberOf } from "./attributes";
+import { boundTo, memberOf } from "./attributes";
+import { builtinResult, containerMethod } from "./builtins";
 import { follow } from "./functions";
-import { takeSteps } from "./imports";
 import type { Interpreter } from "./interpreter";
 import { invocationOf } from "./invocation";
+import { Unseen } from "./unseen";
 
-const changesProcess = /^(importlib|os\.environ\.|pytest\.importorskip$|builtins\.__import__$)/;
-
-export function evaluateCall(machine: Interpreter, node: Call): Value {
-  const call = invocationOf(machine, node);
-  const followed = followedResult(machine, call);
-  const result = followed ?? (call.path && isMocked(call.context, call.path) ? unknown : resultOf(machine, call));
-  call.result = result;
+export function evaluateCall(interpreter: Interpreter, node: Call): Value {
+  const call = invocationOf(interpreter, node);
+  const followed = followedResult(interpreter, call);
+  call.result = followed ?? (call.path && isMocked(call.context, call.path) ? unknown : resultOf(interpreter, call));
   call.wasFollowed = followed !== undefined;
-  machine.events.calls.push(call);
-  return result;
+  interpreter.events.calls.push(call);
+  return call.result;
 }
 
-/** The result of something that this file defines, or undefined if we do not follow it. */
-function followedResult(machine: Interpreter, call: Invocation): Value | undefined {
+/** The result of something that the project defines, or undefined if we do not follow it. */
+function followedResult(interpreter: Interpreter, call: Invocation): Value | undefined {
   const { callee } = call;
-  if (callee.kind === "function") return follow(machine, callee, call);
+  if (callee.kind === "function") return follow(interpreter, callee, call);
   if (callee.kind === "union") {
-    for (const option of callee.options) {
-      if (option.kind === "function") machine.noteUse(option.node, call.context);
-    }
+    for (const option of callee.options)
+      if (option.kind === "function") interpreter.usage.add(option.node, call.context);
   }
   if (callee.kind === "instance" && typeof callee.of !== "string") {
-    const entry = boundTo(callee, memberOf(machine, callee.of, callee.isModule ? "forward" : "__call__") ?? unknown);
-    const moduleCall = machine.context.moduleCall ?? (callee.isModule ? call.node : undefined);
-    return entry.kind === "function" ? machine.under({ moduleCall }, () => follow(machine, entry, call)) : undefined;
+    const method = boundTo(
+      callee,
+      memberOf(interpreter, callee.of, callee.isModule ? "forward" : "__call__") ?? unknown,
+    );
+    if (method.kind !== "function") return undefined;
+    const moduleCall = interpreter.context.moduleCall ?? (callee.isModule ? call.node : undefined);
+    return interpreter.under({ moduleCall }, () => follow(interpreter, method, call));
   }
   if (callee.kind !== "class" || call.path) return undefined;
-  const isModule = importedBases(callee).some((base) => /^torch\.nn\.(modules\.(module\.)?)?Module$/.test(base));
-  const instance = newInstance(callee, isModule);
-  if (instance.isModule) machine.modules.push(instance);
-  const initializer = boundTo(instance, memberOf(machine, callee, "__init__") ?? unknown);
-  if (initializer.kind === "function") return follow(machine, initializer, call) && instance;
+  const instance = interpreter.instantiate(callee);
+  const initializer = boundTo(instance, memberOf(interpreter, callee, "__init__") ?? unknown);
+  if (initializer.kind === "function") return follow(interpreter, initializer, call) && instance;
   // With no __init__ it is most likely a dataclass or a named tuple.
-  fillRecord(machine, instance, call);
+  fillRecord(interpreter, instance, call);
   return instance;
 }
 
-function fillRecord(machine: Interpreter, record: Instance, call: Invocation): void {
-  for (const [name, { value }] of call.keywords) machine.write(record.attributes.own(name), value);
+function fillRecord(interpreter: Interpreter, record: Instance, call: Invocation): void {
+  for (const [name, { value }] of call.keywords) interpreter.write(record.attributes.own(name), value);
 }
 
-function resultOf(machine: Interpreter, call: Invocation): Value {
+function resultOf(interpreter: Interpreter, call: Invocation): Value {
   const { callee, path, receiver } = call;
-  if (callee.kind === "partial") {
-    const earlier = callee.args.map((value) => ({ node: call.node, value, isUnpacked: true }));
-    const whole = { ...call, callee: callee.callee, path: pathOf(callee.callee), args: [...earlier, ...call.args] };
-    return testingResult(machine, whole) ?? unknown;
-  }
-  if (callee.kind === "skip") return callee;
-  if (callee.kind === "instance" && callee.isModule) return callLayer(machine, callee, call, allArguments(call));
-  if (path && changesProcess.test(path)) takeSteps(machine, call.node);
   const known =
-    testingResult(machine, call) ??
-    (receiver ? methodResult(machine, call, receiver) : path && functionOfLibrary(machine, call, path));
+    interpreter.callResult(call) ??
+    (receiver ? containerMethod(interpreter, call, receiver.value) : path && builtinResult(interpreter, call, path));
+  if (!known) loseSightOf(interpreter, call);
+  else if (path !== "functools.partial") runCallbacks(interpreter, call);
   if (known) return known;
-
-  // Code that we cannot see may move any module that it is given.
-  for (const { value } of allArguments(call)) forgetPlacement(machine, value);
-  if (callee.kind !== "reference") return unknown;
   // A function's result may be anything; a class gives an instance.
-  if (!/\.[A-Z]\w*$|^collections\.namedtuple$/.test(callee.path)) return unknown;
+  if (callee.kind !== "reference" || !/\.[A-Z]\w*$|^collections\.namedtuple$/.test(callee.path)) return unknown;
   const instance = newInstance(callee.path);
-  if (/\.(Simple)?Namespace$/.test(callee.path)) fillRecord(machine, instance, call);
+  if (/\.(Simple)?Namespace$/.test(callee.path)) fillRecord(interpreter, instance, call);
   return instance;
+}
+
+/** Any library may call a function that it is given. */
+function runCallbacks(interpreter: Interpreter, call: Invocation): void {
+  for (const { value } of allArguments(call))
+    if (value.kind === "function" || value.kind === "partial") new Unseen(interpreter).take(value);
+}
+
+function loseSightOf(interpreter: Interpreter, call: Invocation): void {
+  const given = allArguments(call);
+  if (interpreter.keepsArguments(call)) {
+    runCallbacks(interpreter, call);
+    for (const { value } of given)
+      for (const each of contentsOf(value)) if (each.kind === "instance" && each.isModule) interpreter.release(each);
+    return;
+  }
+  const unseen = new Unseen(interpreter);
+  for (const { value } of given) unseen.take(value);
+  const { callee } = call;
+  if (callee.kind !== "instance") unseen.take(callee);
+  // A decorator may do anything with `self`, and so may a method from a base that cannot be seen.
+  const self = callee.kind === "function" ? callee.receiver : call.receiver?.value;
+  if (self?.kind !== "instance" || typeof self.of === "string") return;
+  if (callee.kind === "function" || (callee.kind === "unknown" && hasUnseenBase(interpreter, self.of)))
+    unseen.take(self);
+}
+
+function hasUnseenBase(interpreter: Interpreter, { lineage }: Class): boolean {
+  const isSeen = (base: Value): boolean => base.kind === "class" || interpreter.keepsAttributes(pathOf(base) ?? "");
+  return lineage.some(({ bases }) => !bases.every(isSeen));
 }

@@ -1,6 +1,7 @@
 import type {
   Attribute,
   Collection,
+  Comparison,
   Dictionary,
   Expression,
   Name,
@@ -10,16 +11,16 @@ import type {
   StringLiteral,
   Subscript,
 } from "../../syntax/ast";
-import { nameOf } from "../device-names";
-import { flagOf, negated } from "../domain/flags";
+import { textOf } from "../../syntax/edits";
+import { allOf, flagOf, negated } from "../domain/flags";
 import { elementOf, join, listOf } from "../domain/join";
 import {
   type Mapping,
   mapping,
+  none,
   numberOf,
   optionsOf,
   reference,
-  retyped,
   someNumber,
   tensorOf,
   text,
@@ -28,91 +29,108 @@ import {
   wholeText,
 } from "../domain/values";
 import type { Argument, Mention, ReferenceMention } from "../flow";
-import { placementOf } from "../models/modules";
-import { packedField } from "../models/packed";
-import { combined, indexed } from "../models/tensors";
-import { bind, withEntry } from "./assignment";
+import { bindWalrus, withEntry } from "./assignment";
 import { attributeOf } from "./attributes";
 import { evaluateConditional, evaluateLogical } from "./branches";
+import { builtinNames } from "./builtins";
 import { evaluateCall } from "./calls";
-import { evaluateComparison, noteKeyLookup } from "./comparisons";
-import { defineLambda, noteEscape } from "./definitions";
+import { callableOf, noteEscape } from "./definitions";
+import { globalIn, importedValue } from "./imports";
 import type { Interpreter } from "./interpreter";
 import { evaluateComprehension } from "./loops";
-import { referenceValue, unboundName } from "./references";
+import { concatenated, filledIn, stringOf } from "./strings";
 
-export function evaluate(machine: Interpreter, node: Expression): Value {
+export function evaluate(interpreter: Interpreter, node: Expression): Value {
   switch (node.kind) {
     case "name":
-      return evaluateName(machine, node);
+      return evaluateName(interpreter, node);
     case "attribute": {
-      const owner = evaluate(machine, node.object);
-      return read(machine, node, attributeOf(machine, owner, node), owner);
+      const owner = evaluate(interpreter, node.object);
+      return read(interpreter, node, attributeOf(interpreter, owner, node), owner);
     }
     case "call":
-      return evaluateCall(machine, node);
+      return evaluateCall(interpreter, node);
     case "constant":
       return { kind: "scalar", value: node.value };
     case "string":
-      return evaluateString(machine, node);
+      return evaluateString(interpreter, node);
     case "collection":
-      return evaluateCollection(machine, node);
+      return evaluateCollection(interpreter, node);
     case "dictionary":
-      return evaluateDictionary(machine, node);
+      return evaluateDictionary(interpreter, node);
     case "subscript":
-      return evaluateSubscript(machine, node);
+      return evaluateSubscript(interpreter, node);
     case "binary":
-      return operate(machine, node, node.operator, argument(machine, node.left), argument(machine, node.right));
+      return operate(
+        interpreter,
+        node,
+        node.operator,
+        argument(interpreter, node.left),
+        argument(interpreter, node.right),
+      );
     case "unary": {
-      const operand = evaluate(machine, node.operand);
+      const operand = evaluate(interpreter, node.operand);
       if (node.operator === "not") return negated(flagOf(operand));
       const number = numberOf(operand);
       if (number !== undefined && node.operator === "-") return { kind: "scalar", value: -number };
-      return operand.kind === "scalar" ? someNumber : (tensorOf(operand) ?? unknown);
+      return operand.kind === "scalar"
+        ? someNumber
+        : operand.kind === "array"
+          ? operand
+          : (tensorOf(operand) ?? unknown);
     }
     case "comparison":
-      return evaluateComparison(machine, node);
+      return evaluateComparison(interpreter, node);
     case "logical":
-      return evaluateLogical(machine, node);
+      return evaluateLogical(interpreter, node);
     case "conditional":
-      return evaluateConditional(machine, node);
+      return evaluateConditional(interpreter, node);
     case "comprehension":
-      return evaluateComprehension(machine, node);
+      return evaluateComprehension(interpreter, node);
     case "lambda":
-      return defineLambda(machine, node);
+      return callableOf(interpreter, node);
     case "walrus": {
-      const value = evaluate(machine, node.value);
-      bind(machine, node.target, value);
+      const value = evaluate(interpreter, node.value);
+      bindWalrus(interpreter, node.target, value);
       return value;
     }
     case "starred":
-      return evaluate(machine, node.value);
+      return evaluate(interpreter, node.value);
     case "opaque":
-      return evaluateOpaque(machine, node);
+      return evaluateOpaque(interpreter, node);
   }
 }
 
-function evaluateOpaque(machine: Interpreter, node: Opaque): Value {
-  const parts = node.parts.map((part) => evaluate(machine, part));
-  if (node.type === "yield") machine.yields?.push(parts[0] ?? unknown);
+function evaluateOpaque(interpreter: Interpreter, node: Opaque): Value {
+  const parts = node.parts.map((part) => evaluate(interpreter, part));
+  if (node.type === "yield")
+    interpreter.yields?.add(
+      interpreter.store,
+      interpreter.context,
+      "yield",
+      yielded(interpreter, node, parts[0] ?? none),
+    );
   return unknown;
 }
 
-export function argument(machine: Interpreter, node: Expression): Argument {
-  return { node, value: evaluate(machine, node), isUnpacked: false };
+function yielded({ checked }: Interpreter, node: Opaque, value: Value): Value {
+  return /^yield\s+from\b/.test(textOf(checked.module, node)) ? elementOf(value) : value;
+}
+
+export function argument(interpreter: Interpreter, node: Expression): Argument {
+  return { node, value: evaluate(interpreter, node), isUnpacked: false };
 }
 
 export function mention(
-  machine: Interpreter,
+  interpreter: Interpreter,
   node: Name | Attribute | Parameter,
   value: Value,
   owner: Value | undefined,
   isWrite: boolean,
 ): void {
-  if (!machine.notesNames && value.kind !== "reference") return;
-  const { events, context } = machine;
-  const event = { node, value, owner, at: placementOf(machine, value), isWrite, context };
-  if (machine.notesNames) events.mentions.push(event);
+  const { events, context } = interpreter;
+  const event = { node, value, owner, at: interpreter.placementOf(value), isWrite, context };
+  if (interpreter.isOwn(node)) events.mentions.push(event);
   if (isReferenceRead(event)) events.references.push(event);
 }
 
@@ -120,64 +138,39 @@ function isReferenceRead(event: Mention): event is ReferenceMention {
   return event.value.kind === "reference" && !event.isWrite;
 }
 
-export function read(machine: Interpreter, node: Name | Attribute, value: Value, owner?: Value): Value {
-  mention(machine, node, value, owner, false);
-  if (value.kind === "function") noteEscape(machine, value, node);
-  return value.kind === "reference" ? referenceValue(machine, value) : value;
+export function read(interpreter: Interpreter, node: Name | Attribute, named: Value, owner?: Value): Value {
+  const value = named.kind === "reference" ? importedValue(interpreter, named, node) : named;
+  mention(interpreter, node, value, owner, false);
+  if (value.kind === "function") noteEscape(interpreter, value, node);
+  return value.kind === "reference" ? interpreter.referenceValue(value) : value;
 }
 
-function evaluateName(machine: Interpreter, node: Name): Value {
-  const value = machine.lookUp(node.id) ?? unboundName(machine, node);
-  if (value.kind !== "reference" || value.node) return read(machine, node, value);
-  return read(machine, node, reference(value.path, node, undefined, value));
+/** A name that no scope binds: a builtin, or something that a star import brings. */
+function unboundName(interpreter: Interpreter, node: Name): Value {
+  if (builtinNames.has(node.id)) return reference(interpreter.paths.member("builtins", node.id), node);
+  return globalIn(interpreter, interpreter.moduleScope, node.id, node) ?? unknown;
 }
 
-/** Two strings one after the other, for each string that the first may be. */
-function concatenated(first: Value, second: Value): Value {
-  return join(
-    optionsOf(first).map((option) => {
-      const head = nameOf(option);
-      if (!head) return text("", false);
-      if (head.text === "" && head.isWhole)
-        return second.kind === "union" || nameOf(second) ? stringOf(second) : text("", false);
-      const tail = head.isWhole && head.text.length < 200 ? nameOf(second) : undefined;
-      return retyped(head, head.text + (tail?.text ?? ""), tail?.isWhole ?? false);
-    }),
-  );
+function evaluateName(interpreter: Interpreter, node: Name): Value {
+  const value = interpreter.lookUp(node.id) ?? unboundName(interpreter, node);
+  if (value.kind !== "reference" || value.node) return read(interpreter, node, value);
+  return read(interpreter, node, reference(value.path, node, undefined, value));
 }
 
-/** `str(value)`. */
-export function stringOf(value: Value): Value {
-  return join(optionsOf(value).map((option) => nameOf(option) ?? text("", false)));
-}
-
-/** What is left for sure of a `%` or `format` template. */
-export function filledIn(template: Value, marker: string, first: Value | undefined): Value {
-  return join(
-    optionsOf(template).map((option) => {
-      if (option.kind !== "text") return unknown;
-      const field = /^(%s|\{0?\})/.exec(option.text)?.[0];
-      const fixed = (from: number): string => option.text.slice(from).split(marker)[0] ?? "";
-      if (field && first) return concatenated(stringOf(first), text(fixed(field.length), false));
-      return retyped(option, fixed(0), false);
-    }),
-  );
-}
-
-function evaluateString(machine: Interpreter, node: StringLiteral): Value {
+function evaluateString(interpreter: Interpreter, node: StringLiteral): Value {
   let value: Value | undefined;
   for (const part of node.parts) {
-    const next: Value = part.kind === "text" ? text(part.text, true, node) : stringOf(evaluate(machine, part));
+    const next: Value = part.kind === "text" ? text(part.text, true, node) : stringOf(evaluate(interpreter, part));
     value = value ? concatenated(value, next) : next;
   }
   return value ?? text("");
 }
 
-function evaluateCollection(machine: Interpreter, node: Collection): Value {
+function evaluateCollection(interpreter: Interpreter, node: Collection): Value {
   let isWhole = node.type !== "set" || node.items.length <= 8;
   const items: Value[] = [];
   for (const item of node.items) {
-    const value = evaluate(machine, item);
+    const value = evaluate(interpreter, item);
     if (item.kind !== "starred") items.push(value);
     else if (value.kind === "sequence" && value.isWhole) items.push(...value.items);
     else {
@@ -185,14 +178,14 @@ function evaluateCollection(machine: Interpreter, node: Collection): Value {
       items.push(elementOf(value));
     }
   }
-  return listOf(items, isWhole);
+  return listOf(items, isWhole, node.type === "tuple");
 }
 
-function evaluateDictionary(machine: Interpreter, { entries }: Dictionary): Value {
+function evaluateDictionary(interpreter: Interpreter, { entries }: Dictionary): Value {
   let dictionary = mapping([], true);
   for (const entry of entries) {
-    const key = entry.key && evaluate(machine, entry.key);
-    const value = evaluate(machine, entry.value);
+    const key = entry.key && evaluate(interpreter, entry.key);
+    const value = evaluate(interpreter, entry.value);
     const spread = value.kind === "mapping" && value.isWhole ? value.entries : [{ key: unknown, value: unknown }];
     for (const each of key ? [{ key, value }] : spread) {
       dictionary = withEntry(
@@ -216,39 +209,36 @@ export function lookedUp({ entries }: Mapping, key: Value): Value {
     : unknown;
 }
 
-function evaluateSubscript(machine: Interpreter, node: Subscript): Value {
-  const left = argument(machine, node.object);
-  const keys = node.indices.map((index) => argument(machine, index));
+function evaluateSubscript(interpreter: Interpreter, node: Subscript): Value {
+  const left = argument(interpreter, node.object);
+  const keys = node.indices.map((index) => argument(interpreter, index));
   const [key] = keys;
   if (!key) return unknown;
-  const source = tensorOf(left.value);
-  if (source) {
-    if (source.type === "packed") return packedField(source, numberOf(key.value), node);
-    for (const right of keys)
-      machine.events.operations.push({ node, operator: "[]", left, right, context: machine.context });
-    return indexed(source, keys);
-  }
+  const known = interpreter.itemValue(node, left, keys);
+  if (known) return known;
   const isSlice = key.node.kind === "opaque" && key.node.type === "slice";
-  return join(
+  const item = join(
     optionsOf(left.value).map((container) => {
-      if (container.kind === "mapping") {
-        noteKeyLookup(machine, container, key);
-        return lookedUp(container, key.value);
-      }
+      if (container.kind === "mapping") return lookedUp(container, key.value);
       if (container.kind !== "sequence") return unknown;
       if (isSlice) return listOf(container.items, false);
       const index = numberOf(key.value);
       return (container.isWhole && index !== undefined ? container.items.at(index) : undefined) ?? elementOf(container);
     }),
   );
+  return interpreter.current(item);
 }
 
-export function operate(machine: Interpreter, node: Node, operator: string, left: Argument, right: Argument): Value {
+export function operate(
+  interpreter: Interpreter,
+  node: Node,
+  operator: string,
+  left: Argument,
+  right: Argument,
+): Value {
   const [a, b] = [left.value, right.value];
-  if (tensorOf(a) || tensorOf(b)) {
-    machine.events.operations.push({ node, operator, left, right, context: machine.context });
-    return combined([a, b], operator !== "@");
-  }
+  const known = interpreter.operationValue(node, operator, left, right);
+  if (known) return known;
   const isText = optionsOf(a).some((option) => option.kind === "text");
   if (isText && operator === "%") return filledIn(a, "%", b.kind === "sequence" ? b.items[0] : b);
   if (isText && operator === "+") return concatenated(a, b);
@@ -257,4 +247,15 @@ export function operate(machine: Interpreter, node: Node, operator: string, left
   if (operator !== "+" || !optionsOf(a).some((option) => option.kind === "sequence")) return unknown;
   if (a.kind === "sequence" && b.kind === "sequence") return listOf([...a.items, ...b.items], a.isWhole && b.isWhole);
   return listOf([elementOf(a), elementOf(b)], false);
+}
+
+function evaluateComparison(interpreter: Interpreter, node: Comparison): Value {
+  const operands = node.operands.map((operand) => argument(interpreter, operand));
+  interpreter.events.comparisons.push({ node, context: interpreter.context });
+  const results = node.operators
+    .slice(0, operands.length - 1)
+    .map((operator, index) =>
+      interpreter.comparisonValue(node, operator, operands[index] as Argument, operands[index + 1] as Argument),
+    );
+  return results.length === 1 && results[0] ? results[0] : allOf(results.map(flagOf));
 }

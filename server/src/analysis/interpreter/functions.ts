@@ -1,86 +1,117 @@
-import type { Parameter } from "../../syntax/ast";
+import type { Node, Parameter } from "../../syntax/ast";
 import { listOf, widen } from "../domain/join";
 import { Scope } from "../domain/store";
 import { type Callable, mapping, none, text, unknown, type Value } from "../domain/values";
-import type { Invocation } from "../flow";
+import { contextWith, type Invocation } from "../flow";
 import { evaluate, mention } from "./expressions";
-import { type Interpreter, type Path, resumed } from "./interpreter";
+import type { Interpreter } from "./interpreter";
+import { Junction, merge, type Outcome } from "./outcomes";
 import { runBlock } from "./statements";
 
-const maxCallDepth = 5;
+const maxCallDepth = 16;
 
-/** Runs a function's body with these parameters. It leaves the context shut or skipped only if the function does. */
-export function runBody(
-  machine: Interpreter,
+type Arguments = (parameter: Parameter, index: number) => Value;
+
+/** The ways in which a function's body ends, and those in which it yields. */
+function outcomesOf(
+  interpreter: Interpreter,
   callable: Callable,
-  valueFor: (parameter: Parameter, index: number) => Value,
-): { readonly result: Value; readonly yields: readonly Value[] } {
+  from: Node,
+  valueFor: Arguments,
+): { readonly returned: Outcome[]; readonly yielded: Outcome[] } {
   const { node } = callable;
-  const { scope, returns, loop, yields } = machine;
-  const junction = { base: machine.store, paths: [] as Path[] };
-  const yielded: Value[] = [];
-  const own = new Scope(callable.closure.visible);
-  machine.scope = own;
-  machine.returns = junction;
-  machine.loop = undefined;
-  machine.yields = yielded;
-  machine.callStack.push(node);
-  const end = machine.fork(machine.context, () => {
+  const { scope, returns, loop, yields, store, context } = interpreter;
+  const own = new Scope("function", callable.closure.visible);
+  const junction = new Junction(store);
+  interpreter.scope = own;
+  interpreter.returns = junction;
+  interpreter.yields = junction;
+  interpreter.loop = undefined;
+  interpreter.callStack.push(callable);
+  const entry = interpreter.isOwn(node) ? undefined : interpreter.isOwn(from) ? from : context.entry;
+  const end = interpreter.fork(entry === context.entry ? context : contextWith(context, { entry }), () => {
     for (const [index, parameter] of node.parameters.entries()) {
       const value = valueFor(parameter, index);
-      machine.write(own.own(parameter.name), value);
-      mention(machine, parameter, value, undefined, true);
+      interpreter.write(own.own(parameter.name), value);
+      mention(interpreter, parameter, value, undefined, true);
     }
-    if (node.kind === "lambda") return evaluate(machine, node.result);
-    runBlock(machine, node.body);
+    if (node.kind === "lambda") return evaluate(interpreter, node.result);
+    runBlock(interpreter, node.body);
     return none;
   });
-  machine.callStack.pop();
+  interpreter.callStack.pop();
   own.isActive = false;
-  machine.scope = scope;
-  machine.returns = returns;
-  machine.loop = loop;
-  machine.yields = yields;
-
-  const { exit } = machine;
-  const result = machine.merge([end, ...junction.paths.map(resumed)]);
-  // A helper that only raises may be overridden, so the caller goes on unless the test was skipped.
-  if (machine.exit !== "skip") machine.exit = exit;
-  return { result, yields: yielded };
+  interpreter.scope = scope;
+  interpreter.returns = returns;
+  interpreter.yields = yields;
+  interpreter.loop = loop;
+  return { returned: [end, ...junction.arrivals("return", end)], yielded: junction.arrivals("yield", end) };
 }
 
-/** Runs a function of this file as part of its caller. Undefined if it is not followed. */
-export function follow(machine: Interpreter, callable: Callable, call: Invocation): Value | undefined {
+function resume(interpreter: Interpreter, outcomes: readonly Outcome[]): Value {
+  const { exit } = interpreter;
+  const result = merge(interpreter, outcomes);
+  // A helper that only raises may be overridden, so the caller goes on unless the test was skipped.
+  if (interpreter.exit !== "skip") interpreter.exit = exit;
+  return result;
+}
+
+/** Runs a function, which `from` calls, and gives its result. A generator's is the list of what it yields. */
+export function runBody(interpreter: Interpreter, callable: Callable, from: Node, valueFor: Arguments): Value {
+  const { returned, yielded } = outcomesOf(interpreter, callable, from, valueFor);
+  const result = resume(interpreter, returned);
+  const items = yielded.map(({ value }) => value);
+  return items.length > 0 ? listOf(items, false) : result;
+}
+
+/** The same, but the caller goes on from a generator's `yield`, as a test does from its fixture's. */
+export function runUntilYield(interpreter: Interpreter, callable: Callable, from: Node, valueFor: Arguments): Value {
+  const { returned, yielded } = outcomesOf(interpreter, callable, from, valueFor);
+  const reached = yielded.filter(({ context }) => context.reach !== "unreachable");
+  return resume(interpreter, reached.length > 0 ? reached : returned);
+}
+
+export function isRunning({ callStack }: Interpreter, { node }: Callable): boolean {
+  return callStack.some((each) => each.node === node);
+}
+
+/** Whether a function's body can be run for a call at `from`. Recursion is not followed. */
+export function canFollow(interpreter: Interpreter, callable: Callable, from: Node): boolean {
+  if (isRunning(interpreter, callable) || !interpreter.canAfford(from)) return false;
+  if (interpreter.callStack.length >= maxCallDepth) interpreter.noteLimit(from, "depth");
+  return interpreter.callStack.length < maxCallDepth;
+}
+
+/** The code under test is followed for one call, which is enough to learn what a factory or a flag gives. */
+function goesDeeperUnderTest(interpreter: Interpreter, { node }: Callable): boolean {
+  if (!interpreter.context.entry || interpreter.isOwn(node)) return false;
+  const { source } = interpreter.moduleScope;
+  return "isUnderTest" in source && source.isUnderTest === true;
+}
+
+/** Runs one of the project's functions as part of its caller. Undefined if it is not followed. */
+export function follow(interpreter: Interpreter, callable: Callable, call: Invocation): Value | undefined {
   const { node, receiver } = callable;
-  const definition = machine.definitions.get(node);
-  if (!definition) return undefined;
   if (
-    !definition.isPlain ||
-    !machine.hasBudget ||
-    machine.callStack.length >= maxCallDepth ||
-    machine.callStack.includes(node)
+    !callable.decoration.isPlain ||
+    goesDeeperUnderTest(interpreter, callable) ||
+    !canFollow(interpreter, callable, call.node)
   ) {
-    if (!machine.callStack.includes(node)) machine.noteUse(node, machine.context);
-    if (receiver?.kind === "instance")
-      for (const variable of machine.attributesOf(receiver)) machine.store.set(variable, widen(machine.read(variable)));
+    if (!isRunning(interpreter, callable)) interpreter.usage.add(node, interpreter.context);
     return undefined;
   }
-  machine.noteUse(node, "followed");
+  interpreter.usage.add(node, "followed");
   const positional = [...(receiver ? [receiver] : []), ...call.args.map((each) => each.value)];
-  const names = node.parameters.map((parameter) => parameter.name);
-  const { result, yields } = runBody(machine, callable, ({ name, mode }, index) => {
-    if (mode === "*") return call.isWhole ? listOf(positional.slice(index)) : unknown;
+  const result = runBody(interpreter, callable, call.node, ({ name, mode }, index) => {
+    if (mode === "*") return call.isWhole ? listOf(positional.slice(index), true, true) : unknown;
     if (mode === "**") {
-      const rest = [...call.keywords].filter(([keyword]) => !names.includes(keyword));
-      return mapping(
-        rest.map(([keyword, { value }]) => ({ key: text(keyword), value })),
-        call.isWhole,
-      );
+      const rest = [...call.keywords].filter(([keyword]) => !node.parameters.some((each) => each.name === keyword));
+      const entries = rest.map(([keyword, { value }]) => ({ key: text(keyword), value }));
+      return mapping(entries, call.isWhole);
     }
     const given = (mode === "plain" ? positional[index] : undefined) ?? call.keywords.get(name)?.value;
     const fallback = callable.defaults.get(name) ?? unknown;
     return given ?? (call.isWhole ? fallback : widen(fallback));
   });
-  if (yields.length > 0) return listOf(yields, false);
   return node.kind === "function" && node.isAsync ? unknown : result;
 }

@@ -1,139 +1,104 @@
-import type { ClassDefinition, FunctionDefinition, Lambda, Module } from "../../syntax/ast";
-import { globalsDeclaredIn } from "../../syntax/words";
-import { join, joinAcross, widen } from "../domain/join";
-import { type Changes, type Key, Scope, Store, Variable } from "../domain/store";
-import { type Callable, type Class, type Instance, type Setting, unknown, type Value } from "../domain/values";
-import { contextWith, type Events, type ExecutionContext } from "../flow";
-import type { Neighbours } from "../neighbours";
-import { Paths } from "../paths";
-import type { Process } from "../process";
-import { Journal, Usage, type Use } from "./journal";
-
-export type Exit = "return" | "raise" | "skip" | "break" | "continue";
-
-/** One way through some code, and how it left things. */
-export interface Path {
-  readonly changes: Changes;
-  readonly context: ExecutionContext;
-  readonly exit: Exit | undefined;
-  readonly value: Value;
-}
-
-/** A path that left, at the place that it left for. */
-export function resumed({ changes, context, value }: Path): Path {
-  return { changes, context, exit: undefined, value };
-}
-
-/** Paths that leave a function or a loop early wait here until its end. */
-export interface Junction {
-  readonly base: Store;
-  readonly paths: Path[];
-}
-
-/** A function as defined: its value, and the context that its decorators leave it. */
-export interface Definition {
-  readonly callable: Callable;
-  readonly context: ExecutionContext;
-  readonly owner: Class | undefined;
-  readonly cases: NonNullable<Setting["cases"]>[];
-  /** A fixture's `params`. */
-  readonly fixture: { readonly param: Value } | undefined;
-  /** No decorator may have changed what calling it does. */
-  readonly isPlain: boolean;
-}
+import type { Source } from "../../semantic/sources";
+import type { ClassDefinition, Node } from "../../syntax/ast";
+import { join, widen } from "../domain/join";
+import { type Key, ModuleScope, type Scope, Store, Variable } from "../domain/store";
+import { type Callable, type Class, type Instance, optionsOf, unknown, type Value } from "../domain/values";
+import { contextWith, type Events, type ExecutionContext, type Limit, noEvents, startingContext } from "../flow";
+import { DottedPaths } from "./dotted-paths";
+import { LoadedModules } from "./imports";
+import { Models } from "./models";
+import { type Exit, type Junction, type Outcome, withEffectsOf } from "./outcomes";
+import { Usage } from "./usage";
 
 /** Statements that one test may spend on following calls and repeating loops, so that time stays linear. */
-const stepsPerRoot = 4000;
+export const stepsPerTest = 20_000;
 
-/** The state of a run through a file on an imagined NPU host. */
-export class Interpreter {
-  readonly definitions = new Map<FunctionDefinition | Lambda, Definition>();
-  /** Functions defined since the current root began, which run on their own if nothing called them. */
-  pending: (FunctionDefinition | Lambda)[] = [];
+/** The state of a run through Python code in which nothing is executed, and values stand for what they may be. */
+export abstract class Interpreter extends Models {
+  readonly globals: ModuleScope;
+  readonly loaded = new LoadedModules(this);
+  /** The classes that the checked file defines outside its functions. */
   readonly classes = new Map<ClassDefinition, Class>();
-  /** What a class's decorators do to each of its tests. */
-  readonly classMarks = new Map<ClassDefinition, Pick<Definition, "context" | "cases">>();
-  /** The context at which each device-generic class runs. */
-  readonly genericClasses = new Map<ClassDefinition, ExecutionContext>();
-  /** The modules made since the current root began. */
-  readonly modules: Instance[] = [];
-  readonly starImports: string[] = [];
-  readonly paths = new Paths();
-  readonly globals = new Scope();
-  readonly defaultDevice = new Variable();
-  readonly callStack: (FunctionDefinition | Lambda)[] = [];
-  /** Globals that some function rebinds. */
-  private readonly volatile: ReadonlySet<string>;
+  readonly paths = new DottedPaths();
 
-  journal = new Journal();
+  events: Events = noEvents();
   usage = new Usage();
-  /** A guard from an earlier journal has taken in something from a later one. */
-  isEntangled = false;
-  store = new Store();
-  scope = this.globals;
-  context: ExecutionContext;
+  /** The checked file's functions that were defined lately, which run on their own if nothing calls them. */
+  pending = new Map<Callable["node"], Callable>();
+  callStack: Callable[] = [];
+  store = new Store(this.loaded.store);
+  scope: Scope;
+  context: ExecutionContext = startingContext;
   exit: Exit | undefined;
   classBeingDefined: Class | undefined;
   returns: Junction | undefined;
+  yields: Junction | undefined;
   loop: Junction | undefined;
-  /** What the running function has yielded. */
-  yields: Value[] | undefined;
   steps = 0;
+  /** None once the file as a whole has spent its budget. */
+  allowance = stepsPerTest;
 
-  constructor(
-    readonly module: Module,
-    readonly process: Process,
-    readonly neighbours: Neighbours | undefined,
-    /** Whether to fill `events.mentions`. */
-    readonly notesNames: boolean,
-  ) {
-    this.volatile = new Set(globalsDeclaredIn(module.text));
-    this.context = {
-      reach: "live",
-      guard: undefined,
-      tolerates: [],
-      mocked: [],
-      transfer: process.transfer !== undefined,
-      root: undefined,
-      moduleCall: undefined,
-      hasNpuTwin: false,
-      isOffNpu: false,
-    };
+  constructor(readonly checked: Source) {
+    super();
+    this.globals = new ModuleScope(checked);
+    this.scope = this.globals;
   }
 
-  get events(): Events {
-    return this.journal.events;
+  /** The globals of the file whose code is running. */
+  get moduleScope(): ModuleScope {
+    let { scope } = this;
+    while (scope.parent) scope = scope.parent;
+    return scope as ModuleScope;
   }
 
-  noteUse(node: Use["node"], how: Use["how"]): void {
-    const use = { node, how };
-    this.journal.uses.push(use);
-    this.usage.add(use);
+  /** Whether a node is in the checked file. */
+  isOwn({ start }: Node): boolean {
+    return start <= this.checked.module.end;
   }
 
-  get hasBudget(): boolean {
-    return this.steps < stepsPerRoot;
+  /** Whether there is time to look into this node. If not, the user is told. */
+  canAfford(node: Node): boolean {
+    if (this.steps < this.allowance) return true;
+    this.noteLimit(node, this.allowance > 0 ? "test" : "file");
+    return false;
   }
 
-  lookUp(name: string): Value | undefined {
-    for (let scope: Scope | undefined = this.scope; scope; scope = scope.parent?.visible) {
+  /** Once for each test, at the first place. */
+  noteLimit(node: Node, budget: Limit["budget"]): void {
+    const { events, context } = this;
+    if (context.reach === "unreachable" || (context.root && events.limits.length > 0)) return;
+    events.limits.push({ node: context.entry ?? node, budget, context });
+  }
+
+  lookUp(name: string, from: Scope = this.scope): Value | undefined {
+    for (let scope: Scope | undefined = from; scope; scope = scope.parent?.visible) {
       const variable = scope.variables.get(name);
       if (!variable) continue;
-      const value = this.read(variable);
+      if (scope instanceof ModuleScope) return this.globalOf(scope, name, variable);
       // A closure may run at any time, so it cannot count on the last of several assignments.
-      const isUnsure =
-        scope === this.globals
-          ? this.volatile.has(name) && scope !== this.scope
-          : !scope.isActive && variable.writes > 1;
-      return isUnsure ? widen(value) : value;
+      const isUnsure = variable.isVolatile || (!scope.isActive && variable.writes > 1);
+      return isUnsure ? widen(this.read(variable)) : this.read(variable);
     }
     return undefined;
   }
 
+  private globalOf(scope: ModuleScope, name: string, variable: Variable): Value | undefined {
+    const value = this.store.get(variable);
+    if (!value) return undefined;
+    // A mock may name another file's global by any path that leads to it.
+    if (scope !== this.globals && this.context.mocked.some((path) => path.endsWith(`.${name}`))) return unknown;
+    return scope !== this.scope && scope.rebound.has(name) ? widen(this.current(value)) : this.current(value);
+  }
+
   read(variable: Variable): Value {
-    const value = this.store.get(variable) ?? unknown;
-    if (value.kind !== "sequence" && value.kind !== "mapping") return value;
-    return this.store.get(value.identity ?? value) ?? value;
+    return this.current(this.store.get(variable) ?? unknown);
+  }
+
+  /** A list or a dict may have changed since this value was taken. */
+  current(value: Value): Value {
+    if (value.kind === "sequence" || value.kind === "mapping") return this.store.get(value.identity ?? value) ?? value;
+    if (value.kind !== "union" || value.options.every((option) => this.current(option) === option)) return value;
+    return join(optionsOf(value).map((option) => this.current(option)));
   }
 
   /** The attributes that an instance has on this path. Other tests of its class may have given it more. */
@@ -142,35 +107,40 @@ export class Interpreter {
   }
 
   write(variable: Variable, value: Value): void {
-    variable.writes++;
+    if (variable.scope?.isActive) variable.writes++;
     // A list starts its life here, so a loop that makes one on each turn does not take it for an older one.
     const isContainer = value.kind === "sequence" || value.kind === "mapping";
     if (isContainer && !value.identity && !this.store.has(value)) this.store.set(value, value);
     this.store.set(variable, value);
   }
 
-  /** Runs code at another context, and keeps any guard or mock that it puts before what follows. */
+  /** Undefined for a name that is not bound yet: a path that leaves it so cannot go on to use it. */
+  before(key: Key): Value | undefined {
+    return this.store.get(key) ?? (key instanceof Variable ? undefined : key);
+  }
+
+  /** Runs code in another context, and keeps any guard or mock that it puts before what follows. */
   under<T>(change: Partial<ExecutionContext>, run: () => T): T {
     const outer = this.context;
     this.context = contextWith(outer, change);
     const result = run();
     const { reach, guard, transfer } = change.reach ? outer : this.context;
-    this.context = changed(outer, reach, guard, transfer, change.mocked ? outer.mocked : this.context.mocked);
+    this.context = withEffectsOf(outer, reach, guard, transfer, change.mocked ? outer.mocked : this.context.mocked);
     return result;
   }
 
-  /** Runs one alternative, and leaves the machine as it was. */
-  fork(context: ExecutionContext, run: () => Value | undefined, reads?: Set<Key>): Path {
+  /** Runs one alternative, and leaves the interpreter as it was. */
+  fork(context: ExecutionContext, run: () => Value | undefined, reads?: Set<Key>): Outcome {
     const { store, context: outer, exit } = this;
     this.store = new Store(store, reads);
     this.context = context;
     this.exit = undefined;
     const value = run() ?? unknown;
-    const path = { changes: this.store.since(store), context: this.context, exit: this.exit, value };
+    const outcome = { changes: this.store.since(store), context: this.context, exit: this.exit, value };
     this.store = store;
     this.context = outer;
     this.exit = exit;
-    return path;
+    return outcome;
   }
 
   /** Runs code that this host does not reach, only so that its names resolve. */
@@ -185,81 +155,35 @@ export class Interpreter {
 
   leave(exit: Exit, value: Value = unknown): undefined {
     const junction = exit === "return" ? this.returns : exit === "break" || exit === "continue" ? this.loop : undefined;
-    junction?.paths.push({ changes: this.store.since(junction.base), context: this.context, exit, value });
+    junction?.add(this.store, this.context, exit, value);
     this.exit = exit;
   }
 
-  /** Continues from the paths that did not leave, and gives the value that they came to. */
-  merge(paths: readonly Path[]): Value {
-    const going = paths.filter((path) => !path.exit);
-    const open = going.filter(
-      ({ context }) => context.guard === this.context.guard && context.reach === this.context.reach,
-    );
-    const main = open.length > 0 ? open : going;
-    const [first] = main;
-    if (!first) {
-      this.exit = paths.every((path) => path.exit === "skip")
-        ? "skip"
-        : (paths.find((path) => path.exit !== "skip")?.exit ?? "raise");
-      return unknown;
+  /** Gives a function that takes back the events from here on. */
+  mark(): () => void {
+    const lists: unknown[][] = Object.values(this.events);
+    const lengths = lists.map((list) => list.length);
+    return (): void => {
+      for (const [index, list] of lists.entries()) list.length = lengths[index] ?? 0;
+    };
+  }
+
+  /**
+   * Runs code on a store as if nothing else were under way, with events of its own. The interpreter is left as it was,
+   * so this can be done in the middle of any other run, or after all of them.
+   */
+  apart<T>(store: Store, scope: Scope, context: ExecutionContext, run: () => T): T {
+    const fresh = {
+      ...{ store, scope, context, events: noEvents(), usage: new Usage(), pending: new Map(), callStack: [] },
+      ...{ exit: undefined, classBeingDefined: undefined, returns: undefined, yields: undefined, loop: undefined },
+      ...{ steps: 0, allowance: stepsPerTest },
+    } satisfies Partial<Interpreter>;
+    const saved = Object.keys(fresh).map((key) => [key, this[key as keyof typeof fresh]]);
+    Object.assign(this, fresh);
+    try {
+      return run();
+    } finally {
+      Object.assign(this, Object.fromEntries(saved));
     }
-    const { reach, guard } = first.context;
-    const mocked =
-      going.find((path) => path.context.mocked !== this.context.mocked)?.context.mocked ?? this.context.mocked;
-    this.context = changed(
-      this.context,
-      reach,
-      guard,
-      going.some((path) => path.context.transfer),
-      mocked,
-    );
-    if (!this.context.isOffNpu && main.every((path) => path.context.isOffNpu))
-      this.context = contextWith(this.context, { isOffNpu: true });
-    if (going.length === 1) {
-      this.store.setAll(first.changes);
-      return first.value;
-    }
-    const shut = going.filter((path) => !main.includes(path));
-    this.isEntangled ||= shut.some(({ context }) => context.guard && !this.events.guards.includes(context.guard));
-    const keys = new Set<Key>();
-    for (const path of going) for (const key of path.changes.keys()) keys.add(key);
-    for (const key of keys)
-      this.store.set(
-        key,
-        across(main, shut, (path) => path.changes.get(key) ?? this.before(key)),
-      );
-    return across(main, shut, (path) => path.value);
   }
-
-  /** Undefined for a name that is not bound yet: a path that leaves it so cannot go on to use it. */
-  before(key: Key): Value | undefined {
-    return this.store.get(key) ?? (key instanceof Variable ? undefined : key);
-  }
-}
-
-/** Sites are shared for as long as nothing in them changes. */
-function changed(
-  context: ExecutionContext,
-  reach: ExecutionContext["reach"],
-  guard: ExecutionContext["guard"],
-  transfer: boolean,
-  mocked: ExecutionContext["mocked"],
-): ExecutionContext {
-  const isSame =
-    reach === context.reach && guard === context.guard && transfer === context.transfer && mocked === context.mocked;
-  return isSame ? context : contextWith(context, { reach, guard, transfer, mocked });
-}
-
-/** What something is on any of the open paths, or would be on those behind a guard. */
-function across(open: readonly Path[], shut: readonly Path[], valueOn: (path: Path) => Value | undefined): Value {
-  let joined: Value | undefined;
-  for (const path of open) {
-    const value = valueOn(path);
-    if (value && value !== joined) joined = joined ? join([joined, value]) : value;
-  }
-  for (const path of shut) {
-    const value = valueOn(path);
-    if (value && path.context.guard) joined = joined ? joinAcross(path.context.guard, joined, value) : value;
-  }
-  return joined ?? unknown;
 }

@@ -1,9 +1,7 @@
-import { packedSequence } from "../../facts/operations";
-import type { Call, Expression } from "../../syntax/ast";
+import type { Attribute, Call, Expression } from "../../syntax/ast";
 import { lastName } from "../../syntax/walk";
-import { type Instance, pathOf, type Tensor, tensorOf, unknown, type Value, wholeText } from "../domain/values";
+import { pathOf, unknown, type Value, wholeText } from "../domain/values";
 import type { Argument, Invocation } from "../flow";
-import { isMove } from "../models/placing";
 import { attributeOf, boundTo, memberOf } from "./attributes";
 import { argument, evaluate, read } from "./expressions";
 import type { Interpreter } from "./interpreter";
@@ -15,25 +13,18 @@ const expectsFailure = /^(assert_?)?raises|^assert\w*Raises/i;
 type OpenCall = Invocation & { result: Value; wasFollowed: boolean };
 
 /** Evaluates what a call calls, and its arguments. */
-export function invocationOf(machine: Interpreter, node: Call): OpenCall {
+export function invocationOf(interpreter: Interpreter, node: Call): OpenCall {
   const { callee: head } = node;
-  const owner = head.kind === "attribute" ? argument(machine, head.object) : undefined;
-  const callee =
-    head.kind === "attribute" && owner
-      ? read(machine, head, methodOf(machine, owner, head), owner.value)
-      : evaluate(machine, head);
+  const [callee, owner] = head.kind === "attribute" ? methodOf(interpreter, head) : [evaluate(interpreter, head)];
   const receiver = owner?.value.kind === "reference" ? undefined : owner;
   const method = receiver && lastName(head);
-  const path =
-    pathOf(callee) ??
-    packedSubclassPath(machine, callee) ??
-    (receiver && methodPath(machine, receiver.value, method ?? ""));
+  const path = pathOf(callee) ?? interpreter.calleePath(callee, receiver?.value, method);
 
   const args: Argument[] = [];
-  const hasAllArgs = addPositional(machine, node, args);
+  const hasAllArgs = addPositional(interpreter, node, args);
   const keywords = node.keywords.length > 0 ? new Map<string, Argument>() : undefined;
-  const isWhole = (!keywords || addKeywords(machine, node, keywords)) && hasAllArgs;
-  const { context } = machine;
+  const isWhole = (!keywords || addKeywords(interpreter, node, keywords)) && hasAllArgs;
+  const { context } = interpreter;
   return {
     node,
     callee,
@@ -50,23 +41,23 @@ export function invocationOf(machine: Interpreter, node: Call): OpenCall {
 }
 
 /** `assertRaises(Error, f)` calls f where a failure is expected. */
-function argumentOf(machine: Interpreter, call: Call, node: Expression): Argument {
+function argumentOf(interpreter: Interpreter, call: Call, node: Expression): Argument {
   const mayBeCalled =
     call.args.length > 1 && (node.kind === "lambda" || node.kind === "name" || node.kind === "attribute");
   return mayBeCalled && expectsFailure.test(lastName(call.callee) ?? "")
-    ? failingArgument(machine, node)
-    : argument(machine, node);
+    ? failingArgument(interpreter, node)
+    : argument(interpreter, node);
 }
 
-function failingArgument(machine: Interpreter, node: Expression): Argument {
-  return machine.under({ tolerates: ["*"] }, () => argument(machine, node));
+function failingArgument(interpreter: Interpreter, node: Expression): Argument {
+  return interpreter.under({ tolerates: ["*"] }, () => argument(interpreter, node));
 }
 
 /** Says whether that was all of them. */
-function addPositional(machine: Interpreter, call: Call, args: Argument[]): boolean {
+function addPositional(interpreter: Interpreter, call: Call, args: Argument[]): boolean {
   let isWhole = true;
   for (const node of call.args) {
-    const given = argumentOf(machine, call, node);
+    const given = argumentOf(interpreter, call, node);
     const { value } = given;
     if (node.kind !== "starred") {
       if (isWhole) args.push(given);
@@ -78,10 +69,10 @@ function addPositional(machine: Interpreter, call: Call, args: Argument[]): bool
 }
 
 /** Says whether that was all of them. */
-function addKeywords(machine: Interpreter, call: Call, keywords: Map<string, Argument>): boolean {
+function addKeywords(interpreter: Interpreter, call: Call, keywords: Map<string, Argument>): boolean {
   let isWhole = true;
   for (const { name, value: node } of call.keywords) {
-    const given = argumentOf(machine, call, node);
+    const given = argumentOf(interpreter, call, node);
     const { value } = given;
     if (name) keywords.set(name, given);
     else if (value.kind === "mapping") {
@@ -95,46 +86,21 @@ function addKeywords(machine: Interpreter, call: Call, keywords: Map<string, Arg
   return isWhole;
 }
 
-/** A subclass of PackedSequence with no constructor of its own is built the same way. */
-function packedSubclassPath(machine: Interpreter, callee: Value): string | undefined {
-  if (callee.kind !== "class" || memberOf(machine, callee, "__new__")) return undefined;
-  return callee.bases.some((base) => pathOf(base) === packedSequence) ? packedSequence : undefined;
-}
-
-function methodOf(machine: Interpreter, owner: Argument, head: Expression & { kind: "attribute" }): Value {
-  if (owner.node.kind !== "call" || lastName(owner.node) !== "super") return attributeOf(machine, owner.value, head);
-  const running = machine.callStack.at(-1);
-  const type = running && machine.definitions.get(running)?.owner;
-  const self = running?.parameters[0] && machine.lookUp(running.parameters[0].name);
-  return type && self ? boundTo(self, memberOf(machine, type, head.name, 1) ?? unknown) : unknown;
-}
-
-const tensorOwners: Readonly<Record<Tensor["type"], string>> = {
-  tensor: "torch.Tensor",
-  any: "torch.Tensor",
-  packed: packedSequence,
-  storage: "torch.TypedStorage",
-  "untyped-storage": "torch.UntypedStorage",
-};
-
-/** Names that hardly anything but a tensor or a module has. */
-const tensorOnlyMethods = /^(cuda|npu|to|to_empty|new(_\w+)?)$/;
-
-/** A mock is not, and neither is a class of this file that inherits from nothing imported. */
-function mayBeTorchObject(of: Instance["of"]): boolean {
-  if (typeof of === "string") return !of.startsWith("unittest.mock");
-  return of.lineage.some((type) => type.bases.some((base) => base.kind !== "class"));
-}
-
-function methodPath({ paths }: Interpreter, receiver: Value, method: string): string | undefined {
-  const source = tensorOf(receiver);
-  if (source) return paths.member(tensorOwners[source.type], method);
-  if (receiver.kind !== "instance")
-    return tensorOnlyMethods.test(method) && receiver.kind !== "class"
-      ? paths.member(tensorOwners.tensor, method)
-      : undefined;
-  if (receiver.isModule && (isMove(method) || method === "to_empty")) return paths.member("torch.nn.Module", method);
-  const { of } = receiver;
-  if (tensorOnlyMethods.test(method) && mayBeTorchObject(of)) return paths.member(tensorOwners.tensor, method);
-  return typeof of === "string" ? paths.member(of, method) : undefined;
+/** What `owner.name` calls, and the owner. That of `super().name` is `self`. */
+function methodOf(interpreter: Interpreter, head: Attribute): [Value, Argument] {
+  const owner = argument(interpreter, head.object);
+  if (owner.node.kind !== "call" || lastName(owner.node) !== "super")
+    return [read(interpreter, head, attributeOf(interpreter, owner.value, head), owner.value), owner];
+  const running = interpreter.callStack.at(-1);
+  const first = running?.node.parameters[0];
+  const self = (first && interpreter.lookUp(first.name)) ?? unknown;
+  // The search goes on in the order of the instance's own class, which may have mixed others in.
+  const type = self.kind === "instance" && typeof self.of !== "string" ? self.of : running?.owner;
+  const passed = running?.owner ? (type?.lineage.indexOf(running.owner) ?? -1) + 1 : 0;
+  const member = type && passed > 0 ? memberOf(interpreter, type, head.name, passed) : undefined;
+  const isPlainObject = self.kind === "instance" && !self.isModule;
+  return [
+    read(interpreter, head, boundTo(self, member ?? unknown), owner.value),
+    isPlainObject ? { ...owner, value: self } : owner,
+  ];
 }

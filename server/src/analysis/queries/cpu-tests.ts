@@ -1,9 +1,8 @@
-import { factories, legacyTensorType } from "../../facts/operations";
+import { deviceWords, factories, legacyTensorType, setsDefaultDevice } from "../../facts/operations";
 import type { Node } from "../../syntax/ast";
 import { textOf } from "../../syntax/edits";
 import { docstringOf, lastName } from "../../syntax/walk";
 import { groupedBy } from "../../text/grouping";
-import { deviceWords, setsDefaultDevice } from "../cues";
 import { tensorOf } from "../domain/values";
 import type { AnalyzedFile } from "../file";
 import type { CallEvent, Flow, Mention, Test } from "../flow";

@@ -1,7 +1,7 @@
-import { elementwise, joining, singleDevice } from "../../facts/operations";
+import { npuOperatorAt, operatorAt } from "../../facts/operators";
 import type { Node } from "../../syntax/ast";
 import { flagOf } from "../domain/flags";
-import type { Argument, CallEvent, ExecutionContext, Flow } from "../flow";
+import { type Argument, argumentAt, type CallEvent, type ExecutionContext, type Flow, isMocked } from "../flow";
 
 /** Values that one operation needs on one device. */
 export interface Meeting {
@@ -34,9 +34,14 @@ function meetingIn(call: CallEvent): Meeting | undefined {
     call.callee.kind === "instance" &&
     typeof call.callee.of === "string" &&
     /^torch\.nn\.\w+(?<!CTC)Loss$/.test(call.callee.of);
-  if (isLoss || path === "torch.einsum")
-    return { node, kind: "operation", operands: call.args, takesScalars: true, isInPlace: false, context };
-  if (!path.startsWith("torch.") || call.args.length + call.keywords.size === 0) return undefined;
+  if (isLoss) return { node, kind: "operation", operands: call.args, takesScalars: true, isInPlace: false, context };
+  if (
+    !path.startsWith("torch") ||
+    call.wasFollowed ||
+    isMocked(context, path) ||
+    call.args.length + call.keywords.size === 0
+  )
+    return undefined;
   const given = [...(call.receiver ? [call.receiver] : []), ...call.args, ...call.keywords.values()];
   if (path === "torch.testing.assert_close") {
     const check = call.keywords.get("check_device");
@@ -49,22 +54,27 @@ function meetingIn(call: CallEvent): Meeting | undefined {
       ? { node, kind: "comparison", operands, takesScalars: false, isInPlace: false, context }
       : undefined;
   }
-  const [, name = "", inPlace] = /^torch\.(?:Tensor\.|nn\.functional\.)?([a-z]\w*?)(_?)$/.exec(path) ?? [];
-  const operands = joining.has(name)
-    ? given.slice(0, 1).flatMap(itemsOf)
-    : elementwise.has(name) || singleDevice.has(name)
-      ? given
-      : undefined;
-  return (
-    operands && {
-      node,
-      kind: "operation",
-      operands,
-      takesScalars: elementwise.has(name),
-      isInPlace: inPlace === "_",
-      context,
-    }
-  );
+  const checked = npuOperatorAt(path)?.tensors?.split(" ");
+  if (checked) {
+    const operands = checked.flatMap((name, index) => (name && argumentAt(call, index, name)) || []).flatMap(itemsOf);
+    return { node, kind: "operation", operands, takesScalars: true, isInPlace: false, context };
+  }
+  const { devices, out: writesOut } = operatorAt(path) ?? {};
+  const out = writesOut ? call.keywords.get("out") : undefined;
+  if (!devices && !out) return undefined;
+  const inputs = (devices ? given : given.slice(0, 1))
+    .filter((each) => each !== call.keywords.get("out"))
+    .flatMap(itemsOf);
+  const outputs = out ? itemsOf(out) : [];
+  const operands = [...inputs, ...outputs];
+  return {
+    node,
+    kind: "operation",
+    operands,
+    takesScalars: devices === "broadcast",
+    isInPlace: path.endsWith("_"),
+    context,
+  };
 }
 
 export function meetingsIn(flow: Pick<Flow, "calls" | "operations">): Meeting[] {

@@ -1,8 +1,10 @@
 import { testRunners } from "../../facts/test-framework";
+import { isTest } from "../../semantic/tests";
 import type { Call, Node, Statement } from "../../syntax/ast";
 import { isMainGuard } from "../../syntax/imports";
 import { descendants, enclosing, lastName, statementsIn } from "../../syntax/walk";
 import type { AnalyzedFile } from "../file";
+import type { CallEvent } from "../flow";
 
 /** A call that runs tests and returns, where the usual runners exit with the verdict. */
 export interface ReturningRunner {
@@ -44,11 +46,18 @@ function returningKind(call: Call, path: string): ReturningRunner["kind"] | unde
   return path === "unittest.main" && exit?.kind === "constant" && !exit.value ? path : undefined;
 }
 
+function isOutsideTests({ context: { root } }: CallEvent): boolean {
+  return !root || (root.parent?.kind !== "class" && !isTest(root));
+}
+
 export function scriptRunOf(file: AnalyzedFile, statement: Statement): ScriptRun {
   const nodes = nodesReachedBy(file, statement);
   const written = new Set(nodes);
   const events = new Map(
-    file.flow.calls.filter(({ node }) => written.has(node)).map((event) => [event.node, event] as const),
+    file.flow
+      .where("calls", isOutsideTests)
+      .filter(({ node }) => written.has(node))
+      .map((event) => [event.node, event] as const),
   );
   const calls = nodes.flatMap((node) => {
     if (node.kind !== "call") return [];

@@ -1,13 +1,12 @@
-import { isTestName } from "../../facts/test-framework";
+import { isTestCasePath, isTestName } from "../../semantic/tests";
 import type { FunctionDefinition, Node } from "../../syntax/ast";
 import { textOf } from "../../syntax/edits";
 import { descendants, enclosing, outerFunctions } from "../../syntax/walk";
 import type { AnalyzedFile } from "../file";
 import type { Flow, TestClass } from "../flow";
 
-/** TestCase and its kin go by such names: JitTestCase, DTensorTestBase, TestUtils. */
 export function testCaseBases({ bases }: TestClass): string[] {
-  return bases.filter((base) => /Test\w*$/.test(base));
+  return bases.filter(isTestCasePath);
 }
 
 /** The classes that unittest can run. One inside a function is a test's own material. */

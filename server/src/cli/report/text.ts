@@ -44,11 +44,22 @@ function render(finding: Finding, { path, places }: FileReport, { language, colo
     const shownAbove = labels[index - 1]?.place.line === at.line && !code.includes("...");
     return [...(shownAbove ? [] : [`${gutter(at.line)} ${code}`]), `${gutter("")} ${indent}${color(marks + note)}`];
   });
+  const others = (finding.elsewhere ?? []).flatMap(({ file, start, end, code: line, message }) => {
+    const at = {
+      line: start.line + 1,
+      column: start.character + 1,
+      endLine: end.line + 1,
+      endColumn: end.character + 1,
+    };
+    const { code, indent, marks } = underline(line, at, "-");
+    const note = colors.blue(`${marks} ${printable(message[language])}`);
+    return [`${gutter("", ":")} ${locationOf(file, at)}`, `${gutter("")} ${code}`, `${gutter("")} ${indent}${note}`];
+  });
   const fix = finding.fixes.find((each) => each.safe);
   const advice = fix ? [`${gutter("", "=")} --fix: ${printable(fix.title[language])}`] : [];
   const kind = paint(`${severityNames[finding.severity][language]}[${finding.rule}]`);
   const heading = `${colors.bold(locationOf(path, place))}: ${kind} ${printable(finding.message[language])}`;
-  return `${[heading, ...frame, ...advice].join("\n")}\n\n`;
+  return `${[heading, ...frame, ...others, ...advice].join("\n")}\n\n`;
 }
 
 /** In the form that terminals and editors turn into a link. */

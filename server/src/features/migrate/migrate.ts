@@ -39,6 +39,7 @@ const migrationRules = [
   "batch-sizes-on-npu",
   "cpu-only-argument",
   "mixed-devices",
+  "analysis-limit",
 ];
 
 function importFix({ rule, problem }: Found): Fix | undefined {

@@ -64,7 +64,9 @@ class GuardOpener {
         !(use.context.transfer && use.isRedirected) &&
         (use.isFault || use.kind === "device" || use.kind === "test"),
     );
-    const literals = family.flatMap((guard) => (guard.context.transfer ? [] : [...guard.literals]));
+    const literals = file.flow.heldLiterals.flatMap(({ guard, literal }) =>
+      family.includes(guard) && !guard.context.transfer ? [literal] : [],
+    );
     return [
       ...[...probes].flatMap((probe) => rewriteProbe(file.module, probe) ?? []),
       ...uses.flatMap((use) => use.rewrite() ?? []),

@@ -1,4 +1,4 @@
-import { isCudaName, isNcclName, nameOf, placeNamed } from "../../analysis/device-names";
+import { isCudaName, isNcclName, nameOf, placeNamed } from "../../analysis/domain/devices";
 import { contentsOf } from "../../analysis/domain/values";
 import type { AnalyzedFile } from "../../analysis/file";
 import { type Argument, type CallEvent, type ExecutionContext, isMocked } from "../../analysis/flow";

@@ -1,6 +1,6 @@
 import type { AnalyzedFile } from "../../analysis/file";
 import { isMocked, type ReferenceMention } from "../../analysis/flow";
-import { spellsNpu } from "../../analysis/models/guards";
+import { spellsNpu } from "../../analysis/models/cuda/guards";
 import { polarityOf } from "../../analysis/queries/polarity";
 import { isRedirected, needsCuda } from "../../facts/cuda-names";
 import { legacyTensorType } from "../../facts/operations";

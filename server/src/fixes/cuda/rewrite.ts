@@ -1,5 +1,6 @@
 import type { AnalyzedFile } from "../../analysis/file";
 import type { Guard } from "../../analysis/flow";
+import type { Span } from "../../text/edits";
 import { groupedBy } from "../../text/grouping";
 import { type Localized, say } from "../../text/localized";
 import type { Fix } from "../fix";
@@ -44,4 +45,9 @@ export function rewriteFix(file: AnalyzedFile, runs: readonly [CudaUse, ...CudaU
     ...[...guards].flatMap((guard) => openGuard(file, guard)),
   ];
   return [{ title, safe, role: "rewrite", changes }];
+}
+
+/** For a use in another file, the places in the checked file that reach it or take its string. */
+export function entriesOfUse(runs: readonly CudaUse[]): Span[] {
+  return runs.flatMap(({ context, related }) => context.entry ?? related ?? []);
 }

@@ -1,28 +1,31 @@
 import type { AnalyzedFile } from "../../analysis/file";
-import type { ExecutionContext, Flow } from "../../analysis/flow";
+import type { CallEvent, ExecutionContext, Flow, ReferenceMention } from "../../analysis/flow";
 import { statementOf } from "../../syntax/walk";
 import { namesCuda, namesGiven, usesInCall } from "./in-calls";
 import { usesOfName } from "./in-names";
 import { usesInTest } from "./in-tests";
 import type { CudaUse } from "./use";
 
+function asksForCuda(call: CallEvent): boolean {
+  return call.method === "cuda" || namesCuda(call);
+}
+
+function spellsCuda({ value }: ReferenceMention): boolean {
+  return /cuda|nccl/i.test(value.path);
+}
+
 const usesByFlow = new WeakMap<Flow, readonly CudaUse[]>();
 
 export function cudaUses(file: AnalyzedFile): readonly CudaUse[] {
-  const { flow, module } = file;
-  if (!/cuda|nccl/i.test(module.text)) return [];
+  const { flow } = file;
   let uses = usesByFlow.get(flow);
   if (!uses) {
     uses = [
-      ...flow.calls
-        .filter((call) => call.method === "cuda" || namesCuda(call))
-        .flatMap((call) => usesInCall(file, call)),
+      ...flow.where("calls", asksForCuda).flatMap((call) => usesInCall(file, call)),
       ...flow.deviceScopes.flatMap(({ node, value, context }) =>
         namesGiven(file, { node, value, isUnpacked: false }, context, "with"),
       ),
-      ...flow.references
-        .filter(({ value }) => /cuda|nccl/i.test(value.path))
-        .flatMap((mention) => usesOfName(file, mention)),
+      ...flow.where("references", spellsCuda).flatMap((mention) => usesOfName(file, mention)),
       ...flow.cudaTests.flatMap((test) => usesInTest(file, test)),
     ];
     usesByFlow.set(flow, uses);

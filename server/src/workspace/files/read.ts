@@ -1,5 +1,5 @@
 import { type Dirent, readdirSync, readFileSync, statSync } from "node:fs";
-import { maxFileBytes } from "../../engine/limits";
+import { maxFileBytes } from "../../syntax/limits";
 import { say, UserError } from "../../text/localized";
 import { decode } from "./encoding";
 import { causeOf, fileError, naming } from "./errors";

@@ -1,0 +1,56 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { Command } from "commander";
+import { parse } from "yaml";
+
+type Entry = string | { readonly func: string; readonly device_check?: string };
+
+const python = process.env.NPUKIT_PYTHON ?? "python3";
+
+function run(...args: string[]): (input?: string) => string {
+  return (input = ""): string =>
+    execFileSync(python, ["-B", ...args], { input, encoding: "utf8", maxBuffer: 2 ** 28, stdio: ["pipe", "pipe", 2] });
+}
+
+function yamlIn<T>(...parts: string[]): T {
+  // Only a comment tells which of PyTorch's operators leave the check to their TensorIterator.
+  const text = readFileSync(path.join(...parts), "utf8").replace(/NoCheck +# TensorIterator/g, "TensorIterator");
+  return parse(text, { uniqueKeys: false });
+}
+
+/** From each operator's schema, or its name alone, to how its tensors' devices are checked. */
+function checksOf(...lists: (readonly Entry[] | undefined)[]): Record<string, string> {
+  const entries = lists.flatMap((list) => list ?? []).map((each) => (typeof each === "string" ? { func: each } : each));
+  return Object.fromEntries(entries.map(({ func, device_check }) => [func, device_check ?? "ExactSame"]));
+}
+
+function write(file: string, tables: Record<string, object>): void {
+  // One record a line, so that a diff shows what a new release changed.
+  const lines = (table: object): string[] =>
+    Object.entries(table).map(([key, record]) => `${JSON.stringify(key)}:${JSON.stringify(record)}`);
+  const sections = Object.entries(tables).map(([name, table]) => `"${name}":{\n${lines(table).join(",\n")}\n}`);
+  writeFileSync(path.join(__dirname, "../..", file), `{\n${sections.join(",\n")}\n}\n`);
+  console.log(`Wrote ${file}`);
+}
+
+function generate(checkout: string, opPlugin: string): void {
+  type Lists = Record<string, Entry[] | undefined>;
+  const plugin = yamlIn<Lists>(opPlugin, "op_plugin/config/op_plugin_functions.yaml");
+  const own = yamlIn<Lists>(checkout, "torch_npu/csrc/aten/npu_native_functions.yaml");
+  const torchgen = run("-c", "import torchgen; print(torchgen.__path__[0])")().trim();
+  const input = {
+    native: checksOf(yamlIn<Entry[]>(torchgen, "packaged/ATen/native/native_functions.yaml")),
+    kernels: checksOf(plugin.official, own.supported),
+    custom: checksOf(plugin.custom, own.custom),
+  };
+  const { source, torch, npu } = JSON.parse(run(path.join(__dirname, "operators.py"))(JSON.stringify(input)));
+  write("server/src/facts/generated/operators.json", { source, torch, npu });
+}
+
+new Command("npm run facts:operators --")
+  .description("Regenerate the table of what operators do. NPUKIT_PYTHON names a Python that has PyTorch.")
+  .argument("<checkout>", "a checkout of torch_npu")
+  .argument("<op-plugin>", "a checkout of op-plugin")
+  .action(generate)
+  .parse();

@@ -1,0 +1,58 @@
+import { isKnownCudaName } from "../../../facts/cuda-names";
+import { packedSequence, rnn } from "../../../facts/operations";
+import { cudaSwitches, falseOnNpuHost, internal, otherDeviceOnly, trueOnNpuHost } from "../../../facts/test-framework";
+import { flag, probed } from "../../domain/flags";
+import { none, type Reference, reference, text, type Value } from "../../domain/values";
+import { type Invocation, isMocked } from "../../flow";
+import type { Host } from "../host";
+
+const rnnNames = /^(PackedSequence|(un)?pa(ck|d)_\w*sequence)$/;
+
+/** Whether a star import of one of torch's modules brings a name that matters here. */
+export function exportsName(module: string, name: string): boolean {
+  const path = `${module}.${name}`;
+  return module === rnn
+    ? rnnNames.test(name)
+    : cudaSwitches.has(path) || (module === "torch.cuda" && isKnownCudaName(path));
+}
+
+/** What an imported name is on an NPU host, where that is more than its path. */
+export function referenceValue(host: Host, imported: Reference): Value {
+  const { path, node } = imported;
+  if (path === "torch.nn.modules.rnn.PackedSequence") return reference(packedSequence, node, imported.base, imported);
+  if (path === "typing.TYPE_CHECKING") return flag(false);
+  if (path === "torch.version.cuda" || path === "torch.version.hip") return none;
+  if (!node || !path.startsWith(internal) || isMocked(host.context, path)) return imported;
+  const name = path.slice(path.lastIndexOf(".") + 1);
+  const cudaSwitch = cudaSwitches.get(path);
+  if (cudaSwitch) {
+    const isOpen = imported.wasOpen ?? host.process.isOpen(path);
+    const opened = cudaSwitch.kind === "count" ? undefined : true;
+    const runs = probed(isOpen && opened, opened, isOpen ? [] : [{ node, about: "host", reference: imported }]);
+    return cudaSwitch.kind.startsWith("decorator") ? { kind: "skip", runs } : runs;
+  }
+  if (trueOnNpuHost.test(name)) return flag(true);
+  if (falseOnNpuHost.test(name)) return flag(false);
+  if (name === "TEST_PRIVATEUSE1_DEVICE_TYPE") return text("npu");
+  return otherDeviceOnly.test(name) ? { kind: "skip", runs: flag(false) } : imported;
+}
+
+const cudaQuestion =
+  /^torch\.(cuda\.(is_available|device_count)|distributed\.is_nccl_available|backends\.cuda\.is_built)$/;
+const npuQuestion =
+  /^torch(_npu)?\.(npu|accelerator)\.(is_available|device_count)$|^torch\.distributed\.is_hccl_available$/;
+const otherQuestion = /^torch\.(xpu|mps|mtia|hpu|backends\.(mps|cudnn))\.(is_available|device_count)$/;
+
+/** The answer of a call that asks what the host has. */
+export function hostAnswer({ callee, node, path = "", context }: Invocation): Value | undefined {
+  const isCount = path.endsWith("device_count");
+  if (npuQuestion.test(path)) return probed(true, true, [], isCount);
+  if (otherQuestion.test(path)) return isCount ? { kind: "scalar", value: 0 } : flag(false);
+  if (callee.kind === "reference" && cudaQuestion.test(path)) {
+    const here = context.transfer && !callee.predatesTransfer && !path.endsWith("is_built");
+    return probed(here, true, [{ node: node.callee, about: "host", reference: callee }], isCount);
+  }
+  if (path === "torch.cuda.is_tf32_supported" && !context.transfer) return flag(false);
+  if (path === "torch.accelerator.current_accelerator") return { kind: "device", name: text("npu") };
+  return path === "torch._C._get_privateuse1_backend_name" ? text("npu") : undefined;
+}

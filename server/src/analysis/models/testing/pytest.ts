@@ -1,0 +1,102 @@
+import { flag, flagOf, negated } from "../../domain/flags";
+import { awaiting, elementOf } from "../../domain/join";
+import {
+  contentsOf,
+  isNone,
+  optionsOf,
+  type Setting,
+  sequence,
+  unknown,
+  type Value,
+  wholeText,
+} from "../../domain/values";
+import { argumentAt, type Invocation } from "../../flow";
+import { contextBehind, spellsNpu } from "../cuda/guards";
+import type { Host } from "../host";
+import { conditionOf } from "./unittest";
+
+export const plainFixture: Setting = {
+  kind: "setting",
+  fixture: { name: undefined, params: undefined, isAutoUsed: false },
+};
+
+/** The key, among a case's values, of a fixture's `request.param`. No parameter can have this name. */
+export function parameterOfFixture(name: string): string {
+  return `${name}.param`;
+}
+
+export function pytestResult(host: Host, call: Invocation, name: string): Value | undefined {
+  if (name === "param") return parameterResult(host, call);
+  if (name === "fixture") return fixtureResult(call);
+  if (!call.path?.startsWith("pytest.mark.")) return undefined;
+  const mark: Setting = { kind: "setting", isMark: true };
+  switch (name) {
+    case "skip":
+      return { kind: "skip", runs: flag(false), isMark: true };
+    case "skipif":
+      return { kind: "skip", runs: negated(conditionOf(host, call)), isMark: true };
+    case "xfail": {
+      const applies = argumentAt(call, 0, "condition") ? conditionOf(host, call).here : true;
+      return applies === false ? { kind: "skip", runs: flag(true), isMark: true } : { ...mark, tolerates: "*" };
+    }
+    case "parametrize":
+      return {
+        ...mark,
+        cases: casesOf(
+          argumentAt(call, 0, "argnames")?.value,
+          argumentAt(call, 1, "argvalues")?.value,
+          argumentAt(call, 2, "indirect")?.value,
+        ),
+      };
+    case "usefixtures":
+      return { ...mark, uses: call.args.flatMap(({ value }) => wholeText(value) ?? []) };
+    default:
+      return mark;
+  }
+}
+
+function fixtureResult({ keywords }: Invocation): Setting {
+  const params = keywords.get("params")?.value;
+  const isAutoUsed = flagOf(keywords.get("autouse")?.value ?? unknown).here === true;
+  const name = wholeText(keywords.get("name")?.value);
+  return { kind: "setting", fixture: { name, params: params && !isNone(params) ? params : undefined, isAutoUsed } };
+}
+
+function namesIn(value: Value | undefined): string[] {
+  return contentsOf(value ?? unknown).flatMap((each) => wholeText(each)?.match(/[^\s,]+/g) ?? []);
+}
+
+/** The rows of a `parametrize`. The value of an indirect parameter goes to the fixture of that name. */
+export function casesOf(names: Value | undefined, rows: Value | undefined, indirect?: Value): Setting["cases"] {
+  const parameters = namesIn(names);
+  const isAllIndirect = indirect && indirect.kind !== "sequence" && flagOf(indirect).here !== false;
+  const keys = parameters.map((name) =>
+    isAllIndirect || namesIn(indirect).includes(name) ? parameterOfFixture(name) : name,
+  );
+  // With the names in a list, each row is a tuple even for one name.
+  const isBare = parameters.length === 1 && names?.kind !== "sequence";
+  return optionsOf(elementOf(rows ?? unknown)).map((row) => {
+    const values = isBare
+      ? [row]
+      : row.kind === "sequence" && row.isWhole
+        ? row.items
+        : parameters.length === 1
+          ? [row]
+          : [];
+    return new Map(keys.map((key, index) => [key, values[index] ?? unknown]));
+  });
+}
+
+/** `pytest.param("cuda", marks=needs_cuda)` is a run that its own mark keeps from an NPU host. */
+function parameterResult(host: Host, call: Invocation): Value {
+  const values = call.args.map((each) => each.value);
+  const value: Value = values.length === 1 ? (values[0] ?? unknown) : sequence(values, true);
+  const marks = call.keywords.get("marks");
+  const mark = contentsOf(marks?.value ?? unknown).find(
+    (each) => (each.kind === "setting" && each.tolerates) || (each.kind === "skip" && each.runs.here === false),
+  );
+  if (!marks || !mark) return value;
+  if (mark.kind !== "skip" || spellsNpu([call.node.parent ?? call.node])) return unknown;
+  const { guard } = contextBehind(host, mark.runs, marks.node, "skips");
+  return guard ? awaiting(value, guard, host.events.heldLiterals) : unknown;
+}

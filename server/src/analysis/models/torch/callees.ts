@@ -1,0 +1,47 @@
+import { packedSequence } from "../../../facts/operations";
+import { type Instance, pathOf, type Tensor, tensorOf, type Value } from "../../domain/values";
+import { memberOf } from "../../interpreter/attributes";
+import type { Host } from "../host";
+import { isMove } from "./placing";
+
+export function calleePath(host: Host, callee: Value, receiver: Value | undefined, method = ""): string | undefined {
+  return packedSubclassPath(host, callee) ?? (receiver && methodPath(host, receiver, method));
+}
+
+/** A subclass of PackedSequence with no constructor of its own is built the same way. */
+function packedSubclassPath(host: Host, callee: Value): string | undefined {
+  if (callee.kind !== "class" || memberOf(host, callee, "__new__")) return undefined;
+  return callee.bases.some((base) => pathOf(base) === packedSequence) ? packedSequence : undefined;
+}
+
+const tensorOwners: Readonly<Record<Tensor["type"], string>> = {
+  tensor: "torch.Tensor",
+  any: "torch.Tensor",
+  packed: packedSequence,
+  storage: "torch.TypedStorage",
+  "untyped-storage": "torch.UntypedStorage",
+};
+
+/** Names that hardly anything but a tensor or a module has. */
+const tensorOnlyMethods = /^(cuda|npu|to|to_empty|new(_\w+)?)$/;
+
+/** A mock is not, and neither is one of the project's classes that inherits from nothing outside it. */
+function mayBeTorchObject(of: Instance["of"]): boolean {
+  if (typeof of === "string") return !of.startsWith("unittest.mock");
+  return of.lineage.some((type) =>
+    type.bases.some((base) => base.kind !== "class" && pathOf(base) !== "builtins.object"),
+  );
+}
+
+function methodPath({ paths }: Host, receiver: Value, method: string): string | undefined {
+  const source = tensorOf(receiver);
+  if (source) return paths.member(tensorOwners[source.type], method);
+  if (receiver.kind !== "instance")
+    return tensorOnlyMethods.test(method) && receiver.kind !== "class"
+      ? paths.member(tensorOwners.tensor, method)
+      : undefined;
+  if (receiver.isModule && (isMove(method) || method === "to_empty")) return paths.member("torch.nn.Module", method);
+  const { of } = receiver;
+  if (tensorOnlyMethods.test(method) && mayBeTorchObject(of)) return paths.member(tensorOwners.tensor, method);
+  return typeof of === "string" ? paths.member(of, method) : undefined;
+}

@@ -1,0 +1,90 @@
+import { npuOperatorAt, operatorAt } from "../../../facts/operators";
+import { placementFor } from "../../domain/devices";
+import {
+  observedText,
+  reference,
+  retyped,
+  someNumber,
+  tensor,
+  tensorOf,
+  text,
+  unknown,
+  type Value,
+} from "../../domain/values";
+import { type Argument, allArguments, argumentAt, type Invocation } from "../../flow";
+import { hostAnswer } from "../cuda/host-answers";
+import type { Host } from "../host";
+import { isInstance } from "./builtins";
+import { creationResult } from "./creation";
+import { callLayer, forgetPlacement, layerResult, moveModule } from "./modules";
+import { arrayMethodResult, isArray } from "./numpy";
+import { packingResult } from "./packed";
+import { destinationOf, isMove } from "./placing";
+import { npuOperatorResult, operatorResult, tensorMethodResult } from "./tensors";
+
+/** What a function of torch or torch_npu gives, if we know it. */
+export function torchResult(host: Host, call: Invocation, path: string): Value | undefined {
+  const first = (call.args[0] ?? call.keywords.get("device") ?? call.keywords.get("type"))?.value ?? unknown;
+  if (path === "torch.is_tensor") return isInstance(first, reference("torch.Tensor"));
+  if (path === "torch.device") return deviceFrom(first, call.args.length + call.keywords.size > 1);
+  if (path === "torch.set_default_device" || path === "torch.set_default_tensor_type") {
+    const isReset = first.kind === "scalar" && first.value === null;
+    const at = isReset
+      ? { place: "cpu" as const, by: call.node, asCuda: false }
+      : placementFor(first, call.node, call.context.transfer);
+    host.store.set(host.defaultDevice, tensor(at));
+    return unknown;
+  }
+  if (/^torch(_npu)?\.(npu|accelerator)\.current_device(_index)?$/.test(path)) return someNumber;
+  if (path === "torch.distributed.get_backend") return observedText("", false);
+  if (/\.(FakeTensorMode|FakeCopyMode)$/.test(path)) return { kind: "setting", tolerates: "*" };
+  return (
+    hostAnswer(call) ??
+    creationResult(host, call) ??
+    packingResult(call) ??
+    layerResult(host, call) ??
+    functionResult(call, path)
+  );
+}
+
+function functionResult(call: Invocation, path: string): Value | undefined {
+  const own = npuOperatorAt(path);
+  if (own) return npuOperatorResult(call, own);
+  const operator = operatorAt(path);
+  const input = argumentAt(call, 0, "input") ?? call.keywords.get("tensors");
+  // `torch.Tensor.to(x, ...)` is a move.
+  if (!operator || !input || path.endsWith(".to")) return undefined;
+  return operatorResult(call, operator, input.value, call.args.slice(1));
+}
+
+function deviceFrom(name: Value, hasIndex: boolean): Value {
+  if (name.kind === "union")
+    return { kind: "union", options: name.options.map((option) => deviceFrom(option, hasIndex)) };
+  if (name.kind === "device") return name;
+  if (name.kind !== "text") return { kind: "device", name: text(name.kind === "scalar" ? "npu:" : "", false) };
+  return { kind: "device", name: hasIndex && name.isWhole ? retyped(name, `${name.text}:`, false) : name };
+}
+
+const returnsItself = /^(train|eval|float|double|half|bfloat16|requires_grad_|apply|share_memory)$/;
+
+export function methodResult(host: Host, call: Invocation, { value: receiver }: Argument): Value | undefined {
+  const { method = "" } = call;
+  if (receiver.kind === "instance" && receiver.isModule) {
+    if (method === "forward") return callLayer(host, receiver, call, allArguments(call));
+    if (isMove(method) || method === "to_empty") moveModule(host, receiver, (at) => destinationOf(call, at));
+    else if (/^(apply|type|_apply|load_state_dict|add_module|append|extend|register_\w+)$/.test(method))
+      forgetPlacement(host, receiver);
+    return isMove(method) || method === "to_empty" || returnsItself.test(method) ? receiver : undefined;
+  }
+  const source = tensorOf(receiver);
+  if (isMove(method) && (source || method === "cpu" || call.path?.startsWith("torch."))) {
+    forgetPlacement(host, receiver);
+    const at = destinationOf(call, source?.at);
+    return at || source ? tensor(at, source?.rank, source?.type ?? "any") : unknown;
+  }
+  if (source) return tensorMethodResult(call, method, source);
+  if (isArray(receiver)) return arrayMethodResult(call, receiver);
+  if (call.path?.startsWith("torch.Tensor.new_") && call.keywords.has("device"))
+    return tensorMethodResult(call, method, tensor(undefined));
+  return creationResult(host, call);
+}

@@ -1,0 +1,56 @@
+import type { Expression } from "../../../syntax/ast";
+import { lastName } from "../../../syntax/walk";
+import { isDtype, placementFor } from "../../domain/devices";
+import { isNone, type Place, type Placement, tensor, tensorOf, type Value } from "../../domain/values";
+import type { Invocation } from "../../flow";
+import type { Host } from "../host";
+
+export function placedBy({ context, node }: Invocation, place: Place): Placement {
+  return { place: place === "cuda" && context.transfer ? "npu" : place, by: node, asCuda: place === "cuda" };
+}
+
+/** Where `device=` sends a result, or else `otherwise`. */
+export function requestedPlacement(call: Invocation, otherwise: Placement | undefined): Placement | undefined {
+  const device = call.keywords.get("device")?.value;
+  if (device) return isNone(device) ? otherwise : placementFor(device, call.node, call.context.transfer);
+  const mayHideDevice = !call.isWhole && call.node.keywords.some((keyword) => !keyword.name);
+  return mayHideDevice ? undefined : otherwise;
+}
+
+/** Where `*_like` and `new_*` put a tensor. One that takes the NPU from another is put there by its own call. */
+export function placementLike(call: Invocation, model: Placement | undefined): Placement | undefined {
+  return requestedPlacement(
+    call,
+    model?.place === "npu" ? { place: "npu", by: call.node, asCuda: model.asCuda } : model,
+  );
+}
+
+/** Where a new tensor goes when no device is given. */
+export function defaultPlacement(host: Host, call: Invocation): Placement | undefined {
+  const at = tensorOf(host.read(host.defaultDevice))?.at;
+  return at && { place: at.place, by: call.node, asCuda: at.asCuda };
+}
+
+export function isMove(method: string | undefined): boolean {
+  return method === "npu" || method === "cuda" || method === "cpu" || method === "to";
+}
+
+/** Where `.npu()`, `.cuda()`, `.cpu()`, `.to(...)` or `.type(...)` sends what is now at `at`. */
+export function destinationOf(call: Invocation, at: Placement | undefined): Placement | undefined {
+  const { method } = call;
+  if (method === "npu" || method === "cuda" || method === "cpu") return placedBy(call, method);
+  const target = call.keywords.get("device") ?? call.args[0];
+  const soundsLikeDtype =
+    method === "to" && target?.value.kind === "unknown" && /dtype$/i.test(lastName(target.node) ?? "");
+  if (!target || isNone(target.value) || isDtype(target.value) || soundsLikeDtype) return call.isWhole ? at : undefined;
+  return placementFor(target.value, call.node, call.context.transfer);
+}
+
+/** `with torch.device(...)`. */
+export function withDefaultDevice(host: Host, device: Value, manager: Expression, body: () => void): void {
+  host.events.deviceScopes.push({ node: manager, value: device, context: host.context });
+  const outer = host.read(host.defaultDevice);
+  host.store.set(host.defaultDevice, tensor(placementFor(device, manager, host.context.transfer)));
+  body();
+  host.store.set(host.defaultDevice, outer);
+}

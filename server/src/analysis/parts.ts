@@ -1,0 +1,180 @@
+import { Reads } from "../semantic/reads";
+import type { Node } from "../syntax/ast";
+import { textOf } from "../syntax/edits";
+import { observingBodies } from "../syntax/lazy-function";
+import type { Callable } from "./domain/values";
+import { type Events, type EventTypes, type Limit, noEvents, startingContext } from "./flow";
+import { stepsPerTest } from "./interpreter/interpreter";
+import { remotenessOf, Usage, type Use } from "./interpreter/usage";
+import type { Host } from "./models/host";
+import { functionMentions, type Question, type Version } from "./questions";
+
+/** Steps for all of a file's tests, and as many again for its set-ups. This bounds the memory that their events take. */
+const stepsPerFile = 150_000;
+/** What a run costs before its first statement, in steps. */
+const stepsPerRun = 15;
+
+/** What is kept of a part's run for later versions of the file. It holds no node. */
+interface Summary {
+  readonly reads: Reads<Question>;
+  readonly allowance: number;
+  readonly steps: number;
+  /** What it did with the functions that may yet have to run on their own, by their indexes. */
+  readonly uses: readonly (readonly [number, Use["how"]])[];
+  /** For each kind of event, the predicates that selected none. */
+  readonly misses: { [Kind in keyof EventTypes]?: WeakSet<object> };
+}
+
+/** What one version's run leaves for the next. */
+export interface Memory {
+  /** What the top level and the set-ups read, on which every part rests. */
+  readonly shared: Reads<Question>;
+  readonly summaries: Map<string, Summary>;
+}
+
+interface Part {
+  readonly summary?: Summary | undefined;
+  /** Runs it, the first time. */
+  events(): Events;
+}
+
+/**
+ * A file's run, in parts: the top level and the set-ups, which are shared, and one for each test or leftover helper.
+ * No part can affect another but through its summary. So one whose summary from an earlier version still stands is
+ * run only if a rule asks for events of a kind that it may have.
+ */
+export class Parts {
+  readonly memory: Memory = { shared: new Reads(), summaries: new Map() };
+  readonly usage = new Usage();
+  private readonly parts: Part[] = [];
+  private readonly earlier: Memory["summaries"] | undefined;
+  private functions: readonly Callable[] = [];
+  private indexes: ReadonlyMap<Node, number> = new Map();
+  private steps = 0;
+  private sharedSteps = 0;
+
+  constructor(
+    private readonly host: Host,
+    private readonly version: Version,
+    earlier: Memory | undefined,
+  ) {
+    this.earlier = earlier && this.stand(earlier.shared) ? earlier.summaries : undefined;
+  }
+
+  get hasBudget(): boolean {
+    return this.steps < stepsPerFile;
+  }
+
+  /** Asks about the text on behalf of all parts. */
+  ask(question: Question): string | undefined {
+    const answer = this.version.answer(question);
+    this.memory.shared.note(question, answer);
+    return answer;
+  }
+
+  /** Whether a node's text has a match, asked on behalf of all parts. A change that keeps the answer disturbs none. */
+  mentions(node: Node, pattern: RegExp): boolean {
+    const index = this.version.indexes.get(node);
+    if (index !== undefined) return this.ask(functionMentions(index, pattern)) === "true";
+    for (const [each, { start, end }] of this.version.functions.entries())
+      if (node.kind !== "assignment" && start < node.end && node.start < end) this.ask(each);
+    return pattern.test(textOf(this.version.module, node));
+  }
+
+  /** Runs the top level, and gives the functions that it has defined. */
+  runTopLevel(run: () => void): readonly Callable[] {
+    this.runShared(run);
+    this.functions = [...this.host.pending.values()];
+    this.indexes = new Map(this.functions.map(({ node }, index) => [node, index]));
+    this.host.pending = new Map();
+    return this.functions;
+  }
+
+  /** Runs code whose effects stay for the parts after it. */
+  runShared(run: () => void): void {
+    const { host } = this;
+    const events = noEvents();
+    Object.assign(host, {
+      events,
+      usage: new Usage(),
+      steps: 0,
+      allowance: this.sharedSteps < stepsPerFile ? stepsPerTest : 0,
+    });
+    this.recording(this.memory.shared, run);
+    if (host.steps === 0) return;
+    this.sharedSteps += host.steps;
+    for (const { node, how } of host.usage.uses) this.usage.add(node, how);
+    this.parts.push({ events: () => events });
+  }
+
+  noteLimit(limit: Limit): void {
+    const events = { ...noEvents(), limits: [limit] };
+    this.parts.push({ events: () => events });
+  }
+
+  /** Adds a part that starts from the host's present state. `key` names it in every version, if it can be reused. */
+  add(key: string | undefined, run: () => void): void {
+    const allowance = this.hasBudget ? stepsPerTest : 0;
+    const resume = this.host.checkpoint();
+    const start = (reads: Reads<Question>): Pick<Host, "events" | "usage" | "steps"> =>
+      resume(() => {
+        this.host.allowance = allowance;
+        this.recording(reads, run);
+        return { events: this.host.events, usage: this.host.usage, steps: this.host.steps };
+      });
+    let summary = key === undefined ? undefined : this.earlier?.get(key);
+    let events: Events | undefined;
+    if (summary?.allowance === allowance && this.stand(summary.reads)) {
+      for (const [index, how] of summary.uses) this.usage.add((this.functions[index] as Callable).node, how);
+      this.steps += summary.steps + stepsPerRun;
+    } else {
+      const reads = new Reads<Question>();
+      const { usage, steps, ...ran } = start(reads);
+      events = ran.events;
+      for (const { node, how } of usage.uses) if (this.indexes.has(node)) this.usage.add(node, how);
+      this.steps += steps + stepsPerRun;
+      const uses = this.portable(usage.uses);
+      summary = uses && { reads, allowance, steps, uses, misses: {} };
+    }
+    if (key !== undefined && summary) this.memory.summaries.set(key, summary);
+    this.parts.push({ summary, events: () => (events ??= start(new Reads()).events) });
+  }
+
+  where<Kind extends keyof EventTypes>(kind: Kind, selects: (event: EventTypes[Kind]) => boolean): EventTypes[Kind][] {
+    const selected: EventTypes[Kind][] = [];
+    for (const { summary, events } of this.parts) {
+      if (summary?.misses[kind]?.has(selects)) continue;
+      const count = selected.length;
+      const list: readonly EventTypes[Kind][] = events()[kind];
+      for (const event of list) if (selects(event)) selected.push(event);
+      if (!summary || selected.length > count) continue;
+      summary.misses[kind] ??= new WeakSet();
+      summary.misses[kind].add(selects);
+    }
+    return selected;
+  }
+
+  /** Undefined if a function was handed on in a context that matters, since a context holds nodes. */
+  private portable(uses: readonly Use[]): Summary["uses"] | undefined {
+    const kept: [number, Use["how"]][] = [];
+    for (const { node, how } of uses) {
+      const index = this.indexes.get(node);
+      if (index === undefined) continue;
+      if (typeof how === "object" && remotenessOf(how) > 0) return undefined;
+      kept.push([index, typeof how === "object" ? startingContext : how]);
+    }
+    return kept;
+  }
+
+  private stand(reads: Reads<Question>): boolean {
+    return reads.stand((question) => this.version.answer(question));
+  }
+
+  private recording(reads: Reads<Question>, run: () => void): void {
+    const { version } = this;
+    observingBodies((node) => {
+      const index = version.indexes.get(node);
+      if (index !== undefined && !reads.answers.has(index)) reads.note(index, version.answer(index));
+    }, run);
+  }
+}
