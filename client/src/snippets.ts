@@ -1,21 +1,23 @@
 import { readFile } from "node:fs/promises";
-import { type Disposable, type ExtensionContext, SnippetString, window } from "vscode";
+import { type Disposable, type ExtensionContext, env, SnippetString, window } from "vscode";
 import { answered, editorCommand } from "./commands";
-import { say } from "./language";
+
+/** The one that the manifest contributes in this display language. */
+const file = env.language === "zh-cn" ? "python.zh-cn.json" : "python.json";
 
 interface Snippet {
   readonly prefix: string;
-  readonly description: readonly [en: string, zh: string];
+  readonly description: string;
   readonly body: readonly string[];
 }
 
 export function snippetCommand(context: ExtensionContext): Disposable {
   return editorCommand("insertSnippet", async (editor) => {
     const snippets: Record<string, Snippet> = JSON.parse(
-      await readFile(context.asAbsolutePath("snippets/python.json"), "utf8"),
+      await readFile(context.asAbsolutePath(`snippets/${file}`), "utf8"),
     );
-    const items = Object.values(snippets).map(({ prefix, description: [en, zh], body }) => ({
-      label: say(en, zh),
+    const items = Object.values(snippets).map(({ prefix, description, body }) => ({
+      label: description,
       description: prefix,
       body,
     }));

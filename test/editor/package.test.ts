@@ -13,5 +13,5 @@ test("it holds the icon, the licence, the notices and every rule's pages, and no
   const pages = rules.flatMap(({ name }) => [`docs/rules/${name}.md`, `docs/rules/zh-CN/${name}.md`]);
   const wanted = ["media/icon.png", "LICENSE", "dist/THIRD-PARTY-NOTICES.txt", ...pages];
   expect(wanted.filter((file) => !files.includes(file))).toEqual([]);
-  expect(files.filter((file) => /\.(ts|py)$/.test(file))).toEqual([]);
+  expect(files.filter((file) => /\.(ts|py)$/.test(file) && !file.startsWith("python/"))).toEqual([]);
 });

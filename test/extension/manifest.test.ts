@@ -7,6 +7,7 @@ import english from "../../package.nls.json";
 import chinese from "../../package.nls.zh-cn.json";
 import { configSchema } from "../../server/src/workspace/config/schema";
 import snippets from "../../snippets/python.json";
+import chineseSnippets from "../../snippets/python.zh-cn.json";
 
 const hasChinese = (text: string) => /\p{Script=Han}/u.test(text);
 const sourcesIn = (glob: string) => globbySync(glob).map((file) => readFileSync(file, "utf8"));
@@ -49,7 +50,7 @@ describe("Chinese", () => {
     expect(Object.keys(english).sort()).toEqual(used);
     expect(Object.keys(chinese).sort()).toEqual(used);
     for (const [key, text] of Object.entries(chinese)) {
-      const isPage = key.endsWith(".page");
+      const isPage = /\.(page|file)$/.test(key);
       expect(hasChinese(isPage ? readFileSync(text, "utf8") : text), key).toBe(true);
       if (isPage) expect(existsSync(english[key]), key).toBe(true);
     }
@@ -71,7 +72,15 @@ describe("Chinese", () => {
     expect(pairs.filter(([, en, zh]) => hasWords(en) && !hasChinese(zh)).map(([, en]) => en)).toEqual([]);
   });
 
-  test("every snippet is described in both languages", () => {
-    for (const { description } of Object.values(snippets)) expect(description.map(hasChinese)).toEqual([false, true]);
+  test("every snippet is the same in both languages, but for its name and description", () => {
+    const described = (all: object) =>
+      Object.entries(all).map(([name, { description, ...rest }]) => ({
+        ...rest,
+        isChinese: [name, description].map(hasChinese),
+      }));
+    expect(described(snippets).flatMap(({ isChinese }) => isChinese)).not.toContain(true);
+    expect(described(chineseSnippets)).toEqual(
+      described(snippets).map((each) => ({ ...each, isChinese: [true, true] })),
+    );
   });
 });

@@ -33,7 +33,9 @@ export function outerEffectsOf(node: FunctionDefinition | Lambda): OuterEffects 
   if (!effects) {
     const nodes = body.flatMap((each: Node) => descendants(each));
     effects = {
-      rebinds: nodes.filter((each): each is Command => each.kind === "nonlocal").flatMap((each) => each.values.flatMap(namesBoundBy)),
+      rebinds: nodes
+        .filter((each): each is Command => each.kind === "nonlocal")
+        .flatMap((each) => each.values.flatMap(namesBoundBy)),
       changes: nodes.filter(({ kind }) => kind === "assignment" || kind === "call").flatMap(changesAt),
     };
     effectsByFunction.set(node, effects);

@@ -63,10 +63,10 @@ export abstract class Interpreter extends Models {
     return false;
   }
 
-  /** Once for each test, at the first place. */
+  /** Once for each test, or for the top level, at the first place. */
   noteLimit(node: Node, budget: Limit["budget"]): void {
     const { events, context } = this;
-    if (context.reach === "unreachable" || (context.root && events.limits.length > 0)) return;
+    if (context.reach === "unreachable" || events.limits.length > 0) return;
     events.limits.push({ node: context.entry ?? node, budget, context });
   }
 

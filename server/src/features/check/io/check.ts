@@ -43,5 +43,11 @@ export function isPatch(file: string): boolean {
 export async function checkText(file: string, text: string, config: Config, tree: FileTree = disk): Promise<Report> {
   const settings = await settingsOf(config);
   if (!isPatch(file)) return check(sourceAt(file, text, tree), settings);
-  return (await import("../../patch/io/check")).checkPatchFile(path.resolve(file), text, config.upstream, settings);
+  return (await import("../../patch/io/check")).checkPatchFile(
+    path.resolve(file),
+    text,
+    config.upstream,
+    settings,
+    tree,
+  );
 }
