@@ -1,5 +1,6 @@
 """Prints, as JSON, what this Python has of all that a dry run needs. With `build`, compiles the stand-in instead."""
 
+import ctypes
 import importlib.util
 import json
 import os
@@ -42,6 +43,12 @@ if __name__ == "__main__":
         sys.path.append(sys.path.pop(0))
         from npukit_standin import build
 
-        build.build()
+        library = build.build()
+        try:
+            ctypes.CDLL(str(library))
+        except OSError:
+            # The compiler's C++ library may be newer than this Python's. The next run must try again.
+            library.unlink()
+            raise
     else:
         print(json.dumps(describe()))

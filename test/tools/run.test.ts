@@ -1,11 +1,24 @@
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
-import { chmodSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { jobFor } from "../../server/src/features/run/io/job";
 import { keptLogs } from "../../server/src/features/run/io/logs";
+import { runScript } from "../../server/src/features/run/io/process";
 import { type NamedEnvironment, runTests } from "../../server/src/features/run/io/run";
+import { launcherOf, scriptFor } from "../../server/src/features/run/io/script";
+import { parseModule } from "../../server/src/syntax/module";
 import { loadParser } from "../../server/src/syntax/parser";
 import { Folder } from "../support/cli";
 import { hangingTest, isRunning, pidsIn } from "../support/processes";
@@ -123,6 +136,14 @@ describe.each([
     expect(folder.git("status", "--porcelain").replace("?? bin/\n", "")).toBe("");
   });
 
+  test("takes no printed word for a result, and leaves no temporary file", async () => {
+    const text = readFileSync(path.join(import.meta.dirname, "../torch/verdicts/test_prints_ok.py"));
+    const folder = new Folder({ "test_a.py": text, "temporary/kept": "" });
+    const environment = { ...local, ...form(folder), env: { TMPDIR: folder.path("temporary") } };
+    expect((await runTests(folder.path("test_a.py"), environment)).verdict).toBe("all-skipped");
+    expect(readdirSync(folder.path("temporary"))).toEqual(["kept"]);
+  });
+
   test.each(["cancelled", "timed-out"])("that is %s leaves no process", async (verdict) => {
     const folder = new Folder({ "test_hang.py": hangingTest });
     const abort = new AbortController();
@@ -152,6 +173,30 @@ describe.each([
     const report = await runTests(folder.path("test_a.py"), { ...local, ...form(folder), ...fault });
     expect(report).toMatchObject({ verdict: "unavailable", detail: { en: detail }, log: undefined });
   });
+});
+
+test.each([
+  ["/proc, as on macOS", "/proc/"],
+  ["ps, as in a small container", "ps -A"],
+])("cancelling ends a child in a session of its own without %s", async (_, taken) => {
+  const folder = new Folder({ "test_hang.py": hangingTest });
+  const subject = { path: folder.path("test_hang.py"), module: parseModule(""), classes: [], substitute: undefined };
+  const job = jobFor(subject, local, [], false);
+  const script = scriptFor(local, job);
+  expect(script).toContain(taken);
+  const abort = new AbortController();
+  let output = "";
+  await runScript(launcherOf(local), script.replaceAll(taken, `/absent/${taken}`), {
+    token: job.token,
+    signal: abort.signal,
+    onEvent() {},
+    onOutput(text) {
+      output += text;
+      if (pidsIn(output).length > 0) abort.abort();
+    },
+  });
+  expect(pidsIn(output)).toHaveLength(2);
+  await expect.poll(() => pidsIn(output).filter(isRunning), { timeout: 20_000 }).toEqual([]);
 });
 
 test("nothing runs after a setup script that fails", async () => {

@@ -184,6 +184,8 @@ test("in a torch_npu checkout a file runs from test/, and a distributed one gets
 test.each([
   ['case "$1" in test_a.py) exec PYTHON "$@";; esac', 0],
   ['exec PYTHON -c "import subprocess, sys; sys.exit(subprocess.call(sys.argv[1:]))" PYTHON "$@"', 0],
+  ['exec PYTHON "$@" >/dev/null', 0],
+  [`PYTHON "$@" 2>&1 | sed 's/$/\\r/'`, 0],
   ['exec PYTHON -I "$@"', 1],
 ])("the wrapper `%s` is reported on, with %i warnings", async (line, warnings) => {
   const folder = new Folder({
@@ -193,6 +195,14 @@ test.each([
   chmodSync(folder.path("wrapper"), 0o755);
   const report = await runTests(folder.path("test_a.py"), { ...here, python: folder.path("wrapper") });
   expect([report.detail.en, report.warnings.length]).toEqual(["1 failed", warnings]);
+});
+
+test("a failure that a wrapper spoils leaves no pass", async () => {
+  const text = unit("pass\n    def test_b(self): self.fail()");
+  const folder = new Folder({ "test_a.py": text, wrapper: `#!/bin/sh\n${python} "$@" 2>&1 | sed 's/"failed"/?/'\n` });
+  chmodSync(folder.path("wrapper"), 0o755);
+  const report = await runTests(folder.path("test_a.py"), { ...here, python: folder.path("wrapper") });
+  expect(report.verdict).toBe("crashed");
 });
 
 test("the installation's own sitecustomize still runs", async () => {

@@ -36,6 +36,7 @@ instantiate_parametrized_tests(TestPlain)
 run_tests()
 `;
 
+/** Through a wrapper script that runs the file within its own Python. */
 function run(options?: RunOptions) {
   const folder = new Folder({
     "test_ops.py": source,

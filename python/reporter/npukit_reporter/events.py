@@ -17,10 +17,10 @@ _output: int | None = None
 
 
 def connect() -> None:
-    """Keeps the output as it is before a test or pytest captures it."""
+    """Keeps stderr, which a wrapper must pass on for unittest too, as it is before a test or pytest captures it."""
     global _output
     if _output is None:
-        _output = os.dup(1)
+        _output = os.dup(2)
 
 
 def send(kind: str, **fields: object) -> None:

@@ -25,9 +25,8 @@ def on_cpu(function: Callable[..., Any], *args: object) -> Any:
     first = tensors[0]
     for other in tensors:
         if other.device != first.device:
-            raise RuntimeError(
-                f"Expected all tensors to be on the same device, but found at least two devices, {first.device} and {other.device}!"
-            )
+            found = f"found at least two devices, {first.device} and {other.device}!"
+            raise RuntimeError(f"Expected all tensors to be on the same device, but {found}")
         if other.dtype != first.dtype:
             raise RuntimeError(f"Input type ({first.dtype}) and weight type ({other.dtype}) should be the same")
     wide = torch.float32 if first.dtype in (torch.float16, torch.bfloat16) else first.dtype

@@ -54,6 +54,8 @@ export type ReporterEvent =
 /** How far a run came, by its events. A launcher such as torchrun may start several Pythons that report. */
 export class Progress {
   crash: ReportedCrash | undefined;
+  /** A wrapper that rewrites the output has spoilt an event, which may have been a failure. */
+  isDamaged = false;
   private readonly seen: ReporterEvent["kind"][] = [];
   private readonly running = new Map<string, ReportedName>();
   private readonly parts = new Map<string, string>();
@@ -65,7 +67,13 @@ export class Progress {
     const text = (this.parts.get(pid) ?? "") + line.slice(space + 1);
     this.parts.set(pid, isLast ? "" : text);
     if (!isLast) return undefined;
-    const event: ReporterEvent = JSON.parse(text);
+    let event: ReporterEvent;
+    try {
+      event = JSON.parse(text);
+    } catch {
+      this.isDamaged = true;
+      return undefined;
+    }
     if (event.kind === "start") this.running.set(pid, event);
     else if (event.kind === "result") this.running.delete(pid);
     else if (event.kind === "crash") this.crash ??= event;

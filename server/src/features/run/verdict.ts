@@ -46,8 +46,14 @@ export function judge(
 ): Judgement {
   const has = (...statuses: TestStatus[]): boolean => results.some(({ status }) => statuses.includes(status));
   const [begun, ended] = [progress.count("begin"), progress.count("end")];
-  const isComplete = begun > 0 && begun === ended;
+  const isComplete = begun > 0 && begun === ended && progress.unfinished().length === 0;
   if (isComplete && has("failed", "errored")) return { verdict: "failed", detail: tally(results) };
+  if (progress.isDamaged) {
+    return {
+      verdict: "crashed",
+      detail: say("the results were altered on their way here", "测试结果在传输途中被改动"),
+    };
+  }
   const gaps = progress.crash?.notModelled ?? [];
   if (gaps.length > 0) return { verdict: "not-modelled", detail: listed(say("the file needs", "该文件需要"), gaps) };
   // unittest exits with 1 for a test that was not modelled, and with 5, like pytest, when no test ran.

@@ -22,7 +22,9 @@ export function standinCheckout(file: string, { checkout }: Pick<Config, "checko
  */
 export async function dryRun(file: string, config: Config, options: DryRunOptions = {}): Promise<RunReport> {
   const checkout = standinCheckout(file, config);
-  const place = { name: "dry-run", dryRun: true, sshOptions: [], env: { NPUKIT_CHECKOUT: checkout ?? "" }, paths: {} };
+  // As on an NPU host: `import torch` loads the backend, and there is no GPU for a forgotten `.cuda()` to work on.
+  const env = { NPUKIT_CHECKOUT: checkout ?? "", TORCH_DEVICE_BACKEND_AUTOLOAD: "1", CUDA_VISIBLE_DEVICES: "" };
+  const place = { name: "dry-run", dryRun: true, sshOptions: [], env, paths: {} };
   let environment: NamedEnvironment;
   try {
     const python = await choosePython(config, options);

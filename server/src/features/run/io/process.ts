@@ -32,7 +32,7 @@ export function runScript(
   // Detached, it does not get the terminal's Ctrl+C, which would end ssh or bash before the tree.
   const child = spawn(program, args, { detached: process.platform !== "win32", windowsHide: true });
   const marks = new Map<Mark, string>();
-  const markLine = new RegExp(`\\n${token} (\\S+) (.*)\\n`, "g");
+  const markLine = new RegExp(`\\n${token} (\\S+) (.*)\\r?\\n`, "g");
   let complaint = "";
   let error: NodeJS.ErrnoException | undefined;
   let held = "";
