@@ -29,3 +29,11 @@ test("in Chinese: the walkthrough", async () => {
   await editor.page.getByText("发现并修复设备问题").first().waitFor();
   await editor.preview().getByText("输入时即标出问题").waitFor();
 });
+
+test("in Chinese: a snippet is described in Chinese alone", async () => {
+  await editor.open(path);
+  await editor.page.keyboard.press("Control+End");
+  await editor.page.keyboard.type("npu-device-t");
+  const row = editor.page.locator(".suggest-widget .monaco-list-row", { hasText: "npu-device-type" });
+  expect(await row.innerText()).toContain("device_type 变量");
+});
