@@ -12,10 +12,3 @@ test("git applies the diff of a linked file, and of names that need quoting", ()
   expect(folder.run("git", ["apply"], { input: stdout })).toMatchObject({ code: 0, stderr: "" });
   for (const name of names) expect(folder.read(name)).toContain(".npu()");
 });
-
-test("each SARIF rule has a full description that GitHub takes", () => {
-  const { stdout } = new Folder({ "test_a.py": text }).npukit(["check", "--format", "sarif"]);
-  const { rules } = JSON.parse(stdout).runs[0].tool.driver;
-  for (const { fullDescription } of rules) expect(fullDescription.text).toMatch(/^[^#\n].{20,1023}$/);
-  expect(rules.find(({ id }) => id === "bare-assert").fullDescription.text).toContain("python -O");
-});

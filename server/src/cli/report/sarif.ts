@@ -2,6 +2,7 @@ import path from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Log, PhysicalLocation, ReportingDescriptor, Result } from "sarif";
 import { version } from "../../../../package.json";
+import type { Elsewhere } from "../../engine/finding";
 import { rules } from "../../rules/registry";
 import type { Rule } from "../../rules/rule";
 import type { Language } from "../../text/localized";
@@ -25,11 +26,10 @@ export function sarifReporter({ language, out }: Terminal): Reporter {
           level: levels[finding.severity],
           message: { text: finding.message[language] },
           locations: [{ physicalLocation: locationOf(file, places.of(finding)) }],
-          relatedLocations: finding.related.map((related, id) => ({
-            id,
-            message: { text: related.message[language] },
-            physicalLocation: locationOf(file, places.of(related)),
-          })),
+          relatedLocations: [
+            ...finding.related.map((each) => ({ ...each, at: locationOf(file, places.of(each)) })),
+            ...(finding.elsewhere ?? []).map((each) => ({ ...each, at: locationOf(each.file, placeOf(each)) })),
+          ].map(({ message, at }, id) => ({ id, message: { text: message[language] }, physicalLocation: at })),
         });
       }
     },
@@ -78,6 +78,10 @@ function introductionOf(page: string, language: Language): string {
     text += (text && space) + plain;
   }
   return text;
+}
+
+function placeOf({ start, end }: Elsewhere): Place {
+  return { line: start.line + 1, column: start.character + 1, endLine: end.line + 1, endColumn: end.character + 1 };
 }
 
 function locationOf(file: string, { line, column, endLine, endColumn }: Place): PhysicalLocation {

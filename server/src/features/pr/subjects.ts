@@ -37,7 +37,7 @@ const commonplace =
   /^torch(_npu)?\.(testing\b|accelerator\b|(npu|cuda)\.(is_available|device_count)$|(tensor|as_tensor|device|Size|zeros|ones|empty|randn?|arange)$)/;
 
 export function subjectsIn(file: SourceFile, settings: Settings, catalog: Catalog): FileSubjects {
-  const { module, flow } = analyze(file, settings, /test/);
+  const { module, flow } = analyze(file, settings);
   const mentions = new Mentions(catalog, flow);
   const lines = new Lines(file.text);
   const tests = new Map<string, TestSubject>();

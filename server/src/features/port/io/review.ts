@@ -97,7 +97,7 @@ function findingsIn(file: SourceFile, settings: Settings, availability: Availabi
   const [failure] = failures;
   if (failure) throw new UserError(say(`the rule ${failure.rule} failed`, `规则 ${failure.rule} 出错`));
   const missing = new Map<string, Finding>();
-  for (const { name, start, end } of apiUsesIn(analyze(file, settings, /./), shippedCatalog())) {
+  for (const { name, start, end } of apiUsesIn(analyze(file, settings), shippedCatalog())) {
     const lack = availability.missingIn(name);
     if (!lack) continue;
     const message = say(`${lack.owner} has no ${lack.head}.`, `${lack.owner} 中没有 ${lack.head}。`);
