@@ -81,14 +81,14 @@ describe("tests", () => {
 
   test("that gave no result are errors, not passes", async () => {
     const { outcomes, table } = await outcomesWith("exit 0");
-    const silent = { status: "errored", notes: [{ text: expect.stringContaining("no test was reported") }] };
+    const silent = { status: "errored", notes: [{ text: expect.stringContaining("nothing ran") }] };
     expect(await outcomes()).toMatchObject({ test_one: silent, test_two: silent });
-    expect(await table).toContain("| fake | could not start |");
+    expect(await table).toContain("| fake | nothing ran |");
   });
 
-  test("that are cancelled end, and none passes or fails", async () => {
+  test("that are cancelled end, with no outcome", async () => {
     const { outcomes, table } = await outcomesWith("echo cancel me; sleep 600");
-    expect(await outcomes()).toMatchObject({ test_one: { status: "skipped" }, test_two: { status: "skipped" } });
+    expect(await outcomes()).toEqual({});
     expect(await table).toContain("| fake | cancelled |");
   });
 
