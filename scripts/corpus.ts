@@ -29,7 +29,7 @@ function findingsIn(folder: string, { select, upstream }: Options): JsonFinding[
   ];
   const { stdout } = spawnSync(
     process.execPath,
-    [path.join(packageRoot(), "dist/npukit.js"), "check", "--format", "json", ...flags],
+    [path.join(packageRoot(), "dist/npukit.js"), "check", "--no-cache", "--format", "json", ...flags],
     { cwd: folder, env: { ...process.env, LC_ALL: "C" }, stdio: ["ignore", "pipe", "inherit"], maxBuffer: 2 ** 30 },
   );
   return stdout?.length ? JSON.parse(stdout.toString()) : program.error(`Could not check ${folder}.`);

@@ -6,6 +6,7 @@ import importlib.util
 import itertools
 import json
 import multiprocessing
+import re
 import sys
 import types
 import unittest
@@ -138,7 +139,7 @@ def from_schemas(name: str, table: dict[str, Record]) -> Record:
         return {}
     record: Record = {"result": common_kind({kind_in_schema(schema) for schema in overloads})}
     packet = getattr(torch.ops.aten, name)
-    if name.endswith("_"):
+    if name.endswith("_") and not name.endswith("__"):
         reshapes = any(torch.Tag.inplace_view in getattr(packet, each).tags for each in packet.overloads())
         return {**record, "rank": None if reshapes else "same", "devices": table.get(name[:-1], {}).get("devices")}
     if all(len(schema.arguments) == 1 for schema in overloads):
@@ -151,8 +152,10 @@ def torch_operators(native: dict[str, str], kernels: dict[str, str]) -> dict[str
     table = from_op_infos(Wrappers(native, kernels))
     # It calls isclose from C++, where no dispatch mode can watch.
     table["allclose"]["devices"] = table["isclose"]["devices"]
-    for name in sorted({*dir(torch), *dir(torch.Tensor)} - table.keys()):
-        if not name.startswith("_") or name.startswith("_foreach_"):
+    # A private operator may give a CPU tensor on purpose, unless its kernel for the NPU insists on one device.
+    checked = {re.split(r"[.(]", schema)[0] for schema, check in kernels.items() if check == "ExactSame"}
+    for name in sorted({*dir(torch), *dir(torch.Tensor), *checked} - table.keys()):
+        if not name.startswith("_") or name.startswith("_foreach_") or name in checked:
             table[name] = from_schemas(name, table)
     for name in dir(torch.nn.functional):
         table.setdefault(f"nn.functional.{name}", {} if name in table else from_schemas(name, table))
@@ -160,7 +163,7 @@ def torch_operators(native: dict[str, str], kernels: dict[str, str]) -> dict[str
     for name, record in table.items():
         record["out"] = bool(record.get("result")) and name.replace(".", "_") in with_out
     records = {name: {key: value for key, value in record.items() if value} for name, record in sorted(table.items())}
-    return {name: record for name, record in records.items() if record and not name.startswith("__")}
+    return {name: record for name, record in records.items() if record}
 
 
 def npu_operator(overloads: Sequence[tuple[torch.FunctionSchema, bool]]) -> Record:

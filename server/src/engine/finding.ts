@@ -33,3 +33,8 @@ export interface Finding extends Span {
   /** In the order to offer them; the last two silence the finding. */
   readonly fixes: readonly QuickFix[];
 }
+
+/** A finding as a report shows it. Unlike one with edits, it is plain data. */
+export interface ShownFinding extends Omit<Finding, "fixes"> {
+  readonly fixes: readonly Pick<QuickFix, "title" | "safe">[];
+}

@@ -38,7 +38,7 @@ function entryOf<T>(table: object, name: string | undefined): T | undefined {
 export function operatorAt(path: string): Operator | undefined {
   if (!path.startsWith("torch.")) return undefined;
   const name = path.slice("torch.".length);
-  const plain = /^(?:Tensor|ops\.aten|_C\._nn|nn\.functional)\.(\w+)/.exec(name)?.[1];
+  const plain = /^(?:Tensor|ops\.aten|_C\._nn|_VF|nn\.functional)\.(\w+)/.exec(name)?.[1];
   return (
     entryOf(generated.torch, name) ??
     entryOf(generated.torch, plain) ??

@@ -1,6 +1,7 @@
 import path from "node:path";
 import { fixSafely } from "../../engine/fix";
 import type { Baseline } from "../../features/check/io/baseline";
+import { FindingsCache } from "../../features/check/io/cache";
 import { checkText, isPatch, settingsOf } from "../../features/check/io/check";
 import { selectors } from "../../rules/registry";
 import { say, UserError } from "../../text/localized";
@@ -35,6 +36,7 @@ export interface CheckOptions {
   readonly stdinFilename?: string;
   readonly upstream?: string;
   readonly forceExclude?: boolean;
+  readonly cache?: boolean;
 }
 
 /** Where the texts come from, and where fixed ones go. */
@@ -55,9 +57,13 @@ export async function check(paths: readonly string[], options: CheckOptions, ter
   const input = await (piped ? pipedInput : diskInput)(paths, options, terminal);
   const baseline = options.changed === undefined ? undefined : await baselineFor(paths[0] ?? ".", options.changed);
   const reporter = options.diff ? undefined : reporters[options.format](input.terminal);
-  const run = { options, input, baseline, reporter, summary: new Summary(), tree: diskForOnePass() };
+  const tree = diskForOnePass();
+  // A fix changes files in the middle of the pass.
+  const cache = options.cache && !options.fix && !piped ? new FindingsCache(tree) : undefined;
+  const run = { options, input, baseline, reporter, summary: new Summary(), tree, cache };
 
   const failures = await forEachFile(input.targets, terminal, (target) => checkOne(target, run));
+  cache?.save();
   reporter?.finish?.(failures);
   if (options.format === "text" || options.format === "github") run.summary.print(terminal, failures.length);
   return failures.length > 0 ? 2 : Number(run.summary.fails);
@@ -70,10 +76,11 @@ interface Run {
   readonly reporter: Reporter | undefined;
   readonly summary: Summary;
   readonly tree: FileTree;
+  readonly cache: FindingsCache | undefined;
 }
 
 async function checkOne(target: ConfiguredFile, run: Run): Promise<void> {
-  const { options, input, baseline, reporter, summary, tree } = run;
+  const { options, input, baseline, reporter, summary, tree, cache } = run;
   const config = withCommandLine(target.config, options);
   const file = await input.read(target.path);
   let { text } = file;
@@ -95,7 +102,7 @@ async function checkOne(target: ConfiguredFile, run: Run): Promise<void> {
       }
     }
   }
-  const report = await checkText(file.path, text, config, tree);
+  const report = await (cache?.check(file.path, text, config) ?? checkText(file.path, text, config, tree));
   const findings = (await baseline?.newAmong(report.findings, file.path, text, config)) ?? report.findings;
   summary.addFindings(findings);
   if (findings.length > 0) reporter?.add({ path: file.path, places: new Places(text), findings });

@@ -29,6 +29,7 @@ export function declareChecks({ program, terminal, t, exit }: Declaring): void {
       "--force-exclude",
       t("skip named files that a folder search would skip", "点名的文件若不在文件夹搜索范围内，也跳过"),
     )
+    .option("--no-cache", t("neither use nor keep the findings of other runs", "不使用也不保存其他运行的检查结果"))
     .action(async (paths, options) => {
       exit(await (await import("../commands/check")).check(paths, options, terminal));
     });

@@ -1,11 +1,11 @@
-import type { Finding } from "../../engine/finding";
+import type { ShownFinding } from "../../engine/finding";
 import type { Places } from "./places";
 
 export interface FileReport {
   /** Absolute. */
   readonly path: string;
   readonly places: Places;
-  readonly findings: readonly Finding[];
+  readonly findings: readonly ShownFinding[];
 }
 
 /** One output format. It keeps no Finding, since each holds on to its file's whole analysis. */

@@ -1,4 +1,4 @@
-import type { Finding } from "../../engine/finding";
+import type { ShownFinding } from "../../engine/finding";
 import type { Severity } from "../../rules/rule";
 import { type Localized, say, sentences } from "../../text/localized";
 import type { Terminal } from "../terminal";
@@ -17,7 +17,7 @@ export class Summary {
   private fixed = 0;
   private fixedFiles = 0;
 
-  addFindings(findings: readonly Finding[]): void {
+  addFindings(findings: readonly ShownFinding[]): void {
     this.checked++;
     for (const { rule, severity, fixes } of findings) {
       this.byRule.set(rule, (this.byRule.get(rule) ?? 0) + 1);

@@ -1,4 +1,4 @@
-import type { Finding } from "../../engine/finding";
+import type { ShownFinding } from "../../engine/finding";
 import type { Severity } from "../../rules/rule";
 import { type Localized, say } from "../../text/localized";
 import { displayPath } from "../../workspace/files/paths";
@@ -24,7 +24,7 @@ export function textReporter(terminal: Terminal): Reporter {
   };
 }
 
-function render(finding: Finding, { path, places }: FileReport, { language, colors }: Terminal): string {
+function render(finding: ShownFinding, { path, places }: FileReport, { language, colors }: Terminal): string {
   const place = places.of(finding);
   const paint = colors[severityColors[finding.severity]];
   const labels = [

@@ -122,7 +122,12 @@ export function callLayer(host: Host, layer: Value, call: Invocation, inputs: re
   }
   if (statelessLayer.test(name))
     return source && call.keywords.size === 0 ? tensor(source.at, name === "Flatten" ? 1 : source.rank) : unknown;
-  if (!weightedLayer.test(name)) return unknown;
+  if (!weightedLayer.test(name)) {
+    const held = heldBy(host, layer, layersName);
+    // One that is built of other modules or functions may run any code.
+    const isLeaf = !/^(Module|DataParallel)|^Transformer/.test(name) && contentsOf(held).every(({ kind }) => kind !== "instance" && kind !== "function");
+    return source?.at?.place === "npu" && isLeaf ? tensor(source.at, 0, "any") : unknown;
+  }
   const weights = placementOf(host, layer);
   const isRecurrent = /^(RNN|LSTM|GRU)/.test(name);
   for (const each of isRecurrent ? inputs : [input]) {

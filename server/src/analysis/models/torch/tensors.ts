@@ -119,13 +119,14 @@ export function operatorResult(
 ): Value | undefined {
   const source = tensorOf(input) ?? (input.kind === "sequence" ? tensorOf(elementOf(input)) : undefined);
   const out = call.keywords.get("out")?.value;
-  if (out && (tensorOf(out) || out.kind === "sequence")) return operator.out ? out : unknown;
+  // It is resized to fit.
+  if (out && tensorOf(out)) return tensor(tensorOf(out)?.at);
   const others = (call.keywords.size > 0 ? [...rest, ...call.keywords.values()] : rest).map(({ value }) => value);
   const rank = rankByRule(operator.rank, call, input, rest);
   const onNpu = operator.devices && others.map(tensorOf).find((each) => each?.at?.place === "npu");
   if (!source) return onNpu ? resultOfKind(operator.result, onNpu.at, rank) : undefined;
   if (!isPlain(source) || out) return unknown;
-  if (call.path?.endsWith("_")) return operator.result === "tensor" ? tensor(source.at, rank, source.type) : unknown;
+  if (/[^_]_$/.test(call.path ?? "")) return operator.result === "tensor" ? tensor(source.at, rank, source.type) : unknown;
   // With a CPU scalar first, the result may follow another argument.
   const mayFollow =
     source.at?.place === "cpu" && !source.rank && others.some((each) => each.kind === "unknown" || tensorOf(each));

@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import path from "node:path";
-import type { Finding } from "../../../engine/finding";
+import type { ShownFinding } from "../../../engine/finding";
 import { say, UserError } from "../../../text/localized";
 import type { Config } from "../../../workspace/config/config";
 import { decode } from "../../../workspace/files/encoding";
@@ -41,11 +41,11 @@ export class Baseline implements FileTree {
    * can bring findings into a file that has not changed itself.
    */
   async newAmong(
-    findings: readonly Finding[],
+    findings: readonly ShownFinding[],
     file: string,
     text: string,
     config: Config,
-  ): Promise<readonly Finding[]> {
+  ): Promise<readonly ShownFinding[]> {
     if (findings.length === 0) return findings;
     const real = realpathSync(file);
     if (!isInside(this.root, real)) {

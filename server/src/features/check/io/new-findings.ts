@@ -1,15 +1,15 @@
 import { diffArrays } from "diff";
-import type { Finding } from "../../../engine/finding";
+import type { ShownFinding } from "../../../engine/finding";
 import { groupedBy } from "../../../text/grouping";
 import { Lines } from "../../../text/lines";
 
 export interface Checked {
   readonly text: string;
-  readonly findings: readonly Finding[];
+  readonly findings: readonly ShownFinding[];
 }
 
 interface Located {
-  readonly finding: Finding;
+  readonly finding: ShownFinding;
   /** The rule and the code that it points at. */
   readonly fault: string;
   readonly line: string;
@@ -28,7 +28,7 @@ const identities: readonly ((located: Located) => string)[] = [
 const maxEditLength = 3000;
 
 /** The findings of a text that are not those of its earlier version. Each old finding accounts for one new one. */
-export function newFindings(before: Checked, after: Checked): Finding[] {
+export function newFindings(before: Checked, after: Checked): ShownFinding[] {
   const [oldPlaces, newPlaces] = placesOf(linesOf(before.text), linesOf(after.text));
   let old = locate(before, oldPlaces);
   let fresh = locate(after, newPlaces);
