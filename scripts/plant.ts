@@ -35,7 +35,10 @@ function isFollowedByNumpy({ parent }: Node): boolean {
     const siblings = siblingsOf(parent);
     const next = siblings[siblings.indexOf(parent) + 1];
     const name = parent.targets[0] && dottedName(parent.targets[0]);
-    return (next ? descendants(next) : []).some((each) => each.kind === "name" && each.id === name && each.parent?.kind === "attribute" && isFollowedByNumpy(each));
+    return (next ? descendants(next) : []).some(
+      (each) =>
+        each.kind === "name" && each.id === name && each.parent?.kind === "attribute" && isFollowedByNumpy(each),
+    );
   }
   if (parent?.kind !== "attribute" || !parent.parent) return false;
   return parent.name === "numpy" || (parent.name === "detach" && isFollowedByNumpy(parent.parent));
@@ -45,9 +48,7 @@ function isFollowedByNumpy({ parent }: Node): boolean {
 const faults: Readonly<Record<string, (call: Call) => Edit[]>> = {
   // In a helper of that name, the value is on the NPU by the author's own word.
   "dropped-cpu": (call: Call): Edit[] =>
-    isMove(call, "cpu") &&
-    isFollowedByNumpy(call) &&
-    enclosing(call, "function")?.name.id.startsWith("npu_")
+    isMove(call, "cpu") && isFollowedByNumpy(call) && enclosing(call, "function")?.name.id.startsWith("npu_")
       ? dropped(call)
       : [],
   "dropped-npu": (call: Call): Edit[] => (isMove(call, "npu") ? dropped(call) : []),

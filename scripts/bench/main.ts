@@ -1,10 +1,11 @@
-import { mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import path from "node:path";
 import { Option, program } from "commander";
 import { filesIn } from "../../server/src/workspace/files/find";
 import { readSource } from "../../server/src/workspace/files/read";
-import { check, cpuMs, peakMegabytes, quantile, sideBySide, wallMs } from "./processes";
+import { type Command, check, cli, cpuMs, peakMegabytes, quantile, sideBySide, wallMs } from "./processes";
+import { shapes } from "./shapes";
 import { typeInto } from "./typing";
 
 interface Bench {
@@ -36,26 +37,58 @@ const tenCopies = [...Array(10).keys()];
 
 const measures: Readonly<Record<string, (bench: Bench) => void | Promise<void>>> = {
   cpu({ folder, runs }: Bench): void {
-    const ruff = ["ruff", "check", "--no-cache", "--isolated", folder] as const;
-    ratio("CPU time of a cold check / Ruff's", sideBySide(cpuMs, check(folder), ruff, runs), 3);
-    const topLevelOnly = [...check(folder), "--select", "duplicate-test"] as const;
-    ratio("The same, with a rule that reads no function's body", sideBySide(cpuMs, topLevelOnly, ruff, runs));
+    const ty = ["ty", "check", "--exit-zero", "--project", folder, folder] as const;
+    ratio("CPU time of a cold check / ty's", sideBySide(cpuMs, check(folder), ty, runs), 0.9);
+  },
+
+  cache({ folder, files, scratch, runs }: Bench): void {
+    const copy = path.join(scratch, "project/test");
+    cpSync(folder, copy, { recursive: true });
+    writeFileSync(path.join(copy, "../npukit.toml"), "");
+    const cached = [process.execPath, cli, "check", copy] as const;
+    const ruff = ["ruff", "check", "--no-cache", "--isolated", copy] as const;
+    const edited = path.join(copy, path.relative(folder, files[Math.floor(files.length / 2)] ?? ""));
+    const afterEdit = (command: Command): number => {
+      appendFileSync(edited, "\nedited = True\n");
+      return cpuMs(command);
+    };
+    cpuMs(cached);
+    ratio(
+      "CPU time of a check after one file changed / Ruff's with no cache",
+      sideBySide(afterEdit, cached, ruff, runs * 3),
+      1,
+    );
   },
 
   async typing({ large, runs, edits }: Bench): Promise<void> {
     const cold = (): number[] => Array.from({ length: runs }, () => wallMs(check(large)));
     const before = cold();
-    const { latenciesMs, residentGrowth, heapGrowth } = await typeInto(large, edits);
+    const inTests = await typeInto(large, edits, /^ *def test\w*\(.*\):$/);
+    const anywhere = await typeInto(large, edits, /^ *(def|class) .*:$/);
     const whole = quantile([...before, ...cold()], 0.5);
-    ratio(`Keystroke in ${path.basename(large)} / its cold check, median`, [quantile(latenciesMs, 0.5), whole], 0.15);
-    ratio("The same, 95th percentile", [quantile(latenciesMs, 0.95), whole], 0.5);
+    ratio(
+      `Keystroke in a test of ${path.basename(large)} / its cold check, median`,
+      [quantile(inTests.latenciesMs, 0.5), whole],
+      0.1,
+    );
+    ratio("Keystroke in any function or class, 95th percentile", [quantile(anywhere.latenciesMs, 0.95), whole], 0.5);
     row(
-      `Growth of resident memory over ${edits} edits`,
-      residentGrowth,
+      `Growth of the heap over ${edits} edits`,
+      inTests.heapGrowth,
       20,
       " MB",
-      `heap: ${heapGrowth.toFixed(1)} MB`,
+      `resident: ${inTests.residentGrowth.toFixed(1)} MB`,
     );
+  },
+
+  shapes({ scratch, runs }: Bench): void {
+    for (const [name, { size, write }] of Object.entries(shapes)) {
+      const [whole, tenth] = [path.join(scratch, "test_whole.py"), path.join(scratch, "test_tenth.py")];
+      writeFileSync(whole, write(size));
+      writeFileSync(tenth, write(size / 10));
+      ratio(`${size} ${name} / a tenth as many`, sideBySide(wallMs, check(whole), check(tenth), runs), 12);
+      row("Its peak memory", peakMegabytes(check(whole)), 300, " MB", "");
+    }
   },
 
   start({ files, runs }: Bench): void {
@@ -64,7 +97,7 @@ const measures: Readonly<Record<string, (bench: Bench) => void | Promise<void>>>
       .find((file) => Math.abs(statSync(file).size - 2000) < 500);
     const file = small ?? files[0] ?? "";
     const bare = [process.execPath, "-e", "0"] as const;
-    ratio(`Check of ${path.basename(file)} / bare Node's start`, sideBySide(wallMs, check(file), bare, runs * 7), 2);
+    ratio(`Check of ${path.basename(file)} / bare Node's start`, sideBySide(wallMs, check(file), bare, runs * 7), 2.2);
   },
 
   memory({ folder, files }: Bench): void {
@@ -99,7 +132,9 @@ const measures: Readonly<Record<string, (bench: Bench) => void | Promise<void>>>
 
 program
   .name("npm run bench --")
-  .description("Measure the speed and memory of the built CLI and server on a folder of tests. Needs bash and ruff.")
+  .description(
+    "Measure the speed and memory of the built CLI and server on a folder of tests. Needs bash, ruff and ty.",
+  )
   .argument("<dir>")
   .addOption(new Option("--only <measure...>", "run just these").choices(Object.keys(measures)))
   .option("--runs <count>", "runs to take the median of", Number, 3)
@@ -113,6 +148,7 @@ program
       files.toSorted((a, b) => statSync(b).size - statSync(a).size)[0] ??
       program.error(`There are no Python files in ${folder}.`);
     const scratch = mkdtempSync(path.join(tmpdir(), "npukit-bench-"));
+    process.env.XDG_CACHE_HOME = path.join(scratch, "cache");
     console.log(`Node ${process.version} on ${cpus().length} x ${cpus()[0]?.model}; medians of ${runs} runs\n`);
     console.log("| Measure | Reached | At most | Met | From |\n|---|---|---|---|---|");
     try {

@@ -7,7 +7,7 @@ export type Command = readonly [program: string, ...args: string[]];
 export const cli = path.join(packageRoot(), "dist/npukit.js");
 
 export function check(target: string): Command {
-  return [process.execPath, cli, "check", target];
+  return [process.execPath, cli, "check", "--no-cache", target];
 }
 
 /** Exit code 1 means findings. Anything higher means that the time is not that of a whole check. */

@@ -22,8 +22,8 @@ function lineToType(index: number): string {
   return `value_${index} = torch.ones(${index}, device="npu").numpy()`;
 }
 
-/** Types new lines, a key at a time, at the top of tests all over a file. Diagnostics are pulled, so nothing debounces. */
-export async function typeInto(file: string, edits: number): Promise<Typing> {
+/** Types new lines, a key at a time, under matching headers all over a file. Diagnostics are pulled, so nothing debounces. */
+export async function typeInto(file: string, edits: number, headerPattern: RegExp): Promise<Typing> {
   const server = fork(cli, ["lsp", "--stdio"], {
     execArgv: ["--expose-gc", "--require", probe],
     stdio: ["pipe", "pipe", "inherit", "ipc"],
@@ -68,7 +68,7 @@ export async function typeInto(file: string, edits: number): Promise<Typing> {
       textDocument: { uri, version, text, languageId: "python" },
     });
     const findingsBefore = await findingCount();
-    const keys = keystrokes(text, warmUpEdits + edits);
+    const keys = keystrokes(text, warmUpEdits + edits, headerPattern);
     for (const keystroke of keys.slice(0, warmUpEdits)) await press(keystroke);
     const before = await memory();
     const latenciesMs: number[] = [];
@@ -89,11 +89,11 @@ interface Keystroke {
   readonly key: string;
 }
 
-function keystrokes(text: string, count: number): Keystroke[] {
+function keystrokes(text: string, count: number, headerPattern: RegExp): Keystroke[] {
   const lines = text.split(/\r\n?|\n/);
   const keys: Keystroke[] = [];
   for (let index = 0; keys.length < count; index++) {
-    const headers = lines.flatMap((each, number) => (/^ *def test\w*\(.*\):$/.test(each) ? [number] : []));
+    const headers = lines.flatMap((each, number) => (headerPattern.test(each) ? [number] : []));
     // A large prime spreads the places, the same way in every run.
     const header = headers[(index * 7919) % headers.length];
     if (header === undefined) throw new Error("The file has no test to type into.");

@@ -1,13 +1,13 @@
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { check } from "../../server/src/engine/check";
 import { fixSafely } from "../../server/src/engine/fix";
 import { defaultSettings } from "../../server/src/engine/settings";
 import { migrate } from "../../server/src/features/migrate/migrate";
 import { loadParser } from "../../server/src/syntax/parser";
 import { applyEdits } from "../../server/src/text/edits";
 import { Lines } from "../../server/src/text/lines";
+import { findingsIn } from "../rules/harness";
 import { among } from "../support/project";
 
 // README.md in this folder gives the format.
@@ -61,8 +61,7 @@ for (const page of readdirSync(__dirname).filter((name) => name.endsWith(".md") 
       const head = /^\s*(import|from) torch/m.test(code) ? "" : prelude;
       const file = among(head + code.replace(marker, ""), Object.fromEntries(blocks));
       const settings = { ...defaultSettings, extendSelect: /\(with (.+)\)$/.exec(title)?.slice(1) ?? [] };
-      const { findings, failures } = check(file, settings);
-      expect(failures).toEqual([]);
+      const findings = findingsIn(file, settings);
 
       const lines = new Lines(file.text);
       const marked = file.text.split("\n").map((line, index) => {
@@ -73,7 +72,7 @@ for (const page of readdirSync(__dirname).filter((name) => name.endsWith(".md") 
 
       const results = outcomes(file, settings, findings);
       for (const [label, expected] of blocks) {
-        if (label === "" || label.endsWith(".py")) continue;
+        if (label === "" || label.includes(".")) continue;
         const wanted = expected === "unchanged\n" ? file.text.slice(head.length) : expected;
         expect(results[label]().replace(head, ""), label).toBe(wanted);
       }

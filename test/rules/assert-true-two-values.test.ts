@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from "vitest";
 import { engineReady } from "../../server/src/features/check/io/check";
-import { inTestCase, probe } from "./probe";
+import { inTestCase, probe } from "./harness";
 
 beforeAll(engineReady);
 

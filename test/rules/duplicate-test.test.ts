@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from "vitest";
 import { engineReady } from "../../server/src/features/check/io/check";
-import { probe } from "./probe";
+import { probe } from "./harness";
 
 beforeAll(engineReady);
 

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { engineReady } from "../../server/src/features/check/io/check";
-import { inPytestFunction, inTestCase, probe } from "./probe";
+import { inPytestFunction, inTestCase, probe } from "./harness";
 
 beforeAll(engineReady);
 

@@ -2,7 +2,7 @@ import { beforeAll, expect, test } from "vitest";
 import { engineReady } from "../../server/src/features/check/io/check";
 import { sourceAt } from "../../server/src/workspace/files/neighbours";
 import { Folder } from "../support/cli";
-import { probe } from "./probe";
+import { probe } from "./harness";
 
 beforeAll(engineReady);
 

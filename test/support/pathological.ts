@@ -12,10 +12,14 @@ const doubling = (first: string, step: string) => (size: number) =>
 const helpers = (body: (inner: string) => string) => (size: number) =>
   `def f0(t): return t.npu()\n${lines(size, (n) => `def f${n + 1}(t): return ${body(`f${n}(t)`)}`)}\nf${size}(torch.ones(1))`;
 
-/** Python that no one would write, at any size. */
-export const pathological: Record<string, { size: number; write: (size: number) => string }> = {
-  "open brackets": { size: 100_000, write: (size) => "(".repeat(size) },
-  "a chain of calls": { size: 50_000, write: (size) => `torch.ones(1)${".npu()".repeat(size)}` },
+/** Python that no one would write, at any size. With `refusal`, it is past a stated limit. */
+export const pathological: Record<string, { size: number; write: (size: number) => string; refusal?: RegExp }> = {
+  "open brackets": { size: 100_000, write: (size) => "(".repeat(size), refusal: /brackets nest more than 200/ },
+  "a chain of calls": {
+    size: 50_000,
+    write: (size) => `torch.ones(1)${".npu()".repeat(size)}`,
+    refusal: /chains more than 500/,
+  },
   "a chain just within the limit": { size: 240, write: (size) => `torch.ones(1)${".cuda()".repeat(size)}` },
   "nested loops": { size: 90, write: nested("for i in (1, 2):") },
   "nested while loops": { size: 90, write: nested("while x:") },
@@ -26,7 +30,7 @@ export const pathological: Record<string, { size: number; write: (size: number) 
     size: 5000,
     write: (size) => `class C0: pass\n${lines(size, (n) => `class C${n + 1}(C${n}): pass`)}\nC${size}().npu()`,
   },
-  "a chain of names": { size: 1_000_000, write: (size) => `a${".b".repeat(size)}` },
+  "a chain of names": { size: 1_000_000, write: (size) => `a${".b".repeat(size)}`, refusal: /chains more than 500/ },
   classes: { size: 5000, write: (size) => lines(size, (n) => `class C${n}:\n def test_a(self): ${start}`) },
   "a long number": { size: 1_000_000, write: (size) => `x = ${"1".repeat(size)}L` },
   elifs: { size: 5000, write: (size) => `if a: pass\n${lines(size, (n) => `elif a == ${n}: ${start}`)}` },

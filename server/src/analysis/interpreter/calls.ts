@@ -56,7 +56,8 @@ function resultOf(interpreter: Interpreter, call: Invocation): Value {
   else if (path !== "functools.partial") runCallbacks(interpreter, call);
   if (known) return known;
   // A function's result may be anything; a class gives an instance.
-  if (callee.kind !== "reference" || !/\.([A-Z]|_+[A-Z]\w*[a-z])\w*$|^collections\.namedtuple$/.test(callee.path)) return unknown;
+  if (callee.kind !== "reference" || !/\.([A-Z]|_+[A-Z]\w*[a-z])\w*$|^collections\.namedtuple$/.test(callee.path))
+    return unknown;
   const instance = newInstance(callee.path);
   if (/\.(Simple)?Namespace$/.test(callee.path)) fillRecord(interpreter, instance, call);
   return instance;

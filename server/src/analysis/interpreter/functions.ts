@@ -8,7 +8,7 @@ import type { Interpreter } from "./interpreter";
 import { Junction, merge, type Outcome } from "./outcomes";
 import { runBlock } from "./statements";
 
-const maxCallDepth = 16;
+export const maxCallDepth = 16;
 
 type Arguments = (parameter: Parameter, index: number) => Value;
 

@@ -4,6 +4,7 @@ import { isFixed } from "../domain/join";
 import type { Scope, Variable } from "../domain/store";
 import { type Callable, type Instance, optionsOf, unknown, type Value } from "../domain/values";
 import { boundTo, memberOf } from "./attributes";
+import { maxCallDepth } from "./functions";
 import type { Interpreter } from "./interpreter";
 
 const changingMethod = /^(append|extend|insert|add|update|pop|popitem|remove|clear|sort|reverse|setdefault)$/;
@@ -12,6 +13,7 @@ const movingMethod = /^(to|npu|cuda|cpu)$/;
 /** Forgets all that code which is not followed could change through the values that it is given. */
 export class Unseen {
   private readonly visited = new Set<object>();
+  private depth = 0;
 
   constructor(private readonly interpreter: Interpreter) {}
 
@@ -47,8 +49,9 @@ export class Unseen {
   /** The function may run now or later, and change what is around it. */
   call(callable: Callable): void {
     const { interpreter } = this;
-    if (this.visited.has(callable.node)) return;
+    if (this.visited.has(callable.node) || this.depth >= maxCallDepth) return;
     this.visited.add(callable.node);
+    this.depth++;
     const { rebinds, changes } = outerEffectsOf(callable.node);
     for (const variable of rebinds.flatMap((name) => variableIn(callable.closure, name) ?? [])) {
       interpreter.store.set(variable, unknown);
@@ -56,6 +59,7 @@ export class Unseen {
     }
     for (const { object, member } of changes)
       for (const value of optionsOf(this.valueAround(callable, object))) this.change(value, member);
+    this.depth--;
   }
 
   private change(value: Value, member: string | undefined): void {

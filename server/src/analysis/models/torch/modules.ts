@@ -125,7 +125,9 @@ export function callLayer(host: Host, layer: Value, call: Invocation, inputs: re
   if (!weightedLayer.test(name)) {
     const held = heldBy(host, layer, layersName);
     // One that is built of other modules or functions may run any code.
-    const isLeaf = !/^(Module|DataParallel)|^Transformer/.test(name) && contentsOf(held).every(({ kind }) => kind !== "instance" && kind !== "function");
+    const isLeaf =
+      !/^(Module|DataParallel)|^Transformer/.test(name) &&
+      contentsOf(held).every(({ kind }) => kind !== "instance" && kind !== "function");
     return source?.at?.place === "npu" && isLeaf ? tensor(source.at, 0, "any") : unknown;
   }
   const weights = placementOf(host, layer);

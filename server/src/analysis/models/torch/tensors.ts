@@ -126,7 +126,8 @@ export function operatorResult(
   const onNpu = operator.devices && others.map(tensorOf).find((each) => each?.at?.place === "npu");
   if (!source) return onNpu ? resultOfKind(operator.result, onNpu.at, rank) : undefined;
   if (!isPlain(source) || out) return unknown;
-  if (/[^_]_$/.test(call.path ?? "")) return operator.result === "tensor" ? tensor(source.at, rank, source.type) : unknown;
+  if (/[^_]_$/.test(call.path ?? ""))
+    return operator.result === "tensor" ? tensor(source.at, rank, source.type) : unknown;
   // With a CPU scalar first, the result may follow another argument.
   const mayFollow =
     source.at?.place === "cpu" && !source.rank && others.some((each) => each.kind === "unknown" || tensorOf(each));

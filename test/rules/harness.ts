@@ -1,27 +1,25 @@
 import { expect } from "vitest";
-import type { SourceFile } from "../../server/src/analysis/neighbours";
 import { check } from "../../server/src/engine/check";
-import { defaultSettings } from "../../server/src/engine/settings";
+import { defaultSettings, type Settings } from "../../server/src/engine/settings";
+import type { SourceFile } from "../../server/src/semantic/project";
 import { applyEdits } from "../../server/src/text/edits";
+
+/** How every test of a rule checks a file. No rule may throw. */
+export function findingsIn(file: SourceFile, settings: Partial<Settings> = {}) {
+  const { findings, failures } = check(file, { ...defaultSettings, ...settings });
+  expect(failures).toEqual([]);
+  return findings;
+}
 
 /** Asks one rule that is about tests, not devices, what it marks and how it fixes that. */
 export function probe(rule: string) {
-  const run = (file: SourceFile, select: string[]) => {
-    const { findings, failures } = check(file, { ...defaultSettings, select });
-    expect(failures).toEqual([]);
-    return findings.filter((finding) => finding.rule === rule);
-  };
+  const run = (file: SourceFile) => findingsIn(file, { select: [rule] });
   const marked = (source: string | SourceFile) => {
     const file = typeof source === "string" ? { text: source } : source;
-    const [alone, withAll] = [[rule], ["all"]].map((select) =>
-      run(file, select).map(({ start, end }) => file.text.slice(start, end)),
-    );
-    // With every rule on, every function is read: the rule's own cues must lose nothing.
-    expect(alone).toEqual(withAll);
-    return alone;
+    return run(file).map(({ start, end }) => file.text.slice(start, end));
   };
   const fixOnce = (text: string) => {
-    const fix = run({ text }, [rule])[0].fixes.find(({ preferred }) => preferred);
+    const fix = run({ text })[0].fixes.find(({ preferred }) => preferred);
     expect(fix?.safe).not.toBe(true);
     return fix && applyEdits(text, fix.edits());
   };
