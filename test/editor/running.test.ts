@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { python } from "../support/standin";
 import type { Editor } from "./editor";
 import { eventually, useEditor } from "./suite";
@@ -34,6 +34,8 @@ python = "${python}"
   "test_skips.py": fileWith({
     release: "os.environ.get('OLD') and not os.path.exists('mended') and self.skipTest('too old')",
   }),
+  "test_plain.py":
+    "def test_right():\n    assert 1\n\n\nclass TestPlain:\n    def test_wrong(self):\n        assert 0\n",
   "test_dry.py": fileWith(
     {
       host: "self.assertEqual(torch.ones(1).item(), 1)",
@@ -61,9 +63,12 @@ async function reveal(file: string) {
   await editor.menu("Reveal in Test Explorer");
 }
 
-async function press(file: string) {
-  await item(file).hover();
-  await item(file).getByRole("button", { name: "Run Test" }).click();
+/** The button shows under the pointer, and the row moves while the tree fills. */
+function press(file: string) {
+  return vi.waitFor(async () => {
+    await item(file).hover();
+    await item(file).getByRole("button", { name: "Run Test" }).click({ timeout: 4_000 });
+  }, eventually);
 }
 
 async function runWith(file: string, profile: string) {
@@ -102,6 +107,13 @@ test("a skip names its environment, hides no pass, and goes once the test passes
   await press("test_skips.py");
   await expect.poll(() => item("test_release").innerText(), eventually).not.toContain("skipped");
   await shows("test_release", "passed");
+});
+
+test("pytest's functions and plain classes are listed and run", async () => {
+  await reveal("test_plain.py");
+  await press("test_plain.py");
+  await shows("test_right", "passed");
+  await shows("TestPlain", "failed");
 });
 
 test("the dry run's profile labels each test, with what stayed on the CPU and what is not modelled", async () => {

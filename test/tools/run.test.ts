@@ -18,7 +18,6 @@ import { keptLogs } from "../../server/src/features/run/io/logs";
 import { runScript } from "../../server/src/features/run/io/process";
 import { type NamedEnvironment, runTests } from "../../server/src/features/run/io/run";
 import { launcherOf, scriptFor } from "../../server/src/features/run/io/script";
-import { parseModule } from "../../server/src/syntax/module";
 import { loadParser } from "../../server/src/syntax/parser";
 import { Folder } from "../support/cli";
 import { hangingTest, isRunning, pidsIn } from "../support/processes";
@@ -180,8 +179,7 @@ test.each([
   ["ps, as in a small container", "ps -A"],
 ])("cancelling ends a child in a session of its own without %s", async (_, taken) => {
   const folder = new Folder({ "test_hang.py": hangingTest });
-  const subject = { path: folder.path("test_hang.py"), module: parseModule(""), classes: [], substitute: undefined };
-  const job = jobFor(subject, local, [], false);
+  const job = jobFor({ path: folder.path("test_hang.py"), runner: "script", classes: [] }, local);
   const script = scriptFor(local, job);
   expect(script).toContain(taken);
   const abort = new AbortController();

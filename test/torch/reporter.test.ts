@@ -149,6 +149,7 @@ def test_skipped(): pass
       const report = await run(functions + end);
       expect([report.verdict, statuses(report)]).toEqual(["failed", expected]);
       expect(report.results[1].failures).toMatchObject([{ line: 9, message: "AssertionError: assert 2 == 1" }]);
+      expect(report.results[1].source).toEqual({ className: "", test: "test_one" });
       expect(report.results[5].skipReason).toBe("no card");
     },
   );

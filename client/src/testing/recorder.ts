@@ -42,7 +42,8 @@ export class Recorder {
 
   private show({ name, status, notes, label }: TestOutcome): void {
     const { file, run } = this;
-    const item = name ? file.children.get(name.className)?.children.get(name.test) : file;
+    const owner = name?.className ? file.children.get(name.className) : file;
+    const item = name ? owner?.children.get(name.test) : file;
     if (!item) return;
     if (label) addLabel(item, label);
     if (status === "skipped") {

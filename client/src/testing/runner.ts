@@ -11,6 +11,7 @@ import {
 import { ProgressType } from "vscode-languageclient/node";
 import type { RunEvent, RunRequest } from "../../../server/src/protocol";
 import { saveFirst, showFailure } from "../commands";
+import { say } from "../language";
 import { editorPython } from "../python";
 import type { Server } from "../server";
 import { Recorder } from "./recorder";
@@ -36,7 +37,7 @@ export class Runner {
   ) {}
 
   async run(request: TestRunRequest, target: Target): Promise<FileTable[]> {
-    const run = this.controller.createTestRun(request);
+    const run = this.controller.createTestRun(request, target.dryRun ? say("Dry run", "模拟运行") : undefined);
     const tables: FileTable[] = [];
     try {
       const chosen = new Map<TestItem, Set<TestItem>>();

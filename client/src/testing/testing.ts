@@ -93,8 +93,7 @@ export function testing(server: Server, reports: Reports): Disposable[] {
     await saveFirst(document);
     await tree.update(document.uri);
     const file = tree.fileAt(document.uri);
-    if (!file)
-      throw new Error(say("This is not a test file with a TestCase class.", "这不是含有 TestCase 类的测试文件。"));
+    if (!file) throw new Error(say("This is not a test file with tests to run.", "这不是含有可运行测试的测试文件。"));
     await showTables(
       await runner.run(new TestRunRequest([file], undefined, undefined, false, false), { environments: [] }),
     );

@@ -43,7 +43,8 @@ export class TestTree {
     if (classes.length === 0) return this.remove(this.fileAt(uri));
     const file = this.add(uri);
     file.children.replace(
-      classes.map(({ tests, ...node }) => {
+      classes.flatMap(({ tests, ...node }) => {
+        if (node.name === "") return tests.map((test) => this.child(file, test, { className: "", test: test.name }));
         const owner = this.child(file, node, { className: node.name });
         owner.children.replace(tests.map((test) => this.child(owner, test, { className: node.name, test: test.name })));
         return owner;

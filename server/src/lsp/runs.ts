@@ -1,13 +1,13 @@
 import { ProgressType } from "vscode-languageserver/node";
 import { engineReady } from "../features/check/io/check";
 import { unappliedPatchWarnings } from "../features/patch/io/needed";
-import { discoverTests } from "../features/run/discover";
+import type { TestClass } from "../features/run/discover";
 import { dryRun } from "../features/run/io/dry-run";
 import { environmentsOf, type RunOptions, type RunReport, runTests } from "../features/run/io/run";
+import { subjectOf } from "../features/run/io/subject";
 import { placeOf, resultTable } from "../features/run/table";
 import { verdictNames } from "../features/run/verdict";
 import type { RunEvent, TestName } from "../protocol";
-import { parseModule } from "../syntax/module";
 import type { Language, Localized } from "../text/localized";
 import { readSource } from "../workspace/files/read";
 import type { Folders } from "./folders";
@@ -30,8 +30,8 @@ export function serveRuns(session: Session, folders: Folders): void {
     const signal = AbortSignal.any([signalOf(token), shutdown.signal]);
     await engineReady();
     const { text } = readSource(file);
-    const wanted = methodsIn(text, tests);
     const config = await folders.configFor(file);
+    const wanted = methodsIn(subjectOf(file, text, Object.values(config.environments)).classes, tests);
     const reports: RunReport[] = [];
 
     async function runIn(place: string, run: (options: RunOptions) => Promise<RunReport>): Promise<void> {
@@ -68,10 +68,10 @@ export function serveRuns(session: Session, folders: Folders): void {
   });
 }
 
-function methodsIn(text: string, selected: readonly TestName[]): Required<TestName>[] {
+function methodsIn(classes: readonly TestClass[], selected: readonly TestName[]): Required<TestName>[] {
   const isSelected = ({ className, test }: TestName): boolean =>
     selected.length === 0 || selected.some((each) => each.className === className && (each.test ?? test) === test);
-  return discoverTests(parseModule(text))
+  return classes
     .flatMap(({ name: className, tests }) => tests.map(({ name }) => ({ className, test: name })))
     .filter(isSelected);
 }

@@ -1,11 +1,11 @@
 import { setImmediate } from "node:timers/promises";
 import { engineReady, isPatch } from "../features/check/io/check";
-import { discoverTests } from "../features/run/discover";
 import { environmentsOf } from "../features/run/io/run";
+import { subjectOf } from "../features/run/io/subject";
 import type { TestClassNode } from "../protocol";
-import { parseModule } from "../syntax/module";
 import { Lines } from "../text/lines";
 import { UserError } from "../text/localized";
+import type { Config } from "../workspace/config/config";
 import { isSearched } from "../workspace/files/find";
 import { readSource } from "../workspace/files/read";
 import { orNothing } from "../workspace/files/tree";
@@ -16,7 +16,7 @@ import type { Session } from "./session";
 import { pathOf, requirePath, uriOf } from "./uris";
 
 /** The editor asks for the list as soon as a file opens, so no file is parsed for it. */
-const testMethod = /^[ \t]+(async +)?def +test/m;
+const testMethod = /^[ \t]*(async +)?def +test/m;
 
 /** What the Test Explorer lists. Nothing here runs a program. */
 export function serveTests(session: Session, documents: Documents, folders: Folders): void {
@@ -24,12 +24,12 @@ export function serveTests(session: Session, documents: Documents, folders: Fold
     return isPatch(file) ? "" : (documents.texts().get(file) ?? orNothing(readSource)(file)?.text ?? "");
   }
 
-  async function testsIn(file: string): Promise<TestClassNode[]> {
+  async function testsIn(file: string, { environments }: Config): Promise<TestClassNode[]> {
     const text = textOf(file);
     await engineReady();
     const lines = new Lines(text);
     try {
-      return discoverTests(parseModule(text)).map(({ name, nameSpan, end, tests }) => ({
+      return subjectOf(file, text, Object.values(environments)).classes.map(({ name, nameSpan, end, tests }) => ({
         name,
         range: rangeOf(lines, { start: nameSpan.start, end }),
         tests: tests.map((test) => ({
@@ -46,7 +46,8 @@ export function serveTests(session: Session, documents: Documents, folders: Fold
 
   session.serve("npukit/tests", async ({ uri }) => {
     const file = requirePath(uri);
-    return (await isSearched(file, await folders.configFor(file))) ? testsIn(file) : [];
+    const config = await folders.configFor(file);
+    return (await isSearched(file, config)) ? testsIn(file, config) : [];
   });
 
   session.serve("npukit/testFiles", async () => {

@@ -6,6 +6,7 @@ export interface TestNode {
   readonly range: Range;
 }
 
+/** The functions that pytest collects are in one with no name. */
 export interface TestClassNode extends TestNode {
   readonly tests: readonly TestNode[];
 }

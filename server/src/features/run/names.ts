@@ -42,7 +42,7 @@ function longest<T extends { name: string }>(items: readonly T[]): T | undefined
 /** What `name`, `Class` or `Class.name` means in a file. */
 export function testsNamed(classes: readonly TestClass[], name: string): TestId[] {
   return classes.flatMap(({ name: className, tests }): TestId[] => {
-    if (className === name) return [{ className }];
+    if (className === name && name !== "") return [{ className }];
     const test = tests.find((each) => each.name === name || `${className}.${each.name}` === name);
     return test ? [{ className, test: test.name }] : [];
   });

@@ -1,5 +1,5 @@
 import { isTestName } from "../../facts/test-framework";
-import type { Call, Module, Node } from "../../syntax/ast";
+import type { Call, Module, Node, Statement } from "../../syntax/ast";
 import { isMainGuard, nameBound, pathImported } from "../../syntax/imports";
 import { descendants, dottedName, lastName, statementsIn } from "../../syntax/walk";
 
@@ -8,6 +8,17 @@ const setsUp = /^(os|sys|random|numpy|logging|warnings|torch|torch_npu)\./;
 
 function isOutsideTests(node: Node): boolean {
   return node.kind !== "class" && !(node.kind === "function" && isTestName(node.name.id));
+}
+
+export function callsPytest(module: Module): boolean {
+  return callsOutsideTests(module.body).some(({ callee }) => dottedName(callee) === "pytest.main");
+}
+
+function callsOutsideTests(block: readonly Statement[]): Call[] {
+  return block
+    .filter(isOutsideTests)
+    .flatMap((statement) => descendants(statement, isOutsideTests))
+    .filter((node) => node.kind === "call");
 }
 
 /** Whether a file has tests that only pytest would run. */
@@ -25,7 +36,9 @@ export function needsPytest(module: Module): boolean {
 function callsRunner(module: Module): boolean {
   const statements = statementsIn(module.body);
   const imported = new Map<string, string>();
-  for (const node of module.body.flatMap((statement) => descendants(statement))) {
+  for (const node of module.body
+    .filter(isOutsideTests)
+    .flatMap((statement) => descendants(statement, isOutsideTests))) {
     if (node.kind !== "import") continue;
     for (const alias of node.aliases) {
       imported.set(
@@ -44,9 +57,7 @@ function callsRunner(module: Module): boolean {
     runnerName.test(importedPath(call)?.split(".").at(-1) ?? lastName(call.callee) ?? "");
   const isHelper = (call: Call): boolean => !setsUp.test(importedPath(call) ?? "os.");
 
-  return module.body.filter(isOutsideTests).some((statement) =>
-    descendants(statement, isOutsideTests)
-      .filter((node) => node.kind === "call")
-      .some((call) => isRunner(call) || (isMainGuard(statement) && isHelper(call))),
+  return (
+    callsOutsideTests(module.body).some(isRunner) || callsOutsideTests(module.body.filter(isMainGuard)).some(isHelper)
   );
 }

@@ -4,8 +4,8 @@ import { say, UserError } from "../../../text/localized";
 import type { Config } from "../../../workspace/config/config";
 import { type BuildOptions, buildStandin, choosePython, type PythonChoice } from "../../../workspace/python";
 import { cancelled } from "../verdict";
-import { checkoutAround } from "./job";
 import { blankReport, type NamedEnvironment, type RunOptions, type RunReport, runTests } from "./run";
+import { checkoutAround } from "./subject";
 
 export interface DryRunOptions extends RunOptions, PythonChoice, BuildOptions {}
 

@@ -1,39 +1,18 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
-import type { Module } from "../../../syntax/ast";
-import { outerFunctions } from "../../../syntax/walk";
 import type { Environment } from "../../../workspace/config/config";
-import { ancestorsOf, isInside, relativePath } from "../../../workspace/files/paths";
+import { isInside, relativePath } from "../../../workspace/files/paths";
 import { pythonSource } from "../../../workspace/python";
-import { checkoutFor } from "../../api/io/checkout";
-import type { TestClass, TestId } from "../discover";
+import type { TestId } from "../discover";
 import { selectionOf, testsNamed } from "../names";
-import { needsPytest } from "../runner";
 import { type Job, pathIn, substituteName } from "./script";
-
-/** The file that a run is of. */
-export interface Subject {
-  readonly path: string;
-  readonly module: Module;
-  readonly classes: readonly TestClass[];
-  /** What runs in place of the text on the disk. */
-  readonly substitute: string | undefined;
-}
+import { checkoutAround, type Subject } from "./subject";
 
 export interface PlannedJob extends Job {
   readonly isWhole: boolean;
   /** The same run, as one would type it after `python`. */
   readonly command: readonly string[];
-}
-
-function ancestorWith(file: string, inner: string): string | undefined {
-  return ancestorsOf(path.dirname(file)).find((folder) => existsSync(path.join(folder, inner)));
-}
-
-/** The torch_npu checkout that a file is in. */
-export function checkoutAround(file: string): string | undefined {
-  return checkoutFor(path.dirname(file), {}) ?? ancestorWith(file, "torch_npu/__init__.py");
 }
 
 function reporterFiles(): Record<string, string> {
@@ -49,35 +28,34 @@ function wayTo(file: string, there: string, checkout: string | undefined): strin
   return way && there.endsWith(`/${way}`) ? way : path.basename(file);
 }
 
+export interface JobOptions {
+  readonly select?: readonly TestId[] | string;
+  /** What runs in place of the text on the disk. */
+  readonly text?: string;
+}
+
 export function jobFor(
-  { path: file, module, classes, substitute }: Subject,
-  environment: Environment,
-  wanted: readonly TestId[] | string,
-  isDryRun: boolean,
+  { path: file, runner, classes }: Subject,
+  environment: Environment & { readonly dryRun?: boolean },
+  { select: wanted = [], text: substitute }: JobOptions = {},
 ): PlannedJob {
-  const checkout = checkoutAround(file);
-  // Their CI runs a file as a script, so one that calls no runner tests nothing there.
-  const isAscend = checkout !== undefined || ancestorWith(file, "op_plugin") !== undefined;
-  const runner = environment.runner ?? (!isAscend && needsPytest(module) ? "pytest" : "script");
   const there = pathIn(environment, file);
-  const way = wayTo(file, there, checkout);
+  const way = wayTo(file, there, checkoutAround(file));
 
   const named = typeof wanted === "string" ? testsNamed(classes, wanted) : wanted;
   const text = typeof wanted === "string" && named.length === 0 ? [wanted] : [];
-  // pytest would take a function's name for a part of longer names too.
-  const isFunction = outerFunctions(module.body).some(({ name }) => runner === "pytest" && name.id === wanted);
-  const selection = isFunction ? { select: [`*.${wanted}`], reject: [] } : selectionOf(classes, named);
+  const selection = selectionOf(classes, named);
   // Joined to its flag, a pattern cannot be taken for another option. pytest takes no globs, and the reporter selects.
   const flags = [...text, ...(runner === "script" ? selection.select : [])].flatMap((pattern) =>
     pattern.startsWith("-") ? [`-k${pattern}`] : ["-k", pattern],
   );
   const name = way.startsWith("-") ? `./${way}` : way;
   const args = [name, "-v", ...flags];
-  const nodes = named.map(({ className, test }) => [name, className, test ?? []].flat().join("::"));
+  const nodes = named.map(({ className, test }) => [name, className, test].filter(Boolean).join("::"));
 
   const token = randomUUID();
   const methods = [...new Set(classes.flatMap(({ tests }) => tests.map((test) => test.name)))];
-  const plan = { token, methods, ...selection, standin: isDryRun ? pythonSource("standin") : null };
+  const plan = { token, methods, ...selection, standin: environment.dryRun ? pythonSource("standin") : null };
   const files = { ...reporterFiles(), "plan.json": JSON.stringify(plan) };
   return {
     token,

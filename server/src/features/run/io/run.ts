@@ -1,13 +1,12 @@
 import path from "node:path";
 import { join } from "shlex";
-import { parseModule } from "../../../syntax/module";
 import { type Localized, say, UserError } from "../../../text/localized";
 import type { Config, Environment } from "../../../workspace/config/config";
 import { encode } from "../../../workspace/files/encoding";
 import { causeOf } from "../../../workspace/files/errors";
 import { readSource } from "../../../workspace/files/read";
 import { didYouMean } from "../../../workspace/suggest";
-import { discoverTests, type TestId } from "../discover";
+import type { TestId } from "../discover";
 import { type Failure, fatalErrorIn, ResultLocator, type TestResult } from "../results";
 import type { TableRow } from "../table";
 import { cancelled, type Judgement, judge } from "../verdict";
@@ -15,6 +14,7 @@ import { type Attempt, attempt, type RunListener } from "./attempt";
 import { jobFor } from "./job";
 import { hashOf, keepLog } from "./logs";
 import { mishapOf } from "./mishaps";
+import { subjectOf } from "./subject";
 import { variableWarnings } from "./variables";
 
 export interface NamedEnvironment extends Environment {
@@ -77,11 +77,9 @@ export async function runTests(
 ): Promise<RunReport> {
   const absolute = path.resolve(file);
   const { text, encoding } = options.text === undefined ? readSource(absolute) : { text: options.text, encoding: "" };
-  const module = parseModule(text);
-  const classes = discoverTests(module);
-  const locator = new ResultLocator(text, classes);
-  const subject = { path: absolute, module, classes, substitute: options.text };
-  const job = jobFor(subject, environment, options.select ?? [], environment.dryRun ?? false);
+  const subject = subjectOf(absolute, text, [environment]);
+  const locator = new ResultLocator(text, subject.classes);
+  const job = jobFor(subject, environment, options);
   if (options.signal?.aborted) return { ...blankReport(environment), ...cancelled };
 
   const seconds = options.timeout ?? environment.timeout;
