@@ -85,7 +85,7 @@ function compiledCli(): Buffer {
   // V8 takes cached code only under the flags that it was made with, and at a start none is set yet.
   const program = `
     require("node:v8").setFlagsFromString = () => {};
-    process.argv = [process.execPath, "npukit", "check", "examples"];
+    process.argv = [process.execPath, "npukit", "check", "--no-cache", "examples"];
     process.execArgv = [];
     const { script } = require("./dist/npukit.js");
     process.on("exit", () => require("node:fs").writeFileSync(3, script.createCachedData()));`;
