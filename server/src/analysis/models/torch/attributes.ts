@@ -2,8 +2,8 @@ import { packedFields } from "../../../facts/operations";
 import type { Attribute } from "../../../syntax/ast";
 import { deviceOf, typeOfDevice } from "../../domain/devices";
 import { askingFor, flag } from "../../domain/flags";
-import { elementOf } from "../../domain/join";
-import { optionsOf, reference, type Tensor, tensor, tensorOf, unknown, type Value } from "../../domain/values";
+import { elementOf, join } from "../../domain/join";
+import { none, optionsOf, reference, type Tensor, tensor, tensorOf, unknown, type Value } from "../../domain/values";
 import { bind } from "../../interpreter/assignment";
 import { testIsCuda } from "../cuda/comparisons";
 import type { Host } from "../host";
@@ -27,7 +27,7 @@ export function attributeValue(host: Host, owner: Value, node: Attribute): Value
       return name === "values" || name === "indices" ? (tensorOf(elementOf(owner)) ?? unknown) : unknown;
     case "instance":
       if (typeof owner.of !== "string") return unknown;
-      if (owner.isModule && /^(weight|bias)$/.test(name)) return tensor(placementOf(host, owner), 1);
+      if (owner.isModule && /^(weight|bias)$/.test(name)) return join([tensor(placementOf(host, owner), 1), none]);
       if (owner.of.startsWith("unittest.mock")) return owner;
       return /^(argparse|types|collections)\./.test(owner.of) ? unknown : attributeOfAnything(host, node);
     case "union":
@@ -59,8 +59,9 @@ function tensorAttribute(host: Host, source: Tensor, node: Attribute): Value {
   switch (name) {
     case "device":
       return deviceOf(source.at);
-    case "data":
     case "grad":
+      return join([tensor(source.at, source.rank), none]);
+    case "data":
     case "T":
     case "mT":
     case "real":
