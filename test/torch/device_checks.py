@@ -110,6 +110,11 @@ class TestDevice(unittest.TestCase):
         host.data = image
         self.assertTrue(host.is_npu)
 
+    def test_a_cpu_scalar_may_come_first(self):
+        x, two = torch.ones(2).npu(1), torch.tensor(2.0)
+        results = [1 - x, 2 / x, 2**x, two * x, two > x, torch.copysign(two, x), *torch._foreach_add([two], [x])]
+        self.assertEqual({str(each.device) for each in results}, {"npu:1"})
+
     def test_in_place_on_an_expanded_tensor(self):
         self.assertEqual(torch.ones(1).npu().expand(2).fill_(3).tolist(), [3, 3])
 

@@ -65,6 +65,14 @@ inline void compute_on_cpu(const Operator& op, Stack* stack) {
   }
   if (!lent && op.hasTag(at::Tag::nondeterministic_seeded)) lent.emplace(default_generator(current));
   at::native::cpu_fallback(op, stack);
+  // It puts results where the first tensor is, which may be a scalar on the CPU, as in `1 - x`.
+  const auto placed = [&](const Tensor& t) { return t.defined() && t.is_cpu() ? t.to(guard.current_device()) : t; };
+  for (auto result = stack->end() - op.schema().returns().size(); result != stack->end(); ++result) {
+    if (result->isTensor()) *result = placed(result->toTensor());
+    if (!result->isTensorList()) continue;
+    auto tensors = result->toTensorList();
+    for (size_t i = 0; i < tensors.size(); ++i) tensors.set(i, placed(tensors.get(i)));
+  }
 }
 
 // An operator that has no NPU kernel, which torch_npu hands to the CPU too.
