@@ -1,5 +1,7 @@
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { cleanEnv } from "../support/cli";
 import type { Editor } from "./editor";
 import { useEditor } from "./suite";
 
@@ -36,4 +38,17 @@ test("in Chinese: a snippet is described in Chinese alone", async () => {
   await editor.page.keyboard.type("npu-device-t");
   const row = editor.page.locator(".suggest-widget .monaco-list-row", { hasText: "npu-device-type" });
   expect(await row.innerText()).toContain("device_type 变量");
+});
+
+test("in Chinese: a port", async () => {
+  editor.write("npukit.toml", 'checkout = "."\n');
+  const steps = ["init -b topic", "commit --allow-empty -m Start", "update-ref refs/remotes/origin/v2.7.1 HEAD"];
+  for (const step of [...steps, "update-ref refs/remotes/origin/master HEAD", "add --all", "commit -m [master]"]) {
+    execFileSync("git", step.split(" "), { cwd: editor.folder, env: cleanEnv, stdio: "pipe" });
+  }
+  await editor.command("npukit: 移植到其他版本分支");
+  await editor.pick("v2.7.1");
+  await editor.page.locator(".quick-input-action .monaco-button:visible").first().click();
+  await editor.notification("1 个分支中有 1 个已移植").waitFor();
+  await editor.preview().getByRole("row", { name: "topic-v2.7.1 origin/v2.7.1 已移植 2 个新问题" }).waitFor();
 });

@@ -3,7 +3,7 @@ import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { cleanEnv, repository } from "../support/cli";
-import { python } from "../support/standin";
+import { python, standinRunner } from "../support/standin";
 import type { Editor } from "./editor";
 import { eventually, useEditor } from "./suite";
 
@@ -31,29 +31,41 @@ if __name__ == "__main__":
 `;
 
 const tutorial = readFileSync(join(repository, "docs/tutorial.md"), "utf8");
-const block = (language: string, start: string) => new RegExp(`\`\`\`${language}\n(${start}[^\`]*)`).exec(tutorial)[1];
+const settings = /```toml\n([^`]*)/.exec(tutorial)[1];
 
 const files = {
-  "npukit.toml": block("toml", "checkout"),
-  standin: block("sh", "#!")
-    // The miniature has no source of torch_npu.
-    .replace(/^export TORCH_NPU_SOURCE.*\n/m, "")
-    .replace("/path/to/python", () => `'${python}'`)
-    .replace("/path/to/npukit", () => `'${repository}'`),
+  // The stand-in plays the NPU host too.
+  "npukit.toml": settings
+    .replace("/path/to/python", () => python)
+    .replace(/^ssh = .*\npaths = .*/m, 'python = "./host"'),
+  host: `#!/bin/sh\nexec '${python}' '${standinRunner}' "$@"\n`,
   [upstreamFile]: upstreamTest,
   "torch_npu/.gitcode/PULL_REQUEST_TEMPLATE.md": "# 【修改方案】\n\n# 【功能验证】\n",
+  "torch_npu/test_upstream/readme.md": "",
 };
 
 let editor: Editor;
 
+const git = (folder: string, ...args: string[]) =>
+  execFileSync("git", args, { cwd: join(editor.folder, folder), env: cleanEnv, stdio: "pipe", encoding: "utf8" });
+
+function commit(folder: string, title: string) {
+  git(folder, "add", "--all");
+  git(folder, "commit", "--message", title);
+}
+
 useEditor({ files }, (opened) => {
   editor = opened;
-  chmodSync(join(editor.folder, "standin"), 0o755);
+  chmodSync(join(editor.folder, "host"), 0o755);
   for (const folder of ["pytorch", "torch_npu"]) {
-    for (const args of [["init"], ["add", "--all"], ["commit", "--message", "Start"]]) {
-      execFileSync("git", args, { cwd: join(editor.folder, folder), env: cleanEnv, stdio: "pipe" });
-    }
+    git(folder, "init", "--initial-branch=my-task");
+    commit(folder, "Start");
   }
+  for (const release of ["v2.12.0", "v2.7.1"]) {
+    git("pytorch", "tag", release);
+    git("torch_npu", "update-ref", `refs/remotes/origin/${release}`, "HEAD");
+  }
+  git("torch_npu", "config", "branch.my-task.merge", "refs/heads/v2.12.0");
 });
 
 const press = (notification: string, name: string) =>
@@ -72,30 +84,34 @@ async function create(name: string) {
   await editor.tab(name).waitFor();
 }
 
-async function run(name: string, detail: string) {
+async function run(name: string) {
   await editor.command("npukit: Run File in All Environments");
   await editor.preview().getByRole("heading", { name }).waitFor();
-  expect(await editor.preview().locator("tbody tr").allInnerTexts()).toEqual([`2.12\tstand-in\tpassed\t${detail}`]);
-  expect(await editor.page.locator(".editor-group-container").count()).toBe(2);
+  expect(await editor.preview().locator("tbody tr").allInnerTexts()).toEqual([
+    expect.stringMatching(/^2.12\tnpu-212\tpassed\t/),
+  ]);
   await editor.picture(`tutorial ${name}`);
 }
 
-test("the tutorial leads from three names to a pull request", async () => {
-  const { page } = editor;
-  await findTests("Kernel.index");
-  await editor.notification("Direct uses: 0").waitFor();
-  await editor.picture("tutorial no uses");
-  await press("Direct uses: 0", "New Test for API");
-  await create("test_kernel_api.py");
-  await editor.goTo("torch_npu/test/autograd/test_kernel_api.py", "index(");
-  await editor.hover("Not verified");
-  expect(await page.locator(".tab.dirty").count()).toBe(0);
-  await run("test_kernel_api.py", "3 passed");
+async function dryRun(name: string) {
+  const item = (text: string) => editor.page.locator(".test-explorer .monaco-list-row", { hasText: text }).first();
+  await editor.command("Testing: Focus on Test Explorer View");
+  await editor.page.locator(".testing-run-glyph").first().click({ button: "right" });
+  await editor.menu("Reveal in Test Explorer");
+  await item(name).click({ button: "right" });
+  await editor.menu("Execute Using Profile...");
+  await editor.pick("Dry run (no NPU)");
+  await item(name).locator(".codicon-testing-passed-icon").waitFor();
+  await editor.picture("tutorial dry run");
+}
 
+test("the tutorial leads from two names to a ported branch", async () => {
+  const { page } = editor;
   await findTests("torch.BoolStorage");
   await press("torch.BoolStorage", "New Test for API");
   await create("test_bool_storage_api.py");
-  await run("test_bool_storage_api.py", "6 passed");
+  await dryRun("test_bool_storage_api.py");
+  await run("test_bool_storage_api.py");
 
   await findTests("PackedSequence.to");
   await editor.pick("direct, asserted, not run on an NPU host");
@@ -104,26 +120,28 @@ test("the tutorial leads from three names to a pull request", async () => {
   await editor.pick("Rewrite CUDA, and move");
   await press("Apply this migration?", "Apply");
   await editor.tab("(migration)").waitFor({ state: "detached" });
-  await run("test_packed_sequence.py", "2 passed");
+  await run("test_packed_sequence.py");
   await editor.command("npukit: Export This File's Patch");
   await editor.notification("Wrote").waitFor();
-  const patch = editor.read("torch_npu/test_upstream/test/nn/test_packed_sequence.py.patch");
-  expect(patch).toContain("\n+        if torch.npu.is_available():\n");
-  expect(patch).toContain("pad_sequence([torch.ones(3).npu(), torch.ones(2).npu()])");
+  const patch = "test_upstream/test/nn/test_packed_sequence.py.patch";
+  expect(editor.read(`torch_npu/${patch}`)).toContain("\n+        if torch.npu.is_available():\n");
 
-  await editor.command("npukit: New Test for API");
-  await editor.answer("New Test for API", /^npukit new (PackedSequence .*) --out/m.exec(tutorial)[1]);
-  await create("test_packed_sequence_api.py");
-  await run("test_packed_sequence_api.py", "6 passed");
-
-  await editor.command("npukit: Show Patch Status");
-  await editor.tab("Patch status").waitFor();
+  commit("torch_npu", "[v2.12.0] test: two APIs");
   await editor.command("npukit: Draft Pull Request");
   await editor.answer("starts from", "");
   await press("Drafted from the changes", "Find the Blanks");
   await expect.poll(() => page.locator(".find-widget .matchesCount").innerText(), eventually).toMatch(/of [1-9]/);
   // The results stay in view while another Markdown file is open.
-  await editor.preview().getByRole("heading", { name: "test_packed_sequence_api.py" }).waitFor();
-  await page.locator(".find-widget textarea").first().fill("| `stand-in` | 通过");
-  await expect.poll(() => page.locator(".find-widget .matchesCount").innerText(), eventually).toMatch(/of 4$/);
+  await editor.preview().getByRole("heading", { name: "test_packed_sequence.py" }).waitFor();
+  await page.locator(".find-widget textarea").first().fill("| `npu-212` | 通过");
+  await expect.poll(() => page.locator(".find-widget .matchesCount").innerText(), eventually).toMatch(/of 2$/);
+  await editor.picture("tutorial draft");
+
+  await editor.command("npukit: Port to Release Branches");
+  await editor.pick("v2.7.1");
+  await page.getByRole("button", { name: "OK" }).click();
+  await editor.notification("Branches ported: 1 of 1.").waitFor();
+  expect(git("torch_npu", "show", "--format=%s", "--name-only", "my-task-v2.7.1")).toBe(
+    `[v2.7.1] test: two APIs\n\ntest/test_bool_storage_api.py\n${patch}\n`,
+  );
 });
