@@ -14,6 +14,8 @@ const stepsPerFile = 150_000;
 /** What a run costs before its first statement, in steps. */
 const stepsPerRun = 15;
 
+const eventKinds = Object.keys(noEvents()) as (keyof EventTypes)[];
+
 /** What is kept of a part's run for later versions of the file. It holds no node. */
 interface Summary {
   readonly reads: Reads<Question>;
@@ -21,8 +23,8 @@ interface Summary {
   readonly steps: number;
   /** What it did with the functions that may yet have to run on their own, by their indexes. */
   readonly uses: readonly (readonly [number, Use["how"]])[];
-  /** For each kind of event, the predicates that selected none. */
-  readonly misses: { [Kind in keyof EventTypes]?: WeakSet<object> };
+  /** The kinds of event that it has. */
+  readonly kinds: readonly string[];
 }
 
 /** What one version's run leaves for the next. */
@@ -30,6 +32,8 @@ export interface Memory {
   /** What the top level and the set-ups read, on which every part rests. */
   readonly shared: Reads<Question>;
   readonly summaries: Map<string, Summary>;
+  /** For each kind of event and each predicate, the runs in which it selected none. */
+  readonly misses: { [Kind in keyof EventTypes]?: WeakMap<object, WeakSet<Summary>> };
 }
 
 interface Part {
@@ -44,7 +48,7 @@ interface Part {
  * run only if a rule asks for events of a kind that it may have.
  */
 export class Parts {
-  readonly memory: Memory = { shared: new Reads(), summaries: new Map() };
+  readonly memory: Memory;
   readonly usage = new Usage();
   private readonly parts: Part[] = [];
   private readonly earlier: Memory["summaries"] | undefined;
@@ -59,6 +63,7 @@ export class Parts {
     earlier: Memory | undefined,
   ) {
     this.earlier = earlier && this.stand(earlier.shared) ? earlier.summaries : undefined;
+    this.memory = { shared: new Reads(), summaries: new Map(), misses: earlier?.misses ?? {} };
   }
 
   get hasBudget(): boolean {
@@ -134,7 +139,8 @@ export class Parts {
       for (const { node, how } of usage.uses) if (this.indexes.has(node)) this.usage.add(node, how);
       this.steps += steps + stepsPerRun;
       const uses = this.portable(usage.uses);
-      summary = uses && { reads, allowance, steps, uses, misses: {} };
+      const kinds = eventKinds.filter((kind) => ran.events[kind].length > 0);
+      summary = uses && { reads, allowance, steps, uses, kinds };
     }
     if (key !== undefined && summary) this.memory.summaries.set(key, summary);
     this.parts.push({ summary, events: () => (events ??= start(new Reads()).events) });
@@ -142,14 +148,15 @@ export class Parts {
 
   where<Kind extends keyof EventTypes>(kind: Kind, selects: (event: EventTypes[Kind]) => boolean): EventTypes[Kind][] {
     const selected: EventTypes[Kind][] = [];
+    const byPredicate = this.memory.misses[kind] ?? new WeakMap();
+    const missed: WeakSet<Summary> = byPredicate.get(selects) ?? new WeakSet();
+    this.memory.misses[kind] = byPredicate.set(selects, missed);
     for (const { summary, events } of this.parts) {
-      if (summary?.misses[kind]?.has(selects)) continue;
+      if (summary && (!summary.kinds.includes(kind) || missed.has(summary))) continue;
       const count = selected.length;
       const list: readonly EventTypes[Kind][] = events()[kind];
       for (const event of list) if (selects(event)) selected.push(event);
-      if (!summary || selected.length > count) continue;
-      summary.misses[kind] ??= new WeakSet();
-      summary.misses[kind].add(selects);
+      if (summary && selected.length === count) missed.add(summary);
     }
     return selected;
   }

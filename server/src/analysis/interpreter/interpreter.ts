@@ -173,17 +173,31 @@ export abstract class Interpreter extends Models {
    * so this can be done in the middle of any other run, or after all of them.
    */
   apart<T>(store: Store, scope: Scope, context: ExecutionContext, run: () => T): T {
-    const fresh = {
-      ...{ store, scope, context, events: noEvents(), usage: new Usage(), pending: new Map(), callStack: [] },
-      ...{ exit: undefined, classBeingDefined: undefined, returns: undefined, yields: undefined, loop: undefined },
-      ...{ steps: 0, allowance: stepsPerTest },
-    } satisfies Partial<Interpreter>;
-    const saved = Object.keys(fresh).map((key) => [key, this[key as keyof typeof fresh]]);
-    Object.assign(this, fresh);
+    const { store: outerStore, scope: outerScope, context: outerContext, events, usage, pending, callStack } = this;
+    const { exit, classBeingDefined, returns, yields, loop, steps, allowance } = this;
+    this.store = store;
+    this.scope = scope;
+    this.context = context;
+    this.events = noEvents();
+    this.usage = new Usage();
+    this.pending = new Map();
+    this.callStack = [];
+    this.exit = this.classBeingDefined = this.returns = this.yields = this.loop = undefined;
+    this.steps = 0;
+    this.allowance = stepsPerTest;
     try {
       return run();
     } finally {
-      Object.assign(this, Object.fromEntries(saved));
+      Object.assign(this, {
+        store: outerStore,
+        scope: outerScope,
+        context: outerContext,
+        events,
+        usage,
+        pending,
+        callStack,
+      });
+      Object.assign(this, { exit, classBeingDefined, returns, yields, loop, steps, allowance });
     }
   }
 }
