@@ -26,12 +26,13 @@ export function normalize(edits: readonly Edit[]): Edit[] {
   return [...distinct.values()].sort((a, b) => a.start - b.start || a.end - b.end);
 }
 
-/** The edits must not overlap. */
+/** The edits must be inside the text, and not overlap. */
 export function applyEdits(text: string, edits: readonly Edit[]): string {
   let result = "";
   let copied = 0;
   for (const edit of normalize(edits)) {
     if (edit.start < copied) throw new Error(`Edits overlap at offset ${edit.start}`);
+    if (edit.end > text.length) throw new Error(`An edit at offset ${edit.start} is outside the text`);
     result += text.slice(copied, edit.start) + edit.text;
     copied = edit.end;
   }

@@ -1,3 +1,4 @@
+import { isTestCasePath } from "../../../semantic/tests";
 import type { Node, Parameter } from "../../../syntax/ast";
 import { elementOf } from "../../domain/join";
 import { ModuleScope, type Scope } from "../../domain/store";
@@ -12,6 +13,7 @@ import {
   unknown,
   type Value,
 } from "../../domain/values";
+import { importedBases } from "../../interpreter/attributes";
 import { canFollow, runUntilYield } from "../../interpreter/functions";
 import { globalIn } from "../../interpreter/imports";
 import type { Host } from "../host";
@@ -30,7 +32,10 @@ export function fixtureOf({ decoration }: Callable): Fixture | undefined {
 }
 
 /** The parameters for which pytest looks for a fixture. */
-function requestsOf({ node, owner }: Callable): Parameter[] {
+function requestsOf(callable: Callable): Parameter[] {
+  const { node, owner } = callable;
+  // The tests of a TestCase get none.
+  if (owner && !fixtureOf(callable) && importedBases(owner).some(isTestCasePath)) return [];
   return node.parameters
     .slice(owner ? 1 : 0)
     .filter(({ mode, fallback }) => !fallback && mode !== "*" && mode !== "**");
