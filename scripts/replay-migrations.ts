@@ -30,8 +30,9 @@ function rewrittenLines(patch: string, source: readonly string[]): Set<number> {
       const matches = source.flatMap((_, at) =>
         [-1, 0, 1].every((by) => !old[index + by] || old[index + by]?.slice(1) === source[at + by]) ? [at] : [],
       );
-      const fit = (at: number): number => old.filter((each, by) => each.slice(1) === source[at + by - index]).length;
-      const [best] = matches.filter((at) => !found.has(at)).sort((a, b) => fit(b) - fit(a));
+      const likeness = (at: number): number =>
+        old.filter((each, by) => each.slice(1) === source[at + by - index]).length;
+      const [best] = matches.filter((at) => !found.has(at)).sort((a, b) => likeness(b) - likeness(a));
       if (best !== undefined) found.add(best);
     }
   }
@@ -70,7 +71,8 @@ async function main(): Promise<void> {
       const now = kept.get(line);
       const outcome = now === undefined ? "changed" : listed.has(now) ? "listed" : "silent";
       totals[outcome]++;
-      if (now !== undefined) console.log(`${outcome} ${path.relative(upstream, file)}:${line + 1} ${source[line]?.trim()}`);
+      if (now !== undefined)
+        console.log(`${outcome} ${path.relative(upstream, file)}:${line + 1} ${source[line]?.trim()}`);
     }
   }
   const all = totals.changed + totals.listed + totals.silent;

@@ -3,8 +3,9 @@ import { cpuTests } from "../analysis/queries/cpu-tests";
 import { isTestName } from "../facts/test-framework";
 import { planTensorMove, tensorMoveTitle } from "../fixes/tensor-move";
 import { transferImportChanges } from "../fixes/transfer-import";
+import { ifSound } from "../syntax/soundness";
 import { outerFunctions } from "../syntax/walk";
-import { type Edit, normalize } from "../text/edits";
+import type { Edit } from "../text/edits";
 import { type Localized, say } from "../text/localized";
 import { analyze } from "./analysis";
 import type { Settings } from "./settings";
@@ -12,7 +13,7 @@ import type { Settings } from "./settings";
 /** Empty if transfer_to_npu is in force already. */
 export function transferImportEdits(file: SourceFile, settings: Settings): Edit[] {
   const analysis = analyze(file, settings);
-  return analysis.flow.process.transfer ? [] : normalize(transferImportChanges(analysis));
+  return analysis.flow.process.transfer ? [] : ifSound(analysis.module, transferImportChanges(analysis));
 }
 
 export type MoveAction = { readonly title: Localized } & ({ readonly edits: Edit[] } | { readonly refusal: Localized });
@@ -31,6 +32,6 @@ export function moveTensorsAt(file: SourceFile, settings: Settings, offset: numb
   const move = planTensorMove(analysis, cpuTest);
   const title = tensorMoveTitle;
   return "edits" in move
-    ? { title, edits: normalize(move.edits) }
+    ? { title, edits: ifSound(analysis.module, move.edits) }
     : { title, refusal: leftOnCpu(node.name.id, move.refusal) };
 }

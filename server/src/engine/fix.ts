@@ -1,7 +1,7 @@
 import type { SourceFile } from "../analysis/neighbours";
 import type { Fix } from "../fixes/fix";
 import { applyEdits } from "../text/edits";
-import { analyze } from "./analysis";
+import { type Analysis, analyze } from "./analysis";
 import { mergeFixes } from "./merge-fixes";
 import { type Found, findProblems } from "./problems";
 import { rulesFor } from "./selection";
@@ -16,12 +16,16 @@ export interface Fixed {
 }
 
 /** Checks and fixes until `choose` picks nothing more. */
-export function fixRepeatedly(file: SourceFile, settings: Settings, choose: (found: Found) => Fix | undefined): Fixed {
+export function fixRepeatedly(
+  file: SourceFile,
+  settings: Settings,
+  choose: (found: Found, analysis: Analysis) => Fix | undefined,
+): Fixed {
   let current = file;
   let fixed = 0;
   for (let pass = 0; pass < maxPasses; pass++) {
     const analysis = analyze(current, settings);
-    const fixes = findProblems(analysis, rulesFor(settings)).found.flatMap((found) => choose(found) ?? []);
+    const fixes = findProblems(analysis, rulesFor(settings)).found.flatMap((found) => choose(found, analysis) ?? []);
     const { edits, taken } = mergeFixes(analysis.module, fixes);
     const text = applyEdits(current.text, edits);
     if (text === current.text) break;

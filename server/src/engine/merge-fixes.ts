@@ -4,7 +4,22 @@ import { type Change, editsFor, isEdit } from "../syntax/changes";
 import type { Edit } from "../text/edits";
 
 /** Takes as many of the fixes as fit together. Each goes in whole or not at all, and fixes may share edits. */
-export function mergeFixes(module: Module, fixes: readonly Fix[]): { readonly edits: Edit[]; readonly taken: number } {
+export function mergeFixes(module: Module, fixes: readonly Fix[]): Merged {
+  const merged = mergeAll(module, fixes);
+  if (merged.edits.length > 0 || fixes.length === 0) return merged;
+  // One that breaks the syntax must not hold back the rest.
+  return mergeAll(
+    module,
+    fixes.filter((fix) => editsFor(module, fix.changes()).length > 0),
+  );
+}
+
+interface Merged {
+  readonly edits: Edit[];
+  readonly taken: number;
+}
+
+function mergeAll(module: Module, fixes: readonly Fix[]): Merged {
   const changes = new Set<Change>();
   const known = new Set<string>();
   // Odd cells are characters, and even ones the gaps between them, where insertions go.

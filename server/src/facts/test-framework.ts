@@ -1,5 +1,7 @@
 // PyTorch 2.12.1, torch/testing/_internal; torch_npu/testing/__init__.py of v2.12.0.
 
+import kit from "./generated/kit-flags.json";
+
 export const internal = "torch.testing._internal";
 export const commonUtils = `${internal}.common_utils`;
 export const commonCuda = `${internal}.common_cuda`;
@@ -26,15 +28,33 @@ export interface CudaSwitch {
   /** A `decorator-call` asks each time that it is called, so the order of imports does not matter to it. */
   readonly kind: "flag" | "count" | "decorator" | "decorator-call";
   readonly npu: Spelling;
+  /** The NPU's spelling takes the same arguments. */
+  readonly keepsArguments?: boolean;
 }
 
-export const cudaSwitches: ReadonlyMap<string, CudaSwitch> = new Map([
-  [`${commonUtils}.TEST_CUDA`, { kind: "flag", npu: imported(commonUtils, "TEST_PRIVATEUSE1") }],
-  [`${commonCuda}.TEST_CUDA`, { kind: "flag", npu: imported(commonUtils, "TEST_PRIVATEUSE1") }],
-  [`${commonCuda}.TEST_MULTIGPU`, { kind: "count", npu: twoNpus }],
-  [`${jitUtils}.RUN_CUDA`, { kind: "flag", npu: npuIsAvailable }],
+const requiresNpu: Spelling = {
+  text: 'unittest.skipUnless(torch.npu.is_available(), "Requires NPU")',
+  needs: [{ module: "unittest" }, { module: "torch" }],
+};
+
+function kitFlag([name, kind]: [string, string]): [string, CudaSwitch] {
+  const npu = name.endsWith(".TEST_CUDA") ? imported(commonUtils, "TEST_PRIVATEUSE1") : npuIsAvailable;
+  return [`${internal}.${name}`, kind === "count" ? { kind, npu: twoNpus } : { kind: "flag", npu }];
+}
+
+export const cudaSwitches: ReadonlyMap<string, CudaSwitch> = new Map<string, CudaSwitch>([
+  ...Object.entries(kit.flags).map(kitFlag),
+  // These ask for a part of CUDA that every NPU has a counterpart of.
   [`${jitUtils}.RUN_CUDA_HALF`, { kind: "flag", npu: npuIsAvailable }],
-  [`${jitUtils}.RUN_CUDA_MULTI_GPU`, { kind: "count", npu: twoNpus }],
+  [`${commonUtils}.TEST_CUDA_GRAPH`, { kind: "flag", npu: npuIsAvailable }],
+  [
+    `${internal}.common_distributed.skip_if_lt_x_gpu`,
+    {
+      kind: "decorator-call",
+      npu: imported("torch_npu.testing.common_distributed", "skipIfUnsupportMultiNPU"),
+      keepsArguments: true,
+    },
+  ],
   [
     `${internal}.common_distributed.requires_nccl`,
     {
@@ -46,18 +66,12 @@ export const cudaSwitches: ReadonlyMap<string, CudaSwitch> = new Map([
     },
   ],
   [`${commonDeviceType}.onlyCUDA`, { kind: "decorator", npu: imported(commonDeviceType, "onlyPRIVATEUSE1") }],
-  [
-    `${commonUtils}.requires_cuda`,
-    {
-      kind: "decorator",
-      npu: {
-        text: 'unittest.skipUnless(torch.npu.is_available(), "Requires NPU")',
-        needs: [{ module: "unittest" }, { module: "torch" }],
-      },
-    },
-  ],
+  [`${commonUtils}.requires_cuda`, { kind: "decorator", npu: requiresNpu }],
+  [`${internal}.triton_utils.requires_cuda`, { kind: "decorator", npu: requiresNpu }],
+  [`${internal}.triton_utils.requires_gpu`, { kind: "decorator", npu: requiresNpu }],
 ]);
 
+export const gpuType = `${internal}.inductor_utils.GPU_TYPE`;
 export const dtypesIfCuda = `${commonDeviceType}.dtypesIfCUDA`;
 export const dtypesIfNpu = imported(commonDeviceType, "dtypesIfPRIVATEUSE1");
 

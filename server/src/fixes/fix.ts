@@ -11,6 +11,6 @@ export interface Fix {
   /** The code could not work on an NPU as written, and has one meaning. */
   readonly safe: boolean;
   /** `rewrite` fixes turn CUDA into NPU, and can be taken for a whole file at once. An `alternative` is never preferred. */
-  readonly role?: "rewrite" | "alternative";
+  readonly role?: "rewrite" | "alternative" | undefined;
   changes(): readonly Change[];
 }

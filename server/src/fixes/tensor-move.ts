@@ -36,7 +36,7 @@ function assignedName({ parent }: Node): string | undefined {
 }
 
 /** The calls whose tensors must stay: metadata, and all that is computed together with it. */
-function staying({ calls, meetings }: CpuTest): Set<Node> {
+export function staying({ calls, meetings }: Pick<CpuTest, "calls" | "meetings">): Set<Node> {
   const metadata = calls.flatMap(metadataOf);
   const names = new Set(metadata.flatMap(({ node }) => (node.kind === "name" ? [node.id] : [])));
   const isNamedSo = (node: Node): boolean =>
@@ -129,7 +129,18 @@ function obstacleIn({ module }: AnalyzedFile, { test, calls, mentions, opaqueCal
     : undefined;
 }
 
-function moveOf({ module }: AnalyzedFile, { node, path = "", keywords, isWhole }: CallEvent): Edit[] | undefined {
+export function makesModule({ result, receiver, callee }: CallEvent): boolean {
+  return (
+    result.kind === "instance" &&
+    result.isModule &&
+    (callee.kind === "class" || (callee.kind === "reference" && !receiver))
+  );
+}
+
+export function moveOf(
+  { module }: Pick<AnalyzedFile, "module">,
+  { node, path = "", keywords, isWhole }: CallEvent,
+): Edit[] | undefined {
   if (!keywords.has("requires_grad") && node.keywords.every(({ name }) => name)) return appendCall(node, "npu()");
   // `.npu()` would give a tensor that is no leaf, and so gets no gradient.
   const quote = quoteAt(module, node);
@@ -143,11 +154,11 @@ export function planTensorMove(file: AnalyzedFile, cpuTest: CpuTest): TensorMove
   const obstacle = obstacleIn(file, cpuTest);
   if (obstacle) return { refusal: obstacle };
   const stay = staying(cpuTest);
-  const isModule = ({ node, result, receiver, callee }: CallEvent): boolean =>
-    result.kind === "instance" &&
-    result.isModule &&
-    (callee.kind === "class" || (callee.kind === "reference" && !receiver)) &&
-    !calls.some((outer) => outer.result.kind === "instance" && outer.result.isModule && outer.node === node.parent);
+  const isModule = (call: CallEvent): boolean =>
+    makesModule(call) &&
+    !calls.some(
+      (outer) => outer.result.kind === "instance" && outer.result.isModule && outer.node === call.node.parent,
+    );
   const inModules = (call: CallEvent): boolean => isModule(call) && !contains(test.node, call.node);
   const makers = calls.filter(
     (call) => (makesTensor(call) || isModule(call)) && !stay.has(call.node) && !inModules(call),

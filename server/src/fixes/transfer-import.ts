@@ -58,7 +58,8 @@ function insertion(module: Module, without?: Statement): Edit {
   const after = early.findLast(isPreamble);
   const next = body[after ? body.indexOf(after) + 1 : 0];
   if (after && standsAlone(module, after)) return insertStatementAfter(module, after, transferImport);
-  if (after && !(next && next.start < lineEnd(text, after.end).start))
+  const isContinued = after && /^[ \t]*\\/.test(text.slice(after.end, lineEnd(text, after.end).start));
+  if (after && !isContinued && !(next && next.start < lineEnd(text, after.end).start))
     return insert(lineEnd(text, after.end).start, newlineAt(text, after.end) + transferImport);
   if (after) return insertStatementAfter(module, after, transferImport.replace(/ +#.*/, ""));
   if (next) return insertLineAbove(module, next.start, transferImport);

@@ -48,13 +48,16 @@ function quickFixes(findings: readonly Finding[], { start, end }: Span): Offer[]
     .filter((finding) => finding.start <= end && start <= finding.end)
     .sort((a, b) => a.end - b.end || b.start - a.start);
   const fixes = here.flatMap((finding) =>
-    finding.fixes.map((fix) => ({
-      kind,
-      finding,
-      title: fix.title,
-      preferred: fix.preferred,
-      edits: () => fix.edits(),
-    })),
+    // A fix that would break the file has no edits.
+    finding.fixes
+      .filter((fix) => !fix.preferred || fix.edits().length > 0)
+      .map((fix) => ({
+        kind,
+        finding,
+        title: fix.title,
+        preferred: fix.preferred,
+        edits: () => fix.edits(),
+      })),
   );
   const title = say("Turn npukit off for this workspace", "在此工作区中关闭 npukit");
   return here[0] ? [...fixes, { kind, finding: here[0], title }] : [];

@@ -1,12 +1,17 @@
 import { moveTensorsAt, transferImportEdits } from "../engine/actions";
-import { migrate } from "../features/migrate/migrate";
+import { rulesFor } from "../engine/selection";
+import { verifyOnStandin } from "../features/migrate/io/verify";
+import { type Migration, migrate } from "../features/migrate/migrate";
+import { maxRuns, proofLine } from "../features/migrate/verdicts";
+import type { VerifiedMigration } from "../features/migrate/verify";
 import { rules } from "../rules/registry";
 import { Lines } from "../text/lines";
 import { say, UserError } from "../text/localized";
 import { safeEdits } from "./code-actions";
 import { type Documents, documentEdit } from "./documents";
 import { editsBetween, offsetOf, rangeOf } from "./ranges";
-import type { Session } from "./session";
+import { type Session, signalOf } from "./session";
+import { requirePath } from "./uris";
 
 /** The palette's commands on the open file. */
 export function serveRewrites(session: Session, documents: Documents): void {
@@ -30,16 +35,28 @@ export function serveRewrites(session: Session, documents: Documents): void {
     );
   });
 
-  session.serve("npukit/migrate", async ({ uri, ...options }) => {
+  session.serve("npukit/migrate", async ({ uri, verify, editorPython, workDoneToken, ...options }, token) => {
+    if (verify) session.requireTrust();
     const snapshot = await documents.snapshot(uri);
-    const { text, leftovers } = migrate(snapshot.file, snapshot.settings, options);
+    const progress = session.progress(workDoneToken);
+    const running = {
+      editorPython,
+      signal: signalOf(token),
+      onRun: (count: number): void => progress(count - 1, maxRuns),
+    };
+    const { text, leftovers, tests }: Migration & Partial<VerifiedMigration> = verify
+      ? await verifyOnStandin(requirePath(uri), snapshot.file, snapshot, options, running)
+      : migrate(snapshot.file, snapshot.settings, options);
     const lines = new Lines(text);
+    const checked = snapshot.isCovered ? rulesFor(snapshot.settings).map(({ name }) => name) : [];
     return {
       ...documentEdit(snapshot, editsBetween(snapshot.file.text, text)),
       text,
+      proof: tests && proofLine(tests)[session.language],
       leftovers: leftovers.map(({ rule, reason, ...span }) => ({
         range: rangeOf(lines, span),
         rule,
+        isFinding: checked.includes(rule) && !/^(cuda-leftover|test-stays-on-cpu)$/.test(rule),
         reason: reason[session.language],
       })),
     };

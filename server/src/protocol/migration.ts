@@ -1,14 +1,31 @@
 import type { Range } from "vscode-languageserver";
-import type { AtPosition, DocumentEdit, InDocument } from "./common";
+import type { AtPosition, DocumentEdit, InDocument, WithProgress } from "./common";
 
 export interface Migration extends DocumentEdit {
   readonly text: string;
+  /** After a verification, what the stand-in made of the changed tests. */
+  readonly proof?: string | undefined;
   /** Ranges are in the migrated text. */
-  readonly leftovers: readonly { readonly range: Range; readonly rule: string; readonly reason: string }[];
+  readonly leftovers: readonly {
+    readonly range: Range;
+    readonly rule: string;
+    readonly reason: string;
+    /** The ordinary check of the migrated text reports it too. */
+    readonly isFinding: boolean;
+  }[];
+}
+
+export interface MigrationRequest extends InDocument, WithProgress {
+  readonly strategy: "explicit" | "transfer";
+  readonly moveTensors: boolean;
+  /** Runs the file on the stand-in, which takes a trusted workspace. */
+  readonly verify?: boolean;
+  /** The Python extension's interpreter, for that. */
+  readonly editorPython?: string | undefined;
 }
 
 export interface MigrationRequests {
   "npukit/addTransferImport"(params: InDocument): DocumentEdit;
   "npukit/moveTensors"(params: AtPosition): DocumentEdit;
-  "npukit/migrate"(params: InDocument & { strategy: "explicit" | "transfer"; moveTensors: boolean }): Migration;
+  "npukit/migrate"(params: MigrationRequest): Migration;
 }

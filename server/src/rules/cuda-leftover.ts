@@ -1,13 +1,70 @@
-import { pathOf } from "../analysis/domain/values";
+import { pathOf, type Reference } from "../analysis/domain/values";
 import type { AnalyzedFile } from "../analysis/file";
 import { commonDeviceType, dtypesIfCuda, dtypesIfNpu } from "../facts/test-framework";
 import { byPlace, npuLabelOf, rewriteFix } from "../fixes/cuda/rewrite";
-import { respell } from "../fixes/cuda/spelling";
+import { respell, rewriteLiteral } from "../fixes/cuda/spelling";
 import { cudaFaults, cudaUses, expectsFailure } from "../fixes/cuda/uses";
-import type { Change } from "../syntax/changes";
-import { enclosing, lastName } from "../syntax/walk";
+import { isOpInfoDevice, stringsMatching, takerOf } from "../fixes/cuda/wording";
+import type { Module, Node } from "../syntax/ast";
+import { type Change, isEdit } from "../syntax/changes";
+import { indentationAt, lineEnd, newlineAt, textOf } from "../syntax/edits";
+import { callOf, enclosing, lastName } from "../syntax/walk";
+import { insert } from "../text/edits";
 import { say } from "../text/localized";
 import type { Problem, Rule } from "./rule";
+
+/**
+ * PyTorch looks up the dtypes of the first test that it makes under `privateuse1`, and those of the rest under `npu`.
+ * Any test may be the first, so both names get the list.
+ */
+function dtypesForNpu(module: Module, node: Node, reference: Reference): Change[] {
+  const call = callOf(node);
+  const last = call?.args.at(-1);
+  const renamed = respell(module, node, reference, dtypesIfNpu);
+  if (!call || !last || !renamed) return [];
+  const list = module.text.slice(node.end, last.end);
+  const twin = `@dtypes${list}, device_type="privateuse1"${module.text.slice(last.end, call.end)}`;
+  const needs = respell(module, node, reference, {
+    text: "dtypes",
+    needs: [{ module: commonDeviceType, name: "dtypes" }],
+  });
+  const line = newlineAt(module.text, call.end) + indentationAt(module.text, call.start) + twin;
+  return [
+    ...renamed,
+    ...(needs ?? []).filter((each) => !isEdit(each)),
+    insert(lineEnd(module.text, call.end).start, line),
+  ];
+}
+
+/** Decorators of PyTorch's test kit that name the device which they are for. */
+function namedDevices(file: AnalyzedFile): Problem[] {
+  const message = say(
+    'This applies to CUDA alone, and not to an NPU. Use "npu".',
+    '它只对 CUDA 生效，对 NPU 不生效。请改用 "npu"。',
+  );
+  const title = say('Use "npu"', '改用 "npu"');
+  return stringsMatching(file, /(?<=["'])cuda(?=["'])/g).flatMap((literal): Problem[] => {
+    const call = takerOf(literal);
+    const isLarge = call !== undefined && lastName(call) === "largeTensorTest" && isOnLiveTest(file, call);
+    if (!(isLarge || isOpInfoDevice(file, literal)) || hasNpuTwin(file, call)) return [];
+    const changes = (): Change[] => rewriteLiteral(literal);
+    return [
+      { start: literal.start, end: literal.end, message, fixes: [{ title, safe: false, role: "rewrite", changes }] },
+    ];
+  });
+}
+
+/** The test that a decorator is on runs on an NPU host. */
+function isOnLiveTest({ flow }: AnalyzedFile, decorator: Node): boolean {
+  return flow.tests.some(({ node, context }) => node === decorator.parent && context.reach === "live");
+}
+
+/** The same decorator is there for the NPU already. */
+function hasNpuTwin({ module }: AnalyzedFile, call: Node | undefined): boolean {
+  return (
+    call?.parent !== undefined && textOf(module, call.parent).includes(textOf(module, call).replace(/\bcuda\b/, "npu"))
+  );
+}
 
 function cudaDtypes({ module, flow }: AnalyzedFile): Problem[] {
   return flow.references.flatMap(({ node, value, context }): Problem[] => {
@@ -19,7 +76,7 @@ function cudaDtypes({ module, flow }: AnalyzedFile): Problem[] {
       `dtypesIfCUDA 对 NPU 不生效，NPU 会使用默认的数据类型。请改用 ${dtypesIfNpu.text}。`,
     );
     const title = say(`Use ${dtypesIfNpu.text}`, `改用 ${dtypesIfNpu.text}`);
-    const changes = (): Change[] => respell(module, node, value, dtypesIfNpu) ?? [];
+    const changes = (): Change[] => dtypesForNpu(module, node, value);
     return [{ start: node.start, end: node.end, message, fixes: [{ title, safe: false, role: "rewrite", changes }] }];
   });
 }
@@ -67,5 +124,10 @@ export const cudaLeftover: Rule = {
     "不会导致失败、但迁移时应一并修改的 CUDA 写法。",
   ),
   optIn: true,
-  check: (file): Problem[] => [...cudaDtypes(file), ...cudaSkips(file), ...usesInExpectedFailures(file)],
+  check: (file): Problem[] => [
+    ...cudaDtypes(file),
+    ...cudaSkips(file),
+    ...namedDevices(file),
+    ...usesInExpectedFailures(file),
+  ],
 };

@@ -1,5 +1,5 @@
 import { analogueOf, isSilentWithoutCuda } from "../facts/cuda-names";
-import { byPlace, entriesOfUse, npuLabelOf, rewriteFix } from "../fixes/cuda/rewrite";
+import { byPlace, entriesOfUse, npuLabelOf, reasonToLeave, rewriteFix } from "../fixes/cuda/rewrite";
 import type { CudaUse } from "../fixes/cuda/use";
 import { cudaFaults, isAvailabilityProbe, isDeviceComparison, isStoredProbe } from "../fixes/cuda/uses";
 import { transferImportFix } from "../fixes/transfer-import";
@@ -62,7 +62,7 @@ export const cudaWithoutTransfer: Rule = {
       return {
         start: use.start,
         end: use.end,
-        message: sentences(outcomeOf(use), adviceFor(use, isCurable)),
+        message: sentences(outcomeOf(use), adviceFor(use, isCurable), reasonToLeave(file, runs)),
         related: runs.flatMap((run) => run.related ?? []),
         entries: entriesOfUse(runs),
         fixes: [...rewriteFix(file, runs), ...(isCurable ? [transferImportFix(file)] : [])],

@@ -1,4 +1,5 @@
 import { entriesOf, type Guard, type Probe } from "../analysis/flow";
+import { unresolvedConditionOver } from "../fixes/cuda/conditions";
 import { openGuard } from "../fixes/cuda/guards";
 import type { Fix } from "../fixes/fix";
 import { transferImportFix } from "../fixes/transfer-import";
@@ -23,7 +24,7 @@ const effects: Readonly<Record<Guard["effect"], Localized>> = {
 };
 
 function isCuredByTransfer({ reference }: Probe): boolean {
-  return reference !== undefined && !/onlyCUDA|is_built/.test(reference.path);
+  return reference !== undefined && !/onlyCUDA|is_built|CUDA_GRAPH|inductor_utils|triton_utils/.test(reference.path);
 }
 
 /** A choice made behind another dead guard, such as which card to take, is just part of that guard's body. */
@@ -44,18 +45,21 @@ export const deadCudaGuard: Rule = {
       const bearsOnTest = guard.effect === "skips" || holdsDevice.has(guard);
       const { node, probes } = guard;
       const title = say("Open the guard and migrate its body", "打开守卫条件并迁移其代码");
-      const open: Fix = { title, safe: false, role: "rewrite", changes: () => openGuard(file, guard) };
+      const opening = openGuard(file, guard);
+      const role = unresolvedConditionOver(file, node, { ...guard.context, reach: "guarded" }) ? undefined : "rewrite";
+      const open: Fix[] = "changes" in opening ? [{ title, safe: false, role, changes: () => opening.changes }] : [];
+      const refusal = "refusal" in opening ? opening.refusal : undefined;
       const isCurable = probes.every(isCuredByTransfer) && (file.flow.process.transfer?.kind ?? "import") === "import";
       const asked = say("CUDA is asked for here.", "这里检测的是 CUDA。");
       return {
         start: node.start,
         end: node.end,
-        message: sentences(effects[guard.effect], say("Ask for the NPU instead.", "请改为检测 NPU。")),
+        message: sentences(effects[guard.effect], say("Ask for the NPU instead.", "请改为检测 NPU。"), refusal),
         related: probes.flatMap((probe) =>
           contains(node, probe.node) ? [] : [{ start: probe.node.start, end: probe.node.end, message: asked }],
         ),
         entries: (bearsOnTest && entriesOf(guard.context)) || [],
-        fixes: isCurable ? [open, transferImportFix(file)] : [open],
+        fixes: isCurable ? [...open, transferImportFix(file)] : open,
       };
     });
   },

@@ -1,4 +1,4 @@
-import { type Edit, insert, normalize, replace, type Span } from "../text/edits";
+import { type Edit, insert, replace, type Span } from "../text/edits";
 import type { Alias, Import, Module, Node } from "./ast";
 import {
   indentationAt,
@@ -10,6 +10,7 @@ import {
   removeStatement,
 } from "./edits";
 import { nameBound, pathImported } from "./imports";
+import { ifSound } from "./soundness";
 import { enclosing, nodeAt, statementsIn } from "./walk";
 
 /** `import module`, or `from module import name`, unless it is there. It goes beside the import that it succeeds. */
@@ -68,7 +69,7 @@ function isUnused(module: Module, alias: Alias, released: readonly Span[]): bool
   );
 }
 
-/** The text edits that make these changes. */
+/** The text edits that make these changes, or none if they would break the file's syntax. */
 export function editsFor(module: Module, changes: readonly Change[]): Edit[] {
   const released = new Map<Alias, Span[]>();
   const needs = new Map<string, NeededImport>();
@@ -100,7 +101,7 @@ export function editsFor(module: Module, changes: readonly Change[]): Edit[] {
         )
       : [],
   );
-  return normalize([...changes.filter(isEdit), ...importEdits]);
+  return ifSound(module, [...changes.filter(isEdit), ...importEdits]);
 }
 
 function editImport(

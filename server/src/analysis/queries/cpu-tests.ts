@@ -49,7 +49,7 @@ function isCpuOnly(call: CallEvent): boolean {
   );
 }
 
-function saysItIsForCpu({ module }: AnalyzedFile, { node, owner }: Test): boolean {
+export function saysItIsForCpu({ module }: AnalyzedFile, { node, owner }: Test): boolean {
   const docstring = docstringOf(node.body);
   const words = [node.name.id, owner?.node.name.id, docstring && textOf(module, docstring)];
   return words.some((each) => /(?<![a-z])cpu|Cpu|CPU/.test(each ?? ""));

@@ -9,6 +9,11 @@ const recordKeepers =
 const dataMethods =
   /^(assert\w*|subTest|format|update|_replace|replace|append|add|extend|insert|index|count|add_argument|get|setdefault|log|info|debug|warning|error)$/;
 
+function devicePositionIn(path: string): number | undefined {
+  if (deviceFirst.test(path)) return 0;
+  return /^torch\.distributed\..*DeviceMesh\.from_group$/.test(path) ? 1 : positionalDevice.get(path);
+}
+
 /** The arguments of a call that choose a device. */
 export function devicePositions(call: CallEvent): Argument[] {
   const { path, callee, receiver } = call;
@@ -26,7 +31,7 @@ export function devicePositions(call: CallEvent): Argument[] {
   const keywords = [...call.keywords].filter(([name]) =>
     isTorch ? deviceKeywords.has(name) : name === "device" || name === "map_location",
   );
-  const position = path === undefined ? undefined : deviceFirst.test(path) ? 0 : positionalDevice.get(path);
+  const position = path === undefined ? undefined : devicePositionIn(path);
   const takesType = call.method === "type" && !path;
   const positional = call.args.filter(
     // A `torch.device` can be meant for nothing else, wherever it is passed.

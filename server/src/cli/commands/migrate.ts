@@ -1,13 +1,18 @@
 import { isPatch, settingsOf } from "../../features/check/io/check";
-import { migrate as migrateText } from "../../features/migrate/migrate";
+import { type Migration, migrate as migrateText } from "../../features/migrate/migrate";
+import { noSuchTest, testsCalled } from "../../features/migrate/scope";
+import { maxRuns, proofLine, type TestVerdict } from "../../features/migrate/verdicts";
+import type { VerifiedMigration } from "../../features/migrate/verify";
+import { parseModule } from "../../syntax/module";
 import { type Localized, say, sentences, UserError } from "../../text/localized";
 import { sourceAt } from "../../workspace/files/neighbours";
+import { displayPath } from "../../workspace/files/paths";
 import { readSource } from "../../workspace/files/read";
 import { diskForOnePass } from "../../workspace/files/tree";
 import { replaceSource } from "../../workspace/files/write";
 import { printDiff } from "../diff";
 import { printable } from "../report/frame";
-import { Places } from "../report/places";
+import { type Place, Places } from "../report/places";
 import { plural } from "../report/summary";
 import { locationOf } from "../report/text";
 import { forEachFile, targetsOf } from "../targets";
@@ -17,11 +22,37 @@ export interface MigrateOptions {
   readonly strategy: "explicit" | "transfer";
   readonly moveTensors?: boolean;
   readonly diff?: boolean;
+  readonly test?: string;
+  readonly verify?: boolean;
+  readonly python?: string;
+  readonly format: "text" | "json";
+}
+
+/** One element of the array that `--format json` prints. */
+interface JsonMigration {
+  readonly file: string;
+  readonly changed: boolean;
+  readonly leftovers: readonly (Place & { readonly rule: string; readonly message: string })[];
+  readonly runs?: number | undefined;
+  readonly tests?: readonly { readonly name: string; readonly verdict: TestVerdict["verdict"] }[] | undefined;
+}
+
+function refuseConflicts({ diff, format, python, verify }: MigrateOptions): void {
+  if (diff && format === "json")
+    throw new UserError(
+      say(
+        "--diff and --format json both need stdout: choose one",
+        "--diff 与 --format json 都要使用标准输出，请只选其一",
+      ),
+    );
+  if (python !== undefined && !verify)
+    throw new UserError(say("--python needs --verify", "--python 需要与 --verify 一起使用"));
 }
 
 export async function migrate(paths: readonly string[], options: MigrateOptions, terminal: Terminal): Promise<number> {
   const { strategy, moveTensors = false, diff = false } = options;
   const { language, colors } = terminal;
+  refuseConflicts(options);
   const patch = paths.find(isPatch);
   if (patch !== undefined) {
     throw new UserError(
@@ -32,30 +63,71 @@ export async function migrate(paths: readonly string[], options: MigrateOptions,
     );
   }
   const targets = (await targetsOf(paths, {})).filter((target) => !isPatch(target.path));
+  const records: JsonMigration[] = [];
   const leftovers: string[] = [];
   const tree = diskForOnePass();
-  let changed = 0;
+  const tell = (message: Localized): void => terminal.err(`${message[language]}\n`);
+  const interrupt = new AbortController();
+  const cancel = (): void => interrupt.abort();
+  if (options.verify) process.once("SIGINT", cancel).once("SIGTERM", cancel);
 
   const failures = await forEachFile(targets, terminal, async ({ path, config }) => {
+    if (interrupt.signal.aborted) return;
     const file = readSource(path);
-    const result = migrateText(sourceAt(path, file.text, tree), await settingsOf(config), { strategy, moveTensors });
-    if (result.text !== file.text) {
-      if (diff) printDiff(file, result.text, terminal);
-      else await replaceSource(file, result.text);
-      changed++;
-    }
+    const settings = await settingsOf(config);
+    const only = options.test === undefined ? undefined : testsCalled(parseModule(file.text), options.test);
+    if (only?.length === 0) return;
+    const [source, how] = [sourceAt(path, file.text, tree), { strategy, moveTensors, only }];
+    const result: Migration & Partial<VerifiedMigration> = options.verify
+      ? await (await import("../../features/migrate/io/verify")).verifyOnStandin(
+          path,
+          source,
+          { config, settings },
+          how,
+          {
+            python: options.python,
+            signal: interrupt.signal,
+            onProgress: tell,
+            onRun: (count: number) => tell(runLine(printable(displayPath(path)), count)),
+          },
+        )
+      : migrateText(source, settings, how);
+    const changed = result.text !== file.text;
+    if (changed && diff) printDiff(file, result.text, terminal);
+    else if (changed) await replaceSource(file, result.text);
     const places = new Places(result.text);
-    for (const each of result.leftovers) {
-      const location = colors.bold(locationOf(path, places.of(each)));
-      leftovers.push(`${location}: ${colors.yellow(`[${each.rule}]`)} ${printable(each.reason[language])}\n`);
-    }
+    const left = result.leftovers.map((each) => ({
+      ...places.of(each),
+      rule: each.rule,
+      message: each.reason[language],
+    }));
+    const tests = result.tests?.map(({ name, verdict }) => ({ name, verdict }));
+    records.push({ file: displayPath(path), changed, leftovers: left, runs: result.runs, tests });
+    for (const each of left)
+      leftovers.push(
+        `${colors.bold(locationOf(path, each))}: ${colors.yellow(`[${each.rule}]`)} ${printable(each.message)}\n`,
+      );
   });
+  process.off("SIGINT", cancel).off("SIGTERM", cancel);
+  if (options.test !== undefined && records.length + failures.length === 0) throw noSuchTest(options.test);
 
   // A diff must be all that stdout holds.
   const list = diff ? terminal.err : terminal.out;
-  if (leftovers.length > 0) list(`${say("Left to do by hand:", "需要手动处理：")[language]}\n${leftovers.join("")}`);
-  terminal.err(`${closingLine(changed, targets.length, leftovers.length, diff)[language]}\n`);
-  return failures.length > 0 ? 2 : 0;
+  if (options.format === "json") terminal.out(`${JSON.stringify(records, undefined, 2)}\n`);
+  else if (leftovers.length > 0)
+    list(`${say("Left to do by hand:", "需要手动处理：")[language]}\n${leftovers.join("")}`);
+  const changed = records.filter((record) => record.changed).length;
+  const tests = records.flatMap((record) => record.tests ?? []);
+  if (tests.length > 0) tell(proofLine(tests));
+  tell(closingLine(changed, targets.length, leftovers.length, diff));
+  return failures.length > 0 || interrupt.signal.aborted ? 2 : 0;
+}
+
+function runLine(file: string, count: number): Localized {
+  return say(
+    `${file}: dry run ${count} of at most ${maxRuns}`,
+    `${file}：第 ${count} 次模拟运行（最多 ${maxRuns} 次）`,
+  );
 }
 
 function closingLine(changed: number, total: number, left: number, diff: boolean): Localized {

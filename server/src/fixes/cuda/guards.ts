@@ -1,11 +1,26 @@
 import type { AnalyzedFile } from "../../analysis/file";
-import type { ExecutionContext, Flow, Guard } from "../../analysis/flow";
+import type { ExecutionContext, Flow, Guard, Mention } from "../../analysis/flow";
+import { isSilentWithoutCuda } from "../../facts/cuda-names";
 import type { Change } from "../../syntax/changes";
-import { contains } from "../../text/edits";
+import { lastName } from "../../syntax/walk";
+import { contains, type Span } from "../../text/edits";
+import { type Localized, say } from "../../text/localized";
+import { unresolvedConditionOver } from "./conditions";
 import { rewriteDeviceString } from "./in-calls";
 import { rewriteProbe } from "./spelling";
-import type { CudaUse } from "./use";
 import { cudaUses } from "./uses";
+
+/** The changes that open a guard, or why it must stay shut. */
+export type Opening = { readonly changes: Change[] } | { readonly refusal: Localized };
+
+/** `torch.version.cuda` is None on an NPU host, which can be tested and printed, but not parsed or ordered. */
+function readsCudaVersion({ node }: Mention): boolean {
+  if (node.kind !== "attribute" || node.name !== "cuda" || lastName(node.object) !== "version") return false;
+  const { parent } = node;
+  if (parent?.kind === "comparison") return /[<>]/.test(parent.operators.join());
+  if (parent?.kind === "call") return /^(int|float|parse\w*|\w*[vV]ersion)$/.test(lastName(parent) ?? "");
+  return parent?.kind === "attribute" || parent?.kind === "subscript";
+}
 
 function outermost(guard: Guard): Guard {
   return guard.context.guard ? outermost(guard.context.guard) : guard;
@@ -32,13 +47,13 @@ function familiesOf(guards: readonly Guard[]): Map<unknown, Guard[]> {
 /** Works out, once for each family of guards, the changes that open it and migrate all that stands behind it. */
 class GuardOpener {
   private readonly families: Map<unknown, Guard[]>;
-  private readonly opened = new Map<Guard[], Change[]>();
+  private readonly opened = new Map<Guard[], Opening>();
 
   constructor(private readonly file: AnalyzedFile) {
     this.families = familiesOf(file.flow.guards);
   }
 
-  changesFor(guard: Guard): Change[] {
+  changesFor(guard: Guard): Opening {
     const family = this.families.get(guard.node) ?? this.families.get(guard.probes[0]?.reference?.node) ?? [guard];
     let changes = this.opened.get(family);
     if (!changes) {
@@ -48,37 +63,60 @@ class GuardOpener {
     return changes;
   }
 
-  private open(family: readonly Guard[]): Change[] {
+  private open(family: readonly Guard[]): Opening {
     const { file } = this;
     const nodes = new Set(family.map((guard) => guard.node));
     const probes = new Set(family.flatMap((guard) => guard.probes));
     const probeNodes = new Set([...probes].map((probe) => probe.node));
     const isBehind = ({ guard }: ExecutionContext): boolean =>
       guard !== undefined && (nodes.has(guard.node) || guard.probes.some((probe) => probeNodes.has(probe.node)));
-    const isInCondition = (use: CudaUse): boolean =>
+    const isInCondition = (use: Span & { context: ExecutionContext }): boolean =>
       use.context.reach === "dormant" && family.some((guard) => contains(guard.node, use));
     const uses = cudaUses(file).filter(
       (use) =>
         use.context.reach !== "unreachable" &&
         (isBehind(use.context) || isInCondition(use)) &&
         !(use.context.transfer && use.isRedirected) &&
-        (use.isFault || use.kind === "device" || use.kind === "test"),
+        (use.isFault || use.kind === "device" || use.kind === "test" || use.kind === "text") &&
+        !use.context.isOffNpu &&
+        !unresolvedConditionOver(file, use, use.context),
     );
     const literals = file.flow.heldLiterals.flatMap(({ guard, literal }) =>
       family.includes(guard) && !guard.context.transfer ? [literal] : [],
     );
-    return [
-      ...[...probes].flatMap((probe) => rewriteProbe(file.module, probe) ?? []),
+    const opened = [...probes].map((probe) => contains(file.module, probe.node) && rewriteProbe(file.module, probe));
+    if (opened.some((changes) => !changes))
+      return { refusal: say("Its guard takes its answer from another file.", "其守卫条件的结果来自另一个文件。") };
+    const raising = [
+      ...file.flow
+        .where("mentions", readsCudaVersion)
+        .map(({ node, context }) => ({ start: node.start, end: node.end, label: "torch.version.cuda", context }))
+        .filter((read) => isBehind(read.context) || isInCondition(read)),
+      ...uses.filter(
+        (use) =>
+          use.kind === "api" && use.context.reach === "guarded" && !isSilentWithoutCuda(use.label) && !use.rewrite(),
+      ),
+    ].filter(({ context }) => context.reach !== "unreachable" && context.tolerates.length === 0);
+    // A guard over many tests is worth opening for those that can then run, unless the file would not even load.
+    const doomed = new Set(raising.map(({ context }) => context.root));
+    const isDoomed = doomed.has(undefined) || uses.every(({ context }) => doomed.has(context.root));
+    if (raising[0] && isDoomed) {
+      const { label } = raising[0];
+      return { refusal: say(`With the guard open, ${label} would raise.`, `打开守卫条件后，${label} 会报错。`) };
+    }
+    const changes = [
+      ...opened.flatMap((each) => each || []),
       ...uses.flatMap((use) => use.rewrite() ?? []),
       ...literals.flatMap((literal) => rewriteDeviceString(file, literal)),
     ];
+    return { changes };
   }
 }
 
 const openers = new WeakMap<Flow, GuardOpener>();
 
 /** A guard and its body change together. */
-export function openGuard(file: AnalyzedFile, guard: Guard): Change[] {
+export function openGuard(file: AnalyzedFile, guard: Guard): Opening {
   const opener = openers.get(file.flow) ?? new GuardOpener(file);
   openers.set(file.flow, opener);
   return opener.changesFor(guard);

@@ -4,10 +4,13 @@ import { spellsNpu } from "../../analysis/models/cuda/guards";
 import { polarityOf } from "../../analysis/queries/polarity";
 import { isRedirected, needsCuda } from "../../facts/cuda-names";
 import { legacyTensorType } from "../../facts/operations";
+import { gpuType } from "../../facts/test-framework";
 import type { Node } from "../../syntax/ast";
+import type { Change } from "../../syntax/changes";
+import { quoteAt } from "../../syntax/edits";
 import { callOf, lastName } from "../../syntax/walk";
 import { replace } from "../../text/edits";
-import { npuPathOf, rewriteReference } from "./spelling";
+import { npuPathOf, respell, rewriteReference } from "./spelling";
 import type { CudaUse } from "./use";
 
 /** It is handed to a mock or to introspection, which does not call it. */
@@ -32,6 +35,13 @@ export function usesOfName(
   const { path } = reference;
   if (node.kind === "parameter" || node.parent?.kind === "attribute") return [];
   const span = { start: node.start, end: node.end, label: path, context, reference };
+  // It is "cuda" on a host that has no card that it knows, and so goes with the guard around it.
+  if (path === gpuType) {
+    const quote = quoteAt(module, node);
+    const rewrite = (): Change[] | undefined =>
+      respell(module, node, reference, { text: `${quote}npu${quote}`, needs: [] });
+    return [{ ...span, kind: "device", isFault: false, isRedirected: true, rewrite }];
+  }
   if (
     /^torch\.distributed\.(distributed_c10d\.)?Backend\.NCCL$/.test(path) &&
     /^(init_process_group|new_group)$/.test(calledWith(node))

@@ -1,10 +1,12 @@
 import type { AnalyzedFile } from "../../analysis/file";
-import type { Guard } from "../../analysis/flow";
+import type { ExecutionContext } from "../../analysis/flow";
 import type { Span } from "../../text/edits";
 import { groupedBy } from "../../text/grouping";
+import { Lines } from "../../text/lines";
 import { type Localized, say } from "../../text/localized";
 import type { Fix } from "../fix";
-import { openGuard } from "./guards";
+import { unresolvedConditionOver } from "./conditions";
+import { type Opening, openGuard } from "./guards";
 import { npuPathOf } from "./spelling";
 import type { CudaUse } from "./use";
 import { cudaUses, isAvailabilityProbe } from "./uses";
@@ -21,30 +23,70 @@ export function byPlace(uses: readonly CudaUse[]): [CudaUse, ...CudaUse[]][] {
   return [...groupedBy(uses, ({ start }) => start).values()];
 }
 
-/** The fix that rewrites a use, with every guard that it stands behind. */
-export function rewriteFix(file: AnalyzedFile, runs: readonly [CudaUse, ...CudaUse[]]): Fix[] {
-  const [use] = runs;
-  const npuLabel = npuLabelOf(use);
-  if (!npuLabel) return [];
-  // A string that a guard holds back elsewhere changes with that guard too.
-  const contexts = (use.kind === "device" ? cudaUses(file).filter((other) => other.start === use.start) : runs).map(
+type Runs = readonly [CudaUse, ...CudaUse[]];
+
+/** A string that a guard holds back elsewhere changes with that guard too. */
+function contextsOf(file: AnalyzedFile, runs: Runs): ExecutionContext[] {
+  const [{ kind, start }] = runs;
+  return (kind === "device" ? cudaUses(file).filter((other) => other.start === start) : runs).map(
     ({ context }) => context,
   );
-  const guards = new Set(
-    contexts.flatMap(({ guard, reach }): Guard[] => (guard && reach !== "unreachable" ? [guard] : [])),
-  );
+}
+
+function openingsOf(file: AnalyzedFile, contexts: readonly ExecutionContext[]): Opening[] {
+  const guards = new Set(contexts.flatMap(({ guard, reach }) => (guard && reach !== "unreachable" ? [guard] : [])));
+  return [...guards].map((guard) => openGuard(file, guard));
+}
+
+/** Why a use that has an NPU spelling is not rewritten along with the rest of its file. */
+export function reasonToLeave(file: AnalyzedFile, runs: Runs): Localized | undefined {
+  const [use] = runs;
+  const contexts = contextsOf(file, runs);
+  for (const opening of openingsOf(file, contexts)) if ("refusal" in opening) return opening.refusal;
+  if (use.kind === "device" ? contexts.some((each) => each.hasNpuTwin) : contexts.every((each) => each.hasNpuTwin))
+    return say("The NPU has a case of its own beside it.", "旁边已有 NPU 自己的用例。");
+  for (const { context, related } of runs) {
+    const condition = [use, related].map((span) => span && unresolvedConditionOver(file, span, context)).find(Boolean);
+    if (!condition) continue;
+    const { line } = new Lines(file.module.text).positionAt(condition.start);
+    return say(
+      `The condition on line ${line + 1} asks for a card, and must change with it.`,
+      `第 ${line + 1} 行的条件检测的是 GPU，必须与它一起修改。`,
+    );
+  }
+  return undefined;
+}
+
+/** The fix that rewrites a use, with every guard that it stands behind. */
+export function rewriteFix(file: AnalyzedFile, runs: Runs): Fix[] {
+  const [use] = runs;
+  const npuLabel = npuLabelOf(use);
+  const contexts = contextsOf(file, runs);
+  const openings = openingsOf(file, contexts);
+  if (!npuLabel || openings.some((opening) => "refusal" in opening)) return [];
   // A probe opens whatever hangs on it, and the NPU's capability is None unless a variable sets it.
   const isProbe = isAvailabilityProbe(use) || use.label.includes("get_device_capability");
   const title: Localized =
-    guards.size > 0
+    openings.length > 0
       ? say(`Use ${npuLabel} and open its guard`, `改用 ${npuLabel} 并打开其守卫条件`)
       : say(`Use ${npuLabel}`, `改用 ${npuLabel}`);
-  const safe = guards.size === 0 && !isProbe && !contexts.some((context) => context.hasNpuTwin);
   const changes: Fix["changes"] = () => [
     ...(use.rewrite() ?? []),
-    ...[...guards].flatMap((guard) => openGuard(file, guard)),
+    ...openings.flatMap((opening) => ("changes" in opening ? opening.changes : [])),
+    ...expectedTexts(file, runs).flatMap((text) => text.rewrite() ?? []),
   ];
+  if (reasonToLeave(file, runs)) return [{ title, safe: false, changes }];
+  const safe = openings.length === 0 && !isProbe && !contexts.some((context) => context.hasNpuTwin);
   return [{ title, safe, role: "rewrite", changes }];
+}
+
+/** What the same test expects to see printed, which changes with the device of its tensors. */
+function expectedTexts(file: AnalyzedFile, runs: Runs): CudaUse[] {
+  const movers = runs.filter(({ kind }) => kind === "move" || kind === "device");
+  return cudaUses(file).filter(
+    ({ kind, context }) =>
+      kind === "text" && context.reach === "live" && movers.some((run) => run.context.root === context.root),
+  );
 }
 
 /** For a use in another file, the places in the checked file that reach it or take its string. */

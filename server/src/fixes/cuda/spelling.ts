@@ -4,18 +4,18 @@ import { isCudaPath, npuTwinOf } from "../../facts/cuda-names";
 import { cudaSwitches, npuIsAvailable, type Spelling } from "../../facts/test-framework";
 import type { Alias, Module, Node, StringLiteral } from "../../syntax/ast";
 import { type Change, localNameOf } from "../../syntax/changes";
-import { nameSpan, takesAnyExpression, textOf } from "../../syntax/edits";
-import { callOf } from "../../syntax/walk";
+import { nameSpan, takesAnyExpression } from "../../syntax/edits";
+import { callOf, dottedName } from "../../syntax/walk";
 import { contains, replace } from "../../text/edits";
 
 const npuWords: Readonly<Record<string, string>> = { cuda: "npu", nccl: "hccl" };
 
 /** Rewrites the words in a string, and leaves its quotes, prefix and fields. */
-export function rewriteLiteral(literal: StringLiteral, words = npuWords): Change[] {
+export function rewriteLiteral(literal: StringLiteral, words = npuWords, pattern = /\b(cuda|nccl)\b/gi): Change[] {
   return literal.parts.flatMap((part) =>
     part.kind !== "text"
       ? []
-      : [...part.text.matchAll(/\b(cuda|nccl)\b/gi)].map(({ 0: word, index }) =>
+      : [...part.text.matchAll(pattern)].map(({ 0: word, index }) =>
           replace(
             { start: part.start + index, end: part.start + index + word.length },
             words[word.toLowerCase()] ?? word,
@@ -95,12 +95,12 @@ export function rewriteProbe(module: Module, { node, reference, literals }: Prob
     );
   if (node.kind === "comparison") {
     // `torch.version.cuda is None`, where the name of torch is all that comes before `.version`.
-    const torch = textOf(module, node.operands[0] ?? node).replace(/\s*\.version[\s\S]*/, "");
+    const torch = dottedName(node.operands[0] ?? node)?.replace(/\.version\.cuda$/, "");
     return [replace(node, `${node.operators[0] === "is" ? "not " : ""}${torch}.npu.is_available()`)];
   }
   if (!reference) return node.kind === "attribute" ? [replace(nameSpan(node), "is_npu")] : undefined;
   const cudaSwitch = cudaSwitches.get(reference.path);
-  const spelled = cudaSwitch?.kind === "decorator-call" ? callOf(node) : reference.node;
+  const spelled = cudaSwitch?.kind === "decorator-call" && !cudaSwitch.keepsArguments ? callOf(node) : reference.node;
   if (cudaSwitch) return spelled && respell(module, spelled, reference, cudaSwitch.npu);
   const call = reference.path.endsWith("is_built") ? callOf(node) : undefined;
   return call ? respell(module, call, reference, npuIsAvailable) : rewriteReference(module, reference);

@@ -6,7 +6,8 @@ import type { Related } from "../fix";
 
 /** A place where a file asks for CUDA, whether or not transfer_to_npu is in force and whether or not it is reached. */
 export interface CudaUse extends Span {
-  readonly kind: "move" | "api" | "device" | "backend" | "test";
+  /** `text` is what a test expects to see printed. */
+  readonly kind: "move" | "api" | "device" | "backend" | "test" | "text";
   /** How a message names it. */
   readonly label: string;
   readonly context: ExecutionContext;

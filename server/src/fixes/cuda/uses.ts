@@ -5,13 +5,14 @@ import { namesCuda, namesGiven, usesInCall } from "./in-calls";
 import { usesOfName } from "./in-names";
 import { usesInTest } from "./in-tests";
 import type { CudaUse } from "./use";
+import { usesInWording } from "./wording";
 
 function asksForCuda(call: CallEvent): boolean {
   return call.method === "cuda" || namesCuda(call);
 }
 
 function spellsCuda({ value }: ReferenceMention): boolean {
-  return /cuda|nccl/i.test(value.path);
+  return /cuda|nccl|GPU_TYPE$/i.test(value.path);
 }
 
 const usesByFlow = new WeakMap<Flow, readonly CudaUse[]>();
@@ -28,6 +29,7 @@ export function cudaUses(file: AnalyzedFile): readonly CudaUse[] {
       ...flow.where("references", spellsCuda).flatMap((mention) => usesOfName(file, mention)),
       ...flow.cudaTests.flatMap((test) => usesInTest(file, test)),
     ];
+    uses = [...uses, ...usesInWording(file, uses)];
     usesByFlow.set(flow, uses);
   }
   return uses;

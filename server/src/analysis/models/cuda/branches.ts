@@ -8,13 +8,15 @@ import { contextWith, type ExecutionContext } from "../../flow";
 import type { Side, Sides } from "../../interpreter/models";
 import { merge } from "../../interpreter/outcomes";
 import type { Host } from "../host";
+import { cardSide } from "./cards";
 import { contextBehind, effectOf, hasNpuAlternative, noteProbes, spellsNpu } from "./guards";
+import { suppliesReference } from "./reference";
 
 /** Takes the side that an NPU host takes. The other runs too, behind a guard if only CUDA keeps it from running. */
 export function branch(host: Host, asked: Flag, sides: Sides, ifTrue: Side, ifFalse: Side): Value {
   noteHiddenNpuBranch(host, asked, sides);
   const { context } = host;
-  const isBesideNpu = asked.probes.length > 0 && hasNpuAlternative(sides, sides.ifTrue, sides.ifFalse);
+  const isBesideNpu = asked.probes.length > 0 && isOnlyForCard(host, sides);
   noteProbes(host, asked, isBesideNpu);
   // A device that the file calls "cuda" is a fault of its own, and does not make the CUDA branch the NPU's.
   const onlyPretends =
@@ -26,8 +28,10 @@ export function branch(host: Host, asked: Flag, sides: Sides, ifTrue: Side, ifFa
       for (const variable of inspected) host.store.set(variable, widen(host.read(variable)));
       return side();
     };
+    const isCardsOwn =
+      cardSide(sides.test) === true && !spellsNpu([sides.test]) && !context.transfer && isOnlyForCard(host, sides);
     const contextIf = (truth: boolean): ExecutionContext =>
-      condition.ifNpu === !truth ? contextWith(context, { isOffNpu: true }) : context;
+      condition.ifNpu === !truth || (truth && isCardsOwn) ? contextWith(context, { isOffNpu: true }) : context;
     return merge(host, [host.fork(contextIf(true), unsure(ifTrue)), host.fork(contextIf(false), unsure(ifFalse))]);
   }
   const [taken, other] = condition.here ? [ifTrue, ifFalse] : [ifFalse, ifTrue];
@@ -35,6 +39,11 @@ export function branch(host: Host, asked: Flag, sides: Sides, ifTrue: Side, ifFa
   if (behind.guard !== context.guard) return merge(host, [host.fork(context, taken), host.fork(behind, other)]);
   host.aside(other, behind);
   return taken() ?? unknown;
+}
+
+function isOnlyForCard({ context }: Host, sides: Sides): boolean {
+  const { ifTrue, ifFalse } = sides;
+  return hasNpuAlternative(sides, ifTrue, ifFalse) || suppliesReference(context.root, ifTrue, ifFalse, spellsNpu);
 }
 
 /** A test that we cannot decide, such as `on_host(x)`, may be about where x is, so neither side can count on that. */
@@ -49,7 +58,8 @@ function tensorsInspectedBy(host: Host, test: Expression): Variable[] {
 
 function isInspected(name: Name): boolean {
   const { parent } = name;
-  if (parent?.kind === "attribute") return /^(device|type|get_device|is_\w+)$/.test(parent.name);
+  if (parent?.kind === "attribute")
+    return /^(device|type|get_device|is_(cuda|npu|cpu|meta|xpu|mps|xla|pinned))$/.test(parent.name);
   return (
     parent?.kind === "call" &&
     parent.callee !== name &&

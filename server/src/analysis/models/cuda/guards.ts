@@ -8,6 +8,7 @@ import type { Flag } from "../../domain/values";
 import { contextWith, type ExecutionContext, type Guard } from "../../flow";
 import type { Sides } from "../../interpreter/models";
 import type { Host } from "../host";
+import { suppliesReference } from "./reference";
 
 const npuName = /(?<![a-z])npu|privateuse|accelerator|hccl/i;
 
@@ -27,7 +28,7 @@ function lastStatement(nodes: readonly Node[]): Node | undefined {
 }
 
 /** How a block gives up on the test, if that is how it ends. */
-function givingUp(nodes: readonly Node[]): "skips" | "returns" | undefined {
+export function givingUp(nodes: readonly Node[]): "skips" | "returns" | undefined {
   const last = lastStatement(nodes);
   if (last?.kind === "continue" || (last?.kind === "return" && last.values.length === 0)) return "returns";
   const value =
@@ -105,6 +106,7 @@ export function effectOf(host: Host, condition: Flag, sides: Sides): Guard["effe
   const [taken, untaken] = condition.here ? [sides.ifTrue, sides.ifFalse] : [sides.ifFalse, sides.ifTrue];
   const effect = givingUp(taken);
   if ((!effect && givingUp(untaken)) || hasNpuAlternative(sides, untaken, taken)) return undefined;
+  if (!effect && suppliesReference(host.context.root, untaken, taken, spellsNpu)) return undefined;
   if (condition.probes.some((probe) => probe.about === "host")) return effect ?? "falls-back";
   // Asking where one tensor is, is a guard only when the test itself gives up on the answer.
   const isInTest = host.callStack.length === 1 && isTestName(host.context.root?.name.id ?? "");

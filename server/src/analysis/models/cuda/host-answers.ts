@@ -1,6 +1,7 @@
 import { isKnownCudaName } from "../../../facts/cuda-names";
 import { packedSequence, rnn } from "../../../facts/operations";
 import { cudaSwitches, falseOnNpuHost, internal, otherDeviceOnly, trueOnNpuHost } from "../../../facts/test-framework";
+import { callOf } from "../../../syntax/walk";
 import { flag, probed } from "../../domain/flags";
 import { none, type Reference, reference, text, type Value } from "../../domain/values";
 import { type Invocation, isMocked } from "../../flow";
@@ -25,6 +26,8 @@ export function referenceValue(host: Host, imported: Reference): Value {
   if (!node || !path.startsWith(internal) || isMocked(host.context, path)) return imported;
   const name = path.slice(path.lastIndexOf(".") + 1);
   const cudaSwitch = cudaSwitches.get(path);
+  // With `allow_cpu`, a host that has no card runs the test.
+  if (cudaSwitch?.keepsArguments && callOf(node)?.keywords.length) return imported;
   if (cudaSwitch) {
     const isOpen = imported.wasOpen ?? host.process.isOpen(path);
     const opened = cudaSwitch.kind === "count" ? undefined : true;

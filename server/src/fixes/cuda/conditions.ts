@@ -1,0 +1,117 @@
+import { flagOf } from "../../analysis/domain/flags";
+import type { Value } from "../../analysis/domain/values";
+import type { AnalyzedFile } from "../../analysis/file";
+import type { CallEvent, ExecutionContext, Flow, Mention } from "../../analysis/flow";
+import { isCardName } from "../../analysis/models/cuda/cards";
+import { givingUp, spellsNpu } from "../../analysis/models/cuda/guards";
+import { cudaSwitches, falseOnNpuHost, internal } from "../../facts/test-framework";
+import type { Expression, Node } from "../../syntax/ast";
+import { descendants, enclosing, lastName, nodeAt } from "../../syntax/walk";
+import { contains, type Span } from "../../text/edits";
+
+/** `skipCUDAIf` and its kin take a test away from CUDA, and keep none for it. */
+export function mayGuard(decorator: Expression): boolean {
+  const name = lastName(decorator) ?? "";
+  return /skip|require|only|need/i.test(name)
+    ? !/^skip(CUDA|IfCuda|GPU)/i.test(name)
+    : /^(cuda|(multi_?)?gpu)$/.test(name);
+}
+
+/** The conditions that decide, as the code is written, whether a node runs: branches, early exits, skips and marks. */
+export function conditionsOver(node: Node): Expression[] {
+  const found: Expression[] = [];
+  for (let inner = node, outer = node.parent; outer; inner = outer, outer = outer.parent) {
+    if (outer.kind === "if")
+      found.push(...outer.arms.flatMap(({ test }) => (test && test.end <= node.start ? [test] : [])));
+    if (outer.kind === "conditional" && inner !== outer.test) found.push(outer.test);
+    if (outer.kind === "logical" && inner === outer.right) found.push(outer.left);
+    if (outer.kind === "call" && inner.kind !== "keyword")
+      found.push(
+        ...outer.keywords.flatMap(({ name, value }) => (/^(marks|decorators)$/.test(name ?? "") ? [value] : [])),
+      );
+    if (outer.kind === "function" || outer.kind === "class")
+      found.push(...outer.decorators.filter((each) => each !== inner && mayGuard(each)));
+    for (const earlier of "body" in outer ? outer.body : []) {
+      if (
+        earlier.kind === "assignment" &&
+        earlier !== inner &&
+        lastName(earlier.targets[0] ?? earlier.value) === "pytestmark"
+      )
+        found.push(earlier.value);
+      if (earlier.kind === "if" && earlier.end <= node.start && earlier.arms.some((arm) => givingUp(arm.body)))
+        found.push(...earlier.arms.flatMap((arm) => arm.test ?? []));
+    }
+  }
+  return found;
+}
+
+function mentionsCard({ node, isWrite }: Mention): boolean {
+  return !isWrite && isCardName(node);
+}
+
+function callsCardName({ node }: CallEvent): boolean {
+  return isCardName(node.callee) || (node.callee.kind === "attribute" && isCardName(node.callee.object));
+}
+
+function isUnresolved(value: Value): boolean {
+  if (value.kind === "reference") {
+    const { path } = value;
+    const isKnown = cudaSwitches.has(path) || falseOnNpuHost.test(path.slice(path.lastIndexOf(".") + 1));
+    return !path.startsWith("torch.") || (path.startsWith(internal) && !isKnown);
+  }
+  return value.kind === "unknown" || (value.kind === "flag" && value.here === undefined && value.probes.length === 0);
+}
+
+function findsNoCard(value: Value, { process }: Flow): boolean {
+  if (value.kind === "reference") return cudaSwitches.has(value.path) && !(value.wasOpen ?? process.isOpen(value.path));
+  const { here, probes } = value.kind === "skip" ? value.runs : flagOf(value);
+  return here === false && probes.some(({ about }) => about === "host");
+}
+
+/** Where a file asks about a card: with an answer that is unknown, and with one that is no. */
+interface Questions {
+  readonly unresolved: readonly Node[];
+  readonly denied: readonly Node[];
+}
+
+const questionsByFlow = new WeakMap<Flow, Questions>();
+
+function questionsIn(flow: Flow): Questions {
+  const known = questionsByFlow.get(flow);
+  if (known) return known;
+  const answers = [
+    ...flow.where("mentions", mentionsCard).filter(({ node }) => node.parent?.kind !== "attribute"),
+    ...flow
+      .where("calls", callsCardName)
+      .filter(({ wasFollowed, result }) => wasFollowed || result.kind === "flag")
+      .map(({ node, result }) => ({ node, value: result })),
+  ];
+  const nodesThat = (holds: (value: Value) => boolean): Node[] => [
+    ...new Set(answers.flatMap(({ node, value }) => (holds(value) ? [node] : []))),
+  ];
+  const questions = { unresolved: nodesThat(isUnresolved), denied: nodesThat((value) => findsNoCard(value, flow)) };
+  questionsByFlow.set(flow, questions);
+  return questions;
+}
+
+/**
+ * A condition over some code that names CUDA or a GPU, and that no fix can open. Rewriting the code alone would leave
+ * it dead on an NPU, and break it on CUDA.
+ */
+export function unresolvedConditionOver(
+  { module, flow }: AnalyzedFile,
+  span: Span,
+  { root, reach }: Pick<ExecutionContext, "root" | "reach">,
+): Expression | undefined {
+  const { unresolved, denied } = questionsIn(flow);
+  // Code that may run though the answer is no stands behind a condition whose other parts are unknown.
+  const asked = reach === "live" ? [...unresolved, ...denied] : unresolved;
+  if (asked.length === 0 || !contains(module, span)) return undefined;
+  const node = nodeAt(module, span);
+  const helper = root && !contains(root, node) ? enclosing(node, "function")?.name.id : undefined;
+  const calls =
+    root && helper ? descendants(root).filter((each) => each.kind === "call" && lastName(each) === helper) : [];
+  return [node, ...(root ? [root.name] : []), ...calls]
+    .flatMap(conditionsOver)
+    .find((condition) => asked.some((each) => contains(condition, each)) && !spellsNpu([condition]));
+}

@@ -1,0 +1,85 @@
+import type { AnalyzedFile } from "../../analysis/file";
+import type { CallEvent, ExecutionContext } from "../../analysis/flow";
+import type { Node, StringLiteral } from "../../syntax/ast";
+import type { Change } from "../../syntax/changes";
+import { textOf } from "../../syntax/edits";
+import { lastName, nodeAt, statementOf } from "../../syntax/walk";
+import { contains } from "../../text/edits";
+import { rewriteLiteral } from "./spelling";
+import type { CudaUse } from "./use";
+
+/** The strings of a file in whose text a pattern matches. Only the functions that hold one are parsed. */
+export function stringsMatching({ module }: AnalyzedFile, pattern: RegExp): StringLiteral[] {
+  const strings = [...module.text.matchAll(pattern)].flatMap(({ index }) => {
+    const { kind, parent } = nodeAt(module, { start: index, end: index + 1 });
+    return kind === "text" && parent?.kind === "string" ? [parent] : [];
+  });
+  return [...new Set(strings)];
+}
+
+/** The call that takes a node as an argument, by position or by keyword. */
+export function takerOf({ parent }: Node): (Node & { kind: "call" }) | undefined {
+  const holder = parent?.kind === "keyword" ? parent.parent : parent;
+  return holder?.kind === "call" ? holder : undefined;
+}
+
+/** `device_type="cuda"` on an OpInfo's expected failure, tolerance or decorator. A skip would hide a test unasked. */
+export function isOpInfoDevice({ module }: AnalyzedFile, literal: StringLiteral): boolean {
+  const call = takerOf(literal);
+  return (
+    literal.parent?.kind === "keyword" &&
+    literal.parent.name === "device_type" &&
+    call !== undefined &&
+    /^(xfail\w*|tol\d|decorate\w*|DecorateInfo)$/.test(lastName(call) ?? "") &&
+    !/skip/i.test(textOf(module, call))
+  );
+}
+
+/** A shard's place, as in `"rank:0/cuda:0"`. */
+const placement = /^rank:.*\/cuda\b/;
+
+/** How a device shows in the text of a tensor or of an error. */
+const printedDevice = /device=\\?['"]cuda\b|type=\\?['"]cuda\b|\bcuda:(\d|\{)|device type:? cuda\b/;
+
+function isPlacement(literal: StringLiteral): boolean {
+  return placement.test(literal.parts.map((part) => (part.kind === "text" ? part.text : "0")).join(""));
+}
+
+/** Strings that name a CUDA device where no value leads to a call that takes one: placements, and expected text. */
+export function usesInWording(file: AnalyzedFile, devices: readonly CudaUse[]): CudaUse[] {
+  const { module, flow } = file;
+  if (!/\/cuda\b/.test(module.text) && !printedDevice.test(module.text)) return [];
+  const known = new Set(devices.map(({ start }) => start));
+  return stringsMatching(file, /\bcuda\b/g).flatMap((literal): CudaUse[] => {
+    const label = textOf(module, literal);
+    const isPlace = isPlacement(literal);
+    const statement = statementOf(literal);
+    if (known.has(literal.start) || !statement || statement === literal.parent) return [];
+    if (!isPlace && !(printedDevice.test(label) && isExpected(literal))) return [];
+    const contexts = (isPlace ? flow.mentions : flow.where("calls", isAssertion)).flatMap(({ node, context }) =>
+      contains(statement, node) && statementOf(node) === statement ? [context] : [],
+    );
+    // An expected text follows the tensors of its test, so it changes only where they do.
+    const follows = ({ root, transfer }: ExecutionContext): boolean =>
+      isPlace ||
+      (!transfer &&
+        devices.some((use) => use.context.root === root && use.context.reach !== "unreachable" && use.isFault));
+    const { start, end } = literal;
+    const rewrite = (): Change[] => rewriteLiteral(literal, { cuda: "npu" }, /\bcuda\b/g);
+    return [...new Set(contexts)].filter(follows).map((context) => ({
+      kind: isPlace ? "device" : "text",
+      ...{ start, end, label, context, rewrite },
+      isFault: isPlace,
+      isRedirected: false,
+    }));
+  });
+}
+
+function isExpected(literal: StringLiteral): boolean {
+  const call = takerOf(literal.parent?.kind === "comparison" ? literal.parent : literal);
+  return /^assert(?!Not|False)/.test((call && lastName(call)) ?? "");
+}
+
+function isAssertion({ method }: CallEvent): boolean {
+  return method?.startsWith("assert") ?? false;
+}

@@ -1,0 +1,83 @@
+import { expect, test } from "vitest";
+import { Folder } from "../support/cli";
+import { python } from "../support/standin";
+
+function npukit(folder: Folder, ...words: string[]) {
+  return JSON.parse(folder.npukit([...words, "test_a.py", "--python", python, "--format", "json"]).stdout)[0];
+}
+
+test("--verify keeps what passes on the NPU, and puts back what fails", () => {
+  const text = `import unittest
+import torch
+
+class T(unittest.TestCase):
+    def make(self):
+        return torch.ones(2)
+
+    def test_helper(self):
+        self.assertEqual(self.make().sum().item(), 2)
+
+    def test_numpy(self):
+        self.assertEqual(torch.zeros(2).numpy().sum() + torch.ones(1).add(1).numpy().sum(), 2)
+
+    @unittest.skipUnless(torch.cuda.is_available(), "")
+    def test_right(self):
+        self.assertEqual(torch.ones(3).cuda().sum().item(), 3)
+
+    @unittest.skipUnless(torch.cuda.is_available(), "")
+    def test_wrong(self):
+        self.assertEqual(torch.ones(4).cuda().sum().item(), 5)
+
+unittest.main()
+`;
+  const folder = new Folder({ "test_a.py": text });
+  const { tests, leftovers, runs } = npukit(folder, "migrate", "--move-tensors", "--verify");
+  expect(Object.fromEntries(tests.map(({ name, verdict }) => [name, verdict]))).toEqual({
+    "T.test_helper": "proved",
+    "T.test_numpy": "put-back",
+    "T.test_right": "proved",
+    "T.test_wrong": "put-back",
+  });
+  expect(runs).toBeLessThanOrEqual(6);
+  expect(leftovers.map(({ message }) => message)).toContainEqual(expect.stringMatching(/test_wrong .*4.0 != 5/));
+  expect(folder.read("test_a.py")).toBe(
+    text
+      .replace("self.make()", "self.make().npu()")
+      .replace("torch.cuda.is", "torch.npu.is")
+      .replace(".cuda()", ".npu()"),
+  );
+}, 300_000);
+
+test("the test framework's rewritten idioms make the tests that they made for CUDA", () => {
+  const folder = new Folder({
+    "test_a.py": `import unittest
+import torch
+from torch.testing._internal.common_device_type import dtypes, dtypesIfCUDA, instantiate_device_type_tests, onlyCUDA
+from torch.testing._internal.common_utils import TEST_CUDA, TEST_CUDA_GRAPH, TestCase, run_tests
+
+class T(TestCase):
+    @dtypes(torch.float)
+    @dtypesIfCUDA(torch.half)
+    def test_a(self, device, dtype):
+        pass
+
+    @onlyCUDA
+    @unittest.skipUnless(TEST_CUDA and TEST_CUDA_GRAPH, "")
+    @dtypes(torch.float)
+    @dtypesIfCUDA(torch.int)
+    def test_b(self, device, dtype):
+        pass
+
+instantiate_device_type_tests(T, globals(), only_for="cuda")
+
+if __name__ == "__main__":
+    run_tests()
+`,
+  });
+  folder.npukit(["migrate", "test_a.py"]);
+  const { tests } = npukit(folder, "run", "--dry-run");
+  expect(tests.map(({ name, status }) => `${name} ${status}`)).toEqual([
+    "test_a_npu_float16 passed",
+    "test_b_npu_int32 passed",
+  ]);
+}, 300_000);
