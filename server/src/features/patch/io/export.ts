@@ -23,7 +23,7 @@ import { savedLike, type UpstreamFile, upstreamFile } from "./upstream";
 export async function exportPatch(file: string, checkout: string, force: boolean): Promise<PatchOutcome> {
   assertCheckout(checkout);
   const upstream = upstreamFile(file);
-  const { root, target, original, tag = "HEAD" } = upstream;
+  const { root, target, original } = upstream;
   const realCheckout = naming(checkout, () => realpathSync(checkout));
   if (path.relative(root, realCheckout) === "") {
     throw fileError(
@@ -31,7 +31,7 @@ export async function exportPatch(file: string, checkout: string, force: boolean
       say("it is in the torch_npu checkout, not in PyTorch's", "它位于 torch_npu 代码目录，而不是 PyTorch 的"),
     );
   }
-  assertSameRelease(file, upstream, checkout);
+  const tag = releaseTagFor(file, upstream, checkout) ?? "HEAD";
   const saved = naming(file, () => readFileSync(file));
   const edited = savedLike(original, saved);
   if (edited.equals(original ?? Buffer.alloc(0))) {
@@ -70,17 +70,21 @@ export async function exportPatch(file: string, checkout: string, force: boolean
   return { patch: destination, written: true, message };
 }
 
-/** torch_npu's CI applies a branch's patches to the tag of that branch's release, and to nothing else. */
-function assertSameRelease(file: string, { root, target, original, tag }: UpstreamFile, checkout: string): void {
+/** The tag that the file is from. Throws unless it is the checkout's own release, which CI applies the patches to. */
+function releaseTagFor(
+  file: string,
+  { root, target, original, tag }: UpstreamFile,
+  checkout: string,
+): string | undefined {
   const versionFile = disk.textOf(path.resolve(checkout, "version.txt"));
   const branch = versionFile === undefined && repositoryRoot(checkout) ? baseBranch(checkout)?.name : undefined;
   const wanted = tagOf(releasesOf(versionFile, branch));
-  if (wanted === undefined) return;
+  if (wanted === undefined) return tag;
   const commit = commitOf(root, `refs/tags/${wanted}`);
   const fits = commit
     ? contentAt(root, commit, target)?.toString("latin1") === original?.toString("latin1")
     : tag === undefined || releaseLine(tag) === releaseLine(wanted);
-  if (fits) return;
+  if (fits) return commit ? wanted : tag;
   const actual = tag ? say(tag, ` ${tag}`) : say("another commit", "其他提交");
   throw fileError(
     file,
