@@ -4,6 +4,7 @@ import importlib
 import inspect
 import json
 import pkgutil
+import re
 import sys
 from pathlib import Path
 
@@ -20,6 +21,15 @@ def cuda_names() -> dict[str, set[str]]:
     # All are imported before any is listed, since an import adds the submodule to its parent.
     modules = [importlib.import_module(path) for path in paths]
     return {path.removeprefix("torch.cuda").lstrip("."): set(dir(module)) for path, module in zip(paths, modules)}
+
+
+def cuda_bindings() -> set[str]:
+    """The names for CUDA that the stubs of torch._C declare, and that a build without CUDA leaves out."""
+    if torch.backends.cuda.is_built():
+        sys.exit("Use a build of PyTorch without CUDA, as an NPU host has.")
+    stubs = parse(Path(torch.__file__).parent / "_C/__init__.pyi")
+    declared = {node.name for node in stubs.body if isinstance(node, (ast.FunctionDef, ast.ClassDef))}
+    return {name for name in declared if re.match(r"(?i)_(cuda|cudnn|nccl|host)_", name) and not hasattr(torch._C, name)}
 
 
 def schemas(operator: str) -> list[torch.FunctionSchema]:
@@ -67,7 +77,7 @@ def union(first, second):
 
 
 def main(checkouts: list[Path]) -> None:
-    facts = {"torch": torch.__version__.partition("+")[0], "cuda": cuda_names(),
+    facts = {"torch": torch.__version__.partition("+")[0], "cuda": cuda_names(), "cudaBindings": cuda_bindings(),
              "deviceFunctions": device_functions(), "tensorMethods": tensor_methods()}
     for checkout in checkouts:
         facts = union(facts, {"npu": npu_names(checkout), "transfer": transfer_facts(checkout)})

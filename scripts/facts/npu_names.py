@@ -1,5 +1,6 @@
 """The names on torch_npu.npu, read from source: importing torch_npu needs Ascend's libraries."""
 import ast
+import functools
 from pathlib import Path
 
 MODULE_ATTRIBUTES = {"__builtins__", "__dict__", "__doc__", "__file__", "__loader__", "__name__", "__package__",
@@ -66,18 +67,18 @@ def namesake_members(file: Path) -> set[str]:
     return {name for node in namesakes for name in scope_names(file, node)}
 
 
+@functools.cache
+def attached_by(source: bytes) -> set[str]:
+    """Kept by content, since most files are the same in many releases."""
+    targets = (ast.unparse(node).partition(".npu.") for node in ast.walk(ast.parse(source))
+               if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
+    return {path for root, found, path in targets if found and root in ("torch", "torch_npu")}
+
+
 def attached_from_outside(package: Path) -> set[str]:
     """Dotted paths below torch.npu that any module of torch_npu assigns to."""
-    paths = set()
-    for file in package.rglob("*.py"):
-        if b".npu." not in file.read_bytes():
-            continue
-        for node in ast.walk(parse(file)):
-            if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
-                root, found, path = ast.unparse(node).partition(".npu.")
-                if found and root in ("torch", "torch_npu"):
-                    paths.add(path)
-    return paths
+    sources = (file.read_bytes() for file in package.rglob("*.py"))
+    return {path for source in sources if b".npu." in source for path in attached_by(source)}
 
 
 def npu_names(checkout: Path) -> dict[str, set[str]]:

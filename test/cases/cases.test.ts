@@ -26,7 +26,7 @@ function casesOf(page) {
     .split(/^## /m)
     .slice(1)
     .map((section) => {
-      const blocks = [...section.matchAll(/^```python ?(.*)\n([\s\S]*?)^```/gm)];
+      const blocks = [...section.matchAll(/^```(?:python|json) ?(.*)\n([\s\S]*?)^```/gm)];
       return { title: section.split("\n")[0], blocks: new Map(blocks.map(([, label, code]) => [label, code])) };
     });
 }
@@ -60,7 +60,12 @@ for (const page of readdirSync(__dirname).filter((name) => name.endsWith(".md") 
       const code = blocks.get("");
       const head = /^\s*(import|from) torch/m.test(code) ? "" : prelude;
       const file = among(head + code.replace(marker, ""), Object.fromEntries(blocks));
-      const settings = { ...defaultSettings, extendSelect: /\(with (.+)\)$/.exec(title)?.slice(1) ?? [] };
+      const configured = JSON.parse(blocks.get("settings") ?? "{}");
+      const settings = {
+        ...defaultSettings,
+        ...configured,
+        extendSelect: /\(with (.+)\)$/.exec(title)?.slice(1) ?? [],
+      };
       const findings = findingsIn(file, settings);
 
       const lines = new Lines(file.text);
@@ -72,7 +77,7 @@ for (const page of readdirSync(__dirname).filter((name) => name.endsWith(".md") 
 
       const results = outcomes(file, settings, findings);
       for (const [label, expected] of blocks) {
-        if (label === "" || label.includes(".")) continue;
+        if (label === "" || label === "settings" || label.includes(".")) continue;
         const wanted = expected === "unchanged\n" ? file.text.slice(head.length) : expected;
         expect(results[label]().replace(head, ""), label).toBe(wanted);
       }

@@ -6,8 +6,15 @@ import { rules } from "../../server/src/rules/registry";
 import { pageOf } from "../support/rule-pages";
 import { hasTorchNpuSource, runOnStandin } from "../support/standin";
 
-/** The stand-in has no NPU kernels, so it says nothing of dtypes or support; and a patch is not run. */
-const notModelled = ["float64-on-npu", "unsupported-api", "malformed-patch"];
+/** The stand-in has no NPU kernels, so it says nothing of dtypes, layouts, captures or support; and a patch is not run. */
+const notModelled = [
+  "npu-operator-on-cpu",
+  "channels-last-on-npu",
+  "sync-in-graph-capture",
+  "float64-on-npu",
+  "unsupported-api",
+  "malformed-patch",
+];
 
 /** torch.npu's full list of names is read from a checkout, as is transfer_to_npu. */
 const needsCheckout = (code: string) => /transfer_to_npu|NPUGraph/.test(code);

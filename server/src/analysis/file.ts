@@ -1,3 +1,4 @@
+import type { Release } from "../facts/releases";
 import type { Module } from "../syntax/ast";
 import type { Flow } from "./flow";
 import type { Neighbours } from "./neighbours";
@@ -15,4 +16,7 @@ export interface AnalyzedFile {
   readonly flow: Flow;
   readonly neighbours: Neighbours | undefined;
   readonly unsupported: UnsupportedApis | undefined;
+  /** Undefined where the configuration names none, or a branch. */
+  readonly release: Release | undefined;
+  readonly hardware: string | undefined;
 }

@@ -44,6 +44,8 @@ export interface ExecutionContext {
   readonly isOffNpu: boolean;
   /** While another file's code runs, the place in the checked file that led there. */
   readonly entry: Node | undefined;
+  /** The call that began a capture of an NPU graph, while that is under way. */
+  readonly capture: Node | undefined;
 }
 
 export const startingContext: ExecutionContext = {
@@ -57,13 +59,14 @@ export const startingContext: ExecutionContext = {
   hasNpuTwin: false,
   isOffNpu: false,
   entry: undefined,
+  capture: undefined,
 };
 
 /** As `{ ...context, ...change }`, but every context has one layout in V8. */
 export function contextWith(context: ExecutionContext, change: Partial<ExecutionContext>): ExecutionContext {
-  const { reach, guard, tolerates, mocked, transfer, root, moduleCall, hasNpuTwin, isOffNpu, entry } = context;
+  const { reach, guard, tolerates, mocked, transfer, root, moduleCall, hasNpuTwin, isOffNpu, entry, capture } = context;
   return Object.assign(
-    { reach, guard, tolerates, mocked, transfer, root, moduleCall, hasNpuTwin, isOffNpu, entry },
+    { reach, guard, tolerates, mocked, transfer, root, moduleCall, hasNpuTwin, isOffNpu, entry, capture },
     change,
   );
 }
@@ -161,6 +164,15 @@ export interface CudaTest {
   readonly context: ExecutionContext;
 }
 
+/** A condition on a value's device that comes out as it does because that device is not CUDA. */
+export interface DeviceBranch {
+  readonly node: Expression;
+  readonly probes: readonly Probe[];
+  readonly taken: readonly Node[];
+  readonly skipped: readonly Node[];
+  readonly context: ExecutionContext;
+}
+
 /** A layer with weights, given a tensor. */
 export interface LayerCall {
   readonly node: Call;
@@ -199,6 +211,7 @@ export interface EventTypes {
   operations: Operation;
   comparisons: { readonly node: Comparison; readonly context: ExecutionContext };
   cudaTests: CudaTest;
+  deviceBranches: DeviceBranch;
   layerCalls: LayerCall;
   /** `with torch.device(...)`. */
   deviceScopes: { readonly node: Expression; readonly value: Value; readonly context: ExecutionContext };
@@ -226,6 +239,7 @@ export function noEvents(): Events {
     operations: [],
     comparisons: [],
     cudaTests: [],
+    deviceBranches: [],
     layerCalls: [],
     deviceScopes: [],
     guards: [],

@@ -11,21 +11,21 @@ import { importedBases } from "./interpreter/attributes";
 import { runBlock } from "./interpreter/statements";
 import { Host } from "./models/host";
 import { Runner } from "./models/testing/runner";
-import { Process, stepsInFunctions } from "./models/transfer/process";
+import { type Installation, Process, stepsInFunctions } from "./models/transfer/process";
 import { type Memory, Parts } from "./parts";
 import { outline, Version } from "./questions";
 
 export interface Trace {
   readonly flow: Flow;
-  /** Spares the next version of the file, among the same neighbours and with the same setting, most of its runs. */
+  /** Spares the next version of the file, among the same neighbours and with the same installation, most of its runs. */
   readonly memory: Memory;
 }
 
 /** Follows a file as an NPU host with no CUDA would run it. Nothing is executed. */
-export function trace(source: Source, transferIsOn: boolean, earlier?: Memory): Trace {
+export function trace(source: Source, installation: Installation, earlier?: Memory): Trace {
   const { module, neighbours } = source;
   const version = new Version(module);
-  const process = new Process(transferIsOn);
+  const process = new Process(installation);
   for (const conftest of neighbours?.conftests() ?? []) process.run(conftest);
   // A file that runs itself has no collector, and looking for one costs.
   const collector = runsItself(version) === "true" ? undefined : neighbours?.collector();

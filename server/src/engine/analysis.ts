@@ -1,6 +1,8 @@
 import type { AnalyzedFile } from "../analysis/file";
 import type { Memory } from "../analysis/parts";
 import { type Trace, trace } from "../analysis/trace";
+import { releaseNamed } from "../facts/releases";
+import { transferVariable } from "../facts/transfer";
 import type { SourceFile } from "../semantic/project";
 import type { Module } from "../syntax/ast";
 import { refuseIfTooLarge } from "../syntax/limits";
@@ -11,7 +13,8 @@ export type Analysis = AnalyzedFile;
 
 /** What is known of one version of a file. The editor asks about each again and again. */
 interface Known {
-  readonly transfer: Settings["transfer"];
+  /** The installation that it was analysed for, as JSON. */
+  readonly key: string;
   readonly memory: Memory;
   /** Absent until this version itself has been analysed. */
   readonly own?: Pick<Trace, "flow"> & { readonly module: Module };
@@ -22,20 +25,25 @@ const known = new WeakMap<SourceFile, Known>();
 /** Lets the next version of a file reuse what still stands of this one's analysis. Its neighbours must be the same. */
 export function carryOver(file: SourceFile, next: SourceFile): void {
   const last = known.get(file);
-  if (last) known.set(next, { transfer: last.transfer, memory: last.memory });
+  if (last) known.set(next, { key: last.key, memory: last.memory });
 }
 
 /** Parses a file and follows it as an NPU host would run it. Throws a UserError for one past the limits. */
-export function analyze(file: SourceFile, { transfer, unsupported }: Settings, _unused?: RegExp): Analysis {
+export function analyze(file: SourceFile, settings: Settings, _unused?: RegExp): Analysis {
   const { text, neighbours } = file;
-  const last = known.get(file)?.transfer === transfer ? known.get(file) : undefined;
+  const { transfer, adaptors, hardware, unsupported } = settings;
+  const release = releaseNamed(settings.release);
+  const readsVariable = !release?.lacks.has(transferVariable);
+  const installation = { transferIsSetOutside: transfer === "on", readsVariable, adaptors };
+  const key = JSON.stringify(installation);
+  const last = known.get(file)?.key === key ? known.get(file) : undefined;
   let own = last?.own;
   if (!own) {
     refuseIfTooLarge(text);
     const module = parseModule(text);
-    const { flow, memory } = trace({ module, neighbours }, transfer === "on", last?.memory);
+    const { flow, memory } = trace({ module, neighbours }, installation, last?.memory);
     own = { module, flow };
-    known.set(file, { transfer, memory, own });
+    known.set(file, { key, memory, own });
   }
-  return { ...own, neighbours, unsupported };
+  return { ...own, neighbours, unsupported, release, hardware };
 }

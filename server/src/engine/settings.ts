@@ -11,6 +11,10 @@ export interface Settings {
   readonly severity: Readonly<Record<string, Severity>>;
   /** `on`: TORCH_TRANSFER_TO_NPU is set outside the file. */
   readonly transfer: "auto" | "on";
+  /** Installed modules that import transfer_to_npu, besides the known ones. */
+  readonly adaptors: readonly string[];
+  readonly release: string | undefined;
+  readonly hardware: string | undefined;
   /** What the support table crosses out for the configured release and hardware. */
   readonly unsupported: UnsupportedApis | undefined;
 }
@@ -21,5 +25,8 @@ export const defaultSettings: Settings = {
   ignore: [],
   severity: {},
   transfer: "auto",
+  adaptors: [],
+  release: undefined,
+  hardware: undefined,
   unsupported: undefined,
 };

@@ -58,6 +58,13 @@ export function needsCuda(path: string): boolean {
   return isCudaPath(path) && !deviceNeutral.test(path) && cudaMember(path).name !== undefined;
 }
 
+const cudaBindings: ReadonlySet<string> = new Set(generated.cudaBindings.map((name) => `torch._C.${name}`));
+
+/** A name in torch._C that only a CUDA build of PyTorch has. */
+export function isCudaBinding(path: string): boolean {
+  return cudaBindings.has(path);
+}
+
 export function isKnownCudaName(path: string): boolean {
   return has(cudaMembers, cudaMember(path));
 }

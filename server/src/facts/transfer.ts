@@ -3,6 +3,15 @@ import generated from "./generated/cuda.json";
 export const transferModule = "torch_npu.contrib.transfer_to_npu";
 export const transferVariable = "TORCH_TRANSFER_TO_NPU";
 
+/** Modules that import transfer_to_npu at their top: those of Ascend's MindSpeed, DeepSpeed and Megatron-LM. */
+export const knownAdaptors: readonly string[] = ["mindspeed.megatron_adaptor", "deepspeed_npu", "megatron_npu"];
+
+export const [cudaCards, npuCards] = ["CUDA_VISIBLE_DEVICES", "ASCEND_RT_VISIBLE_DEVICES"];
+
+export function isReplacedByTransfer(path: string): boolean {
+  return Object.hasOwn(generated.transfer.replaced, path);
+}
+
 const wrapped: ReadonlySet<string> = new Set(generated.transfer.wrapped);
 
 /** Whether transfer_to_npu binds this name anew, so that a copy taken earlier keeps its CUDA behaviour. */
@@ -37,4 +46,6 @@ export const falseOnNpu: ReadonlySet<string> = new Set([
 
 /** transfer_to_npu makes these return their argument; torch_npu/contrib/transfer_to_npu.py. */
 export const disabledByTransfer: ReadonlySet<string> = new Set(["torch.jit.script", "torch.jit.script_method"]);
-export const scriptingSwitch = "torch_npu.utils._dynamo.use_jit_script";
+/** It turns `script` back on, and not `script_method`. */
+export const scriptingSwitchName = "use_jit_script";
+export const scriptingSwitch = `torch_npu.utils._dynamo.${scriptingSwitchName}`;

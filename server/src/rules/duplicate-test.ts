@@ -2,7 +2,7 @@ import { isTestName } from "../facts/test-framework";
 import type { Fix } from "../fixes/fix";
 import type { ClassDefinition, FunctionDefinition, Module, Node, Statement } from "../syntax/ast";
 import { textOf } from "../syntax/edits";
-import { blocksOf, lastName, outerFunctions } from "../syntax/walk";
+import { blocksOf, descendants, lastName, outerFunctions } from "../syntax/walk";
 import { wordPattern } from "../syntax/words";
 import { replace } from "../text/edits";
 import { say } from "../text/localized";
@@ -19,15 +19,21 @@ function holdsTests(statement: Statement): statement is Definition {
   return !statement.decorators.some((decorator) => keepsFunction.test(lastName(decorator) ?? ""));
 }
 
+/** With one of these, a name in a string may be a use too. */
+const looksUpByName = /\b(getattr|globals|locals|vars|eval|exec)\(/;
+
 /** Whether code that runs before the name is bound again takes it, as `instantiate_device_type_tests` or a subclass does. */
 function isTaken(module: Module, name: string, between: readonly Statement[]): boolean {
   const word = wordPattern([name]);
+  const isTheName = (node: Node): boolean =>
+    (node.kind === "name" || node.kind === "attribute") && lastName(node) === name;
   return between
     .flatMap((each): readonly Node[] => {
       if (each.kind === "function") return each.decorators;
       return each.kind === "class" ? [...each.decorators, ...each.bases] : [each];
     })
-    .some((node) => word.test(textOf(module, node)));
+    .filter((node) => word.test(textOf(module, node)))
+    .some((node) => looksUpByName.test(textOf(module, node)) || descendants(node).some(isTheName));
 }
 
 function fixesFor(module: Module, earlier: Definition, later: Definition, turn: number): Fix[] {

@@ -1,66 +1,43 @@
 import { pathOf, tensorOf } from "../analysis/domain/values";
-import { allArguments, type CallEvent } from "../analysis/flow";
+import { argumentAt, type CallEvent, entriesOf, isMocked } from "../analysis/flow";
 import type { Fix } from "../fixes/fix";
-import type { Node } from "../syntax/ast";
-import { nameSpan } from "../syntax/edits";
-import { replace, type Span } from "../text/edits";
+import { nameSpan, textOf } from "../syntax/edits";
+import { replace } from "../text/edits";
 import { say } from "../text/localized";
 import type { Problem, Rule } from "./rule";
 
-/** The words of a call that ask for float64, and the name that would ask for float32. */
-function float64In(
-  call: CallEvent,
-): { readonly span: Span; readonly rename: Span | undefined; readonly name: string } | undefined {
-  const { callee } = call.node;
-  if (call.method === "double" && callee.kind === "attribute")
-    return { span: nameSpan(callee), rename: nameSpan(callee), name: "float" };
-  const dtype = allArguments(call).find(({ value }) => /^torch\.(float64|double)$/.test(pathOf(value) ?? ""));
-  if (!dtype) return undefined;
-  const isSpelledHere = dtype.node.kind === "attribute" && /^(float64|double)$/.test(dtype.node.name);
-  return {
-    span: dtype.node,
-    rename: dtype.node.kind === "attribute" && isSpelledHere ? nameSpan(dtype.node) : undefined,
-    name: "float32",
-  };
+/** `_to_copy` in torch_npu's ToKernelNpu.cpp changes the type only when it is given no device. */
+function castsOnNpu(call: CallEvent): boolean {
+  const { path = "", receiver, context } = call;
+  if (path !== "torch.Tensor.double" && path !== "torch.Tensor.to") return false;
+  if (tensorOf(receiver?.value)?.at?.place !== "npu" || !call.isWhole || call.keywords.has("device")) return false;
+  if (context.reach !== "live" || context.tolerates.length > 0 || isMocked(context, path)) return false;
+  const dtype = pathOf(argumentAt(call, 0, "dtype")?.value) ?? "";
+  return call.method === "double" || /^torch\.(float64|double)$/.test(dtype);
 }
 
-function givesNpuTensor({ result, context, wasFollowed }: CallEvent): boolean {
-  return tensorOf(result)?.at?.place === "npu" && context.reach === "live" && !wasFollowed;
-}
-
-function asksForFloat64(call: CallEvent): boolean {
-  return float64In(call) !== undefined;
-}
+const message = say(
+  "On the NPU a cast to float64 gives float32. Say float32, or cast on the CPU: a move keeps float64.",
+  "在 NPU 上转换为 float64 得到的是 float32。请直接写 float32，或在 CPU 上转换：移动张量不会改变 float64。",
+);
 
 export const float64OnNpu: Rule = {
   name: "float64-on-npu",
   severity: "hint",
-  summary: say("float64 on an NPU becomes float32.", "NPU 上的 float64 会变成 float32。"),
-  check({ flow }): Problem[] {
-    const onNpu = flow.where("calls", givesNpuTensor);
-    // In `x.double().npu()` the cast is on the CPU, and it is the move that loses the precision.
-    const moved = new Set<Node | undefined>(
-      onNpu
-        .filter(
-          (call) =>
-            call.method === "npu" ||
-            call.method === "cuda" ||
-            (call.method === "to" && allArguments(call).length === 1),
-        )
-        .map((call) => call.receiver?.node),
-    );
-    return [...onNpu, ...flow.where("calls", asksForFloat64).filter((call) => moved.has(call.node))].flatMap((call) => {
-      const found = float64In(call);
-      if (!found || call.context.tolerates.length > 0) return [];
-      const { span, rename, name } = found;
-      const message = say(
-        "The NPU has no float64, and computes this in float32. Use float32, or tolerances that suit it.",
-        "NPU 不支持 float64，这里会按 float32 计算。请改用 float32，或使用相应的容差。",
-      );
-      const fixes: Fix[] = rename
-        ? [{ title: say("Use float32", "改用 float32"), safe: false, changes: () => [replace(rename, name)] }]
+  summary: say("A cast to float64 on an NPU gives float32.", "在 NPU 上转换为 float64 会得到 float32。"),
+  check: ({ module, flow }): Problem[] =>
+    flow.where("calls", castsOnNpu).flatMap((call) => {
+      // A tensor that is float64 already is left as it is.
+      const by = tensorOf(call.receiver?.value)?.at?.by;
+      if (by && /float64|double/i.test(textOf(module, by))) return [];
+      const isMethod = call.method === "double";
+      const word = (isMethod ? undefined : argumentAt(call, 0, "dtype")?.node) ?? call.node.callee;
+      const name = word.kind === "attribute" && /^(float64|double)$/.test(word.name) ? nameSpan(word) : undefined;
+      const title = say("Use float32", "改用 float32");
+      const fixes: Fix[] = name
+        ? [{ title, safe: false, changes: () => [replace(name, isMethod ? "float" : "float32")] }]
         : [];
-      return [{ start: span.start, end: span.end, message, fixes }];
-    });
-  },
+      const { start, end } = (isMethod && name) || word;
+      return [{ start, end, message, fixes, entries: entriesOf(call.context) }];
+    }),
 };

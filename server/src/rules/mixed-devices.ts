@@ -10,12 +10,13 @@ import {
   wouldFail,
 } from "../analysis/flow";
 import { itemsOf, type Meeting, meetingsIn } from "../analysis/queries/operands";
+import { isAscend950 } from "../facts/releases";
 import type { Fix } from "../fixes/fix";
 import { passCpuCopy, placedHere } from "../fixes/placements";
 import type { Node } from "../syntax/ast";
 import { appendCall, textOf } from "../syntax/edits";
 import { lastName } from "../syntax/walk";
-import { type Localized, say } from "../text/localized";
+import { type Localized, say, sentences } from "../text/localized";
 import type { Problem, Rule } from "./rule";
 
 interface Placed {
@@ -53,7 +54,7 @@ function problemAt(
 
 function meetingProblems(
   file: AnalyzedFile,
-  { node, kind, operands, takesScalars, isInPlace, context }: Meeting,
+  { node, kind, operands, takesScalars, isInPlace, crossesOn950, context }: Meeting,
 ): Problem[] {
   const known = operands.flatMap(placed).filter(({ tensor }) => tensor.type !== "packed");
   const npu = known.find(({ at }) => at.place === "npu");
@@ -83,7 +84,13 @@ function meetingProblems(
     "一个操作数在 NPU 上，另一个在 CPU 上，这里会抛出 RuntimeError。请把它们放到同一设备上。",
   );
   const isReceiver = isInPlace && cpu.argument === operands[0];
-  return problemAt(node, message, placements, [
+  const worksOn950 = crossesOn950 && !isReceiver;
+  if (worksOn950 && isAscend950(file.hardware)) return [];
+  const exception = say(
+    'It works only on Ascend 950 with CANN 9.1 or later: for that, set hardware = "950DT".',
+    '只有 Ascend 950 配合 CANN 9.1 及以上版本才支持这种写法：此时请设置 hardware = "950DT"。',
+  );
+  return problemAt(node, worksOn950 && !file.hardware ? sentences(message, exception) : message, placements, [
     ...(isReceiver ? [] : moveToNpu(file, cpu.argument)),
     ...(isInPlace && !isReceiver ? [] : passCpuCopy(npu.argument, false)),
   ]);

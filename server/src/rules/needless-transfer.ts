@@ -26,7 +26,7 @@ export const needlessTransfer: Rule = {
               ? lastName(node)
               : "";
       // It also patches the profiler, the compiler and process groups.
-      return /cuda|nccl|gpu|transfer_to_npu|profiler|inductor|^compile$|distributed/i.test(word ?? "");
+      return /cuda|nccl|gpu|^_host_|transfer_to_npu|profiler|inductor|^compile$|distributed/i.test(word ?? "");
     });
     // A conftest or a helper imports it for other files, and a module of the project may need it.
     const computes =

@@ -1,12 +1,15 @@
 import type { AnalyzedFile } from "../analysis/file";
 import type { ReferenceMention } from "../analysis/flow";
 import { isMocked, wouldFail } from "../analysis/flow";
-import { analogueOf, isNpuPath, missingNpuName, nearNpuName } from "../facts/cuda-names";
+import { analogueOf, isCudaPath, isNpuPath, isRedirected, missingNpuName, nearNpuName } from "../facts/cuda-names";
+import { isLackedByAnyRelease } from "../facts/releases";
 import { npuLabelOf } from "../fixes/cuda/rewrite";
 import { retarget } from "../fixes/cuda/spelling";
 import { cudaFaults } from "../fixes/cuda/uses";
 import type { Fix } from "../fixes/fix";
+import type { Alias, Module } from "../syntax/ast";
 import { pathImported } from "../syntax/imports";
+import type { Span } from "../text/edits";
 import { type Localized, say, sentences } from "../text/localized";
 import type { Problem, Rule } from "./rule";
 
@@ -48,18 +51,25 @@ function missingNames({ module, flow }: AnalyzedFile): Problem[] {
 }
 
 /** An import at the top level fails whether or not its name is used. */
-function missingImports({ module }: AnalyzedFile): Problem[] {
+function topLevelImports(module: Module): { readonly alias: Alias; readonly path: string }[] {
   return module.body.flatMap((statement) =>
-    (statement.kind === "import" ? statement.aliases : []).flatMap((alias) => {
-      const path = statement.kind === "import" && alias.name !== "*" ? pathImported(statement, alias) : "";
-      if (missingNpuName(path)?.head !== path) return [];
-      const outcome = say(
-        `${path} does not exist, so this raises ImportError.`,
-        `${path} 不存在，这里会抛出 ImportError。`,
-      );
-      return [{ start: alias.start, end: alias.end, message: sentences(outcome, adviceFor(path)) }];
-    }),
+    statement.kind === "import"
+      ? statement.aliases
+          .filter(({ name }) => name !== "*")
+          .map((alias) => ({ alias, path: pathImported(statement, alias) }))
+      : [],
   );
+}
+
+function missingImports({ module }: AnalyzedFile): Problem[] {
+  return topLevelImports(module).flatMap(({ alias, path }) => {
+    if (missingNpuName(path)?.head !== path) return [];
+    const outcome = say(
+      `${path} does not exist, so this raises ImportError.`,
+      `${path} 不存在，这里会抛出 ImportError。`,
+    );
+    return [{ start: alias.start, end: alias.end, message: sentences(outcome, adviceFor(path)) }];
+  });
 }
 
 function namesWithoutTwin(file: AnalyzedFile): Problem[] {
@@ -74,9 +84,46 @@ function namesWithoutTwin(file: AnalyzedFile): Problem[] {
     });
 }
 
+function npuSpelling(path: string): string {
+  return path.replace(/^torch(_npu)?\.(npu|cuda)\./, "torch.npu.");
+}
+
+function mayBeLacked({ value, context }: ReferenceMention): boolean {
+  const { path } = value;
+  return (isNpuPath(path) || (context.transfer && isCudaPath(path))) && isLackedByAnyRelease(npuSpelling(path));
+}
+
+/** Names that the branch has gained since the configured release. */
+function laterNames({ module, flow, release }: AnalyzedFile): Problem[] {
+  if (!release) return [];
+  const problemAt = ({ start, end }: Span, path: string): Problem[] => {
+    const name = npuSpelling(path);
+    // The name in a string is `hasattr` asking for it.
+    if (!release.lacks.has(name) || new RegExp(`["']${name.split(".").at(-1)}["']`).test(module.text)) return [];
+    const message = say(
+      `torch_npu ${release.name} has no ${name}. Use a release that has it, or skip this part.`,
+      `torch_npu ${release.name} 中没有 ${name}。请改用提供它的版本，或跳过这部分。`,
+    );
+    return [{ start, end, message, severity: isNpuPath(path) ? "error" : "warning" }];
+  };
+  const reads = flow
+    .where("references", mayBeLacked)
+    .filter(({ node, value }) => node.kind === "attribute" && (isNpuPath(value.path) || isRedirected(value.path)))
+    .filter(({ value, context }) => wouldFail(context, "AttributeError") && !isMocked(context, value.path));
+  return [
+    ...topLevelImports(module).flatMap(({ alias, path }) => (isNpuPath(path) ? problemAt(alias, path) : [])),
+    ...reads.flatMap(({ node, value }) => problemAt(node, value.path)),
+  ];
+}
+
 export const noNpuEquivalent: Rule = {
   name: "no-npu-equivalent",
   severity: "error",
   summary: say("A name that torch.npu does not have.", "torch.npu 中不存在的名字。"),
-  check: (file): Problem[] => [...missingImports(file), ...missingNames(file), ...namesWithoutTwin(file)],
+  check: (file): Problem[] => [
+    ...missingImports(file),
+    ...missingNames(file),
+    ...namesWithoutTwin(file),
+    ...laterNames(file),
+  ],
 };

@@ -3,19 +3,28 @@ import { analysisLimit } from "./analysis-limit";
 import { assertTrueTwoValues } from "./assert-true-two-values";
 import { bareAssert } from "./bare-assert";
 import { batchSizesOnNpu } from "./batch-sizes-on-npu";
+import { branchSkipsNpu } from "./branch-skips-npu";
+import { channelsLastOnNpu } from "./channels-last-on-npu";
+import { checksInEmptyLoop } from "./checks-in-empty-loop";
 import { cpuOnlyArgument } from "./cpu-only-argument";
+import { cudaBuildOnly } from "./cuda-build-only";
 import { cudaLeftover } from "./cuda-leftover";
 import { cudaWithoutTransfer } from "./cuda-without-transfer";
 import { deadCudaGuard } from "./dead-cuda-guard";
 import { discardedComparison } from "./discarded-comparison";
 import { duplicateTest } from "./duplicate-test";
 import { float64OnNpu } from "./float64-on-npu";
+import { forkAfterNpuUse } from "./fork-after-npu-use";
 import { missingModuleDocstring } from "./missing-module-docstring";
 import { mixedDevices } from "./mixed-devices";
 import { needlessTransfer } from "./needless-transfer";
 import { noNpuEquivalent } from "./no-npu-equivalent";
+import { npuOperatorOnCpu } from "./npu-operator-on-cpu";
 import { printInTest } from "./print-in-test";
 import type { Rule } from "./rule";
+import { selfComparison } from "./self-comparison";
+import { swallowedCheck } from "./swallowed-check";
+import { syncInGraphCapture } from "./sync-in-graph-capture";
 import { tensorInTupleSearch } from "./tensor-in-tuple-search";
 import { testStaysOnCpu } from "./test-stays-on-cpu";
 import { testsNeverRun } from "./tests-never-run";
@@ -24,6 +33,7 @@ import { transferGap } from "./transfer-gap";
 import { transferImportOrder } from "./transfer-import-order";
 import { tryAroundChecks } from "./try-around-checks";
 import { unsupportedApi } from "./unsupported-api";
+import { visibleDevicesOrder } from "./visible-devices-order";
 
 /** Reported by the engine, which alone knows what each comment silenced. */
 export const unusedSuppression: Rule = {
@@ -41,10 +51,16 @@ const malformedPatch: Rule = {
 
 export const rules: readonly Rule[] = [
   cudaWithoutTransfer,
+  cudaBuildOnly,
   batchSizesOnNpu,
   cpuOnlyArgument,
   mixedDevices,
   tensorInTupleSearch,
+  npuOperatorOnCpu,
+  channelsLastOnNpu,
+  syncInGraphCapture,
+  forkAfterNpuUse,
+  visibleDevicesOrder,
   transferGap,
   transferImportOrder,
   transferDisablesJit,
@@ -52,10 +68,14 @@ export const rules: readonly Rule[] = [
   noNpuEquivalent,
   float64OnNpu,
   deadCudaGuard,
+  branchSkipsNpu,
   testsNeverRun,
   duplicateTest,
   assertTrueTwoValues,
   discardedComparison,
+  selfComparison,
+  checksInEmptyLoop,
+  swallowedCheck,
   testStaysOnCpu,
   missingModuleDocstring,
   printInTest,

@@ -2,13 +2,15 @@ import type { AnalyzedFile } from "../analysis/file";
 import type { TestClass } from "../analysis/flow";
 import { type ReturningRunner, scriptRunOf } from "../analysis/queries/script-run";
 import { testCaseBases, testCases } from "../analysis/queries/test-cases";
+import { nestedTests, refusedClasses, unprefixedTests } from "../analysis/queries/uncollected";
 import { commonUtils, testRunners } from "../facts/test-framework";
 import type { Fix } from "../fixes/fix";
-import type { Alias, Compound, Module, Node, Statement } from "../syntax/ast";
+import type { Alias, Compound, FunctionDefinition, Module, Node, Statement } from "../syntax/ast";
 import type { Change } from "../syntax/changes";
 import { indentationAt, insertStatementAfter, newlineAt, removeArgument, textOf } from "../syntax/edits";
 import { isMainGuard, modulesOf, nameBound, pathImported } from "../syntax/imports";
 import { descendants, lastName, literalText, siblingsOf, statementsIn } from "../syntax/walk";
+import { wordPattern } from "../syntax/words";
 import { type Edit, insert, replace } from "../text/edits";
 import { say } from "../text/localized";
 import type { Problem, Rule } from "./rule";
@@ -151,12 +153,47 @@ function problemsOf(file: AnalyzedFile, cases: readonly [TestClass, ...TestClass
   return onTorch && !isForPytest ? [nothingRuns(file, onTorch, undefined)] : [];
 }
 
+function refusals(file: AnalyzedFile): Problem[] {
+  return refusedClasses(file).map(({ node: { name }, runner }) => ({
+    start: name.start,
+    end: name.end,
+    message: say(
+      `${name.id} does not derive from PyTorch's TestCase, so PyTorch's run_tests() exits before it runs any test. Take TestCase and the runner from one module.`,
+      `${name.id} 没有继承 PyTorch 的 TestCase，PyTorch 的 run_tests() 不运行任何测试就会退出。请从同一个模块导入 TestCase 和运行器。`,
+    ),
+    related: [{ start: runner.start, end: runner.end, message: say("It exits here.", "在这里退出。") }],
+  }));
+}
+
+function nested({ name: { id, start, end } }: FunctionDefinition): Problem {
+  const message = say(
+    `${id} is defined inside another function, which does not call it, so it never runs. Unindent it.`,
+    `${id} 定义在另一个函数内部且没有被调用，因此永远不会运行。请减少它的缩进。`,
+  );
+  return { start, end, message };
+}
+
+function unprefixed({ module }: AnalyzedFile, { name: { id, start, end } }: FunctionDefinition): Problem {
+  const message = say(
+    `${id} has checks, but its name does not start with "test" and nothing calls it, so it never runs. Rename or remove it.`,
+    `${id} 含有检查，但名字不以 "test" 开头，也没有被调用，因此永远不会运行。请重命名或删除它。`,
+  );
+  const title = say(`Rename to test_${id}`, `重命名为 test_${id}`);
+  const isFree = !wordPattern([`test_${id}`]).test(module.text);
+  return {
+    start,
+    end,
+    message,
+    fixes: isFree ? [{ title, safe: false, changes: () => [insert(start, "test_")] }] : [],
+  };
+}
+
 export const testsNeverRun: Rule = {
   name: "tests-never-run",
   severity: "warning",
   summary: say(
-    "python file.py runs none of the file's tests, or ignores their verdict.",
-    "python file.py 不会运行文件中的测试，或忽略了测试结果。",
+    "A test is never run, or python file.py ignores the verdict.",
+    "测试永远不会运行，或 python file.py 忽略了测试结果。",
   ),
   check(file): Problem[] {
     const { module, flow, neighbours } = file;
@@ -166,8 +203,14 @@ export const testsNeverRun: Rule = {
     // A base class is for other files to derive from.
     const isBase = ({ node }: TestClass): boolean => /(Base|Mixin|Template)$|^(_|Base|Abstract)/.test(node.name.id);
     const [first, ...rest] = testCases(flow).filter((each) => owners.has(each) && !isBase(each));
-    const problems = module.isWhole && first ? problemsOf(file, [first, ...rest]) : [];
-    // Looking for a collector reads other files, so it comes last.
-    return problems.length > 0 && neighbours?.collector() ? [] : problems;
+    if (!module.isWhole) return [];
+    const ofScript = first ? problemsOf(file, [first, ...rest]) : [];
+    return [
+      // Looking for a collector reads other files, so it comes last.
+      ...(ofScript.length > 0 && neighbours?.collector() ? [] : ofScript),
+      ...refusals(file),
+      ...nestedTests(file).map(nested),
+      ...unprefixedTests(file).map((method) => unprefixed(file, method)),
+    ];
   },
 };

@@ -2,14 +2,14 @@ import { pathOf } from "../analysis/domain/values";
 import type { AnalyzedFile } from "../analysis/file";
 import type { ReferenceMention } from "../analysis/flow";
 import { isMocked } from "../analysis/flow";
-import { disabledByTransfer, scriptingSwitch } from "../facts/transfer";
+import { disabledByTransfer, scriptingSwitch, scriptingSwitchName } from "../facts/transfer";
 import type { Fix } from "../fixes/fix";
 import { insertStatementAfter } from "../syntax/edits";
-import { say } from "../text/localized";
+import { say, sentences } from "../text/localized";
 import type { Problem, Rule } from "./rule";
 
 function turnsScriptingOn({ module, flow }: AnalyzedFile): boolean {
-  if (!module.text.includes(scriptingSwitch.slice(scriptingSwitch.lastIndexOf(".") + 1))) return false;
+  if (!module.text.includes(scriptingSwitchName)) return false;
   return flow.mentions.some(({ node, owner, value, isWrite }) => {
     const isOff = value.kind === "scalar" && value.value === false;
     return isWrite && !isOff && node.kind === "attribute" && `${pathOf(owner)}.${node.name}` === scriptingSwitch;
@@ -34,23 +34,35 @@ export const transferDisablesJit: Rule = {
   summary: say("transfer_to_npu turns torch.jit.script off.", "transfer_to_npu 会关闭 torch.jit.script。"),
   check(file): Problem[] {
     if (!file.flow.process.transfer) return [];
-    const isOn = turnsScriptingOn(file);
+    const hasSwitch = !file.release?.lacks.has(scriptingSwitchName);
+    const isOn = hasSwitch && turnsScriptingOn(file);
     return file.flow.where("references", isDisabled).flatMap(({ node, value, context }) => {
       if (value.predatesTransfer || value.node !== node) return [];
       const { path } = value;
-      if (
-        isOn ||
-        !context.transfer ||
-        context.reach !== "live" ||
-        isMocked(context, path) ||
-        isMocked(context, scriptingSwitch)
-      )
-        return [];
-      const message = say(
-        `transfer_to_npu makes ${path} return its argument, so nothing is scripted. Use .npu() in place of the import, or turn scripting back on.`,
-        `transfer_to_npu 使 ${path} 原样返回其参数，不会进行任何脚本化。请用 .npu() 代替该导入，或重新启用 TorchScript。`,
+      if (!context.transfer || context.reach !== "live" || isMocked(context, path)) return [];
+      const canSwitch = hasSwitch && path === "torch.jit.script";
+      if (canSwitch && (isOn || isMocked(context, scriptingSwitch))) return [];
+      const outcome = say(
+        `transfer_to_npu makes ${path} return its argument, so nothing is scripted.`,
+        `transfer_to_npu 使 ${path} 原样返回其参数，不会进行任何脚本化。`,
       );
-      return [{ start: node.start, end: node.end, message, fixes: path.endsWith("script") ? scriptingFix(file) : [] }];
+      const advice = canSwitch
+        ? say(
+            "Use .npu() in place of the import, or turn scripting back on.",
+            "请用 .npu() 代替该导入，或重新启用 TorchScript。",
+          )
+        : say(
+            "No switch turns it back on: use .npu() in place of the import.",
+            "没有开关可以重新启用它：请用 .npu() 代替该导入。",
+          );
+      return [
+        {
+          start: node.start,
+          end: node.end,
+          message: sentences(outcome, advice),
+          fixes: canSwitch ? scriptingFix(file) : [],
+        },
+      ];
     });
   },
 };

@@ -1,16 +1,17 @@
 import { numberOf, pathOf, wholeText } from "../analysis/domain/values";
 import type { AnalyzedFile } from "../analysis/file";
 import type { CallEvent, ReferenceMention } from "../analysis/flow";
-import { type ExecutionContext, isMocked, type Mention, wouldFail } from "../analysis/flow";
+import { type ExecutionContext, entriesOf, isMocked, type Mention, wouldFail } from "../analysis/flow";
+import { settingsOfVariable } from "../analysis/queries/environment";
 import { polarityOf } from "../analysis/queries/polarity";
-import { capabilityVariable, falseOnNpu, noneOnNpu } from "../facts/transfer";
+import { capabilityVariable, cudaCards, falseOnNpu, noneOnNpu, npuCards, transferVariable } from "../facts/transfer";
 import { byPlace, entriesOfUse, npuLabelOf, rewriteFix } from "../fixes/cuda/rewrite";
 import { cudaFaults, expectsFailure, isDeviceComparison } from "../fixes/cuda/uses";
 import type { Fix } from "../fixes/fix";
 import type { Node } from "../syntax/ast";
+import { localNameOf } from "../syntax/changes";
 import { quoteAt, textOf } from "../syntax/edits";
-import { environmentSettings } from "../syntax/environment";
-import { callOf, descendants, lastName, literalText, statementOf } from "../syntax/walk";
+import { callOf, lastName, literalText } from "../syntax/walk";
 import { insert, replace } from "../text/edits";
 import { say, sentences } from "../text/localized";
 import type { Problem, Rule } from "./rule";
@@ -67,7 +68,7 @@ function needsValue(node: Node): boolean {
   }
 }
 
-function absentFeature({ module, flow }: AnalyzedFile, { node, value, context }: Mention): Problem[] {
+function absentFeature({ module, flow, release }: AnalyzedFile, { node, value, context }: Mention): Problem[] {
   const path = pathOf(value)?.replace(/^torch(_npu)?\.npu\.(?=get_device_capability)/, "torch.cuda.") ?? "";
   if (
     !(noneOnNpu.has(path) || falseOnNpu.has(path)) ||
@@ -86,9 +87,10 @@ function absentFeature({ module, flow }: AnalyzedFile, { node, value, context }:
     return polarityOf(result) === "asserted" ? [{ start: node.start, end: node.end, message }] : [];
   }
   const isCapability = path.endsWith("capability");
+  const hasVariable = isCapability && !release?.lacks.has(capabilityVariable);
+  if (hasVariable && module.text.includes(capabilityVariable)) return [];
   // Without transfer_to_npu the call itself raises, and that is cuda-without-transfer's.
-  if (isCapability && (module.text.includes(capabilityVariable) || (pathOf(value) === path && !context.transfer)))
-    return [];
+  if (isCapability && pathOf(value) === path && !context.transfer) return [];
   const target = result.parent?.kind === "assignment" ? result.parent.targets[0] : undefined;
   const laterUses =
     target?.kind === "name"
@@ -107,7 +109,7 @@ function absentFeature({ module, flow }: AnalyzedFile, { node, value, context }:
       (each.node.parent?.kind === "comparison" && each.node.parent.operators[0]?.startsWith("is")),
   );
   if (!needsValue(result) && (isChecked || !laterUses.some((each) => needsValue(each.node)))) return [];
-  const advice = isCapability
+  const advice = hasVariable
     ? say(`Drop the check, or set ${capabilityVariable}.`, `请去掉此检查，或设置 ${capabilityVariable}。`)
     : say("Drop the check.", "请去掉此检查。");
   const outcome = say(
@@ -117,18 +119,12 @@ function absentFeature({ module, flow }: AnalyzedFile, { node, value, context }:
   return [{ start: node.start, end: node.end, message: sentences(outcome, advice) }];
 }
 
-const [cudaCards, npuCards] = ["CUDA_VISIBLE_DEVICES", "ASCEND_RT_VISIBLE_DEVICES"];
-
-function cardSelection({ module }: AnalyzedFile, { node, value, context }: Mention): Problem[] {
-  if (pathOf(value) !== "os.environ" || context.reach !== "live" || module.text.includes(npuCards)) return [];
-  const statement = statementOf(node);
-  const settings =
-    statement?.kind === "assignment" || statement?.kind === "expression"
-      ? descendants(statement).flatMap(environmentSettings)
-      : [];
+function cardSelection(file: AnalyzedFile): Problem[] {
+  const { module } = file;
+  if (module.text.includes(npuCards)) return [];
   // An empty list hides CUDA on purpose, and there is none to hide.
-  return settings
-    .filter((setting) => setting.name === cudaCards && !/^(-1)?$/.test(literalText(setting.value) ?? "0"))
+  return settingsOfVariable(file, cudaCards)
+    .filter(({ value }) => !/^(-1)?$/.test(literalText(value) ?? "0"))
     .map(({ key }) => {
       const start = module.text.indexOf(cudaCards, key.start);
       const name = { start, end: start + cudaCards.length };
@@ -162,7 +158,7 @@ function makesKernel({ path }: CallEvent): boolean {
 }
 
 function mayBeAbsent({ value }: ReferenceMention): boolean {
-  return /cud(a|nn)|capability$|^os\.environ$/.test(value.path);
+  return /cud(a|nn)|capability$/.test(value.path);
 }
 
 /** With no argument it asks about CUDA's autocast. */
@@ -219,6 +215,40 @@ function overreach({ flow }: AnalyzedFile): Problem[] {
   ];
 }
 
+function givesIntegerDeviceId({ path = "", keywords, context }: CallEvent): boolean {
+  const value = path === "torch.distributed.init_process_group" ? keywords.get("device_id")?.value : undefined;
+  if (value?.kind !== "scalar" || value.value === null) return false;
+  return context.transfer && wouldFail(context, "AttributeError") && !isMocked(context, path);
+}
+
+function integerDeviceId({ module }: AnalyzedFile, { keywords, callee, context }: CallEvent): Problem[] {
+  const given = keywords.get("device_id");
+  if (!given || (callee.kind === "reference" && callee.predatesTransfer)) return [];
+  const { node } = given;
+  const message = say(
+    "transfer_to_npu turns an integer device_id into a string, so this raises AttributeError. Pass a torch.device.",
+    "transfer_to_npu 会把整数 device_id 变成字符串，这里会抛出 AttributeError。请传入 torch.device。",
+  );
+  const torch = given.isUnpacked || context.entry ? undefined : localNameOf(module, "torch", node);
+  const quote = quoteAt(module, node);
+  const edits = [insert(node.start, `${torch}.device(${quote}npu${quote}, `), insert(node.end, ")")];
+  const fix: Fix = { title: say("Pass a torch.device", "传入 torch.device"), safe: true, changes: () => edits };
+  return [{ start: node.start, end: node.end, message, fixes: torch ? [fix] : [], entries: entriesOf(context) }];
+}
+
+/** It explains the findings on the CUDA code that follows, and is no fault in a file that has none. */
+function ignoredVariable(file: AnalyzedFile): Problem[] {
+  const { release, flow } = file;
+  if (!release?.lacks.has(transferVariable) || flow.process.transfer) return [];
+  const message = say(
+    `torch_npu ${release.name} does not read ${transferVariable}. Import transfer_to_npu.`,
+    `torch_npu ${release.name} 不读取 ${transferVariable}。请导入 transfer_to_npu。`,
+  );
+  return settingsOfVariable(file, transferVariable)
+    .filter(({ value }) => (literalText(value) ?? "1") === "1")
+    .map(({ key: { start, end } }) => ({ start, end, message, severity: "info" }));
+}
+
 function hiddenBranches({ flow }: AnalyzedFile): Problem[] {
   const message = say(
     "transfer_to_npu makes this CUDA probe true, so the NPU branch after it never runs. Test for the NPU first.",
@@ -238,7 +268,10 @@ export const transferGap: Rule = {
     const references = file.flow.where("references", mayBeAbsent);
     return [
       ...unredirectedUses(file),
-      ...references.flatMap((mention) => [...absentFeature(file, mention), ...cardSelection(file, mention)]),
+      ...references.flatMap((mention) => absentFeature(file, mention)),
+      ...cardSelection(file),
+      ...ignoredVariable(file),
+      ...file.flow.where("calls", givesIntegerDeviceId).flatMap((call) => integerDeviceId(file, call)),
       ...autocastChecks(file),
       ...overreach(file),
       ...hiddenBranches(file),

@@ -1,6 +1,7 @@
+import { isCheck } from "../analysis/queries/checks";
 import { nodesOfTests } from "../analysis/queries/test-cases";
 import type { Node } from "../syntax/ast";
-import { descendants, lastName } from "../syntax/walk";
+import { descendants } from "../syntax/walk";
 import { say } from "../text/localized";
 import type { Problem, Rule } from "./rule";
 
@@ -8,10 +9,6 @@ const message = say(
   "A try around checks can hide their failure, or its cause. Let errors through, and use assertRaises for one that is expected.",
   "用 try 包住检查可能掩盖失败或其原因。请让异常直接抛出；预期的异常请用 assertRaises。",
 );
-
-function isCheck(node: Node): boolean {
-  return node.kind === "assert" || (node.kind === "call" && /^(assert|fail$)/.test(lastName(node) ?? ""));
-}
 
 /** With no `except`, a `try` only cleans up. */
 function catchesAroundChecks(node: Node): boolean {

@@ -11,6 +11,7 @@ import type {
   Node,
   Subscript,
 } from "../../syntax/ast";
+import { isForcedByCuda } from "../domain/flags";
 import { Variable } from "../domain/store";
 import {
   type Class,
@@ -27,6 +28,7 @@ import {
 import { type Argument, contextWith, type ExecutionContext, type Invocation } from "../flow";
 import { Interpreter } from "../interpreter/interpreter";
 import type { Side, Sides } from "../interpreter/models";
+import { isCaptureManager } from "./capture";
 import { branch } from "./cuda/branches";
 import { compare, noteKeyLookup } from "./cuda/comparisons";
 import { noteProbes, spellsNpu } from "./cuda/guards";
@@ -174,6 +176,11 @@ export class Host extends Interpreter {
   }
 
   branch(condition: Flag, sides: Sides, ifTrue: Side, ifFalse: Side): Value {
+    const { here, probes } = condition;
+    if (isForcedByCuda(condition) && probes.length > 0 && probes.every(({ about }) => about === "device")) {
+      const [taken, skipped] = here ? [sides.ifTrue, sides.ifFalse] : [sides.ifFalse, sides.ifTrue];
+      this.events.deviceBranches.push({ node: sides.test, probes, taken, skipped, context: this.context });
+    }
     return branch(this, condition, sides, ifTrue, ifFalse);
   }
 
@@ -200,6 +207,8 @@ export class Host extends Interpreter {
 
   enter(manager: Value, node: Expression, body: () => void): boolean {
     if (manager.kind === "device") withDefaultDevice(this, manager, node, body);
-    return manager.kind === "device";
+    else if (isCaptureManager(manager)) this.under({ capture: node }, body);
+    else return false;
+    return true;
   }
 }

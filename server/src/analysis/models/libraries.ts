@@ -1,6 +1,8 @@
 import { pathOf, type Value } from "../domain/values";
 import { allArguments, type Invocation } from "../flow";
+import { captureResult } from "./capture";
 import { startsWith } from "./cuda/comparisons";
+import { forkResult } from "./fork";
 import type { Host } from "./host";
 import { testingResult } from "./testing/calls";
 import { kitResult } from "./testing/npu-kit";
@@ -27,8 +29,8 @@ export function libraryResult(host: Host, call: Invocation): Value | undefined {
   if (callee.kind === "skip") return callee;
   if (callee.kind === "instance" && callee.isModule) return callLayer(host, callee, call, allArguments(call));
   if (path && changesProcess.test(path)) takeSteps(host, call.node);
-  const tested = testingResult(host, call);
-  if (tested) return tested;
+  const modelled = testingResult(host, call) ?? captureResult(host, call) ?? forkResult(call);
+  if (modelled) return modelled;
   if (receiver)
     return call.method === "startswith" ? startsWith(host, call, receiver.value) : methodResult(host, call, receiver);
   if (path === undefined) return undefined;

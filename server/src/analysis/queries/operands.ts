@@ -1,6 +1,7 @@
 import { npuOperatorAt, operatorAt } from "../../facts/operators";
 import type { Node } from "../../syntax/ast";
 import { flagOf } from "../domain/flags";
+import { placeOf } from "../domain/values";
 import { type Argument, argumentAt, type CallEvent, type ExecutionContext, type Flow, isMocked } from "../flow";
 
 /** Values that one operation needs on one device. */
@@ -12,6 +13,8 @@ export interface Meeting {
   readonly takesScalars: boolean;
   /** The first operand receives the result. */
   readonly isInPlace: boolean;
+  /** It is one of the comparisons for which Ascend 950 moves a CPU operand itself. */
+  readonly crossesOn950?: boolean;
   readonly context: ExecutionContext;
 }
 
@@ -27,6 +30,8 @@ export function itemsOf(list: Argument): Argument[] {
     itemsOf({ node: (written && node.items[index]) || node, value: item, isUnpacked: !written }),
   );
 }
+
+const comparison = /\.(eq|ne|[lg][te]|not_equal|(less|greater)(_equal)?|max(imum)?|min(imum)?)_?(\.\w+)?$/;
 
 function meetingIn(call: CallEvent): Meeting | undefined {
   const { node, path = "", context } = call;
@@ -73,6 +78,7 @@ function meetingIn(call: CallEvent): Meeting | undefined {
     operands,
     takesScalars: devices === "broadcast",
     isInPlace: path.endsWith("_"),
+    crossesOn950: comparison.test(path) && !(out && placeOf(out.value) === "cpu"),
     context,
   };
 }
@@ -88,6 +94,7 @@ export function meetingsIn(flow: Pick<Flow, "calls" | "operations">): Meeting[] 
         operands: [left, right],
         takesScalars: operator !== "@",
         isInPlace: node.kind === "assignment",
+        crossesOn950: /^([=!]=|[<>]=?)$/.test(operator),
         context,
       },
     ];

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { setsDefaultDevice } from "../../../facts/operations";
 import { commonCuda, commonDeviceType, commonUtils, internal, jitUtils } from "../../../facts/test-framework";
-import { transferModule, transferVariable } from "../../../facts/transfer";
+import { knownAdaptors, transferModule, transferVariable } from "../../../facts/transfer";
 import type { Neighbour, Neighbours } from "../../../semantic/project";
 import { isTestName } from "../../../semantic/tests";
 import type { Module, Node } from "../../../syntax/ast";
@@ -13,7 +13,7 @@ import { parseModule } from "../../../syntax/module";
 import { descendants, lastName, literalText, outerFunctions } from "../../../syntax/walk";
 import { cachedByText } from "../../../text/by-text";
 
-/** What put transfer_to_npu in force: something in this file, another file, or the configuration. */
+/** What put transfer_to_npu in force: something in this file, another file or an adaptor, or the configuration. */
 export type TransferSource =
   | { readonly kind: "import" | "variable"; readonly node: Node }
   | { readonly kind: "file"; readonly path: string }
@@ -77,6 +77,19 @@ const stepsOf = cachedByText((text: string): readonly Step[] =>
 
 const elsewhere: Node = { kind: "pass", start: 0, end: 0, parent: undefined, values: [] };
 
+/** What the configuration says of an NPU host. */
+export interface Installation {
+  readonly transferIsSetOutside: boolean;
+  /** Its release of torch_npu reads the variable that asks for transfer_to_npu. */
+  readonly readsVariable: boolean;
+  /** Installed modules that import transfer_to_npu, besides the known ones. */
+  readonly adaptors: readonly string[];
+}
+
+function isWithin(module: string, name: string): boolean {
+  return module === name || module.startsWith(`${name}.`);
+}
+
 /** The state of a Python process on an NPU host, as far as imports decide it. */
 export class Process {
   transfer: TransferSource | undefined;
@@ -92,13 +105,13 @@ export class Process {
   /** The state in which each of the project's files began to run. */
   private starts = new Map<string, Process>();
 
-  constructor(transferIsSetOutside: boolean) {
-    if (transferIsSetOutside) this.transfer = { kind: "setting" };
+  constructor(private readonly installation: Installation) {
+    if (installation.transferIsSetOutside) this.transfer = { kind: "setting" };
   }
 
   copy(): Process {
     const { sawCuda, visited, starts } = this;
-    return Object.assign(new Process(false), this, {
+    return Object.assign(new Process(this.installation), this, {
       sawCuda: new Map(sawCuda),
       visited: new Set(visited),
       starts: new Map(starts),
@@ -111,7 +124,7 @@ export class Process {
   }
 
   private withoutFiles(): Process {
-    return Object.assign(new Process(false), this, {
+    return Object.assign(new Process(this.installation), this, {
       sawCuda: new Map(this.sawCuda),
       visited: new Set(),
       starts: new Map(),
@@ -131,9 +144,14 @@ export class Process {
     const source = (kind: "import" | "variable"): TransferSource =>
       through ? { kind: "file", path: through.path } : { kind, node: step.node };
     if ("asksForTransfer" in step) {
-      if (!this.hasTorch) this.request = step.asksForTransfer ? source("variable") : undefined;
+      if (!this.hasTorch && this.installation.readsVariable)
+        this.request = step.asksForTransfer ? source("variable") : undefined;
     } else if (/^torch(_npu)?(\.|$)/.test(step.module)) this.loadTorch(step.module, source("import"));
-    else for (const file of neighbours?.imported(step.module) ?? []) this.run(file);
+    else {
+      for (const file of neighbours?.imported(step.module) ?? []) this.run(file);
+      const adaptor = [...knownAdaptors, ...this.installation.adaptors].find((name) => isWithin(step.module, name));
+      if (adaptor) this.loadTorch(transferModule, { kind: "file", path: through?.path ?? adaptor });
+    }
   }
 
   /** Runs a neighbour, or only its steps before the import of a module. */
@@ -164,7 +182,7 @@ export class Process {
   private loadTorch(module: string, source: TransferSource): void {
     if (!this.hasTorch) this.transfer ??= this.request;
     this.hasTorch = true;
-    if (module === transferModule || module.startsWith(`${transferModule}.`)) this.transfer ??= source;
+    if (isWithin(module, transferModule)) this.transfer ??= source;
     const isNpuTesting = /^torch_npu\.testing(\.|$)/.test(module);
     if (!isNpuTesting && !module.startsWith(`${internal}.`) && !/^torch\._(dynamo|inductor)\.test_case/.test(module))
       return;

@@ -3,6 +3,7 @@ import { setFlagsFromString } from "node:v8";
 import { check, type Report } from "../../../engine/check";
 import { severityOf } from "../../../engine/selection";
 import type { Settings } from "../../../engine/settings";
+import { releaseNamed } from "../../../facts/releases";
 import { loadParser } from "../../../syntax/parser";
 import type { Config } from "../../../workspace/config/config";
 import { sourceAt } from "../../../workspace/files/neighbours";
@@ -29,10 +30,21 @@ function startParser(): Promise<void> {
 /** The part of a configuration that the engine reads. */
 export async function settingsOf(config: Config): Promise<Settings> {
   await engineReady();
-  const { select, extendSelect, ignore, severity, transfer, release, hardware } = config;
-  const settings = { select, extendSelect, ignore, severity, transfer, unsupported: undefined };
+  const { select, extendSelect, ignore, severity, transfer, adaptors = [], release, hardware } = config;
+  const settings = {
+    select,
+    extendSelect,
+    ignore,
+    severity,
+    transfer,
+    adaptors,
+    release,
+    hardware,
+    unsupported: undefined,
+  };
   if (!release || !hardware || !severityOf("unsupported-api", settings)) return settings;
-  return { ...settings, unsupported: (await import("../../api/io/tables")).unsupportedApis(release, hardware) };
+  const { unsupportedApis } = await import("../../api/io/tables");
+  return { ...settings, unsupported: unsupportedApis(releaseNamed(release)?.pytorch ?? release, hardware) };
 }
 
 export function isPatch(file: string): boolean {
