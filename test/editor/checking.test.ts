@@ -141,7 +141,7 @@ test("a migration made for an older text is not applied", async () => {
   await editor.open(path);
   await editor.page.keyboard.press("Control+Home");
   await editor.page.keyboard.type("#\n");
-  await editor.notification("Apply this migration?").getByRole("button", { name: "Apply" }).click();
+  await editor.notification("Apply this migration?").getByRole("link", { name: "Apply" }).click();
   await editor.notification("nothing was applied").waitFor();
   await editor.open(path);
   expect(await editor.saved(path)).toBe(`#\n${cuda}`);

@@ -18,7 +18,7 @@ export function namesBoundBy(target: Expression): string[] {
 
 /** What a function may do to the variables around it, whenever it is called. */
 export interface OuterEffects {
-  /** Those that it declares `nonlocal`. */
+  /** Those that it declares `nonlocal` or `global`. */
   readonly rebinds: readonly string[];
   /** What it assigns into, calls or calls a method of: `a.b` for `a.b[0] = 1` and for `a.b.append(1)`. */
   readonly changes: readonly { readonly object: Expression; readonly member: string | undefined }[];
@@ -34,7 +34,7 @@ export function outerEffectsOf(node: FunctionDefinition | Lambda): OuterEffects 
     const nodes = body.flatMap((each: Node) => descendants(each));
     effects = {
       rebinds: nodes
-        .filter((each): each is Command => each.kind === "nonlocal")
+        .filter((each): each is Command => each.kind === "nonlocal" || each.kind === "global")
         .flatMap((each) => each.values.flatMap(namesBoundBy)),
       changes: nodes.filter(({ kind }) => kind === "assignment" || kind === "call").flatMap(changesAt),
     };

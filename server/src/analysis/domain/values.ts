@@ -155,6 +155,8 @@ export interface Class {
   readonly bases: readonly Value[];
   /** Itself and its ancestors in the project, in the order that Python searches them. */
   readonly lineage: readonly Class[];
+  /** The same, with the paths of the bases from outside the project in their places. */
+  readonly order: readonly (Class | string)[];
   readonly members: Scope;
   readonly decoration: Decoration;
 }
@@ -172,6 +174,7 @@ export interface PartialCall {
   readonly kind: "partial";
   readonly callee: Value;
   readonly args: readonly Value[];
+  readonly keywords: readonly Value[];
 }
 
 /** What a context manager or a decorator does to the code under it. */

@@ -1,3 +1,4 @@
+import { isTestCasePath } from "../../semantic/tests";
 import type { Attribute } from "../../syntax/ast";
 import { lastName } from "../../syntax/walk";
 import { join } from "../domain/join";
@@ -13,6 +14,7 @@ import {
 } from "../domain/values";
 import { canFollow, runBody } from "./functions";
 import type { Interpreter } from "./interpreter";
+import { Unseen } from "./unseen";
 
 export function attributeOf(interpreter: Interpreter, owner: Value, node: Attribute): Value {
   switch (owner.kind) {
@@ -39,10 +41,25 @@ export function importedBases({ lineage }: Class): string[] {
   return lineage.flatMap(({ bases }) => bases.map(pathOf).filter((path) => path !== undefined));
 }
 
-export function memberOf(interpreter: Interpreter, { lineage }: Class, name: string, skip = 0): Value | undefined {
+/** A class's member, from the ancestor at `skip` on. It is unknown where a base that cannot be seen may have it first. */
+export function memberOf(
+  interpreter: Interpreter,
+  { lineage, order }: Class,
+  name: string,
+  skip = 0,
+): Value | undefined {
   for (let index = skip; index < lineage.length; index++) {
-    const variable = lineage[index]?.members.variables.get(name);
-    if (variable && interpreter.store.get(variable)) return interpreter.read(variable);
+    const owner = lineage[index] as Class;
+    const variable = owner.members.variables.get(name);
+    if (!variable || !interpreter.store.get(variable)) continue;
+    const member = interpreter.read(variable);
+    if (order[index] === owner) return member;
+    const passed = order.slice(0, order.indexOf(owner)).filter((each) => typeof each === "string");
+    // Every TestCase has the set-up methods. An unknown class is less likely to share a helper's name than a setting's.
+    const isHidden = /^setUp(Class)?$/.test(name)
+      ? passed.some(isTestCasePath)
+      : member.kind !== "function" && !passed.every((base) => interpreter.keepsAttributes(base));
+    return isHidden ? unknown : member;
   }
   return undefined;
 }
@@ -70,6 +87,7 @@ export function boundTo(receiver: Value, member: Value): Value {
 
 function instanceAttribute(interpreter: Interpreter, owner: Instance, node: Attribute): Value {
   const { name } = node;
+  if (name === "__dict__" && !owner.isModule) new Unseen(interpreter).take(owner);
   const variable = owner.attributes.variables.get(name);
   if (variable && interpreter.store.get(variable)) return interpreter.read(variable);
   if (typeof owner.of !== "string") {

@@ -1,3 +1,4 @@
+import { callOf } from "../../syntax/walk";
 import { flagOf } from "../domain/flags";
 import { elementOf, join, listOf } from "../domain/join";
 import {
@@ -20,6 +21,7 @@ import { change, withEntry } from "./assignment";
 import { lookedUp } from "./expressions";
 import type { Interpreter } from "./interpreter";
 import { filledIn, stringOf } from "./strings";
+import { Unseen } from "./unseen";
 
 export const builtinNames: ReadonlySet<string> = new Set(
   `len int float bool str list tuple set dict range zip enumerate sorted reversed print isinstance issubclass hasattr getattr
@@ -73,10 +75,20 @@ export function builtinResult(interpreter: Interpreter, call: Invocation, path: 
       return call.isWhole && call.keywords.size === 0 ? product(values) : unknown;
     case "dict":
       return withKeywords(mapping(first.kind === "mapping" ? first.entries : [], values.length === 0), call);
+    case "vars":
+    case "getattr":
+      // The attribute is reached in a way that we do not follow, and may be changed or called.
+      if (path === "builtins.vars" || callOf(call.node)) new Unseen(interpreter).take(first);
+      return unknown;
     case "setattr":
       return setAttribute(interpreter, values);
     case "functools.partial":
-      return { kind: "partial", callee: first, args: values.slice(1) };
+      return {
+        kind: "partial",
+        callee: first,
+        args: values.slice(1),
+        keywords: [...call.keywords.values()].map(({ value }) => value),
+      };
     case "copy.deepcopy":
     case "copy.copy":
       return first.kind === "array" ? first : (tensorOf(first) ?? unknown);

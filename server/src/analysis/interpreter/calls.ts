@@ -71,7 +71,8 @@ function runCallbacks(interpreter: Interpreter, call: Invocation): void {
 
 function loseSightOf(interpreter: Interpreter, call: Invocation): void {
   const given = allArguments(call);
-  if (interpreter.keepsArguments(call)) {
+  // A library that keeps its arguments may still pass them to a function that does not.
+  if (interpreter.keepsArguments(call) && !given.some(({ value }) => value.kind === "function")) {
     runCallbacks(interpreter, call);
     for (const { value } of given)
       for (const each of contentsOf(value)) if (each.kind === "instance" && each.isModule) interpreter.release(each);

@@ -2,7 +2,7 @@ import { linearize, maxAncestors } from "../../semantic/classes";
 import type { ClassDefinition, FunctionDefinition, Lambda, Node } from "../../syntax/ast";
 import { callOf } from "../../syntax/walk";
 import { Scope } from "../domain/store";
-import type { Callable, Class, Decoration, Value } from "../domain/values";
+import { type Callable, type Class, type Decoration, pathOf, type Value } from "../domain/values";
 import { bind } from "./assignment";
 import { evaluate } from "./expressions";
 import type { Interpreter } from "./interpreter";
@@ -38,11 +38,13 @@ export function defineClass(interpreter: Interpreter, node: ClassDefinition): un
   const { scope, classBeingDefined } = interpreter;
   const decoration = decorationOf(interpreter, node);
   const bases = node.bases.map((base) => evaluate(interpreter, base));
-  const lineage: Class[] = [];
-  const type: Class = { kind: "class", node, bases, lineage, members: new Scope("class", scope), decoration };
-  lineage.push(type, ...linearize(bases.flatMap((base) => (base.kind === "class" ? [base.lineage] : []))));
+  const ancestors = linearize(bases.map((base) => (base.kind === "class" ? base.order : [pathOf(base) ?? ""])));
+  const [order, lineage]: [(Class | string)[], Class[]] = [[], []];
+  const type: Class = { kind: "class", node, bases, lineage, order, members: new Scope("class", scope), decoration };
+  order.push(type, ...ancestors);
+  lineage.push(...order.filter((each) => typeof each !== "string"));
   // Its own subclasses lose the same ancestors, so only the first class to do so is reported.
-  const isFirstCut = bases.some((base) => base.kind === "class" && base.lineage.length === maxAncestors);
+  const isFirstCut = bases.some((base) => base.kind === "class" && base.order.length === maxAncestors);
   if (isFirstCut) interpreter.noteLimit(node.name, "ancestors");
   interpreter.scope = type.members;
   interpreter.classBeingDefined = type;

@@ -5,6 +5,7 @@ import type { Argument, Invocation } from "../flow";
 import { attributeOf, boundTo, memberOf } from "./attributes";
 import { argument, evaluate, read } from "./expressions";
 import type { Interpreter } from "./interpreter";
+import { Unseen } from "./unseen";
 
 const noKeywords: Invocation["keywords"] = new Map();
 const expectsFailure = /^(assert_?)?raises|^assert\w*Raises/i;
@@ -61,6 +62,8 @@ function addPositional(interpreter: Interpreter, call: Call, args: Argument[]): 
     const { value } = given;
     if (node.kind !== "starred") {
       if (isWhole) args.push(given);
+      // Its position is unknown, and so is what becomes of it.
+      else new Unseen(interpreter).take(value);
     } else if (isWhole && value.kind === "sequence" && value.isWhole) {
       for (const item of value.items) args.push({ node: node.value, value: item, isUnpacked: true });
     } else isWhole = false;

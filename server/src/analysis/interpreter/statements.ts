@@ -3,7 +3,7 @@ import { lastName } from "../../syntax/walk";
 import { join, listOf } from "../domain/join";
 import { none, unknown } from "../domain/values";
 import { contextWith } from "../flow";
-import { assign, bind, forget } from "./assignment";
+import { assign, bind, change, forget } from "./assignment";
 import { runIf, runMatch, runTry } from "./branches";
 import { callableOf, defineClass } from "./definitions";
 import { evaluate, operate } from "./expressions";
@@ -66,6 +66,11 @@ function runAssignment(interpreter: Interpreter, statement: Assignment): undefin
   if (operator && targets[0]) {
     const left = { node: targets[0], value: evaluate(interpreter, targets[0]), isUnpacked: false };
     value = operate(interpreter, statement, operator, left, { node: statement.value, value, isUnpacked: false });
+    // `+=` changes a list in place, under all its names.
+    if (left.value.kind === "sequence" && !left.value.isFrozen && value.kind === "sequence") {
+      change(interpreter, left.value, value);
+      value = interpreter.current(left.value);
+    }
   }
   for (const target of targets) assign(interpreter, target, value, statement.value);
   if (targets[0]?.kind === "name") interpreter.nameSet(targets[0].id, statement.value, value);

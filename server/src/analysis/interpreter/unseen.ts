@@ -39,7 +39,7 @@ export class Unseen {
         this.takeInstance(value);
         return;
       case "partial":
-        for (const each of [value.callee, ...value.args]) this.take(each);
+        for (const each of [value.callee, ...value.args, ...value.keywords]) this.take(each);
         return;
       case "function":
         this.call(value);
@@ -115,7 +115,5 @@ export class Unseen {
 
 function variableIn(closure: Scope, name: string): Variable | undefined {
   const scope = closure.visible;
-  return scope.kind === "module"
-    ? undefined
-    : (scope.variables.get(name) ?? (scope.parent && variableIn(scope.parent, name)));
+  return scope.variables.get(name) ?? (scope.parent && variableIn(scope.parent, name));
 }

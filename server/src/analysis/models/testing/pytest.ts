@@ -11,6 +11,7 @@ import {
   wholeText,
 } from "../../domain/values";
 import { argumentAt, type Invocation } from "../../flow";
+import { namesCard } from "../cuda/cards";
 import { contextBehind, spellsNpu } from "../cuda/guards";
 import type { Host } from "../host";
 import { conditionOf } from "./unittest";
@@ -95,8 +96,10 @@ function parameterResult(host: Host, call: Invocation): Value {
   const mark = contentsOf(marks?.value ?? unknown).find(
     (each) => (each.kind === "setting" && each.tolerates) || (each.kind === "skip" && each.runs.here === false),
   );
+  const isOthersCase = marks && !spellsNpu(call.node.args) && spellsNpu([call.node.parent ?? call.node]);
+  if (isOthersCase && (mark || namesCard(marks.node))) return unknown;
   if (!marks || !mark) return value;
-  if (mark.kind !== "skip" || spellsNpu([call.node.parent ?? call.node])) return unknown;
+  if (mark.kind !== "skip") return unknown;
   const { guard } = contextBehind(host, mark.runs, marks.node, "skips");
   return guard ? awaiting(value, guard, host.events.heldLiterals) : unknown;
 }

@@ -3,9 +3,11 @@ import { widen } from "../../domain/join";
 import {
   type Callable,
   type Class,
+  contentsOf,
   type Instance,
   newInstance,
   observedText,
+  type Setting,
   unknown,
   type Value,
 } from "../../domain/values";
@@ -67,6 +69,17 @@ export function sketchOf(host: Host, type: Class): Instance {
   return self;
 }
 
+/** A function's own marks, and those of its class and its file, by decorator or by `pytestmark`. */
+function marksOf(host: Host, callable: Callable, type: Class | undefined): Setting[] {
+  const decorated = [callable, ...(type?.lineage ?? [])].flatMap(({ decoration }) => decoration.marks);
+  if (!isTest(callable.node)) return decorated;
+  const assigned = [type && memberOf(host, type, "pytestmark"), host.lookUp("pytestmark", host.globals)];
+  return [
+    ...decorated,
+    ...assigned.flatMap((value) => contentsOf(value ?? unknown)).filter((mark) => mark.kind === "setting"),
+  ];
+}
+
 export function runRoot(
   host: Host,
   callable: Callable,
@@ -81,7 +94,7 @@ export function runRoot(
   const start = contextWith(context, { root, entry, transfer: host.context.transfer, moduleCall: undefined });
   const method = self && boundTo(self, callable);
   const receiver = method?.kind === "function" ? method.receiver : self;
-  const marks = [callable, ...(type?.lineage ?? [])].flatMap(({ decoration }) => decoration.marks);
+  const marks = marksOf(host, callable, type);
   const hasFixtures = isTest(node) || fixtureOf(callable) !== undefined;
   const tables = [
     ...marks.flatMap(({ cases }) => (cases ? [cases] : [])),

@@ -25,7 +25,7 @@ export function introspectionResult({ args }: Invocation, path: string): Value |
     case "builtins.hasattr":
       return hasAttribute(pathOf(first), wholeText(second));
     case "builtins.getattr":
-      return pathOf(first) === "torch" && wholeText(second) === "npu" ? reference("torch.npu") : unknown;
+      return pathOf(first) === "torch" && wholeText(second) === "npu" ? reference("torch.npu") : undefined;
     default:
       return undefined;
   }

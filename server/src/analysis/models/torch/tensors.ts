@@ -121,6 +121,7 @@ export function operatorResult(
   const out = call.keywords.get("out")?.value;
   // It is resized to fit.
   if (out && tensorOf(out)) return tensor(tensorOf(out)?.at);
+  if (out?.kind === "sequence" && out.isWhole) return tuple(...out.items.map((item) => tensor(tensorOf(item)?.at)));
   const others = (call.keywords.size > 0 ? [...rest, ...call.keywords.values()] : rest).map(({ value }) => value);
   const rank = rankByRule(operator.rank, call, input, rest);
   const onNpu = operator.devices && others.map(tensorOf).find((each) => each?.at?.place === "npu");
