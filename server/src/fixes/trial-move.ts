@@ -62,6 +62,7 @@ export function trialMove({ module, flow }: AnalyzedFile, unit: Node, style: Mov
     if (node.start < header || stay.has(node) || isPlaced(call)) return [];
     const isModule = makesModule(call);
     if (isModule && (!style.movesModules || isSubmodule(call, calls) || holdsNothing(call))) return [];
+    if (!isModule && style.byKeyword && looksLikeModule(call, calls)) return appendCall(node, "npu()");
     if (!isModule && !makesTensor(call))
       return !style.movesHelpers && comesFromHelper(call) ? appendCall(node, "npu()") : [];
     const quote = quoteAt(module, node);
@@ -70,6 +71,16 @@ export function trialMove({ module, flow }: AnalyzedFile, unit: Node, style: Mov
     if (keyword) return [keyword];
     return isModule ? appendCall(node, "npu()") : (moveOf({ module }, call) ?? []);
   });
+}
+
+/** What an unknown call gives, as `pickle.loads` does, is taken for a module if it is then called on a tensor. */
+function looksLikeModule({ node: { parent }, result }: CallEvent, calls: readonly CallEvent[]): boolean {
+  const [target] = parent?.kind === "assignment" ? parent.targets : [];
+  if (target?.kind !== "name" || result.kind === "function" || result.kind === "partial") return false;
+  return calls.some(
+    ({ node: { callee }, args }) =>
+      callee.kind === "name" && callee.id === target.id && callee.start > target.start && tensorOf(args[0]?.value),
+  );
 }
 
 function holdsNothing({ node }: CallEvent): boolean {

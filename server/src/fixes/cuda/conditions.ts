@@ -1,5 +1,6 @@
+import { isCudaName } from "../../analysis/domain/devices";
 import { flagOf } from "../../analysis/domain/flags";
-import type { Value } from "../../analysis/domain/values";
+import type { Text, Value } from "../../analysis/domain/values";
 import type { AnalyzedFile } from "../../analysis/file";
 import type { CallEvent, ExecutionContext, Flow, Mention } from "../../analysis/flow";
 import { isCardName } from "../../analysis/models/cuda/cards";
@@ -76,7 +77,8 @@ interface Questions {
 
 const questionsByFlow = new WeakMap<Flow, Questions>();
 
-function questionsIn(flow: Flow): Questions {
+function questionsIn(file: AnalyzedFile): Questions {
+  const { flow } = file;
   const known = questionsByFlow.get(flow);
   if (known) return known;
   const answers = [
@@ -91,7 +93,17 @@ function questionsIn(flow: Flow): Questions {
   ];
   const questions = { unresolved: nodesThat(isUnresolved), denied: nodesThat((value) => findsNoCard(value, flow)) };
   questionsByFlow.set(flow, questions);
+  // `device == "cuda"` must keep matching a string that stays, and so must all that it decides.
+  const stays = ({ literal }: Text): boolean =>
+    literal !== undefined && unresolvedConditionOver(file, literal, { root: undefined, reach: "live" }) !== undefined;
+  const pinned = flow.cudaTests.filter(({ subjects }) => subjects.filter(isCudaName).some(stays));
+  questions.unresolved.push(...new Set(pinned.map(({ probe }) => probe.node)));
   return questions;
+}
+
+/** Whether part of a condition asks about a card in a way that no fix can follow. */
+export function isPartlyUnresolved(file: AnalyzedFile, condition: Span): boolean {
+  return questionsIn(file).unresolved.some((each) => contains(condition, each));
 }
 
 /**
@@ -99,11 +111,12 @@ function questionsIn(flow: Flow): Questions {
  * it dead on an NPU, and break it on CUDA.
  */
 export function unresolvedConditionOver(
-  { module, flow }: AnalyzedFile,
+  file: AnalyzedFile,
   span: Span,
   { root, reach }: Pick<ExecutionContext, "root" | "reach">,
 ): Expression | undefined {
-  const { unresolved, denied } = questionsIn(flow);
+  const { module } = file;
+  const { unresolved, denied } = questionsIn(file);
   // Code that may run though the answer is no stands behind a condition whose other parts are unknown.
   const asked = reach === "live" ? [...unresolved, ...denied] : unresolved;
   if (asked.length === 0 || !contains(module, span)) return undefined;

@@ -1,11 +1,14 @@
 import type { AnalyzedFile } from "../../analysis/file";
 import type { ExecutionContext, Flow, Guard, Mention } from "../../analysis/flow";
+import { namesCard } from "../../analysis/models/cuda/cards";
+import { spellsNpu } from "../../analysis/models/cuda/guards";
 import { isSilentWithoutCuda } from "../../facts/cuda-names";
+import type { FunctionDefinition } from "../../syntax/ast";
 import type { Change } from "../../syntax/changes";
 import { lastName } from "../../syntax/walk";
 import { contains, type Span } from "../../text/edits";
 import { type Localized, say } from "../../text/localized";
-import { unresolvedConditionOver } from "./conditions";
+import { isPartlyUnresolved, mayGuard, unresolvedConditionOver } from "./conditions";
 import { rewriteDeviceString } from "./in-calls";
 import { rewriteProbe } from "./spelling";
 import { cudaUses } from "./uses";
@@ -20,6 +23,10 @@ function readsCudaVersion({ node }: Mention): boolean {
   if (parent?.kind === "comparison") return /[<>]/.test(parent.operators.join());
   if (parent?.kind === "call") return /^(int|float|parse\w*|\w*[vV]ersion)$/.test(lastName(parent) ?? "");
   return parent?.kind === "attribute" || parent?.kind === "subscript";
+}
+
+function hasCasesForBoth({ decorators }: FunctionDefinition): boolean {
+  return decorators.some((each) => !mayGuard(each) && spellsNpu([each]) && namesCard(each));
 }
 
 function outermost(guard: Guard): Guard {
@@ -87,6 +94,28 @@ class GuardOpener {
     const opened = [...probes].map((probe) => contains(file.module, probe.node) && rewriteProbe(file.module, probe));
     if (opened.some((changes) => !changes))
       return { refusal: say("Its guard takes its answer from another file.", "其守卫条件的结果来自另一个文件。") };
+    if (family.some(({ node }) => isPartlyUnresolved(file, node)))
+      return {
+        refusal: say(
+          "Its guard also asks about a card in a way that npukit cannot follow.",
+          "其守卫条件中还有 npukit 无法跟踪的 GPU 检测。",
+        ),
+      };
+    if (family.some(({ node }) => node.parent?.kind === "function" && hasCasesForBoth(node.parent)))
+      return {
+        refusal: say(
+          "The test has cases for CUDA too, so its guard should take either device.",
+          "此测试也有 CUDA 用例，其守卫条件应同时接受两种设备。",
+        ),
+      };
+    const foreign = uses.find((use) => !contains(file.module, use) && use.isFault && use.kind !== "test");
+    if (foreign)
+      return {
+        refusal: say(
+          `Behind its guard, another file uses ${foreign.label}.`,
+          `在其守卫条件之后，另一个文件用到了 ${foreign.label}。`,
+        ),
+      };
     const raising = [
       ...file.flow
         .where("mentions", readsCudaVersion)
@@ -106,7 +135,7 @@ class GuardOpener {
     }
     const changes = [
       ...opened.flatMap((each) => each || []),
-      ...uses.flatMap((use) => use.rewrite() ?? []),
+      ...uses.flatMap((use) => (contains(file.module, use) && use.rewrite()) || []),
       ...literals.flatMap((literal) => rewriteDeviceString(file, literal)),
     ];
     return { changes };

@@ -1,11 +1,11 @@
 import type { AnalyzedFile } from "../../analysis/file";
-import type { ExecutionContext } from "../../analysis/flow";
+import type { CudaTest, ExecutionContext } from "../../analysis/flow";
 import type { Span } from "../../text/edits";
 import { groupedBy } from "../../text/grouping";
 import { Lines } from "../../text/lines";
 import { type Localized, say } from "../../text/localized";
 import type { Fix } from "../fix";
-import { unresolvedConditionOver } from "./conditions";
+import { isPartlyUnresolved, unresolvedConditionOver } from "./conditions";
 import { type Opening, openGuard } from "./guards";
 import { npuPathOf } from "./spelling";
 import type { CudaUse } from "./use";
@@ -45,6 +45,9 @@ export function reasonToLeave(file: AnalyzedFile, runs: Runs): Localized | undef
   for (const opening of openingsOf(file, contexts)) if ("refusal" in opening) return opening.refusal;
   if (use.kind === "device" ? contexts.some((each) => each.hasNpuTwin) : contexts.every((each) => each.hasNpuTwin))
     return say("The NPU has a case of its own beside it.", "旁边已有 NPU 自己的用例。");
+  const isPinned = ({ probe, subjects }: CudaTest): boolean =>
+    [...(probe.literals ?? []), ...subjects.map(({ literal }) => literal)].some((each) => each?.start === use.start) &&
+    isPartlyUnresolved(file, probe.node);
   for (const { context, related } of runs) {
     const condition = [use, related].map((span) => span && unresolvedConditionOver(file, span, context)).find(Boolean);
     if (!condition) continue;
@@ -54,7 +57,9 @@ export function reasonToLeave(file: AnalyzedFile, runs: Runs): Localized | undef
       `第 ${line + 1} 行的条件检测的是 GPU，必须与它一起修改。`,
     );
   }
-  return undefined;
+  return file.flow.cudaTests.some(isPinned)
+    ? say("It must keep matching a CUDA string that stays.", "它必须与另一个保持不变的 CUDA 字符串一致。")
+    : undefined;
 }
 
 /** The fix that rewrites a use, with every guard that it stands behind. */
