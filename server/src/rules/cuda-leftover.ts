@@ -36,6 +36,12 @@ function dtypesForNpu(module: Module, node: Node, reference: Reference): Change[
   ];
 }
 
+/** Not rewritten: torch_npu's patches can say "npu" only because they patch the test kit too. */
+const memoryMessage = say(
+  'largeTensorTest cannot measure an NPU\'s memory, and with "npu" it skips the test. Check torch.npu.mem_get_info() instead.',
+  'largeTensorTest 无法测量 NPU 的内存，写成 "npu" 会使测试被跳过。请改为检查 torch.npu.mem_get_info()。',
+);
+
 /** Decorators of PyTorch's test kit that name the device which they are for. */
 function namedDevices(file: AnalyzedFile): Problem[] {
   const message = say(
@@ -45,18 +51,12 @@ function namedDevices(file: AnalyzedFile): Problem[] {
   const title = say('Use "npu"', '改用 "npu"');
   return stringsMatching(file, /(?<=["'])cuda(?=["'])/g).flatMap((literal): Problem[] => {
     const call = takerOf(literal);
-    const isLarge = call !== undefined && lastName(call) === "largeTensorTest" && isOnLiveTest(file, call);
-    if (!(isLarge || isOpInfoDevice(file, literal)) || hasNpuTwin(file, call)) return [];
+    const { start, end } = literal;
+    if (call && lastName(call) === "largeTensorTest") return [{ start, end, message: memoryMessage }];
+    if (!isOpInfoDevice(file, literal) || hasNpuTwin(file, call)) return [];
     const changes = (): Change[] => rewriteLiteral(literal);
-    return [
-      { start: literal.start, end: literal.end, message, fixes: [{ title, safe: false, role: "rewrite", changes }] },
-    ];
+    return [{ start, end, message, fixes: [{ title, safe: false, role: "rewrite", changes }] }];
   });
-}
-
-/** The test that a decorator is on runs on an NPU host. */
-function isOnLiveTest({ flow }: AnalyzedFile, decorator: Node): boolean {
-  return flow.tests.some(({ node, context }) => node === decorator.parent && context.reach === "live");
 }
 
 /** The same decorator is there for the NPU already. */
