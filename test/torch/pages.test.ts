@@ -6,15 +6,8 @@ import { rules } from "../../server/src/rules/registry";
 import { pageOf } from "../support/rule-pages";
 import { hasTorchNpuSource, runOnStandin } from "../support/standin";
 
-/** The stand-in has no NPU kernels, so it says nothing of dtypes, layouts, captures or support; and a patch is not run. */
-const notModelled = [
-  "npu-operator-on-cpu",
-  "channels-last-on-npu",
-  "sync-in-graph-capture",
-  "float64-on-npu",
-  "unsupported-api",
-  "malformed-patch",
-];
+/** The stand-in has no custom kernels and no graphs, and says nothing of support; and a patch is not run. */
+const notModelled = ["npu-operator-on-cpu", "sync-in-graph-capture", "unsupported-api", "malformed-patch"];
 
 /** torch.npu's full list of names is read from a checkout, as is transfer_to_npu. */
 const needsCheckout = (code: string) => /transfer_to_npu|NPUGraph/.test(code);
@@ -35,6 +28,22 @@ const pages = rules.map(({ name }) => {
   };
 });
 
+/** The kinds of tests-never-run that its page has no example of. Each has a check that fails if it is run. */
+const failing = "self.assertEqual(torch.ones(1).npu().item(), 2)";
+const suite = (base: string, body: string) =>
+  `import unittest, torch
+from torch.testing._internal.common_utils import TestCase, run_tests
+class TestOne(${base}):
+${body}
+run_tests()
+`;
+const unrun = {
+  "a class that is not PyTorch's TestCase": suite("unittest.TestCase", `  def test_one(self): ${failing}`),
+  "a test inside another": suite("TestCase", `  def test_outer(self):\n    def test_one(self): ${failing}`),
+  "a method with no prefix": suite("TestCase", `  def test_other(self): pass\n  def one(self): ${failing}`),
+};
+const collected = suite("TestCase", `  def test_one(self): ${failing}`);
+
 let runs: Record<string, { exitCode: number; output: string }>;
 
 beforeAll(async () => {
@@ -48,7 +57,7 @@ beforeAll(async () => {
   const folder = await mkdtemp(path.join(tmpdir(), "npukit-pages-"));
   try {
     const file = path.join(folder, "sources.json");
-    await writeFile(file, JSON.stringify(Object.fromEntries(sources)));
+    await writeFile(file, JSON.stringify({ ...Object.fromEntries(sources), ...unrun, collected }));
     const { exitCode, stdout, stderr } = await runOnStandin(path.join(import.meta.dirname, "run_scripts.py"), [file]);
     expect(exitCode, stderr).toBe(0);
     runs = JSON.parse(stdout);
@@ -81,3 +90,12 @@ for (const { name, outcome, error, isBlind, isSkipped, fixed } of pages) {
       test("the fixed example notices a wrong cos", () => expectError(`${name} fixed, cos broken`, "AssertionError"));
   });
 }
+
+describe("a failing check", () => {
+  test("is noticed in a test that is collected", () => expectError("collected", "AssertionError"));
+
+  test.each(Object.keys(unrun))("is not run in %s", (kind) => {
+    expect(runs[kind].output).toMatch(/^OK$|should extend from/m);
+    expect(runs[kind].output).not.toContain("AssertionError");
+  });
+});

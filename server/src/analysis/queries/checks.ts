@@ -1,9 +1,10 @@
 import type { FunctionDefinition, Module, Node } from "../../syntax/ast";
 import { textOf } from "../../syntax/edits";
-import { descendants, dottedName, lastName, outerFunctions } from "../../syntax/walk";
+import { descendants, dottedName, enclosing, lastName, outerFunctions } from "../../syntax/walk";
 import { contains, type Span } from "../../text/edits";
+import { remembered } from "../../text/remembered";
 import type { AnalyzedFile } from "../file";
-import { type ExecutionContext, type Test, wouldFail } from "../flow";
+import { type ExecutionContext, type Mention, type Test, wouldFail } from "../flow";
 
 /** It raises AssertionError when it fails. */
 export function isCheck(node: Node): boolean {
@@ -67,11 +68,23 @@ export function liveTests({ module, flow }: AnalyzedFile, cue: RegExp): Test[] {
   );
 }
 
-/** The contexts in which an NPU host gets to some code. It runs every test, so ask only about a likely fault. */
-export function liveContextsIn({ flow }: AnalyzedFile, span: Span): ExecutionContext[] {
-  return flow.mentions.flatMap(({ node, context }) =>
-    context.reach === "live" && contains(span, node) ? context : [],
-  );
+function outermostFunction(node: Node): FunctionDefinition | undefined {
+  const owner = enclosing(node, "function");
+  return owner && (outermostFunction(owner) ?? owner);
+}
+
+/** One predicate for each name, so that on a keystroke the tests of other names need not run again. */
+const inFunctionNamed = remembered(
+  (name: string | undefined) =>
+    ({ node }: Mention): boolean =>
+      outermostFunction(node)?.name.id === name,
+);
+
+/** The contexts in which an NPU host gets to some code in a function. Ask only about a likely fault. */
+export function liveContextsIn({ flow }: AnalyzedFile, code: Node): ExecutionContext[] {
+  return flow
+    .where("mentions", inFunctionNamed(outermostFunction(code)?.name.id))
+    .flatMap(({ node, context }) => (context.reach === "live" && contains(code, node) ? context : []));
 }
 
 /** A function's own nodes, without those of the functions and classes in it. */
