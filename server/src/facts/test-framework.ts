@@ -37,6 +37,12 @@ const requiresNpu: Spelling = {
   needs: [{ module: "unittest" }, { module: "torch" }],
 };
 
+const severalCards: CudaSwitch = {
+  kind: "decorator-call",
+  npu: imported("torch_npu.testing.common_distributed", "skipIfUnsupportMultiNPU"),
+  keepsArguments: true,
+};
+
 function kitFlag([name, kind]: [string, string]): [string, CudaSwitch] {
   const npu = name.endsWith(".TEST_CUDA") ? imported(commonUtils, "TEST_PRIVATEUSE1") : npuIsAvailable;
   return [`${internal}.${name}`, kind === "count" ? { kind, npu: twoNpus } : { kind: "flag", npu }];
@@ -47,14 +53,8 @@ export const cudaSwitches: ReadonlyMap<string, CudaSwitch> = new Map<string, Cud
   // These ask for a part of CUDA that every NPU has a counterpart of.
   [`${jitUtils}.RUN_CUDA_HALF`, { kind: "flag", npu: npuIsAvailable }],
   [`${commonUtils}.TEST_CUDA_GRAPH`, { kind: "flag", npu: npuIsAvailable }],
-  [
-    `${internal}.common_distributed.skip_if_lt_x_gpu`,
-    {
-      kind: "decorator-call",
-      npu: imported("torch_npu.testing.common_distributed", "skipIfUnsupportMultiNPU"),
-      keepsArguments: true,
-    },
-  ],
+  [`${internal}.common_distributed.skip_if_lt_x_gpu`, severalCards],
+  [`${internal}.distributed._tensor.common_dtensor.skip_if_lt_x_gpu`, severalCards],
   [
     `${internal}.common_distributed.requires_nccl`,
     {

@@ -19,6 +19,8 @@ import pytest, torch, unittest
 from elsewhere import IS_CUDA_AVAILABLE, IS_NPU_AVAILABLE
 from torch.testing._internal.common_cuda import SM80OrLater, TEST_CUDNN
 
+known = [xfail("le", device_type="npu"), skip("ge", device_type="cuda")]  # left
+
 @unittest.skip("broken on CUDA")
 def test_skipped():
     torch.ones(1, device="cuda").cuda()  # left

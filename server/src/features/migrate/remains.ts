@@ -61,7 +61,7 @@ function usesCuda(node: Node, path: string | undefined): boolean {
     return node.parts.some((part) => part.kind === "text" && cudaWord.test(part.text)) && !isProse(node);
   if (node.kind === "alias") return /^torch\.cuda\./.test(path ?? "");
   if (path !== undefined) {
-    if (node.parent?.kind === "attribute" || path.startsWith("torch_npu.")) return false;
+    if (node.parent?.kind === "attribute" || /^torch_npu\.|GPU_NUM$/.test(path)) return false;
     const name = path.slice(path.lastIndexOf(".") + 1);
     return (
       cardWord.test(name) ||

@@ -2,6 +2,7 @@ import type { AnalyzedFile } from "../../analysis/file";
 import { cardSide, namesCard } from "../../analysis/models/cuda/cards";
 import { givingUp, hasNpuAlternative, spellsNpu } from "../../analysis/models/cuda/guards";
 import type { Arm, Compound, Conditional, Node } from "../../syntax/ast";
+import { textOf } from "../../syntax/edits";
 import { enclosing, lastName, siblingsOf } from "../../syntax/walk";
 import { contains } from "../../text/edits";
 import { mayGuard } from "./conditions";
@@ -62,7 +63,11 @@ export function isBesideNpu(file: AnalyzedFile, node: Node): boolean {
         const items: readonly Node[] = outer.kind === "collection" ? outer.items : outer.entries;
         const isNpuCase = inner.kind === "call" && lastName(inner) === "param" && spellsNpu(inner.args);
         if (isNpuCase) return false;
-        if (spellsNpu(items.filter((each) => each !== inner))) return true;
+        // In a long list of expected failures, only an entry's own twin speaks for it.
+        const isCase = inner.kind !== "call" || /^(param|subtest|device)$/.test(lastName(inner) ?? "");
+        const twin = textOf(file.module, inner).replace(/\bcuda\b/g, "npu");
+        const others = items.filter((each) => each !== inner && (isCase || textOf(file.module, each) === twin));
+        if (spellsNpu(others)) return true;
         break;
       }
       case "function":

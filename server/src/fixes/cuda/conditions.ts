@@ -47,7 +47,10 @@ export function conditionsOver(node: Node): Expression[] {
 }
 
 function mentionsCard({ node, isWrite }: Mention): boolean {
-  return !isWrite && isCardName(node);
+  // In `skip_if_lt_x_gpu(NUM_GPUS)` it is only how many.
+  const isCount =
+    node.parent?.kind === "call" && node.parent.callee !== node && lastName(node.parent) === "skip_if_lt_x_gpu";
+  return !isWrite && isCardName(node) && !isCount;
 }
 
 function callsCardName({ node }: CallEvent): boolean {
