@@ -1,0 +1,72 @@
+"""Answers a ProbeRequest on stdin with one ProbeAnswer a line (see server/src/features/api/io/probe.ts)."""
+from __future__ import annotations
+
+import gc
+import importlib
+import json
+import os
+import signal
+import sys
+import warnings
+from typing import Any
+
+
+def stand_in_fault() -> str | None:
+    """Loads PyTorch with the stand-in device, or says why tests cannot be tried."""
+    if not hasattr(os, "fork"):
+        return "this system has no fork()"
+    try:
+        importlib.import_module("npukit_standin").install()
+    except Exception as error:
+        return f"{type(error).__name__}: {error}"
+    return None
+
+
+def about(name: str) -> dict[str, Any]:
+    from .describe import describe
+    from .names import MISSING, find, instance_attributes, name_of, resolve
+
+    def name_of_base(base: type) -> str:
+        return name_of(base) or f"{base.__module__}.{base.__name__}"
+
+    parts = name.split(".")
+    paths = [".".join(parts[:count]) for count in range(2, len(parts) + 1)]
+    definitions = {path: describe(api, name_of_base) for path in paths if (api := find(path))}
+    if name in definitions:
+        return {"definitions": definitions}
+    # The names that would do in place of the first part that is not there.
+    at = next(index for index, path in enumerate(paths) if path not in definitions) + 1
+    parent = resolve(".".join(parts[:at]))
+    members = {*dir(parent), *(instance_attributes(parent) if isinstance(parent, type) else ())} if parent is not MISSING else ()
+    return {"definitions": definitions,
+            "siblings": [".".join([*parts[:at], each, *parts[at + 1:]]) for each in sorted(members) if not each.startswith("__")]}
+
+
+def main() -> None:
+    request = json.load(sys.stdin)
+    # PyTorch prints, from C++ too.
+    answers = os.fdopen(os.dup(1), "w", encoding="utf-8")
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    # So that a cancelled probe ends the fork that it is waiting for.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    warnings.simplefilter("ignore")
+    # A real torch_npu would take the stand-in's place, and an NPU that someone else is waiting for.
+    os.environ.update(TORCH_DEVICE_BACKEND_AUTOLOAD="0", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    os.environ.pop("TORCH_TRANSFER_TO_NPU", None)
+    fault = stand_in_fault() if request["record"] else None
+    torch = importlib.import_module("torch")
+    for name in request["names"]:
+        answer = {"name": name, "torch": torch.__version__.partition("+")[0], **about(name), "fault": fault}
+        if name in request["record"] and name in answer["definitions"] and not fault:
+            from .generate import generate
+            from .names import find
+
+            gc.freeze()
+            api = find(name)
+            answer["recording"] = api and generate(api, request["seconds"], request["testFiles"])
+        print(json.dumps({key: each for key, each in answer.items() if each is not None}), file=answers, flush=True)
+
+
+if __name__ == "__main__":
+    main()

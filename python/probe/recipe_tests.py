@@ -1,0 +1,32 @@
+"""Tests that the cookbook has for an API, with their expectations recorded."""
+from __future__ import annotations
+
+import re
+import textwrap
+from dataclasses import replace
+
+from .arguments import instances
+from .cases import Case, record
+from .cookbook import draft, recipes_for
+from .names import Api
+from .switches import switch_tests
+
+
+def filled_in(api: Api, code: str) -> str | None:
+    """None if the code asks for an instance that there is no way to make."""
+    made = instances(api.subject, api.subject_name) if api.subject and "MAKE" in code else []
+    for match in list(re.finditer(r"^( *)MAKE(?: (\d))?$", code, re.MULTILINE))[::-1]:
+        index = int(match[2] or 1) - 1
+        if index >= len(made):
+            return None
+        code = code[:match.start()] + textwrap.indent("\n".join(made[index].set_up), match[1]) + code[match.end():]
+    names = {"API": api.name, "CLASS": api.subject_name, "MEMBER": api.leaf}
+    return re.sub(r"\b(API|CLASS)\b|MEMBER\b", lambda match: names[match[0]], code)
+
+
+def recipe_tests(api: Api) -> list[Case]:
+    bodies = [(name, filled_in(api, "\n".join(filter(None, [recipe.set_up, body]))))
+              for recipe in recipes_for(api) for name, body in recipe.tests.items()]
+    drafts = (draft(name, body) for name, body in bodies if body)
+    recorded = (record(replace(each, helpers=tuple(filled_in(api, text) or "" for text in each.helpers))) for each in drafts)
+    return [test for test in recorded if test] or switch_tests(api)
