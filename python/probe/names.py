@@ -130,6 +130,8 @@ DOTTED = re.compile(rf'''"(?:[^"\\\n]|\\.)*"|\#.*|«[^»]*»|(?<![\w.])((?:torch
 @functools.lru_cache(maxsize=None)
 def marked(name: str) -> str:
     parts = name.split(".")
+    if name.startswith("unittest.mock."):
+        return f"«unittest:mock».{name.removeprefix('unittest.mock.')}"
     if parts[0] != "torch":
         return f"«{parts[0]}:».{name.partition('.')[2]}"
     if parts[1] in ("npu", "ops"):

@@ -15,17 +15,16 @@ export interface Definition {
   readonly signature?: string;
   /** Without `self`. Absent where the signature cannot be read. */
   readonly required?: readonly RequiredParameter[];
-  /** It has a `device` keyword. */
-  readonly takesDevice?: true;
-  readonly returns?: "tensor" | "tensors";
-  /** Two calls with the same arguments can give different values. */
-  readonly isRandom?: true;
-  /** The dtypes for which a call with nothing but small random matrices gave, on the CPU, a result worth comparing. */
-  readonly runsWith?: readonly string[];
+  /** By parameter, and for `return`. Only from the user's own Python. */
+  readonly annotations?: Readonly<Record<string, string>>;
+  /** The name of its entry in PyTorch's OpInfo database. */
+  readonly opInfo?: string;
   /** Of a class: its bases, in the order in which Python searches them. */
   readonly bases?: readonly string[];
   /** Of a namedtuple. */
   readonly fields?: readonly string[];
+  /** Of a dataclass. */
+  readonly dataFields?: readonly string[];
   /** Of a typed storage class. */
   readonly dtype?: string;
 }

@@ -4,35 +4,35 @@ import { parseModule } from "../../syntax/module";
 import { descendants, docstringOf, statementsIn } from "../../syntax/walk";
 import { type Edit, insert } from "../../text/edits";
 import { Lines } from "../../text/lines";
-import type { Api, Catalog } from "../api/catalog";
-import { apisToTest, deviceTypeLine, type ScaffoldOptions, testClasses } from "./classes";
+import type { Catalog } from "../api/catalog";
+import { definitions, deviceTypeLine, type ScaffoldOptions } from "./classes";
 import { docstringEntry, mainGuard, scaffold } from "./file";
 import { Imports } from "./imports";
+import type { Subject } from "./subjects";
 
 /** Insertions into one text, which do not overlap. */
 export interface Addition {
   /** Imports, `device_type`, and the docstring's list of APIs. Those at the offset of `tests` go before it. */
   readonly setUp: readonly Edit[];
-  /** The new classes. Every blank is in here, so an editor can insert it through `asSnippet`. */
+  /** The new classes and their helpers. Every blank is in here, so an editor can insert it through `asSnippet`. */
   readonly tests: Edit;
 }
 
-/** Adds tests of some APIs to a test file, ahead of its main guard. Throws a UserError as `scaffold` does. */
-export function addTests(catalog: Catalog, text: string, names: readonly string[], options: ScaffoldOptions): Addition {
+/** Adds tests of some APIs to a test file, ahead of its main guard. */
+export function addTests(catalog: Catalog, text: string, subjects: readonly Subject[], options: ScaffoldOptions): Addition {
   const lines = new Lines(text);
   const at = (offset: number, added: string): Edit => insert(offset, added.replaceAll("\n", lines.endingAt(offset)));
-  if (text.trim() === "") return { setUp: [], tests: at(text.length, scaffold(catalog, names, options).text) };
+  if (text.trim() === "") return { setUp: [], tests: at(text.length, scaffold(catalog, subjects, options)) };
 
   const module = parseModule(text);
-  const apis = apisToTest(catalog, names);
-  const imports = new Imports(catalog, namesBoundIn(module));
-  const { classes, usesDevice } = testClasses(catalog, apis, imports, options);
+  const imports = new Imports(namesBoundIn(module));
+  const { blocks: added, usesDevice } = definitions(catalog, subjects, imports, options, text);
   const guard = module.body.findLast(isMainGuard);
   // A file with tests and no guard is run some other way.
   const needsGuard = !guard && !module.body.some(isDefinition);
-  const blocks = [...classes, ...(needsGuard ? [mainGuard(imports)] : [])].map((block) => block.join("\n"));
+  const blocks = [...added, ...(needsGuard ? [mainGuard(imports, options)] : [])];
   const definesDevice = usesDevice && !imports.isBound("device_type");
-  if (definesDevice) imports.refer("torch");
+  if (definesDevice) imports.resolve(deviceTypeLine);
   const head = [...imports.statements(), ...(definesDevice ? ["", deviceTypeLine] : [])];
 
   // Text goes in at the end of a line, so the last line needs no line end of its own, and a trailing comment stays.
@@ -44,7 +44,7 @@ export function addTests(catalog: Catalog, text: string, names: readonly string[
   const testsAt = endOfLineAt(beforeGuard?.end ?? text.trimEnd().length);
   const lastImport = importsEnd(module, guard);
   const first = module.body[0];
-  const setUp = docstringEdits(module, apis).map(({ start, text }) => at(start, text));
+  const setUp = docstringEdits(module, subjects).map(({ start, text }) => at(start, text));
   const tests = blocks.map((block) => `\n\n\n${block}`).join("");
   if (guard && !beforeGuard) return { setUp, tests: at(guard.start, `${head.join("\n")}${tests}\n\n\n`) };
   if (head.length > 0) {
@@ -88,10 +88,10 @@ function namesBoundIn(module: Module): Map<string, string | undefined> {
 }
 
 /** A docstring that lists its APIs, as a scaffold's does, gets the new ones too. */
-function docstringEdits({ body, text }: Module, apis: readonly Api[]): Edit[] {
+function docstringEdits({ body, text }: Module, subjects: readonly Subject[]): Edit[] {
   const { start = 0, end = 0 } = docstringOf(body) ?? {};
   const listed = [...text.slice(start, end).matchAll(/^- \w+(\.\w+)+$/gm)];
   const last = listed.at(-1);
-  const added = apis.map(docstringEntry).filter((entry) => !listed.some(([line]) => line === entry));
+  const added = subjects.map(docstringEntry).filter((entry) => !listed.some(([line]) => line === entry));
   return last && added.length > 0 ? [insert(start + last.index + last[0].length, `\n${added.join("\n")}`)] : [];
 }

@@ -1,18 +1,12 @@
-import { cpuOnlyParameters } from "../../facts/cpu-only";
-import { needsCuda } from "../../facts/cuda-names";
-import { hardwareName, releaseLine } from "../../facts/support";
-import { type Language, type Localized, say, UserError } from "../../text/localized";
-import type { Api, Catalog } from "../api/catalog";
-import { leafOf, notDottedName } from "../api/names";
-import { npuNameOf } from "../api/on-npu";
-import { type Imports, testCase } from "./imports";
-import { layerTests } from "./layers";
-import { namedtupleTests } from "./namedtuple";
-import { packedSequenceTests } from "./packed-sequence";
-import { plainTests } from "./plain";
-import { storageTests } from "./storage";
-import { indented, type Subject, type TestMethod } from "./subject";
-import { tensorTests } from "./tensors";
+import type { Recording } from "../../facts/recordings";
+import { type Language, say } from "../../text/localized";
+import type { Catalog } from "../api/catalog";
+import { leafOf } from "../api/names";
+import { Blanks } from "./blanks";
+import { indented, snakeCase, type TestMethod, unique, variablePattern, wrapped } from "./code";
+import { conventions, type Repository } from "./conventions";
+import type { Imports } from "./imports";
+import { listedDtypes, type Subject } from "./subjects";
 
 export interface ScaffoldOptions {
   /** Of the blanks' messages. The rest is English, as torch_npu's tests are. */
@@ -21,11 +15,13 @@ export interface ScaffoldOptions {
   /** Whose dtypes to test. The default is the newest release that lists the API. */
   readonly release?: string;
   readonly hardware?: string;
+  /** Whose convention to follow. The default is torch_npu's. */
+  readonly repository?: Repository;
 }
 
-export interface TestClasses {
-  /** Each as its lines. */
-  readonly classes: readonly (readonly string[])[];
+export interface Definitions {
+  /** The helpers, and then the test classes. */
+  readonly blocks: readonly string[];
   /** Whether they need `deviceTypeLine`. */
   readonly usesDevice: boolean;
 }
@@ -33,119 +29,110 @@ export interface TestClasses {
 /** It raises on a host with no accelerator, where falling back to the CPU would pass without testing the NPU. */
 export const deviceTypeLine = "device_type = torch.accelerator.current_accelerator().type";
 
-export const blankPattern = /self\.fail\("TODO: [^"]*"\)/g;
+const usualDtypes = ["float32", "float16", "int32"];
 
-/** The first kind that fits writes the tests. */
-const kinds = [packedSequenceTests, namedtupleTests, storageTests, layerTests, tensorTests];
-
-/** The APIs that the user named, each once. Throws a UserError for a name that no test can be written for. */
-export function apisToTest(catalog: Catalog, names: readonly string[]): Api[] {
-  const apis = names.map((name) => catalog.lookUp(name));
-  for (const api of apis) {
-    const { name } = api;
-    if (!name.includes(".")) throw notDottedName(name);
-    if (api.definition?.kind === "module") {
-      throw new UserError(say(`${name} is a module; name an API in it`, `${name} 是模块，请指定其中的 API`));
-    }
-    if (needsCuda(name) && !npuNameOf(api)) {
-      throw new UserError(
-        say(`${name} has no counterpart in torch.npu to test`, `${name} 在 torch.npu 中没有可测试的对应 API`),
-      );
-    }
-  }
-  return apis.filter((api, index) => apis.findIndex(({ name }) => name === api.name) === index);
+interface TestClass {
+  readonly name: string;
+  /** The PyTorch that its tests were recorded from. Undefined for a class of blanks. */
+  readonly torch: string | undefined;
+  setUp?: readonly string[];
+  readonly methods: TestMethod[];
 }
 
-/** One class for each function, and one for each class and all its members. */
-export function testClasses(
+/** The CPU is the reference, so a listed dtype with which it cannot run the call is left out, and named. */
+function withDtypes(body: string, usable: readonly string[], listed: readonly string[]): string {
+  if (!body.includes("«dtypes»")) return body;
+  const choices = [listed, usualDtypes].map((dtypes) => dtypes.filter((dtype) => usable.includes(dtype)));
+  const dtypes = choices.find((each) => each.length > 0) ?? usable.slice(0, 1);
+  const left = listed.filter((dtype) => !dtypes.includes(dtype));
+  const note = left.length > 0 ? `# Listed too, but with no CPU result to compare with: ${left.join(", ")}.\n` : "";
+  const items = dtypes.map((dtype) => `torch.${dtype}`);
+  return note + body.replace("«dtypes»", `(${items.join(", ")}${items.length === 1 ? "," : ""})`);
+}
+
+function recordedTests({ tested }: Subject, recording: Recording, listed: readonly string[], blanks: Blanks): TestMethod[] {
+  const leaf = snakeCase(leafOf(tested.name));
+  const other = say("a case that gives another answer than those above", "一个结果与上面各用例都不同的用例");
+  const tests = { ...recording.tests, ...(recording.verdict === "one answer" && { another_answer: blanks.blank(other) }) };
+  return Object.entries(tests).map(([name, body]) => ({
+    name: name === "call" || name === "value" ? leaf : tested.owner ? `${leaf}_${name}` : name,
+    body: withDtypes(body, recording.dtypes ?? [], listed).split("\n"),
+  }));
+}
+
+/** Two APIs can ask for the same test, and two tests for the same name. */
+function classLines({ torch, setUp, methods }: TestClass, tolerance: string, adapt: (code: string) => string): string[] {
+  const written = new Map<string, string>(setUp && [["setUp", ["super().setUp()", ...setUp].join("\n")]]);
+  for (const { name, body } of methods) {
+    const code = body.join("\n");
+    if (![...written.values()].includes(code)) written.set(unique(`test_${name}`, "_", (each) => written.has(each)), code);
+  }
+  const comparesFloats = [...written.values()].some((code) => /\d\.\d|\de-\d|expected/.test(code));
+  const parts = [
+    ...(torch ? [[`"""Expectations were recorded from CPU PyTorch ${torch}."""`]] : []),
+    ...(torch && comparesFloats ? [[tolerance]] : []),
+    ...[...written].map(([name, code]) => [`def ${name}(self):`, ...indented(adapt(code).split("\n"))]),
+  ];
+  return indented(parts.flatMap((lines, index) => (index > 0 ? ["", ...lines] : lines)));
+}
+
+/** One class for each function, and one for each class and all its members. `existing` is the file's text so far. */
+export function definitions(
   catalog: Catalog,
-  apis: readonly Api[],
+  subjects: readonly Subject[],
   imports: Imports,
   options: ScaffoldOptions,
-): TestClasses {
-  let usesDevice = false;
-  const groups = new Map<string, { name: string; methods: TestMethod[] }>();
-  for (const asked of apis) {
-    const api = catalog.importable(catalog.resolve(npuNameOf(asked) ?? asked.name));
-    const subject: Subject = {
-      catalog,
-      api,
-      dtypes: listedDtypes(catalog, asked, options),
-      refer: (name: string): string => imports.refer(name),
-      blank: (what: Localized): string => `self.fail("TODO: ${what[options.language]}")`,
-      npu(): string {
-        usesDevice = true;
-        return "device_type";
-      },
-      staysOnCpu: (parameter: string): boolean => staysOnCpu(api, parameter),
-    };
-    const { name } = api.owner ?? api;
-    const group = groups.get(name) ?? { name: className(name), methods: [] };
-    group.methods.push(...testsFor(subject));
-    groups.set(name, group);
-  }
-  const taken = new Set<string>();
-  const classes = [...groups.values()].map(({ name, methods }) => {
-    const free = unique(name, "", (each) => taken.has(each) || imports.isBound(each));
-    taken.add(free);
-    return [`class ${free}(${imports.refer(testCase)}):`, ...indented(methodLines(methods))];
-  });
-  return { classes, usesDevice };
-}
+  existing = "",
+): Definitions {
+  const { testCase, tolerance, adapt } = conventions[options.repository ?? "torch_npu"];
+  const blanks = new Blanks(catalog, options.language);
+  const around = subjects.flatMap(({ recording }) => Object.values(recording?.tests ?? {})).join("\n");
+  const finished = (code: string): string =>
+    imports.resolve(code, `${around}\n${code}`).split("\n").flatMap(wrapped).join("\n");
 
-function testsFor(subject: Subject): TestMethod[] {
-  for (const kind of kinds) {
-    const tests = kind(subject);
-    if (tests) return tests;
+  const helpers: string[] = [];
+  /** Adds the helpers that the file lacks, and gives what renames those whose names it has taken for something else. */
+  function addHelpers(recording: Recording): (code: string) => string {
+    const renamed: [RegExp, string][] = [];
+    const rename = (code: string): string => renamed.reduce((text, [from, to]) => text.replace(from, to), code);
+    for (const helper of recording.helpers ?? []) {
+      const name = /^\w+ (\w+)/.exec(helper)?.[1] ?? "";
+      const text = finished(adapt(rename(helper)));
+      if (helpers.includes(text) || existing.replace(/\r\n?/g, "\n").includes(`\n${text}\n`)) continue;
+      const free = unique(name, "", (each) => imports.isBound(each));
+      imports.bind(free);
+      renamed.push([variablePattern(name), free]);
+      helpers.push(text.replace(variablePattern(name), free));
+    }
+    return rename;
   }
-  return plainTests(subject);
+
+  const classes = new Map<string, TestClass>();
+  for (const subject of subjects) {
+    const { asked, tested, recording } = subject;
+    const { name } = tested.owner ?? tested;
+    const setUp = recording ? undefined : blanks.setUp(tested);
+    // A blank in `setUp` fails every test of its class, so finished tests have a class of their own.
+    const key = JSON.stringify([name, recording?.torch, setUp]);
+    const group = classes.get(key) ?? { name: className(name), torch: recording?.torch, setUp, methods: [] };
+    classes.set(key, group);
+    if (!recording) {
+      group.methods.push(blanks.test(tested));
+      continue;
+    }
+    const rename = addHelpers(recording);
+    const tests = recordedTests(subject, recording, listedDtypes(catalog, asked, options.release, options.hardware), blanks);
+    group.methods.push(...tests.map(({ name, body }) => ({ name, body: body.map(rename) })));
+  }
+  const written = [...classes.values()].map((each) => {
+    const name = unique(each.name, "", (taken) => imports.isBound(taken));
+    imports.bind(name);
+    return finished([`class ${name}(${testCase}):`, ...classLines(each, tolerance, adapt)].join("\n"));
+  });
+  const blocks = [...helpers, ...written];
+  return { blocks, usesDevice: blocks.some((block) => /(?<![\w.])device_type\b(?!=)/.test(block)) };
 }
 
 function className(name: string): string {
   return `Test${leafOf(name).replace(/(?:^|_)_*(.?)/g, (_, letter: string) => letter.toUpperCase())}`;
-}
-
-function unique(name: string, separator: string, isTaken: (name: string) => boolean): string {
-  let free = name;
-  for (let count = 2; isTaken(free); count++) free = `${name}${separator}${count}`;
-  return free;
-}
-
-/** Two APIs can ask for the same test, and two tests for the same name. */
-function methodLines(methods: readonly TestMethod[]): string[] {
-  const written = new Map<string, readonly string[]>();
-  for (const { name, body } of methods) {
-    const isRepeat = [...written.values()].some((other) => other.join("\n") === body.join("\n"));
-    if (!isRepeat)
-      written.set(
-        unique(name, "_", (each) => written.has(each)),
-        body,
-      );
-  }
-  return [...written].flatMap(([name, body], index) => [
-    ...(index > 0 ? [""] : []),
-    `def test_${name}(self):`,
-    ...indented(body),
-  ]);
-}
-
-function listedDtypes(
-  catalog: Catalog,
-  api: Api,
-  { release = "", hardware }: ScaffoldOptions,
-): readonly string[] | undefined {
-  const entries = catalog.entriesOf(catalog.listedName(api) ?? "");
-  const entry = entries.find((each) => releaseLine(each.release) === releaseLine(release)) ?? entries.at(-1);
-  const notes = entry?.dtypes ?? [];
-  const forHardware = notes.find((note) => hardware && note.hardware?.includes(hardwareName(hardware)));
-  // "fp8" is a family of dtypes, with no name of its own in torch.
-  return (forHardware ?? notes[0])?.dtypes.filter((dtype) => catalog.resolve(`torch.${dtype}`).definition);
-}
-
-/** `self` names a method's receiver. */
-function staysOnCpu({ name, identity }: Api, parameter: string): boolean {
-  return cpuOnlyParameters.some(
-    ({ callee, keyword, position }) =>
-      (callee.test(name) || callee.test(identity)) && (keyword ?? position) === parameter,
-  );
 }

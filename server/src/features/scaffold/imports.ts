@@ -1,7 +1,4 @@
-import { commonUtils } from "../../facts/test-framework";
-import type { Catalog } from "../api/catalog";
-import { leafOf, parentOf } from "../api/names";
-import { reservedNames } from "./subject";
+import { variablePattern } from "./code";
 
 /** `import module`, or `from module import name`. */
 interface Need {
@@ -11,79 +8,70 @@ interface Need {
 
 /** `import torch` loads these, and tests write their names in full. */
 const loadedWithTorch =
-  /^torch(\.(nn(\.(functional|init))?|linalg|fft|special|npu(\.\w+)*|accelerator|autograd|amp|_C))?$/;
+  /^torch(\.(nn(\.(functional|init))?|linalg|fft|special|npu(\.\w+)*|accelerator|autograd|amp|optim|jit|_C))?$/;
 
-/** Chooses how a file writes each dotted name, and collects the imports that this takes. */
+/** A name from a module, as a Recording marks it. With no name, the module itself. */
+export function marked(module: string, name = ""): string {
+  return loadedWithTorch.test(module) ? [module, name].filter(Boolean).join(".") : `«${module}:${name}»`;
+}
+
+/** Chooses how a file writes each marked name, and collects the imports that this takes. */
 export class Imports {
   private readonly needs: Need[] = [];
 
   /** `bound`: the file's own top-level names, each with the dotted name that it stands for if it is an import. */
-  constructor(
-    private readonly catalog: Catalog,
-    private readonly bound = new Map<string, string | undefined>(),
-  ) {}
+  constructor(private readonly bound = new Map<string, string | undefined>()) {}
 
-  refer(name: string): string {
-    if (!name.includes(".")) return this.inFull(name, name);
-    const head = this.headOf(name);
-    const module = parentOf(head);
-    const leaf = leafOf(head);
-    const rest = name.slice(head.length);
-    const local = [...this.bound].find(([, path]) => path === head)?.[0];
-    if (local) return local + rest;
-    if (loadedWithTorch.test(module)) return this.inFull("torch", name);
-    // A copy of a variable would not follow its changes.
-    const isVariable = this.catalog.resolve(head).definition?.kind === "value";
-    if (isVariable || module === "torch_npu" || this.bound.has(leaf) || this.isLocal(leaf, head))
-      return this.inFull(module, name);
-    this.bound.set(leaf, head);
-    this.needs.push({ module, name: leaf });
-    return leaf + rest;
+  /** Code with its marks written out. `around` is all the code whose variables could hide an imported name. */
+  resolve(code: string, around = code): string {
+    if (/(?<![\w.«"])torch\./.test(code)) this.importModule("torch");
+    return code.replace(/«([\w.]+):([\p{XID_Continue}]*)»/gu, (_, module: string, name: string) => {
+      const path = name ? `${module}.${name}` : module;
+      const local = [...this.bound].find(([, each]) => each === path)?.[0];
+      if (local) return local;
+      if (module === "numpy" && !this.bound.has("np")) return this.importModule("numpy as np", "np");
+      if (!name || this.bound.has(name) || variablePattern(name).test(around)) return this.importModule(module, path);
+      this.bound.set(name, path);
+      this.needs.push({ module, name });
+      return name;
+    });
   }
 
   isBound(name: string): boolean {
     return this.bound.has(name);
   }
 
-  /** Sorted as isort would, one line for each module. */
+  /** For a function or a class that is added to the file. */
+  bind(name: string): void {
+    this.bound.set(name, undefined);
+  }
+
+  /** Sorted as isort would, one line for each module, with the standard library apart. */
   statements(): string[] {
-    const modules = [...new Set(this.needs.map(({ module }) => module))].sort();
-    const isPlain = (module: string): boolean => this.needs.some((need) => need.module === module && !need.name);
-    const namesFrom = (module: string): string[] =>
-      this.needs.flatMap((need) => (need.module === module && need.name ? [need.name] : [])).sort();
-    return [
-      ...modules.filter(isPlain).map((module) => `import ${module}`),
-      ...modules
-        .filter((module) => namesFrom(module).length > 0)
-        .map((module) => `from ${module} import ${namesFrom(module).join(", ")}`),
-    ];
-  }
-
-  /** The first thing in a dotted name that is not a module. Where the catalog does not know, a class has a capital. */
-  private headOf(name: string): string {
-    const parts = name.split(".");
-    const paths = parts.map((_, index) => parts.slice(0, index + 1).join(".")).slice(1);
-    const isInsideModule = (path: string): boolean => {
-      const { definition } = this.catalog.resolve(path);
-      return definition ? definition.kind !== "module" : /^_?[A-Z][^.]/.test(leafOf(path));
-    };
-    return paths.find(isInsideModule) ?? name;
-  }
-
-  /** Whether a variable of the scaffold would hide it: one of its own, or one named after a parameter. */
-  private isLocal(leaf: string, head: string): boolean {
-    return (
-      reservedNames.has(leaf) ||
-      this.catalog.resolve(head).definition?.required?.some(({ name }) => name === leaf) === true
+    const isInstalled = ({ module }: Need): boolean => /^(torch|numpy|sympy)/.test(module);
+    const [standard, installed] = [false, true].map((wanted) =>
+      statementsFor(this.needs.filter((need) => isInstalled(need) === wanted)),
     );
+    return [...(standard ?? []), ...(standard?.length && installed?.length ? [""] : []), ...(installed ?? [])];
   }
 
-  private inFull(module: string, name: string): string {
+  private importModule(module: string, written = module): string {
     const isNew = !this.needs.some((need) => need.module === module && !need.name);
     if (isNew && this.bound.get(module) !== module) this.needs.push({ module });
-    return name;
+    return written;
   }
 }
 
-export const testCase = `${commonUtils}.TestCase`;
-export const runTests = `${commonUtils}.run_tests`;
+function statementsFor(needs: readonly Need[]): string[] {
+  const modules = [...new Set(needs.map(({ module }) => module))].sort();
+  const namesFrom = (module: string): string[] =>
+    needs.flatMap((need) => (need.module === module && need.name ? [need.name] : [])).sort();
+  const from = (module: string): string => {
+    const line = `from ${module} import ${namesFrom(module).join(", ")}`;
+    return line.length <= 120 ? line : `from ${module} import (\n    ${namesFrom(module).join(",\n    ")},\n)`;
+  };
+  return [
+    ...modules.filter((module) => needs.some((need) => need.module === module && !need.name)).map((each) => `import ${each}`),
+    ...modules.filter((module) => namesFrom(module).length > 0).map(from),
+  ];
+}
