@@ -62,9 +62,13 @@ def execute(test: Case, device: str, seed: int = 0, **names: Any) -> dict[str, A
     """Runs a body that has no placeholder, and gives its variables."""
     host = Host()
     variables = scope(device) | names | {"self": host}
+    source = runnable("\n".join([*test.helpers, test.body]))
+    # TorchScript reads the source of what it compiles.
+    file = f"<case {hash(source)}>"
+    linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
     torch.default_generator.manual_seed(seed)
     try:
-        exec(runnable("\n".join([*test.helpers, test.body])), variables)
+        exec(compile(source, file, "exec"), variables)
     finally:
         host.doCleanups()
     return variables
@@ -82,7 +86,7 @@ def passes(test: Case, seed: int = 0) -> bool:
 def is_deliberate(error: BaseException) -> bool:
     """Whether PyTorch checked for it, as against stumbling over an argument that makes no sense."""
     last = traceback.extract_tb(error.__traceback__)[-1]
-    in_python = re.match(r"\s*(raise|assert)\b", linecache.getline(last.filename, last.lineno or 0))
+    in_python = not last.filename.startswith("<case") and re.match(r"\s*(raise|assert)\b", linecache.getline(last.filename, last.lineno or 0))
     is_internal = "INTERNAL ASSERT" in str(error) or "[stand-in]" in str(error) or isinstance(error, PermissionError)
     return not is_internal and bool(in_python or isinstance(error, (RuntimeError, IndexError, KeyError, TypeError)))
 

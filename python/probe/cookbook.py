@@ -1,4 +1,4 @@
-"""Reads recipes/*.recipe: what APIs need around them before they can be tested. docs/apis.md gives the format."""
+"""Reads recipes/*.txt: what APIs need around them before they can be tested. docs/apis.md gives the format."""
 from __future__ import annotations
 
 import functools
@@ -58,7 +58,7 @@ def parse_recipe(head: str, body: str) -> Recipe:
 def cookbook() -> tuple[list[Recipe], dict[str, str]]:
     """The recipes, and by name the helpers that they share."""
     recipes, helpers = [], {}
-    for file in sorted(Path(__file__).with_name("recipes").glob("*.recipe")):
+    for file in sorted(Path(__file__).with_name("recipes").glob("*.txt")):
         for head, body in sections(file.read_text(encoding="utf-8")):
             if head.startswith("for "):
                 recipes.append(parse_recipe(head, body))

@@ -11,6 +11,7 @@ from . import samples
 from .cases import Case
 from .names import Api, with_imports
 from .operators import operator_tests
+from .parameters import overloads_of
 from .recipe_tests import recipe_tests
 from .sandbox import NEVER_CALLED, isolated
 from .search import searched_tests
@@ -74,7 +75,8 @@ def generate(api: Api, limit: float, test_files: list[str]) -> dict[str, Any] | 
         verdict = verdict_on(api, tests, seconds) if tests else None
         if verdict == "real":
             return as_json(tests, verdict)
-        if verdict and (source is sources[0] or api.kind == "value"):
+        takes_nothing = api.kind == "value" or (api.kind == "class" and overloads_of(api) == [[]])
+        if verdict and (source is sources[0] or takes_nothing):
             best = best or as_json(tests, "constant")
         # The only answer of a function may be this machine's, as with `is_available()`.
         elif verdict and api.subject:

@@ -25,15 +25,15 @@ VIEWS = {
     "Optimizer": ['{}.param_groups[0]["lr"]', '{}.param_groups[0]["params"][0]'],
     "LRScheduler": ["{}.get_last_lr()"],
     "Distribution": ["{}.batch_shape", "{}.event_shape", "{}.mean"],
-    "Module": ["{}.training", "list({}.state_dict())", "[name for name, _ in {}.named_children()]"],
-    "TypedStorage": ["{}.dtype", "{}.tolist()"],
-    "UntypedStorage": ["{}.tolist()"],
+    "Module": ["type({})", "list({}.state_dict())", "[name for name, _ in {}.named_children()]"],
+    "TypedStorage": ["{}.device", "{}.dtype", "{}.tolist()"],
+    "UntypedStorage": ["{}.device", "{}.tolist()"],
     "BytesIO": ["{}.tell() > 0"],
     "Basic": ["str({})"],
     "SymInt": ["str({})"],
     "SymBool": ["str({})"],
     "SymFloat": ["str({})"],
-    "Constraint": ["repr({})"],
+    "Constraint": ["repr({})", "{}.lower_bound", "{}.upper_bound"],
     "ndarray": ["{}.tolist()"],
     "timedelta": ["{}.total_seconds()"],
     "PythonCode": ["{}.src"],
@@ -67,11 +67,12 @@ def tensor_facts(expression: str, tensor: torch.Tensor, device: str) -> Facts:
 
 
 def attributes(value: Any) -> Iterator[str]:
-    """Public data first. A private attribute only where it is all that an object has to show."""
+    """Private ones only of a private class that has no others."""
     own = list(getattr(value, "_fields", None) or getattr(value, "__dict__", ()))
     computed = [name for name, each in vars(type(value)).items() if inspect.isdatadescriptor(each)]
     names = [name for name in dict.fromkeys(own + computed) if isinstance(name, str) and not name.startswith("__")]
-    return iter([name for name in names if not name.startswith("_")] or names)
+    is_private = "._" in f"{type(value).__module__}.{type(value).__name__}"
+    return iter([name for name in names if not name.startswith("_")] or (names if is_private else []))
 
 
 def parts_of(expression: str, value: Any) -> Iterator[tuple[str, Any]]:
@@ -86,9 +87,10 @@ def parts_of(expression: str, value: Any) -> Iterator[tuple[str, Any]]:
         if not isinstance(value, set):
             yield from ((f"{expression}[{index}]", each) for index, each in enumerate(value[:3]))
     else:
-        is_plain_module = views is VIEWS["Module"] and not list(value.children())
-        own = [f"{{}}.{name}" for name in [*attributes(value), *getattr(value, "_buffers", ())]] \
-            if views is None or is_plain_module else []
+        own = [f"{{}}.{name}" for name in attributes(value)] if views is None else []
+        if views is VIEWS["Module"]:
+            held = {**vars(value), **dict(value.named_buffers(recurse=False))}
+            own = [f"{{}}.{name}" for name, each in held.items() if isinstance(each, torch.Tensor)]
         for view in [*(views or []), *own[:24]]:
             with contextlib.suppress(Exception):
                 yield view.replace("{}", expression), eval(view.replace("{}", "value"), {"value": value})
@@ -113,7 +115,7 @@ def observe(expression: str, value: Any, device: str, depth: int = 2) -> Facts:
         lines = [line.strip() for line in value.splitlines() if len(line) < 80 and short_literal(line)]
         return {expression: [f"self.assertIn({short_literal(max(lines, key=len))}, {expression})"]} if any(lines) else {}
     facts = {}
-    if depth == 2 and not isinstance(value, (list, dict)) and type(value) is not tuple and name_of(type(value)):
+    if depth == 2 and not isinstance(value, (list, dict, torch.nn.Module)) and type(value) is not tuple and name_of(type(value)):
         facts[f"type({expression})"] = [f"self.assertIsInstance({expression}, {name_of(type(value))})"]
     if depth >= 0 and not (inspect.isroutine(value) or inspect.isclass(value) or inspect.ismodule(value)):
         is_container = isinstance(value, (list, tuple, Mapping)) or type(value).__name__ in VIEWS

@@ -36,7 +36,10 @@ def comparison(name: str, call: TensorCall, dtype: str | None = None) -> Case:
 
 def dtype_test(call: TensorCall) -> Case | None:
     body = comparison("", call, "dtype").body
-    usable = [each for each in DTYPES if call.runs_with(each) and passes(case("", f"dtype = torch.{each}", body))]
+    # With so few digits, a difference in rounding between the stand-in and the CPU would fail for some seeds.
+    exact = body.replace(", expected)", ", expected, atol=0, rtol=0)")
+    usable = [each for each in DTYPES
+              if call.runs_with(each) and passes(case("", f"dtype = torch.{each}", exact if "float16" in each else body))]
     loop = "for dtype in «dtypes»:\n    with self.subTest(dtype=dtype):\n" + textwrap.indent(body, " " * 8)
     return Case("matches_cpu", loop, dtypes=tuple(usable)) if usable and "dtype=dtype" in body else None
 
@@ -123,7 +126,7 @@ def tests_of(api: Api, base: TensorCall, calls: list[TensorCall]) -> Iterator[Ca
         yield from edge_cases(base, calls)
         if not base.construction and hasattr(api.parent if api.leaf.endswith("_") else torch.Tensor, base.in_place().leaf):
             yield in_place(base)
-        if not base.is_random and not api.leaf.endswith("_"):
+        if not base.is_random and not api.leaf.endswith("_") and base.operands[0].varies:
             yield gradient(base)
     if not (base.is_random or base.construction or api.owner):
         yield out_form(base)

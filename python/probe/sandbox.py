@@ -92,6 +92,8 @@ def isolated(work: Callable[[], T], seconds: float) -> T | None:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(child, signal.SIGKILL)
             os.waitpid(child, 0)
+    if not message:
+        print("A fork ended with no answer.")
     result, imported = pickle.loads(message) if message else (None, [])
     # An optimizer's first step imports Dynamo, which takes seconds. The next fork gets it for nothing.
     for name in ("sympy", "torch._dynamo", "torch.distributed.tensor", "torch.distributed.checkpoint"):

@@ -19,7 +19,7 @@ from .literals import Unwritable, literal, tensor_literal
 from .names import Api
 from .parameters import Parameter, overloads_of
 from .switches import context_tests
-from .tensor_calls import RESERVED, named
+from .tensor_calls import named
 from .values import TENSORS
 
 MOST_TESTS = 4
@@ -41,7 +41,7 @@ class Attempt:
         passed = {}
         for parameter, value in self.given.items():
             lines += [each for each in value.set_up if each not in lines and not defines(lines, each)]
-            variable = RESERVED.get(parameter.name, parameter.name).lstrip("_")
+            variable = "x" if parameter.name in ("input", "self") else parameter.name.lstrip("_")
             is_object = re.search(r"\w\(", value.source) and parameter.passing != "*" and "torch.device" not in value.source
             if is_object and not defines(lines, f"{variable} = ") and variable not in ("result", "type", "list", "device_type"):
                 lines.append(f"{variable} = {value.source}")
@@ -161,7 +161,7 @@ def searched_tests(api: Api, test_files: list[str]) -> list[Case]:
     is_called = api.kind not in ("property", "value")
     seen = samples.observed_calls(api, test_files) if is_called and api.owner is not torch.Tensor else []
     name = {"class": "construction", "property": "value", "value": "value"}.get(api.kind, "call")
-    for parameters in overloads_of(api)[:3] if is_called else [[]]:
+    for parameters in sorted(overloads_of(api)[:3], key=len) if is_called else [[]]:
         for attempt in attempts(api, receivers, parameters, seen):
             others = variations(attempt, receivers, parameters)
             if tests := context_tests(api, attempt.code, (each.code for _, each in others)):

@@ -59,12 +59,14 @@ class TensorCall:
     def size(self) -> int:
         return self.operands[0].value.numel() if self.operands else 2
 
-    def oddness(self) -> tuple[bool, bool, int, bool, int]:
+    def oddness(self) -> tuple[bool, bool, int, int, int]:
         """Low for the call that a person would start with."""
         sizes = [each.value.numel() for each in self.operands]
-        is_flat = bool(sizes) and self.operands[0].value.dim() != 2
+        # A matrix, or else a batch.
+        rank = self.operands[0].value.dim() if sizes else 2
+        plain = sum(each != "tensor" for each in self.options().values())
         is_trivial = any(each in ("0", "()", "[]") for each in self.arguments.values()) and not sizes
-        return self.size < 3 and bool(sizes) or 0 in sizes or is_trivial, 1 in sizes, len(self.options()), is_flat, sum(sizes)
+        return self.size < 3 and bool(sizes) or 0 in sizes or is_trivial, 1 in sizes, plain, 0 if rank == 2 else 9 - rank, sum(sizes)
 
     def options(self) -> dict[str, str]:
         given = {**(self.construction or {}), **self.arguments}
@@ -229,9 +231,10 @@ def written(api: Api, call: Call, as_given: bool = False) -> TensorCall | None:
         if isinstance(value, torch.Tensor):
             if value.layout != torch.strided or value.numel() > 3000 or value.is_meta:
                 raise Unwritable
-            value = value.detach()
+            value = value.detach().float() if value.dtype == torch.float64 and not as_given else value.detach()
             varies = value.is_floating_point() if any(each.value.is_floating_point() for each in operands) \
                 else not operands or value.dtype == operands[0].value.dtype or value.is_floating_point()
+            varies = varies and name != "condition"
             name = RESERVED.get(name, name).lower().rstrip("_")
             name += str(len(operands) + 1) * any(each.name == name for each in operands)
             is_long = as_given and value.numel() > 6 and value.is_floating_point()

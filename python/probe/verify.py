@@ -3,6 +3,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import os
 import sys
 import textwrap
 import types
@@ -10,6 +11,7 @@ import unittest
 from typing import Any, Callable
 
 import torch
+from npukit_standin import Observer
 
 from .cases import PRECISION, Case
 from .names import MISSING, Api, runnable, scope
@@ -81,11 +83,16 @@ def failures(source: str, api: Api, mutant: Mutant | None = None) -> dict[str, s
     with open("recorded.py", "w", encoding="utf-8") as file:
         file.write(source)
     module.__file__ = file.name
+    observer = Observer(os.path.abspath("journal"))
     exec(compile(source, file.name, "exec"), vars(module))
     result = unittest.TestResult()
     result.failfast = mutant is not None
     for each in list(vars(module).values()):
         if inspect.isclass(each) and issubclass(each, unittest.TestCase) and each.__module__ == "recorded":
-            unittest.defaultTestLoader.loadTestsFromTestCase(each).run(result)
+            for test in unittest.defaultTestLoader.loadTestsFromTestCase(each):
+                if not result.shouldStop:
+                    unittest.TestSuite([test]).run(result)
+                if (gaps := observer.take().not_modelled) and not mutant:
+                    result.skipped.append((test, f"not modelled: {gaps}"))
     return {getattr(test, "test_case", test)._testMethodName.removeprefix("test_"): why
             for test, why in [*result.failures, *result.errors, *result.skipped]}
