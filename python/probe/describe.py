@@ -8,7 +8,7 @@ from typing import Any, Callable
 import torch
 
 from .names import Api
-from .parameters import Parameter, from_text, overloads_of
+from .parameters import Parameter, from_signature, from_text, overloads_of
 
 
 def tensor_type(annotation: str | None) -> str | None:
@@ -39,11 +39,18 @@ def call_facts(api: Api) -> dict[str, Any]:
     def needed(parameters: list[Parameter]) -> list[Parameter]:
         return [p for p in parameters if p.default is None and not p.passing.startswith("*")]
 
-    # Of an operator's overloads, the one that leaves least to fill in.
-    parameters = min(overloads_of(api), key=lambda each: sum(not tensor_type(p.annotation) for p in needed(each)), default=None)
+    def effort(parameters: list[Parameter]) -> tuple[bool, int]:
+        differs = documented is not None and len(needed(parameters)) != len(needed(documented))
+        return differs, sum(not tensor_type(p.annotation) for p in needed(parameters))
+
+    is_native = api.kind != "class" and not inspect.isfunction(api.function)
+    documented = from_text(api.function, api.leaf, trusts_stub=False) if is_native else None
+    # A search may guess that a class takes what its base does. A description must not.
+    own = from_signature(api.value) if api.kind == "class" and inspect.isfunction(api.value.__init__) else None
+    # Of an operator's overloads, the documented one, or else the one that leaves least to fill in.
+    parameters = min(overloads_of(api), key=effort, default=None) if own is None else own
     if parameters is None:
         return {}
-    documented = None if api.kind == "class" or inspect.isfunction(api.function) else from_text(api.function, api.leaf, False)
     # (*args, **kwargs) alone says nothing of what a call needs.
     is_opaque = parameters and all(p.passing.startswith("*") for p in parameters) and parameters[0].passing == "*"
     returned = getattr(api.function, "__annotations__", {}).get("return") if api.kind != "class" else None

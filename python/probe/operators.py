@@ -27,7 +27,10 @@ def comparison(name: str, call: TensorCall, dtype: str | None = None) -> Case:
         if call.leaf.endswith("_") or "inplace" in call.arguments:
             calls.reverse()
     checks = [f"self.assertEqual(actual{call.first}.device.type, device_type)"]
-    if call.is_random:
+    if call.leaf.endswith("_") and not call.leaf.endswith("__") and call.operands and not (call.is_random or call.first):
+        calls[1] = call.on_cpu(dtype)
+        checks.append(f"self.assertEqual(actual.cpu(), {call.operands[0].name}{call.operands[0].view})")
+    elif call.is_random:
         checks += [f"self.assertEqual(actual{call.first}.{each}, expected{call.first}.{each})" for each in ("shape", "dtype")]
     else:
         checks.append(f"self.assertEqual(actual{'' if call.first else '.cpu()'}, expected)")
@@ -37,7 +40,7 @@ def comparison(name: str, call: TensorCall, dtype: str | None = None) -> Case:
 def dtype_test(call: TensorCall) -> Case | None:
     body = comparison("", call, "dtype").body
     # With so few digits, a difference in rounding between the stand-in and the CPU would fail for some seeds.
-    exact = body.replace(", expected)", ", expected, atol=0, rtol=0)")
+    exact = body if call.is_random else f"{body[:-1]}, atol=0, rtol=0)"
     usable = [each for each in DTYPES
               if call.runs_with(each) and passes(case("", f"dtype = torch.{each}", exact if "float16" in each else body))]
     loop = "for dtype in «dtypes»:\n    with self.subTest(dtype=dtype):\n" + textwrap.indent(body, " " * 8)

@@ -65,8 +65,9 @@ class TensorCall:
         # A matrix, or else a batch.
         rank = self.operands[0].value.dim() if sizes else 2
         plain = sum(each != "tensor" for each in self.options().values())
+        rank = 0 if len({each.value.shape for each in self.operands}) == 1 and rank == 2 else 1 if rank == 2 else 9 - rank
         is_trivial = any(each in ("0", "()", "[]") for each in self.arguments.values()) and not sizes
-        return self.size < 3 and bool(sizes) or 0 in sizes or is_trivial, 1 in sizes, plain, 0 if rank == 2 else 9 - rank, sum(sizes)
+        return self.size < 3 and bool(sizes) or 0 in sizes or is_trivial, 1 in sizes, plain, rank, sum(sizes)
 
     def options(self) -> dict[str, str]:
         given = {**(self.construction or {}), **self.arguments}

@@ -6,23 +6,22 @@ import json
 import pkgutil
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from types import ModuleType
 
 import torch
 
-from probe import probe
-from signatures import call_facts
+sys.path.insert(0, str(Path(__file__).parents[2] / "python"))
+
+from probe.describe import describe
+from probe.names import MISSING, Api, kind_of_member, resolve
+from probe.samples import op_infos
 
 # Generated operator lists, examples, and scripts that run when they are imported.
 SKIPPED = ("torch.onnx.symbolic_opset", "torch.utils.benchmark.examples", "torch.utils.bottleneck",
            "torch.utils.model_dump", "torch.utils.hipify", "torch.ops", "torch.classes")
-# Their functions compute on tensors and do nothing else, so it is safe to try them.
-OPERATOR_MODULES = ("torch", "torch.fft", "torch.linalg", "torch.nn.functional", "torch.special")
-# Their results differ from the CPU's by design, in a way that the probe cannot see.
-DEVICE_QUERIES = ("get_device", "is_shared", "cudnn_is_acceptable")
 NAMEDTUPLE_MEMBERS = ("_asdict", "_field_defaults", "_fields", "_make", "_replace")
-MISSING = object()
 
 
 def public_modules(package: ModuleType) -> Iterator[ModuleType]:
@@ -32,16 +31,6 @@ def public_modules(package: ModuleType) -> Iterator[ModuleType]:
             # Some need a package that is not installed, such as tensorboard.
             with contextlib.suppress(Exception):
                 yield from public_modules(importlib.import_module(info.name))
-
-
-def resolve(name: str) -> object:
-    """MISSING for a name of another release, or one whose module needs a package that is not installed."""
-    try:
-        parent, _, leaf = name.rpartition(".")
-        value = getattr(resolve(parent), leaf, MISSING) if parent else MISSING
-        return importlib.import_module(name) if value is MISSING else value
-    except Exception:
-        return MISSING
 
 
 def exported(module: ModuleType) -> Iterator[tuple[str, object]]:
@@ -55,57 +44,11 @@ def exported(module: ModuleType) -> Iterator[tuple[str, object]]:
             yield f"{module.__name__}.{name}", value
 
 
-def describe_class(cls: type, name_of) -> dict:
-    bases = [name_of(base) for base in cls.__mro__[1:] if base is tuple or base.__module__.startswith("torch")]
-    facts = {"kind": "class", **call_facts(cls, is_bound=False, is_operator=False), "returns": None, "bases": bases}
-    if issubclass(cls, tuple):
-        facts["fields"] = list(getattr(cls, "_fields", ()))
-    if issubclass(cls, torch.storage._LegacyStorage) and isinstance(getattr(cls, "_dtype", None), torch.dtype):
-        facts["dtype"] = str(cls._dtype).removeprefix("torch.")
-    if issubclass(cls, torch.distributions.Distribution) and "probs=None" in facts["signature"]:
-        # Either probs or logits is needed, so the signature requires neither.
-        facts["required"].append({"name": "probs", "type": "tensor", "keywordOnly": True})
-    is_layer = issubclass(cls, torch.nn.Module) and cls.__module__.startswith("torch.nn.modules")
-    if is_layer and facts.get("required") == []:
-        inputs = call_facts(cls.forward, is_bound=True, is_operator=False).get("required")
-        facts |= probe_if_tensors(lambda *arguments: cls()(*arguments), inputs)
-    return facts
-
-
-def probe_if_tensors(call, required: list[dict] | None) -> dict:
-    is_ready = required and all(p["type"] and not p["keywordOnly"] for p in required)
-    return probe(call, [p["type"] for p in required]) if is_ready else {}
-
-
-def describe_function(name: str, function: object) -> dict:
-    is_operator = name.rpartition(".")[0] in OPERATOR_MODULES
-    has_schema = is_operator or inspect.isbuiltin(function)
-    facts = {"kind": "function", **call_facts(function, is_bound=False, is_operator=has_schema)}
-    is_pure = is_operator and not facts["isRandom"] and not function.__name__.startswith(("set_", "_", *DEVICE_QUERIES))
-    return facts | (probe_if_tensors(function, facts.get("required")) if is_pure else {})
-
-
-def describe_member(cls: type, name: str) -> dict:
-    member = inspect.getattr_static(cls, name)
-    on_tensor = cls in (torch.Tensor, torch._C.TensorBase)
-    receiver = [{"type": "tensor", "keywordOnly": False}]
-    if isinstance(member, (staticmethod, classmethod)) or inspect.isbuiltin(member):
-        return {"kind": "static method", **call_facts(getattr(cls, name), is_bound=False, is_operator=False)}
-    if inspect.isdatadescriptor(member) or (hasattr(member, "__get__") and not callable(member)):
-        return {"kind": "property", **(probe_if_tensors(lambda x: getattr(x, name), receiver) if on_tensor else {})}
-    if inspect.isclass(member) or not callable(member):
-        return {"kind": "value"}
-    facts = {"kind": "method", **call_facts(member, is_bound=True, is_operator=on_tensor)}
-    if on_tensor and not facts["isRandom"] and facts.get("required") is not None and name not in DEVICE_QUERIES:
-        facts |= probe_if_tensors(lambda x, *rest: getattr(x, name)(*rest), receiver + facts["required"])
-    return facts
-
-
-def without_blanks(value):
-    if isinstance(value, dict):
-        return {key: without_blanks(each) for key, each in value.items()
-                if each is not None and each is not False and (each != [] or key == "required")}
-    return [without_blanks(each) for each in value] if isinstance(value, list) else value
+def definition(api: Api, name_of: Callable[[type], str]) -> dict:
+    facts = describe(api, name_of)
+    # They would double the file. A user's own Python gives them.
+    facts.pop("annotations", None)
+    return facts | {"opInfo": info.name for info in op_infos(api)[:1]}
 
 
 def named_objects(listed: list[str]) -> dict[str, object]:
@@ -167,20 +110,17 @@ def introspect(listed: list[str]) -> dict:
 
     definitions = {}
     for name, value in pending:
-        if inspect.ismodule(value):
-            definitions[name] = {"kind": "module"}
-        elif inspect.isclass(value):
-            definitions[name] = describe_class(value, name_of)
-            # Each legacy tensor type has a copy of all of Tensor's methods.
-            for member in () if isinstance(value, type(torch.FloatTensor)) else vars(value):
-                if not member.startswith("_") or member in NAMEDTUPLE_MEMBERS or f"{name}.{member}" in in_tables:
-                    definitions[f"{name}.{member}"] = describe_member(value, member)
-        else:
-            definitions[name] = describe_function(name, value) if inspect.isroutine(value) else {"kind": "value"}
-        if inspect.isclass(value) or inspect.isroutine(value):
-            definitions[name]["module"] = getattr(value, "__module__", None)
+        kind = "class" if inspect.isclass(value) else "function" if inspect.isroutine(value) else "value"
+        definitions[name] = definition(Api(name, None, value, "module" if inspect.ismodule(value) else kind), name_of)
+        # Each legacy tensor type has a copy of all of Tensor's methods.
+        for leaf in vars(value) if kind == "class" and not isinstance(value, type(torch.FloatTensor)) else ():
+            if not leaf.startswith("_") or leaf in NAMEDTUPLE_MEMBERS or f"{name}.{leaf}" in in_tables:
+                member = inspect.getattr_static(value, leaf)
+                is_tensor = value is torch._C.TensorBase
+                api = Api(f"{'torch.Tensor' if is_tensor else name}.{leaf}", torch.Tensor if is_tensor else value, member, kind_of_member(member))
+                definitions[f"{name}.{leaf}"] = definition(api, name_of)
     return {"format": 1, "torch": torch.__version__.partition("+")[0],
-            "definitions": without_blanks(dict(sorted(definitions.items()))),
+            "definitions": dict(sorted(definitions.items())),
             "aliases": dict(sorted(aliases.items())), "misplaced": misplaced}
 
 
