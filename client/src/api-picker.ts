@@ -19,8 +19,10 @@ export async function pickApi(server: Server, title: string, placeholder: string
       .sort((a, b) => a.length - b.length)
       .slice(0, 200)
       .map((label) => ({ label }));
-    if (typed !== "" && !names.includes(typed))
-      items.push({ label: typed, description: say("as typed", "按输入内容") });
+    const asTyped = { label: typed, description: say("as typed", "按输入内容") };
+    // `F.silu` is the server's to resolve, and must not become a name that happens to end in "f.silu".
+    const startsAPart = near.some((name) => `.${name}`.toLowerCase().includes(`.${typed.toLowerCase()}`));
+    if (typed !== "" && !names.includes(typed)) items.splice(startsAPart || !typed.includes(".") ? items.length : 0, 0, asTyped);
     picker.items = items;
   }
 

@@ -3,22 +3,53 @@ import path from "node:path";
 import {
   type Disposable,
   type QuickPickItem,
-  SnippetString,
   type TextEditor,
   type TextEditorEdit,
   Uri,
+  ViewColumn,
   window,
   workspace,
 } from "vscode";
-import type { ApiUse, WithBlanks } from "../../server/src/protocol";
+import type { ApiUse } from "../../server/src/protocol";
 import { pickApi } from "./api-picker";
+import { BlankBrackets, enterBlanks } from "./blanks";
 import { chooseFolder, knownCheckouts } from "./checkouts";
-import { answered, command, editorCommand, offer } from "./commands";
+import { answered, command, editorCommand, offer, tell } from "./commands";
 import { asRange, outdated } from "./edits";
 import { say } from "./language";
+import { editorPython } from "./python";
+import type { Reports } from "./reports";
 import type { Server } from "./server";
 
 const newTestTitle = say("New Test for API", "为 API 新建测试");
+
+const writing = say("npukit: writing the tests", "npukit：正在生成测试");
+
+/** The active file, whose settings count, and the interpreter that the Python extension has for it. */
+async function surroundings(): Promise<{ uri: string | undefined; editorPython: string | undefined }> {
+  const uri = window.activeTextEditor?.document.uri;
+  return { uri: uri?.toString(), editorPython: await editorPython(uri) };
+}
+
+async function lookUpApi(server: Server, reports: Reports): Promise<void> {
+  const typed = await pickApi(server, say("Look Up API", "查询 API"), "torch.nn.functional.silu");
+  const asking = say(`npukit: looking up ${typed}`, `npukit：正在查询 ${typed}`);
+  const { name, markdown, remarks } = await server.askAtLength(asking, "npukit/describeApi", { name: typed, ...(await surroundings()) });
+  remarks.forEach(tell);
+  await reports.show(name, markdown, ViewColumn.Beside);
+}
+
+/** Where the terminal has `--force`, the editor has a button. */
+async function forcedIfWanted<T>(ask: (force: boolean) => Promise<T>): Promise<T> {
+  try {
+    return await ask(false);
+  } catch (error) {
+    const [refusal, rest] = error instanceof Error ? error.message.split(/ ?(?:如仍要生成测试，请加 )?--force/) : [];
+    if (refusal === undefined || rest === undefined) throw error;
+    await offer(refusal, say("Write It Anyway", "仍然生成"));
+    return ask(true);
+  }
+}
 
 async function folderToSearch(server: Server): Promise<string> {
   const { upstream, checkout } = await knownCheckouts(server);
@@ -42,7 +73,7 @@ async function findTests(server: Server): Promise<void> {
   );
   const folder = await folderToSearch(server);
   const searching = say(`npukit: searching for ${name}`, `npukit：正在搜索 ${name}`);
-  const { uses, summary } = await server.askAtLength(searching, "npukit/findTests", { name, folder });
+  const { uses, summary } = await server.askAtLength(searching, "npukit/findTests", { name, folder, ...(await surroundings()) });
   if (uses.length === 0) {
     await offer(say(`${name}: ${summary}`, `${name}：${summary}`), newTestTitle);
     return newTest(server, [name]);
@@ -97,7 +128,9 @@ async function newTest(server: Server, names: string[]): Promise<void> {
       validateInput: faultOfPath,
     }),
   );
-  const created = await server.ask("npukit/createTest", { names, path: file });
+  const params = { names, path: file, editorPython: await editorPython(Uri.file(file)) };
+  const created = await forcedIfWanted((force) => server.askAtLength(writing, "npukit/createTest", { ...params, force }));
+  created.remarks.forEach(tell);
   const editor = await window.showTextDocument(Uri.parse(created.uri), { preview: false });
   // With no blank to enter, the snippet would only mark a finished file as unsaved.
   if (/\$\{1:/.test(created.snippet)) await enterBlanks(editor, created);
@@ -105,7 +138,9 @@ async function newTest(server: Server, names: string[]): Promise<void> {
 
 async function addTest(server: Server, editor: TextEditor, uri: string): Promise<void> {
   const names = await pickApis(server, say("Add Test for API", "添加 API 测试"));
-  const added = await server.ask("npukit/addTest", { names, uri });
+  const params = { names, uri, editorPython: await editorPython(editor.document.uri) };
+  const added = await forcedIfWanted((force) => server.askAtLength(writing, "npukit/addTest", { ...params, force }));
+  added.remarks.forEach(tell);
   const write = (builder: TextEditorEdit): void => {
     for (const { range, newText } of added.edits) builder.replace(asRange(range), newText);
   };
@@ -114,17 +149,10 @@ async function addTest(server: Server, editor: TextEditor, uri: string): Promise
   await enterBlanks(editor, added);
 }
 
-/** Selects the first blank of a scaffold, with Tab leading to the others. It joins the last undo step. */
-async function enterBlanks(editor: TextEditor, { range, snippet }: WithBlanks): Promise<void> {
-  editor.revealRange(asRange(range));
-  await editor.insertSnippet(new SnippetString(snippet), asRange(range), {
-    undoStopBefore: false,
-    undoStopAfter: true,
-  });
-}
-
-export function apiCommands(server: Server): Disposable[] {
+export function apiCommands(server: Server, reports: Reports): Disposable[] {
   return [
+    new BlankBrackets(),
+    command("lookUpApi", () => lookUpApi(server, reports)),
     command("findTests", () => findTests(server)),
     command("newTest", async () => newTest(server, await pickApis(server, newTestTitle))),
     editorCommand("addTest", (editor, uri) => addTest(server, editor, uri)),

@@ -22,7 +22,7 @@ export async function activate(context: ExtensionContext): Promise<void> {
     ...checkCommands(server, context),
     migrationCommands(server),
     snippetCommand(context),
-    ...apiCommands(server),
+    ...apiCommands(server, reports),
     ...contributionCommands(server, reports),
     ...testing(server, reports),
     reports,

@@ -95,7 +95,7 @@ def meaning(text: str, api: Api) -> Any:
     if found is MISSING:
         # Imported for type checkers alone.
         leaf = text.rpartition(".")[2]
-        known = (pattern.replace("\\", "") for recipe in cookbook()[0] if recipe.instances for pattern in recipe.patterns)
+        known = (name for recipe in cookbook()[0] if recipe.instances for name in recipe.pattern.pattern.replace("\\", "").split("|"))
         near = [f"torch.{text}", *(each for each in known if each.endswith(f".{leaf}")), f"{api.parent_name}.{leaf}"]
         found = next((value for value in map(resolve, near) if inspect.isclass(value)), MISSING)
     return found

@@ -58,17 +58,21 @@ class Host(TestCase):
         """unittest wants a method to name an instance by."""
 
 
+def registered(source: str) -> str:
+    """A file name under which TorchScript finds the source of what it compiles."""
+    file = f"<case {hash(source)}>"
+    linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
+    return file
+
+
 def execute(test: Case, device: str, seed: int = 0, **names: Any) -> dict[str, Any]:
     """Runs a body that has no placeholder, and gives its variables."""
     host = Host()
     variables = scope(device) | names | {"self": host}
     source = runnable("\n".join([*test.helpers, test.body]))
-    # TorchScript reads the source of what it compiles.
-    file = f"<case {hash(source)}>"
-    linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
     torch.default_generator.manual_seed(seed)
     try:
-        exec(compile(source, file, "exec"), variables)
+        exec(compile(source, registered(source), "exec"), variables)
     finally:
         host.doCleanups()
     return variables

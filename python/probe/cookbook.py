@@ -13,7 +13,7 @@ from .names import Api, name_of
 
 @dataclass
 class Recipe:
-    patterns: list[str]
+    pattern: re.Pattern[str]
     set_up: str = ""
     tests: dict[str, str] = field(default_factory=dict)
     # By label: code that leaves an instance in `variable`.
@@ -23,7 +23,7 @@ class Recipe:
     arguments: dict[str, list[str]] = field(default_factory=dict)
 
     def matches(self, *names: str) -> bool:
-        return any(re.fullmatch(pattern, name) for pattern in self.patterns for name in names)
+        return any(map(self.pattern.fullmatch, names))
 
 
 def sections(text: str) -> Iterator[tuple[str, str]]:
@@ -38,7 +38,7 @@ def parse_recipe(head: str, body: str) -> Recipe:
     def pattern(text: str) -> str:
         return text.replace(".", r"\.").replace("*", r"[\w.]*").replace("{", "(").replace("}", ")").replace(",", "|")
 
-    recipe = Recipe([pattern(each) for each in head.removeprefix("for ").removesuffix(":").split()])
+    recipe = Recipe(re.compile("|".join(map(pattern, head.removeprefix("for ").removesuffix(":").split()))))
     for line, code in sections(block(body)):
         (verb, *words), values = line.partition(":")[0].split(), line.partition(":")[2]
         if verb == "setup":

@@ -1,6 +1,7 @@
 """The generator: tries each source of tests for an API, best first, until what it has is proven."""
 from __future__ import annotations
 
+import functools
 import re
 import time
 from collections.abc import Iterable
@@ -9,13 +10,14 @@ from typing import Any, Callable
 
 from . import samples
 from .cases import Case
+from .cookbook import cookbook
 from .names import Api, with_imports
 from .operators import operator_tests
 from .parameters import overloads_of
 from .recipe_tests import recipe_tests
 from .sandbox import NEVER_CALLED, isolated
 from .search import searched_tests
-from .verify import does_nothing, failures, same_answer, source_of
+from .verify import trial
 
 
 def distinct(tests: Iterable[Case]) -> list[Case]:
@@ -28,25 +30,14 @@ def distinct(tests: Iterable[Case]) -> list[Case]:
     return list(named.values())
 
 
-def passing(api: Api, tests: list[Case], seconds: Callable[[], float]) -> list[Case]:
-    """Drops tests until the rest pass together."""
-    while tests:
-        failed = isolated(lambda: failures(source_of(tests), api), seconds())
-        if not failed:
-            return [] if failed is None else tests
-        print(*(f"{name}: {why.strip()[-400:]}" for name, why in failed.items()), sep="\n")
-        tests = [test for test in tests if test.name not in failed]
-    return []
-
-
-def verdict_on(api: Api, tests: list[Case], seconds: Callable[[], float]) -> str | None:
-    """`real` if the tests catch both broken APIs, `one answer` if only the one that does nothing."""
-    # Any broken operator stops raising, which shows nothing about its values.
-    telling = [test for test in tests if not test.name.startswith("rejects_")]
-    source = source_of(telling)
-    if not telling or not isolated(lambda: failures(source, api, does_nothing), seconds()):
-        return None
-    return "real" if isolated(lambda: failures(source, api, same_answer), seconds()) else "one answer"
+def proven(api: Api, tests: list[Case], seconds: Callable[[], float]) -> tuple[list[Case], str | None]:
+    """Drops tests until the rest pass together. They are `real` if they catch both broken APIs."""
+    while tests and (found := trial(tests, api, seconds)):
+        if not found.failures:
+            return tests, {(True, True): "real", (True, False): "one answer"}.get(found.catches)
+        print(*(f"{name}: {why.strip()[-400:]}" for name, why in found.failures.items()), sep="\n")
+        tests = [test for test in tests if test.name not in found.failures]
+    return [], None
 
 
 def as_json(tests: list[Case], verdict: str) -> dict[str, Any]:
@@ -66,17 +57,23 @@ def generate(api: Api, limit: float, test_files: list[str]) -> dict[str, Any] | 
         return max(0.0, deadline - time.monotonic())
 
     samples.load_databases(api)
+    cookbook()
     deadline = time.monotonic() + limit
-    sources: list[Callable[[], Iterable[Case]]] = [
-        lambda: recipe_tests(api), lambda: operator_tests(api, test_files), lambda: searched_tests(api, test_files)]
-    best = None
-    for source in sources:
-        tests = passing(api, isolated(lambda: distinct(source()), seconds() * 0.7) or [], seconds)
-        verdict = verdict_on(api, tests, seconds) if tests else None
+    sources = [lambda: recipe_tests(api), lambda: operator_tests(api, test_files), lambda: searched_tests(api, test_files)]
+
+    def first_to_give_tests(start: int) -> tuple[int, list[Case]]:
+        given = ((at, distinct(sources[at]())) for at in range(start, len(sources)))
+        return next((each for each in given if each[1]), (len(sources), []))
+
+    best, at = None, -1
+    while at + 1 < len(sources):
+        # Forks are what costs most, so the sources that give nothing share one.
+        at, found = isolated(functools.partial(first_to_give_tests, at + 1), seconds() * 0.7) or (at + 1, [])
+        tests, verdict = proven(api, found, seconds)
         if verdict == "real":
             return as_json(tests, verdict)
         takes_nothing = api.kind == "value" or (api.kind == "class" and overloads_of(api) == [[]])
-        if verdict and (source is sources[0] or takes_nothing):
+        if verdict and (at == 0 or takes_nothing):
             best = best or as_json(tests, "constant")
         # The only answer of a function may be this machine's, as with `is_available()`.
         elif verdict and api.subject:

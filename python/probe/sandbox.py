@@ -96,7 +96,8 @@ def isolated(work: Callable[[], T], seconds: float) -> T | None:
         print("A fork ended with no answer.")
     result, imported = pickle.loads(message) if message else (None, [])
     # An optimizer's first step imports Dynamo, which takes seconds. The next fork gets it for nothing.
-    for name in ("sympy", "torch._dynamo", "torch.distributed.tensor", "torch.distributed.checkpoint"):
-        if name in imported:
-            importlib.import_module(name)
+    for name in imported:
+        if not name.startswith(("torch_npu", "recorded")):
+            with contextlib.suppress(Exception):
+                importlib.import_module(name)
     return result

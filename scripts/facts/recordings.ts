@@ -7,10 +7,11 @@ import { shippedCatalog } from "../../server/src/features/api/io/tables";
 import { parentOf } from "../../server/src/features/api/names";
 import { subjectsOf } from "../../server/src/features/scaffold/subjects";
 import { UserError } from "../../server/src/text/localized";
+import { packageRoot } from "../../server/src/workspace/files/paths";
 
 type Result = Pick<ProbeAnswer, "name" | "torch" | "recording">;
 
-const root = path.join(__dirname, "../..");
+const root = packageRoot();
 const journal = path.join(root, "node_modules/.cache/recordings.jsonl");
 const storageMembers = "device size element_size nbytes tolist fill_ resize_ cpu clone copy_".split(" ");
 
@@ -71,7 +72,7 @@ async function sweep({ again, failed }: { again?: string; failed?: boolean }): P
   console.log(`Of ${listed.length} listed names: ${["real", "constant", "one answer"].map(count).join(", ")}.`);
 }
 
-new Command("npx tsx scripts/facts/recordings.ts")
+new Command("npm run facts:recordings --")
   .description("Record the tests that ship, going on from where the last run stopped. NPUKIT_PYTHON has PyTorch.")
   .option("--again <pattern>", "record the names that match once more, and no others")
   .option("--failed", "with --again, only those that are not real yet")

@@ -1,22 +1,46 @@
+import path from "node:path";
+import type { CancellationToken } from "vscode-languageserver/node";
 import { apiAt } from "../features/api/at-offset";
+import { type InquiryOptions, inquire } from "../features/api/io/inquiry";
+import { reportOn } from "../features/api/io/lookup";
 import { shippedCatalog } from "../features/api/io/tables";
+import { apiMarkdown } from "../features/api/markdown";
 import { addTests } from "../features/scaffold/add-to-file";
 import { asSnippet, scaffold } from "../features/scaffold/file";
-import { createFile, proposeTest, scaffoldOptions } from "../features/scaffold/io/new-test";
+import { createFile, type Home, homeOf, proposedPath, scaffoldOptions } from "../features/scaffold/io/new-test";
+import { existingTests, prepare } from "../features/scaffold/io/prepare";
+import { subjectsOf } from "../features/scaffold/subjects";
 import { findTests } from "../features/usage/io/find-tests";
 import { evidenceOf, searchSummary } from "../features/usage/wording";
-import type { WithBlanks } from "../protocol";
+import type { AskingPython, WithBlanks } from "../protocol";
 import { applyEdits, type Span } from "../text/edits";
 import { Lines } from "../text/lines";
+import { type Localized, sentences, UserError } from "../text/localized";
+import type { Config } from "../workspace/config/config";
 import { type Documents, documentEdit } from "./documents";
 import type { Folders } from "./folders";
 import { offsetOf, rangeOf } from "./ranges";
 import { type Session, signalOf } from "./session";
 import { pathOf, uriOf } from "./uris";
 
-/** From an API's name to the tests that it has, and to a new one. */
+const millisecondsToSearch = 2000;
+
+/** From an API's name to what is known of it, to the tests that it has, and to a new one. */
 export function serveApis(session: Session, documents: Documents, folders: Folders): void {
   const { language } = session;
+  const inWords = (remarks: readonly Localized[]): string[] => remarks.map((each) => each[language]);
+
+  function asking({ editorPython, workDoneToken }: AskingPython, token: CancellationToken): InquiryOptions {
+    const reporter = session.connection.window.attachWorkDoneProgress(workDoneToken);
+    const onProgress = (message: Localized): void => reporter.report(message[language]);
+    return { editorPython, isTrusted: session.trusted, signal: signalOf(token), onProgress };
+  }
+
+  /** A file's own repository, or else the workspace's. */
+  async function homeFor(file: string | undefined, config: Config): Promise<Home> {
+    const folder = file === undefined ? (await folders.settingsFor(file)).folder : path.dirname(file);
+    return homeOf(folder, { checkout: folders.checkoutsFor(file, config).checkout });
+  }
 
   session.serve("npukit/apiNames", async ({ uri, position }) => {
     const names = shippedCatalog().publicNames();
@@ -25,13 +49,27 @@ export function serveApis(session: Session, documents: Documents, folders: Folde
     return { names, atCursor: apiAt(shippedCatalog(), file, settings, offsetOf(lines, position))?.api.name };
   });
 
-  session.serve("npukit/findTests", async ({ name, folder, workDoneToken }, token) => {
-    const control = { signal: signalOf(token), onProgress: session.progress(workDoneToken) };
-    const { hits, files, unresolved, refusals } = await findTests(shippedCatalog().lookUp(name), folder, control);
-    for (const refusal of refusals) session.connection.console.warn(refusal[language]);
+  session.serve("npukit/describeApi", async (params, token) => {
+    const config = await folders.configFor(pathOf(params.uri));
+    const { name } = shippedCatalog().lookUp(params.name);
+    const inquiry = await inquire([name], config, asking(params, token));
+    const report = reportOn(inquiry.catalog.resolve(name), folders.checkoutsFor(pathOf(params.uri), config).checkout, inquiry);
+    return { name, markdown: apiMarkdown(report, language), remarks: inWords(inquiry.notes) };
+  });
+
+  session.serve("npukit/findTests", async (params, token) => {
+    const shipped = shippedCatalog().lookUp(params.name);
+    const unknown = shippedCatalog().knows(shipped) ? [] : [shipped.name];
+    const inquiry = await inquire(unknown, await folders.configFor(pathOf(params.uri)), asking(params, token));
+    const api = inquiry.catalog.resolve(shipped.name);
+    const control = { signal: signalOf(token), onProgress: session.progress(params.workDoneToken) };
+    const search = await findTests(inquiry.catalog, api, params.folder, control);
+    for (const refusal of search.refusals) session.connection.console.warn(refusal[language]);
+    const doubt = search.hits.length === 0 ? inquiry.doubtAbout(api) : undefined;
+    if (doubt?.isWrong) throw new UserError(doubt.text);
     return {
-      summary: searchSummary(hits, files, unresolved)[language],
-      uses: hits.map((hit) => ({
+      summary: sentences(doubt?.text, searchSummary(search))[language],
+      uses: search.hits.map((hit) => ({
         uri: uriOf(hit.file),
         range: hit.range,
         test: hit.test,
@@ -42,22 +80,32 @@ export function serveApis(session: Session, documents: Documents, folders: Folde
   });
 
   session.serve("npukit/proposeTest", async ({ names, uri }) => {
-    const { folder } = await folders.settingsFor(pathOf(uri));
-    const config = await folders.configFor(pathOf(uri));
-    return proposeTest(names, folders.checkoutsFor(pathOf(uri), config).checkout ?? folder, config, language).path;
+    const file = pathOf(uri);
+    const [subject] = subjectsOf(shippedCatalog(), names);
+    const home = await homeFor(file, await folders.configFor(file));
+    return proposedPath(subject?.asked ?? shippedCatalog().lookUp(""), home, (await folders.settingsFor(file)).folder);
   });
 
-  session.serve("npukit/createTest", async ({ names, path }) => {
-    const options = scaffoldOptions(await folders.configFor(path), language);
-    const { text } = scaffold(shippedCatalog(), names, options);
-    await createFile(path, text);
-    return { uri: uriOf(path), ...blanksIn(text, { start: 0, end: text.length }) };
+  session.serve("npukit/createTest", async (params, token) => {
+    const config = await folders.configFor(params.path);
+    const home = await homeFor(params.path, config);
+    const prepared = await prepare(params.names, config, { ...asking(params, token), force: params.force });
+    const remarks = [...prepared.remarks, ...(await existingTests(prepared, home, millisecondsToSearch))];
+    const text = scaffold(prepared.catalog, prepared.subjects, scaffoldOptions(config, home, language));
+    if (token.isCancellationRequested) throw new Error("cancelled");
+    await createFile(params.path, text);
+    return { uri: uriOf(params.path), remarks: inWords(remarks), ...blanksIn(text, { start: 0, end: text.length }) };
   });
 
-  session.serve("npukit/addTest", async ({ names, uri }) => {
-    const snapshot = await documents.snapshot(uri);
+  session.serve("npukit/addTest", async (params, token) => {
+    const config = await folders.configFor(pathOf(params.uri));
+    const home = await homeFor(pathOf(params.uri), config);
+    const prepared = await prepare(params.names, config, { ...asking(params, token), force: params.force });
+    const remarks = [...prepared.remarks, ...(await existingTests(prepared, home, millisecondsToSearch))];
+    // Only now, since the user may have typed on while PyTorch was asked.
+    const snapshot = await documents.snapshot(params.uri);
     const { text } = snapshot.file;
-    const { setUp, tests } = addTests(shippedCatalog(), text, names, scaffoldOptions(snapshot.config, language));
+    const { setUp, tests } = addTests(prepared.catalog, text, prepared.subjects, scaffoldOptions(config, home, language));
     const edits = [...setUp, tests];
     const end = applyEdits(
       text.slice(0, tests.start),
@@ -65,7 +113,7 @@ export function serveApis(session: Session, documents: Documents, folders: Folde
     ).length;
     // From the start of a line, since an editor indents a snippet by the line that it starts on.
     const span = { start: end - tests.text.trimStart().length, end };
-    return { ...documentEdit(snapshot, edits), ...blanksIn(applyEdits(text, edits), span) };
+    return { ...documentEdit(snapshot, edits), remarks: inWords(remarks), ...blanksIn(applyEdits(text, edits), span) };
   });
 }
 

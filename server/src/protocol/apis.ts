@@ -14,11 +14,28 @@ export interface WithBlanks {
   readonly snippet: string;
 }
 
+/** A request that may run the user's PyTorch, in a trusted workspace. */
+export interface AskingPython extends WithProgress {
+  /** The Python extension's interpreter. */
+  readonly editorPython?: string;
+}
+
+interface NewTests extends AskingPython {
+  readonly names: string[];
+  /** Accept a name that seems not to exist. */
+  readonly force?: boolean;
+}
+
+interface WithRemarks {
+  readonly remarks: string[];
+}
+
 export interface ApiRequests {
   "npukit/apiNames"(params: Partial<AtPosition>): { names: string[]; atCursor: string | undefined };
-  "npukit/findTests"(params: WithProgress & { name: string; folder: string }): { uses: ApiUse[]; summary: string };
+  "npukit/describeApi"(params: AskingPython & Partial<InDocument> & { name: string }): WithRemarks & { name: string; markdown: string };
+  "npukit/findTests"(params: AskingPython & Partial<InDocument> & { name: string; folder: string }): { uses: ApiUse[]; summary: string };
   /** Gives the path that is proposed for a new test file. */
   "npukit/proposeTest"(params: Partial<InDocument> & { names: string[] }): string;
-  "npukit/createTest"(params: { names: string[]; path: string }): InDocument & WithBlanks;
-  "npukit/addTest"(params: InDocument & { names: string[] }): DocumentEdit & WithBlanks;
+  "npukit/createTest"(params: NewTests & { path: string }): InDocument & WithBlanks & WithRemarks;
+  "npukit/addTest"(params: NewTests & InDocument): DocumentEdit & WithBlanks & WithRemarks;
 }

@@ -1,5 +1,6 @@
 import type { ApiReport } from "../../features/api/describe";
 import { checkoutFor } from "../../features/api/io/checkout";
+import { inquire } from "../../features/api/io/inquiry";
 import { reportOn } from "../../features/api/io/lookup";
 import { shippedCatalog } from "../../features/api/io/tables";
 import { wordingOf } from "../../features/api/wording";
@@ -13,15 +14,18 @@ import type { Terminal } from "../terminal";
 /** Prints what is known of an API and, with `tests`, where a folder's tests use it. "Not listed" is an answer too. */
 export async function api(
   name: string,
-  options: { tests?: string; format: string },
+  options: { tests?: string; python?: string; format: string },
   terminal: Terminal,
 ): Promise<number> {
-  const found = shippedCatalog().lookUp(name);
-  const report = reportOn(found, checkoutFor(".", await configIn(".")));
+  const config = await configIn(".");
+  const fullName = shippedCatalog().lookUp(name).name;
+  const inquiry = await inquire([fullName], config, { python: options.python });
+  const found = inquiry.catalog.resolve(fullName);
+  const report = reportOn(found, checkoutFor(".", config), inquiry);
   const search =
     options.tests === undefined
       ? undefined
-      : await (await import("../../features/usage/io/find-tests")).findTests(found, options.tests, {
+      : await (await import("../../features/usage/io/find-tests")).findTests(inquiry.catalog, found, options.tests, {
           onProgress: progressOn(terminal),
         });
   if (options.format === "json") {
@@ -32,7 +36,7 @@ export async function api(
     printReport(report, terminal);
     if (search) printHits(search, terminal);
   }
-  for (const refusal of search?.refusals ?? []) terminal.err(`npukit: ${refusal[terminal.language]}\n`);
+  for (const refusal of [...inquiry.notes, ...(search?.refusals ?? [])]) terminal.err(`npukit: ${refusal[terminal.language]}\n`);
   return 0;
 }
 
@@ -48,10 +52,10 @@ function hitAsJson({ file, range, test, ...evidence }: TestHit): object {
 }
 
 function printReport(report: ApiReport, { language, colors, out }: Terminal): void {
-  const { title, subtitle, table, facts, notes, links } = wordingOf(report, language);
+  const { title, subtitle, caption, table, facts, notes, links } = wordingOf(report, language);
   const blocks = [
     [colors.bold(title), ...(subtitle ? [subtitle] : [])],
-    aligned(table),
+    [...(caption ? [caption] : []), ...aligned(table)],
     facts,
     ...notes.map(({ label, lines }) => [label, ...lines.map((line) => `  ${line}`)]),
     links.map(({ label, url }) => `${label}: ${url}`),
@@ -64,7 +68,8 @@ function printReport(report: ApiReport, { language, colors, out }: Terminal): vo
   );
 }
 
-function printHits({ hits, files, unresolved }: TestSearch, { language, colors, out }: Terminal): void {
+function printHits(search: TestSearch, { language, colors, out }: Terminal): void {
+  const { hits } = search;
   out("\n");
   for (const hit of hits) {
     const place = `${displayPath(hit.file)}:${hit.range.start.line + 1}:${hit.range.start.character + 1}`;
@@ -73,5 +78,5 @@ function printHits({ hits, files, unresolved }: TestSearch, { language, colors, 
       `${colors.bold(place)}  ${hit.test ? `${hit.test}  ` : ""}[${evidenceOf(hit)[language]}]\n    ${colors.dim(code)}\n`,
     );
   }
-  out(`${hits.length > 0 ? "\n" : ""}${searchSummary(hits, files, unresolved)[language]}\n`);
+  out(`${hits.length > 0 ? "\n" : ""}${searchSummary(search)[language]}\n`);
 }

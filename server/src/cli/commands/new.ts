@@ -1,37 +1,60 @@
 import path from "node:path";
-import { shippedCatalog } from "../../features/api/io/tables";
-import { nearNames } from "../../features/api/near-names";
-import { createFile, proposeTest } from "../../features/scaffold/io/new-test";
-import { say } from "../../text/localized";
+import { blanksIn, scaffold } from "../../features/scaffold/file";
+import { createFile, homeOf, proposedPath, scaffoldOptions } from "../../features/scaffold/io/new-test";
+import { existingTests, prepare } from "../../features/scaffold/io/prepare";
+import { applyEdits } from "../../text/edits";
+import { type Localized, say } from "../../text/localized";
 import { configIn } from "../../workspace/config/load";
+import { fileError } from "../../workspace/files/errors";
 import { displayPath } from "../../workspace/files/paths";
+import { readSource } from "../../workspace/files/read";
 import type { Terminal } from "../terminal";
 
-/** Writes a new test file and prints its path. */
-export async function newTest(
-  names: readonly string[],
-  { out }: { out?: string },
-  terminal: Terminal,
-): Promise<number> {
+interface Options {
+  readonly out?: string;
+  readonly append?: string;
+  readonly python?: string;
+  readonly fromTests?: readonly string[];
+  readonly force?: boolean;
+}
+
+/** Writes a new test file, or adds to one, and prints its path. */
+export async function newTest(names: readonly string[], options: Options, terminal: Terminal): Promise<number> {
   const { language } = terminal;
-  const folder = out === undefined ? "." : path.dirname(out);
-  const proposal = proposeTest(names, folder, await configIn(folder), language);
-  const file = out ?? proposal.path;
-  await createFile(file, proposal.text);
-  terminal.out(`${displayPath(file)}\n`);
-  const catalog = shippedCatalog();
-  for (const api of proposal.apis.filter((each) => !catalog.knows(each))) {
-    const near = nearNames(catalog, api);
-    const hint =
-      near.length > 0 ? say(`; did you mean ${near.join(", ")}?`, `；是否想写 ${near.join("、")}？`) : say("", "");
-    const warning = say(`npukit does not know ${api.name}${hint.en}`, `npukit 不认识 ${api.name}${hint.zh}`);
-    terminal.err(`${warning[language]}\n`);
+  const tell = (text: Localized): void => terminal.err(`${text[language]}\n`);
+  const named = options.append ?? options.out;
+  const folder = named === undefined ? "." : path.dirname(named);
+  const config = await configIn(folder);
+  const home = homeOf(folder, config);
+  const existing = options.append === undefined ? undefined : readSource(options.append);
+  if (existing && !existing.path.endsWith(".py")) throw fileError(existing.path, say("it is no .py file", "这不是 .py 文件"));
+  const testFiles = options.fromTests?.map((file) => path.resolve(readSource(file).path));
+
+  const cancel = new AbortController();
+  process.once("SIGINT", () => cancel.abort());
+  const prepared = await prepare(names, config, { ...options, testFiles, signal: cancel.signal, onProgress: tell });
+  const { catalog, subjects } = prepared;
+  const remarks = [...prepared.remarks, ...(await existingTests(prepared, home, options.python || config.python ? 2000 : 400))];
+  const written = scaffoldOptions(config, home, language);
+  const file = named ?? proposedPath(subjects[0]?.asked ?? catalog.lookUp(""), home, folder);
+  let added: string;
+  if (existing) {
+    await (await import("../../features/check/io/check")).engineReady();
+    const { addTests } = await import("../../features/scaffold/add-to-file");
+    const { setUp, tests } = addTests(catalog, existing.text, subjects, written);
+    await (await import("../../workspace/files/write")).replaceSource(existing, applyEdits(existing.text, [...setUp, tests]));
+    added = tests.text;
+  } else {
+    added = scaffold(catalog, subjects, written);
+    await createFile(file, added);
   }
-  const { blanks } = proposal;
+  terminal.out(`${displayPath(file)}\n`);
+  remarks.forEach(tell);
+  const blanks = blanksIn(added);
   const toDo = say(
     `The file fails until you fill in its TODO ${blanks === 1 ? "line" : `lines (${blanks})`}.`,
     `填写其中的 ${blanks} 处 TODO 之前，该文件的测试会失败。`,
   );
-  if (blanks > 0) terminal.err(`${toDo[language]}\n`);
+  if (blanks > 0) tell(toDo);
   return 0;
 }

@@ -1,5 +1,6 @@
 import type { Definition, Introspection } from "../../facts/api";
 import { isNpuPath, missingNpuName } from "../../facts/cuda-names";
+import generated from "../../facts/generated/cuda.json";
 import type { SupportEntry, SupportTables } from "../../facts/support";
 import { assertDottedName, leafOf, parentOf } from "./names";
 
@@ -23,13 +24,33 @@ interface ListedEntry extends SupportEntry {
 
 const npuModule = /^torch(_npu)?\.npu(?=\.|$)/;
 
-export function existsOnNpu(name: string): boolean {
+/** What tests import modules as. */
+const usualAliases: ReadonlyMap<string, string> = new Map([
+  ["F", "torch.nn.functional"],
+  ["dist", "torch.distributed"],
+  ["dcp", "torch.distributed.checkpoint"],
+  ["DCP", "torch.distributed.checkpoint"],
+  ["DDP", "torch.nn.parallel.DistributedDataParallel"],
+  ["FSDP", "torch.distributed.fsdp.FullyShardedDataParallel"],
+  ["fwAD", "torch.autograd.forward_ad"],
+  ["LA", "torch.linalg"],
+  ["mp", "torch.multiprocessing"],
+  ["pytree", "torch.utils._pytree"],
+  ["rnn_utils", "torch.nn.utils.rnn"],
+]);
+
+/** Of a name that introspection did not see, by PEP 8. `_C` and `_VF` are modules. */
+function looksLikeClass({ name, definition }: Api): boolean {
+  return !definition && /\._*[A-Z]\w*[a-z]\w*$/.test(name);
+}
+
+function existsOnNpu(name: string): boolean {
   return isNpuPath(name) && !missingNpuName(name);
 }
 
 /** The names of PyTorch's API and of the support tables, and which of them mean the same thing. */
 export class Catalog {
-  private readonly definitions: ReadonlyMap<string, Definition>;
+  private readonly definitions: Map<string, Definition>;
   private readonly aliases: ReadonlyMap<string, string>;
   private readonly aliasesOf = new Map<string, string[]>();
   private readonly listedByIdentity = new Map<string, string[]>();
@@ -38,8 +59,10 @@ export class Catalog {
   constructor(
     readonly tables: SupportTables,
     readonly introspection: Introspection,
+    /** torch_npu's own. */
+    private readonly operators: Readonly<Record<string, Definition>> = {},
   ) {
-    this.definitions = new Map(Object.entries(introspection.definitions));
+    this.definitions = new Map([...Object.entries(introspection.definitions), ...Object.entries(operators)]);
     this.aliases = new Map(Object.entries({ ...introspection.aliases, ...introspection.misplaced }));
     for (const [alias, usual] of this.aliases) this.aliasesOf.set(usual, [...(this.aliasesOf.get(usual) ?? []), alias]);
     for (const [name, entries] of Object.entries(tables.apis)) {
@@ -54,6 +77,18 @@ export class Catalog {
     }
   }
 
+  /** A catalog that also has what an installed PyTorch said. A class or a module comes before what is in it. */
+  with(definitions: readonly (readonly [string, Definition])[]): Catalog {
+    const catalog = new Catalog(this.tables, this.introspection, this.operators);
+    for (const [name, definition] of definitions) {
+      const { identity, definedOn, definition: shipped } = catalog.resolve(name);
+      // The shipped names of bases are those under which their members are found.
+      const kept = { bases: shipped?.bases ?? definition.bases?.map((base) => catalog.resolve(base).identity), opInfo: shipped?.opInfo };
+      catalog.definitions.set(definedOn ? `${definedOn}.${leafOf(name)}` : identity, { ...definition, ...kept });
+    }
+    return catalog;
+  }
+
   /** A full dotted name, under any alias. */
   resolve(name: string): Api {
     if (!name.includes(".")) return this.at(name, name);
@@ -61,11 +96,11 @@ export class Catalog {
     if (missingNpuName(name)) return this.at(name, name);
     const parent = this.resolve(parentOf(name));
     const leaf = leafOf(name);
-    const path = `${parent.identity}.${leaf}`.replace(npuModule, "torch.cuda");
-    if (parent.definition?.kind !== "class") {
+    const path = `${parent.identity}.${leaf}`.replace(npuModule, "torch.cuda").replace(/^torch\.ops\.npu\./, "torch_npu.");
+    if (parent.definition?.kind !== "class" && !looksLikeClass(parent)) {
       return this.at(name, (npuModule.test(name) && this.renamed(path)) || path);
     }
-    const classes = [parent.identity, ...(parent.definition.bases ?? [])];
+    const classes = [parent.identity, ...(parent.definition?.bases ?? [])];
     const definedOn = classes.find((each) => this.definitions.has(`${each}.${leaf}`));
     return { name, identity: path, definition: this.definitions.get(`${definedOn}.${leaf}`), owner: parent, definedOn };
   }
@@ -79,7 +114,10 @@ export class Catalog {
     assertDottedName(name);
     const [first = ""] = name.split(".");
     if (first === "torch" || first === "torch_npu") return this.resolve(name);
-    if (this.knows(this.resolve(`torch.${name}`))) return this.resolve(`torch.${name}`);
+    const module = usualAliases.get(first);
+    if (module) return this.resolve(module + name.slice(first.length));
+    // A module of torch leads there even if the rest is private or misspelt.
+    if (this.knows(this.resolve(`torch.${name}`)) || (first !== name && this.definitions.get(`torch.${first}`)?.kind === "module")) return this.resolve(`torch.${name}`);
     const fits = this.publicNames()
       .filter((each) => leafOf(each) === first && this.definitions.get(parentOf(each))?.kind !== "class")
       .map((each) => this.resolve(`${parentOf(each)}.${name}`))
@@ -96,6 +134,8 @@ export class Catalog {
   }
 
   knows(api: Api): boolean {
+    const cudaTwin = api.owner && /^(is_)?npu$/.test(leafOf(api.name)) && api.name.replace(/npu$/, "cuda");
+    if (cudaTwin) return this.knows(this.resolve(cudaTwin));
     return (
       api.definition !== undefined || this.listedByIdentity.has(api.identity) || (!api.owner && existsOnNpu(api.name))
     );
@@ -134,6 +174,15 @@ export class Catalog {
   membersOf({ identity, definition }: Api): string[] {
     const classes = new Set([identity, ...(definition?.bases ?? [])]);
     return [...new Set([...this.definitions.keys()].filter((name) => classes.has(parentOf(name))).map(leafOf))];
+  }
+
+  /** The names among which to look for what an unknown one was meant to be. */
+  namesLike({ name, owner }: Api): string[] {
+    if (owner?.definition) return this.membersOf(owner).map((each) => `${owner.name}.${each}`);
+    if (isNpuPath(name)) return generated.npu[""].filter((each) => !each.startsWith("_")).map((each) => `torch.npu.${each}`);
+    const names = [...this.publicNames(), ...this.aliases.keys()];
+    // Of a misspelt class: each class that has such a member.
+    return owner ? [...names, ...this.namesLike(owner).map((each) => `${each}.${leafOf(name)}`).filter((each) => this.resolve(each).definition)] : names;
   }
 
   /** Each API once, under its usual name: to choose from. */

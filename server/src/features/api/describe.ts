@@ -2,7 +2,7 @@ import type { ApiKind } from "../../facts/api";
 import { isNpuPath } from "../../facts/cuda-names";
 import { anyHardware, compareReleases, type SupportEntry } from "../../facts/support";
 import type { Api, Catalog } from "./catalog";
-import { nearNames } from "./near-names";
+import type { Kernel } from "./kernels";
 import { npuNameOf, type TransferEffect, transferEffectOn } from "./on-npu";
 import { ownEntry, type TableEntry } from "./table-page";
 
@@ -16,6 +16,8 @@ export interface ReleaseSupport extends Pick<SupportEntry, "hardware" | "dtypes"
   readonly release: string;
   /** An API that is not listed is not verified. That does not make it unsupported. */
   readonly listed: boolean;
+  /** The checkout's table for this release lacks it, though the shipped one has it. */
+  readonly missingInCheckout?: true;
   /** Only from a checkout. */
   readonly note?: string;
   readonly pytorchUrl?: string;
@@ -30,8 +32,16 @@ export interface ApiReport {
   readonly kind?: ApiKind | "namedtuple";
   readonly module?: string;
   readonly signature?: string;
-  /** Of a namedtuple, also when the API is one of its members. */
+  /** By parameter, and for `return`. */
+  readonly annotations?: Readonly<Record<string, string>>;
+  /** Of a namedtuple or a dataclass, also when the API is one of its members. */
   readonly fields?: readonly string[];
+  readonly bases?: readonly string[];
+  /** The version of the user's PyTorch, if it was asked. */
+  readonly torch?: string;
+  readonly kernel?: Kernel;
+  /** The name of its entry in PyTorch's OpInfo database. */
+  readonly opInfo?: string;
   /** The tables' name for it, if that is another: an alias, a base class's member or a CUDA twin. */
   readonly listedAs?: string;
   readonly npuName?: string;
@@ -42,16 +52,19 @@ export interface ApiReport {
   readonly nearNames: readonly string[];
 }
 
-export function describeApi(catalog: Catalog, api: Api, live: readonly LiveTable[] = []): ApiReport {
+export function describeApi(catalog: Catalog, api: Api, live: readonly LiveTable[] = []): Omit<ApiReport, "nearNames"> {
   const { name, definition, owner } = api;
   const listedName = catalog.listedName(api) ?? name;
   const shipped = catalog.entriesOf(listedName);
+  const names = [...new Set([listedName, name, ...catalog.spellingsOf(catalog.resolve(listedName))])];
   const releases = [...new Set([...catalog.tables.releases, ...live.map(({ release }) => release)])]
     .sort(compareReleases)
     .map((release) => {
       const entries = live.find((table) => table.release === release)?.entries ?? [];
-      const inCheckout = ownEntry(entries.filter((each) => isEntryFor(listedName, each)));
+      const inCheckout = names.map((each) => ownEntry(entries.filter((one) => isEntryFor(each, one)))).find(Boolean);
       const entry = shipped.find((each) => each.release === release);
+      // Adding the entry is a part of the author's task, and the shipped ticks would hide that.
+      if (entry && !inCheckout && entries.length > 0) return { release, listed: false, hardware: {}, missingInCheckout: true as const };
       return supportIn(catalog, release, entry, inCheckout);
     });
   const known = catalog.knows(api) || releases.some(({ listed }) => listed);
@@ -62,12 +75,14 @@ export function describeApi(catalog: Catalog, api: Api, live: readonly LiveTable
     kind: definition?.fields ? "namedtuple" : definition?.kind,
     module: moduleOf(catalog, api),
     signature: definition?.signature,
-    fields: (owner?.definition ?? definition)?.fields,
+    annotations: definition?.annotations,
+    fields: (owner?.definition ?? definition)?.fields ?? (owner?.definition ?? definition)?.dataFields,
+    bases: definition?.bases,
+    opInfo: definition?.opInfo,
     listedAs: listedName === name ? undefined : listedName,
     npuName: inTables ?? npuNameOf(api),
     transfer: transferEffectOn(catalog, api),
     releases,
-    nearNames: known ? [] : nearNames(catalog, api),
   };
 }
 

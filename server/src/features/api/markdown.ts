@@ -13,10 +13,11 @@ function tableRows([header, ...rows]: readonly (readonly string[])[]): string[] 
 }
 
 export function apiMarkdown(report: ApiReport, language: Language): string {
-  const { title, subtitle, table, facts, notes, links } = wordingOf(report, language);
+  const { title, subtitle, caption, table, facts, notes, links } = wordingOf(report, language);
   return [
     `\`\`\`python\n${title}\n\`\`\``,
     subtitle,
+    caption,
     tableRows(table).join("\n"),
     facts.map((fact) => `- ${fact}`).join("\n"),
     ...notes.map(({ label, lines }) => `${label}\n${lines.map((line) => `> ${escaped(line.trim())}`).join("  \n")}`),

@@ -1,6 +1,7 @@
 import { anyHardware, type DtypeNote } from "../../facts/support";
 import { type Language, type Localized, say } from "../../text/localized";
 import type { ApiReport, ReleaseSupport } from "./describe";
+import type { Kernel } from "./kernels";
 import type { TransferEffect } from "./on-npu";
 
 /** A report in words, for the hover and the terminal to lay out. Code stands between backticks. */
@@ -8,6 +9,8 @@ export interface Wording {
   /** The name, with its signature if it has one. */
   readonly title: string;
   readonly subtitle: string | undefined;
+  /** Which name the table is for, where that is not the title's. */
+  readonly caption: string | undefined;
   /** Release by hardware, with a header row. Empty if no release lists the API. */
   readonly table: readonly (readonly string[])[];
   readonly facts: readonly string[];
@@ -39,6 +42,7 @@ export function wordingOf(report: ApiReport, language: Language): Wording {
   return {
     title: report.name + (report.signature ?? ""),
     subtitle: subtitleOf(report)?.[language],
+    caption: listed.length === 0 ? undefined : captionOf(report)?.[language],
     table: listed.length === 0 ? [] : tableOf(report.releases, language),
     facts: factsOf(report, listed).flatMap((fact) => fact?.[language] ?? []),
     notes: byReleases(listed, ({ note }) => note).map(([releases, note]) => ({
@@ -49,11 +53,17 @@ export function wordingOf(report: ApiReport, language: Language): Wording {
   };
 }
 
+/** The tables list CUDA's names, and mean their NPU twins. */
+function captionOf({ name, npuName }: ApiReport): Localized | undefined {
+  if (!npuName || npuName === name) return undefined;
+  return say(`This table is for \`${npuName}\`, not for \`${name}\` as written:`, `下表针对的是 \`${npuName}\`，而不是 \`${name}\` 这一写法：`);
+}
+
 function subtitleOf({ kind, module, fields }: ApiReport): Localized | undefined {
   if (!kind) return undefined;
   const place = module ? say(`, defined in \`${module}\``, `，定义于 \`${module}\``) : say("", "");
   const names = fields?.map((field) => `\`${field}\``);
-  const tuple = names ? say(` Tuple fields: ${names.join(", ")}.`, `元组字段：${names.join("、")}。`) : say("", "");
+  const tuple = names ? say(` Fields: ${names.join(", ")}.`, `字段：${names.join("、")}。`) : say("", "");
   return say(`${kinds[kind].en}${place.en}.${tuple.en}`, `${kinds[kind].zh}${place.zh}。${tuple.zh}`);
 }
 
@@ -85,7 +95,10 @@ function byReleases<T>(listed: readonly ReleaseSupport[], ask: (each: ReleaseSup
 }
 
 function factsOf(report: ApiReport, listed: readonly ReleaseSupport[]): (Localized | undefined)[] {
-  const { listedAs, npuName, nearNames, releases, known } = report;
+  const { listedAs, npuName, nearNames, releases, known, torch, kernel, opInfo } = report;
+  const missing = releases.flatMap(({ release, missingInCheckout }) => (missingInCheckout ? [release] : [])).join(", ");
+  const types = Object.entries(report.annotations ?? {}).map(([name, type]) => `\`${name}: ${type.replace(/[`\p{Cc}]/gu, " ")}\``);
+  const bases = report.bases?.map((base) => `\`${base}\``) ?? [];
   const all = releases.map(({ release }) => release).join(", ");
   const near = nearNames.map((name) => `\`${name}\``);
   const scope = (some: string): Localized =>
@@ -93,17 +106,32 @@ function factsOf(report: ApiReport, listed: readonly ReleaseSupport[]): (Localiz
   const when = (condition: unknown, text: Localized): Localized | undefined => (condition ? text : undefined);
   return [
     when(
-      listed.length === 0,
+      missing,
+      say(
+        `The checkout's support table has no entry for it (${missing}), though the shipped one has. A test of it needs one added.`,
+        `代码目录中的支持清单未收录它（${missing}），而内置清单已收录。提交其测试时需要补充该条目。`,
+      ),
+    ),
+    when(
+      listed.length === 0 && !missing && kernel?.runsOn !== "npu-only",
       say(
         `Not verified: no support table lists it (${all}). That does not mean that it is unsupported.`,
         `未验证：各版本的支持清单（${all}）均未收录，这并不表示不支持。`,
       ),
     ),
+    when(!known && torch, say(`Unknown: PyTorch ${torch} does not have it.`, `未知名称：PyTorch ${torch} 中没有它。`)),
     when(
-      !known,
-      say("It is not among the public PyTorch names that npukit knows.", "它不在 npukit 已知的 PyTorch 公开名称中。"),
+      !known && !torch,
+      say(
+        "Unknown: it is not among the public PyTorch names that npukit knows. To look a private one up, choose a Python that has PyTorch, with `--python` or the `python` setting.",
+        "未知名称：它不在 npukit 已知的 PyTorch 公开名称中。如需查询私有名称，请用 `--python` 或 `python` 设置指定装有 PyTorch 的 Python。",
+      ),
     ),
     when(near.length, say(`Did you mean ${near.join(", ")}?`, `是否想查 ${near.join("、")}？`)),
+    when(types.length, say(`Types: ${types.join(", ")}`, `类型：${types.join("、")}`)),
+    when(bases.length, say(`Bases: ${bases.join(", ")}`, `基类：${bases.join("、")}`)),
+    kernel && kernelFact(kernel),
+    when(opInfo, say(`PyTorch tests it through the OpInfo entry \`${opInfo}\`.`, `PyTorch 通过 OpInfo 条目 \`${opInfo}\` 测试它。`)),
     when(listedAs, say(`Listed as \`${listedAs}\`.`, `清单中的名称为 \`${listedAs}\`。`)),
     when(npuName, say(`NPU name: \`${npuName}\``, `NPU 形式名称：\`${npuName}\``)),
     ...byReleases(listed, ({ dtypes }) => dtypes).flatMap(([some, notes]) =>
@@ -118,6 +146,17 @@ function factsOf(report: ApiReport, listed: readonly ReleaseSupport[]): (Localiz
     ),
     when(known, transferFact(report.transfer)),
   ];
+}
+
+function kernelFact({ operator, runsOn }: Kernel): Localized {
+  switch (runsOn) {
+    case "npu":
+      return say(`The NPU has a kernel for \`${operator}\`.`, `NPU 有 \`${operator}\` 的算子实现。`);
+    case "cpu":
+      return say(`The NPU has no kernel for \`${operator}\`: it falls back to the CPU.`, `NPU 没有 \`${operator}\` 的算子实现，会回退至 CPU 执行。`);
+    case "npu-only":
+      return say(`\`${operator}\` is torch_npu's own: it has an NPU kernel and no CPU kernel.`, `\`${operator}\` 是 torch_npu 的自定义算子：只有 NPU 实现，没有 CPU 实现。`);
+  }
 }
 
 function dtypeFact({ argument, dtypes, hardware }: DtypeNote, releases: Localized): Localized {

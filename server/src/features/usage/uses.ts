@@ -22,8 +22,8 @@ export type UseDevice = "npu" | "cuda" | "cpu" | "unknown" | "none" | "skipped";
 export interface Use extends Span {
   /** `Class.test_name`, or the helper's name if no test in the file calls it. Undefined outside any function. */
   readonly test: string | undefined;
-  /** `import`: the file imports the API, or its class, and has no direct use of it. */
-  readonly use: "direct" | "import";
+  /** `import`: the file imports the API, or its class, and has no direct use of it. `opinfo`: an entry of that database. */
+  readonly use: "direct" | "import" | "opinfo";
   readonly asserted: boolean;
   readonly device: UseDevice;
 }

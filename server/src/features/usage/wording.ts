@@ -3,6 +3,13 @@ import type { Use, UseDevice } from "./uses";
 
 type Evidence = Pick<Use, "use" | "asserted" | "device">;
 
+interface Counts {
+  readonly hits: readonly Evidence[];
+  readonly files: number;
+  readonly unresolved: number;
+  readonly opInfo: string | undefined;
+}
+
 const devices: Readonly<Record<UseDevice, Localized>> = {
   npu: say("on the NPU", "在 NPU 上"),
   cuda: say("on CUDA", "在 CUDA 上"),
@@ -15,16 +22,17 @@ const devices: Readonly<Record<UseDevice, Localized>> = {
 /** What one hit shows, in a few words. */
 export function evidenceOf({ use, asserted, device }: Evidence): Localized {
   if (use === "import") return say("import only", "仅导入");
+  if (use === "opinfo") return say("OpInfo entry", "OpInfo 条目");
   const result = asserted ? say("asserted", "结果有断言") : say("not asserted", "结果无断言");
   return say(`direct, ${result.en}, ${devices[device].en}`, `直接使用，${result.zh}，${devices[device].zh}`);
 }
 
 /** Counts, and no verdict: whether they are enough is for the user to say. */
-export function searchSummary(hits: readonly Evidence[], files: number, unresolved: number): Localized {
+export function searchSummary({ hits, files, unresolved, opInfo }: Counts): Localized {
   const direct = hits.filter(({ use }) => use === "direct");
   const asserted = direct.filter((hit) => hit.asserted).length;
   const onNpu = direct.filter(({ device }) => device === "npu").length;
-  const imports = hits.length - direct.length;
+  const imports = hits.filter(({ use }) => use === "import").length;
   const counts = say(
     `Files searched: ${files}. Direct uses: ${direct.length} (${asserted} asserted, ${onNpu} on the NPU). Imports only: ${imports}.`,
     `已搜索 ${files} 个文件。直接使用 ${direct.length} 处（${asserted} 处有断言，${onNpu} 处在 NPU 上），仅导入 ${imports} 处。`,
@@ -33,5 +41,9 @@ export function searchSummary(hits: readonly Evidence[], files: number, unresolv
     `Not counted, since the value's type is unknown: ${unresolved} more of that name.`,
     `另有 ${unresolved} 处同名成员因对象类型未知而未计入。`,
   );
-  return sentences(counts, unresolved > 0 ? doubt : undefined);
+  const database = say(
+    `PyTorch's OpInfo database has the entry "${opInfo}", so the tests that run over it, such as test_ops.py, cover it too.`,
+    `PyTorch 的 OpInfo 数据库中有条目“${opInfo}”，因此遍历该数据库的测试（如 test_ops.py）也会覆盖它。`,
+  );
+  return sentences(counts, unresolved > 0 ? doubt : undefined, opInfo ? database : undefined);
 }

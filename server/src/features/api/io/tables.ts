@@ -1,20 +1,41 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
 import type { UnsupportedApis } from "../../../analysis/file";
+import type { Definition } from "../../../facts/api";
+import type { Recordings } from "../../../facts/recordings";
 import { hardwareName, releaseLine } from "../../../facts/support";
 import { say, UserError } from "../../../text/localized";
 import { packageRoot } from "../../../workspace/files/paths";
 import { Catalog } from "../catalog";
+import type { KernelTable } from "../kernels";
 
 let catalog: Catalog | undefined;
+let recordings: Recordings | undefined;
+let kernels: KernelTable | undefined;
 const unsupported = new Map<string, UnsupportedApis>();
+
+function read<Data>(name: string, folder = "data/generated"): Data {
+  return JSON.parse(readFileSync(path.join(packageRoot(), folder, name), "utf8"));
+}
 
 /** The shipped tables. They stay out of the bundle and are read on first use, so `check` does not pay for them. */
 export function shippedCatalog(): Catalog {
-  const read = <Data>(name: string): Data =>
-    JSON.parse(readFileSync(path.join(packageRoot(), "data/generated", name), "utf8"));
-  catalog ??= new Catalog(read("support.json"), read("pytorch.json"));
+  catalog ??= new Catalog(
+    read("support.json"),
+    read("pytorch.json"),
+    read<{ definitions: Record<string, Definition> }>("torch_npu.json").definitions,
+  );
   return catalog;
+}
+
+export function shippedRecordings(): Recordings {
+  recordings ??= read<Recordings>("recordings.json");
+  return recordings;
+}
+
+export function shippedKernels(): KernelTable {
+  kernels ??= read<KernelTable>("kernels.json", "server/src/facts/generated");
+  return kernels;
 }
 
 /** What one table crosses out, under every alias. Throws a UserError for a release or hardware that has no table. */

@@ -1,26 +1,43 @@
+import { existsSync } from "node:fs";
 import { mkdir, open, rm } from "node:fs/promises";
 import path from "node:path";
 import { type Language, say } from "../../../text/localized";
 import type { Config } from "../../../workspace/config/config";
 import { causeOf, notWritten } from "../../../workspace/files/errors";
+import { ancestorsOf } from "../../../workspace/files/paths";
 import { assertFolder } from "../../../workspace/files/read";
+import type { Api } from "../../api/catalog";
 import { checkoutFor } from "../../api/io/checkout";
-import { shippedCatalog } from "../../api/io/tables";
 import type { ScaffoldOptions } from "../classes";
-import { type Scaffold, scaffold } from "../file";
+import { conventions, type Repository } from "../conventions";
 
-export function scaffoldOptions({ licenseHeader, release, hardware }: Config, language: Language): ScaffoldOptions {
-  const usualHeader = `Copyright (c) ${new Date().getFullYear()} Huawei Technologies Co., Ltd
-Licensed under the BSD 3-Clause License; see LICENSE at the root of this repository.`;
-  return { language, licenseHeader: licenseHeader ?? usualHeader, release, hardware };
+/** Where a test that is written in some folder belongs. */
+export interface Home {
+  readonly repository: Repository;
+  /** Undefined outside any checkout. */
+  readonly root: string | undefined;
 }
 
-/** A scaffold whose proposed path is absolute: in the torch_npu checkout if there is one, or else below `folder`. */
-export function proposeTest(names: readonly string[], folder: string, config: Config, language: Language): Scaffold {
+/** op-plugin comes first: it is often inside torch_npu, or has a configuration that names torch_npu's checkout. */
+export function homeOf(folder: string, config: Pick<Config, "checkout">): Home {
+  const opPlugin = ancestorsOf(path.resolve(folder)).find((each) => existsSync(path.join(each, "op_plugin/config")));
+  if (opPlugin) return { repository: "op-plugin", root: opPlugin };
   // A misspelt checkout would be created along with the file.
   if (config.checkout !== undefined) assertFolder(config.checkout);
-  const proposal = scaffold(shippedCatalog(), names, scaffoldOptions(config, language));
-  return { ...proposal, path: path.resolve(checkoutFor(folder, config) ?? folder, proposal.path) };
+  return { repository: "torch_npu", root: checkoutFor(folder, config) };
+}
+
+export function scaffoldOptions(config: Config, { repository }: Home, language: Language): ScaffoldOptions {
+  const { licenseHeader, release, hardware } = config;
+  const usualHeader = `Copyright (c) ${new Date().getFullYear()} Huawei Technologies Co., Ltd
+Licensed under the BSD 3-Clause License; see LICENSE at the root of this repository.`;
+  return { language, licenseHeader: licenseHeader ?? usualHeader, release, hardware, repository };
+}
+
+/** In the checkout if there is one, or else below `folder`. */
+export function proposedPath(api: Api, { repository, root }: Home, folder: string): string {
+  const files = conventions[repository].paths(api).map((each) => path.resolve(root ?? folder, each));
+  return files.find((file) => !existsSync(file)) ?? files[0] ?? folder;
 }
 
 /** Creates a file and the folders above it. It never replaces one, even one that appears at the same moment. */

@@ -9,9 +9,11 @@ import { configIn } from "../../../workspace/config/load";
 import { fileError, naming } from "../../../workspace/files/errors";
 import { filesIn, isTestFile } from "../../../workspace/files/find";
 import { sourceAt } from "../../../workspace/files/neighbours";
+import { ancestorsOf } from "../../../workspace/files/paths";
 import { entriesOf, readSource } from "../../../workspace/files/read";
-import type { Api } from "../../api/catalog";
-import { shippedCatalog } from "../../api/io/tables";
+import { disk } from "../../../workspace/files/tree";
+import type { Api, Catalog } from "../../api/catalog";
+import { leafOf } from "../../api/names";
 import { engineReady } from "../../check/io/check";
 import { type Use, UseFinder } from "../uses";
 
@@ -29,6 +31,8 @@ export interface TestSearch {
   readonly files: number;
   /** How often a member of that name is used on a value of unknown type. Any of these may be a use too. */
   readonly unresolved: number;
+  /** The name of its entry in PyTorch's OpInfo database. */
+  readonly opInfo: string | undefined;
   /** Why each file or folder that could not be read was not. */
   readonly refusals: readonly Localized[];
 }
@@ -40,14 +44,15 @@ export interface SearchControl {
 
 /** Searches the tests of a PyTorch or torch_npu checkout, or any folder or file of tests, for uses of an API. */
 export async function findTests(
+  catalog: Catalog,
   api: Api,
   root: string,
   { signal, onProgress }: SearchControl = {},
 ): Promise<TestSearch> {
   const files = await filesToSearch(path.resolve(root));
-  await engineReady();
-  const finder = new UseFinder(shippedCatalog(), api);
-  const search = { hits: [] as TestHit[], files: 0, unresolved: 0, refusals: [] as Localized[] };
+  const finder = new UseFinder(catalog, api);
+  const opInfo = api.definition?.opInfo;
+  const search = { hits: opInfo ? opInfoEntries(opInfo, path.resolve(root)) : [], opInfo, files: 0, unresolved: 0, refusals: [] as Localized[] };
   for (const file of files) {
     // Lets a server answer other requests, and see a cancellation.
     await setImmediate();
@@ -66,6 +71,53 @@ export async function findTests(
   return search;
 }
 
+/** Looks in the files that are named after the API first, for no longer than it is given. */
+export async function firstDirectTest(
+  catalog: Catalog,
+  api: Api,
+  root: string,
+  milliseconds: number,
+): Promise<{ hit?: TestHit; isComplete: boolean }> {
+  const deadline = performance.now() + milliseconds;
+  const finder = new UseFinder(catalog, api);
+  const bare = (text: string): string => text.toLowerCase().replaceAll("_", "");
+  const unlikeness = (file: string): number => (bare(path.basename(file)).includes(bare(leafOf(api.name))) ? path.basename(file).length : 999);
+  const files = (await filesIn(root, () => undefined)).filter((file) => file.endsWith(".py"));
+  let isComplete = true;
+  for (const file of files.sort((a, b) => unlikeness(a) - unlikeness(b))) {
+    if (performance.now() > deadline) return { isComplete: false };
+    try {
+      const { hits } = await searchFile(file, finder);
+      const hit = hits.find(({ use, asserted, test }) => use === "direct" && asserted && test !== undefined);
+      if (hit) return { hit, isComplete: true };
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      isComplete = false;
+    }
+  }
+  return { isComplete };
+}
+
+/** In the PyTorch checkout that `root` is or is in. An entry names its operator in a string, which no analysis follows. */
+function opInfoEntries(name: string, root: string): TestHit[] {
+  const folders = ancestorsOf(root).map((each) => path.join(each, "torch/testing/_internal"));
+  const folder = folders.find((each) => disk.namesIn(each).length > 0);
+  if (!folder) return [];
+  const definitions = path.join(folder, "opinfo/definitions");
+  const files = [path.join(folder, "common_methods_invocations.py"), ...disk.namesIn(definitions).map((each) => path.join(definitions, each))];
+  return files.flatMap((file) => {
+    const text = (file.endsWith(".py") && disk.textOf(file)) || "";
+    const lines = new Lines(text);
+    return [...text.matchAll(/\b(?!Decorate|Foreach)\w+Info\(\s*(?:name=)?["']([\w.]+)(?=["'])/g)]
+      .filter((match) => match[1] === name)
+      .map((match): TestHit => {
+        const end = match.index + match[0].length;
+        const range = { start: lines.positionAt(end - name.length), end: lines.positionAt(end) };
+        return { file, range, code: lines.textOf(range.start.line).trim(), test: undefined, use: "opinfo", asserted: true, device: "unknown" };
+      });
+  });
+}
+
 /** What a project leaves out of its checks is still coverage, so its `include` and `exclude` do not apply. */
 async function filesToSearch(root: string): Promise<string[]> {
   if (naming(root, () => statSync(root)).isFile()) return [root];
@@ -82,6 +134,7 @@ async function filesToSearch(root: string): Promise<string[]> {
 async function searchFile(file: string, finder: UseFinder): Promise<{ hits: TestHit[]; unresolved: number }> {
   const { text } = readSource(file);
   if (!finder.mayBeIn(text)) return { hits: [], unresolved: 0 };
+  await engineReady();
   const { transfer } = await configIn(path.dirname(file));
   const { uses, unresolved } = naming(file, () =>
     finder.usesIn(sourceAt(file, text), { ...defaultSettings, transfer }),
