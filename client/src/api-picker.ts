@@ -22,7 +22,8 @@ export async function pickApi(server: Server, title: string, placeholder: string
     const asTyped = { label: typed, description: say("as typed", "按输入内容") };
     // `F.silu` is the server's to resolve, and must not become a name that happens to end in "f.silu".
     const startsAPart = near.some((name) => `.${name}`.toLowerCase().includes(`.${typed.toLowerCase()}`));
-    if (typed !== "" && !names.includes(typed)) items.splice(startsAPart || !typed.includes(".") ? items.length : 0, 0, asTyped);
+    if (typed !== "" && !names.includes(typed))
+      items.splice(startsAPart || !typed.includes(".") ? items.length : 0, 0, asTyped);
     picker.items = items;
   }
 

@@ -34,7 +34,10 @@ async function surroundings(): Promise<{ uri: string | undefined; editorPython: 
 async function lookUpApi(server: Server, reports: Reports): Promise<void> {
   const typed = await pickApi(server, say("Look Up API", "查询 API"), "torch.nn.functional.silu");
   const asking = say(`npukit: looking up ${typed}`, `npukit：正在查询 ${typed}`);
-  const { name, markdown, remarks } = await server.askAtLength(asking, "npukit/describeApi", { name: typed, ...(await surroundings()) });
+  const { name, markdown, remarks } = await server.askAtLength(asking, "npukit/describeApi", {
+    name: typed,
+    ...(await surroundings()),
+  });
   remarks.forEach(tell);
   await reports.show(name, markdown, ViewColumn.Beside);
 }
@@ -73,7 +76,11 @@ async function findTests(server: Server): Promise<void> {
   );
   const folder = await folderToSearch(server);
   const searching = say(`npukit: searching for ${name}`, `npukit：正在搜索 ${name}`);
-  const { uses, summary } = await server.askAtLength(searching, "npukit/findTests", { name, folder, ...(await surroundings()) });
+  const { uses, summary } = await server.askAtLength(searching, "npukit/findTests", {
+    name,
+    folder,
+    ...(await surroundings()),
+  });
   if (uses.length === 0) {
     await offer(say(`${name}: ${summary}`, `${name}：${summary}`), newTestTitle);
     return newTest(server, [name]);
@@ -129,7 +136,9 @@ async function newTest(server: Server, names: string[]): Promise<void> {
     }),
   );
   const params = { names, path: file, editorPython: await editorPython(Uri.file(file)) };
-  const created = await forcedIfWanted((force) => server.askAtLength(writing, "npukit/createTest", { ...params, force }));
+  const created = await forcedIfWanted((force) =>
+    server.askAtLength(writing, "npukit/createTest", { ...params, force }),
+  );
   created.remarks.forEach(tell);
   const editor = await window.showTextDocument(Uri.parse(created.uri), { preview: false });
   // With no blank to enter, the snippet would only mark a finished file as unsaved.

@@ -1,4 +1,5 @@
 """Answers a ProbeRequest on stdin with one ProbeAnswer a line (see server/src/features/api/io/probe.ts)."""
+
 from __future__ import annotations
 
 import gc
@@ -37,9 +38,17 @@ def about(name: str) -> dict[str, Any]:
     # The names that would do in place of the first part that is not there.
     at = next(index for index, path in enumerate(paths) if path not in definitions) + 1
     parent = resolve(".".join(parts[:at]))
-    members = {*dir(parent), *(instance_attributes(parent) if isinstance(parent, type) else ())} if parent is not MISSING else ()
-    return {"definitions": definitions,
-            "siblings": [".".join([*parts[:at], each, *parts[at + 1:]]) for each in sorted(members) if not each.startswith("__")]}
+    members = (
+        {*dir(parent), *(instance_attributes(parent) if isinstance(parent, type) else ())}
+        if parent is not MISSING
+        else ()
+    )
+    return {
+        "definitions": definitions,
+        "siblings": [
+            ".".join([*parts[:at], each, *parts[at + 1 :]]) for each in sorted(members) if not each.startswith("__")
+        ],
+    }
 
 
 def main() -> None:
@@ -57,7 +66,12 @@ def main() -> None:
     fault = stand_in_fault() if request["record"] else None
     torch = importlib.import_module("torch")
     for name in request["names"]:
-        answer = {"name": name, "torch": torch.__version__.partition("+")[0], **about(name), "fault": fault}
+        answer: dict[str, Any] = {
+            "name": name,
+            "torch": torch.__version__.partition("+")[0],
+            **about(name),
+            "fault": fault,
+        }
         if name in request["record"] and name in answer["definitions"] and not fault:
             from .generate import generate
             from .names import find

@@ -1,4 +1,5 @@
 """Values for a parameter, from its annotation, its default and its name. Each fits the annotation, if there is one."""
+
 from __future__ import annotations
 
 import ast
@@ -31,15 +32,21 @@ class Value:
 
 
 def joined(template: str, *parts: Value) -> Value:
-    return Value(template.format(*(each.source for each in parts)), tuple(line for each in parts for line in each.set_up))
+    return Value(
+        template.format(*(each.source for each in parts)), tuple(line for each in parts for line in each.set_up)
+    )
 
 
 def variable_for(cls: type) -> str:
     word = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", cls.__name__)[-1].lower()
-    return word if len(word) > 3 and word not in ("dict", "list", "type", "range", "tuple", "result", "class") else "instance"
+    return (
+        word
+        if len(word) > 3 and word not in ("dict", "list", "type", "range", "tuple", "result", "class")
+        else "instance"
+    )
 
 
-def instances(cls: type, name: str | None = None, depth: int = 0) -> list[Value]:
+def instances(cls: Any, name: str | None = None, depth: int = 0) -> list[Value]:
     """Ways to make one: a recipe's, or else calls of its constructor, which may well fail."""
     name = name or name_of(cls)
     variable = next((recipe.variable for recipe, _ in recipes_about(cls) if recipe.variable), variable_for(cls))
@@ -47,7 +54,10 @@ def instances(cls: type, name: str | None = None, depth: int = 0) -> list[Value]
         # Code that does not name CLASS makes a subclass that stands in for this class alone.
         own = {label: code for label, code in recipe.instances.items() if is_own and "CLASS" not in code}
         shared = {label: code for label, code in recipe.instances.items() if "CLASS" in code}
-        found = [Value(recipe.variable, (code.replace("CLASS", name or ""),), label) for label, code in (own or shared).items()]
+        found = [
+            Value(recipe.variable, (code.replace("CLASS", name or ""),), label)
+            for label, code in (own or shared).items()
+        ]
         if found:
             return found
     if not name or depth > 2 or NEVER_CALLED.search(f"{cls.__module__}.{cls.__name__}"):
@@ -68,7 +78,9 @@ def instances(cls: type, name: str | None = None, depth: int = 0) -> list[Value]
             pools = [candidates(p, api, depth + 1) for p in chosen]
             if all(pools):
                 call = call_of(name, {p: pool[min(turn, len(pool) - 1)] for p, pool in zip(chosen, pools)})
-                made.append(Value(variable, (*call.set_up, f"{variable} = {call.source}"), label) if depth == 0 else call)
+                made.append(
+                    Value(variable, (*call.set_up, f"{variable} = {call.source}"), label) if depth == 0 else call
+                )
     return list({(each.source, each.set_up): each for each in reversed(made)}.values())[::-1]
 
 
@@ -95,7 +107,12 @@ def meaning(text: str, api: Api) -> Any:
     if found is MISSING:
         # Imported for type checkers alone.
         leaf = text.rpartition(".")[2]
-        known = (name for recipe in cookbook()[0] if recipe.instances for name in recipe.pattern.pattern.replace("\\", "").split("|"))
+        known = (
+            name
+            for recipe in cookbook()[0]
+            if recipe.instances
+            for name in recipe.pattern.pattern.replace("\\", "").split("|")
+        )
         near = [f"torch.{text}", *(each for each in known if each.endswith(f".{leaf}")), f"{api.parent_name}.{leaf}"]
         found = next((value for value in map(resolve, near) if inspect.isclass(value)), MISSING)
     return found
@@ -123,7 +140,9 @@ def of_type(node: ast.expr, name: str, api: Api, depth: int) -> list[Value]:
         if kind == "tuple" and ast.unparse(items[-1]) != "...":
             pools = [inner(each) for each in items]
             template = f"({', '.join(['{}'] * len(items))}{',' * (len(items) == 1)})"
-            return [joined(template, *(pool[turn % len(pool)] for pool in pools)) for turn in (0, 1)] if all(pools) else []
+            return (
+                [joined(template, *(pool[turn % len(pool)] for pool in pools)) for turn in (0, 1)] if all(pools) else []
+            )
         if kind == "list" and leaf_is(items[0], "tensor"):
             return [Value(each) for each in TENSOR_LISTS]
         if kind in ("list", "tuple", "set") and not (leaf_is(items[0], "int") and by_name(name, "list")):
@@ -161,7 +180,9 @@ def annotated(annotation: str, name: str, api: Api, depth: int) -> list[Value]:
 
 
 def by_name(name: str, kind: str) -> list[Value]:
-    rows = (values for pattern, each, values in BY_NAME if kind in (each, "any") and re.fullmatch(pattern, name.lstrip("_")))
+    rows = (
+        values for pattern, each, values in BY_NAME if kind in (each, "any") and re.fullmatch(pattern, name.lstrip("_"))
+    )
     return [Value(each) for each in next(rows, ())]
 
 
@@ -180,8 +201,15 @@ def candidates(parameter: Parameter, api: Api, depth: int = 0) -> list[Value]:
     if not found and annotation:
         found = annotated(annotation, name, api, depth)
     if not found and default not in (None, "None", "...") and not annotation:
-        kind = "bool" if default in ("True", "False") else "int" if default.lstrip("-").isdigit() \
-            else "float" if re.fullmatch(r"-?[\d.e-]+", default) else ""
+        kind = (
+            "bool"
+            if default in ("True", "False")
+            else "int"
+            if default.lstrip("-").isdigit()
+            else "float"
+            if re.fullmatch(r"-?[\d.e-]+", default)
+            else ""
+        )
         found = annotated(kind, name, api, depth) if kind else []
     # A type that is not understood may be one that the name's usual value is not of.
     if not found and not annotation:
@@ -195,35 +223,46 @@ def candidates(parameter: Parameter, api: Api, depth: int = 0) -> list[Value]:
     return [each for each in dict.fromkeys(found) if each.source != default][:6]
 
 
-def combinations(pools: list[list[Value]]) -> list[tuple[Value, ...]]:
+def combinations(pools: list[list[Any]]) -> list[tuple[Any, ...]]:
     """The likeliest first."""
     choices = itertools.islice(itertools.product(*(range(len(pool)) for pool in pools)), 5000)
-    return [tuple(pool[at] for pool, at in zip(pools, choice)) for choice in sorted(choices, key=sum)]
+    return [
+        tuple(pool[at] for pool, at in zip(pools, choice)) for choice in sorted(choices, key=lambda each: sum(each))
+    ]
 
 
 def built_calls(api: Api) -> Iterator[Call]:
     """For an operator or a layer that no database or example calls."""
+
     def evaluated(owner: Api, limit: int) -> Iterator[Call]:
         for parameters in overloads_of(owner)[:4]:
             needed = [p for p in parameters if is_needed(p, parameters)]
-            extras = [{p: value} for p in parameters if p not in needed and not p.passing.startswith("*")
-                      for value in candidates(p, owner)[:1]]
+            extras = [
+                {p: value}
+                for p in parameters
+                if p not in needed and not p.passing.startswith("*")
+                for value in candidates(p, owner)[:1]
+            ]
             chosen = [dict(zip(needed, each)) for each in combinations([candidates(p, owner) for p in needed])[:limit]]
             for given in [*chosen, *(chosen[0] | extra for extra in extras[:4] if chosen)]:
                 call = call_of("_call", given)
                 try:
-                    yield execute(draft("", *dict.fromkeys(call.set_up), f"made = {call.source}"), "cpu",
-                                  _call=lambda *args, **kwargs: Call(list(args), kwargs))["made"]
+                    yield execute(
+                        draft("", *dict.fromkeys(call.set_up), f"made = {call.source}"),
+                        "cpu",
+                        _call=lambda *args, **kwargs: Call(list(args), kwargs),
+                    )["made"]
                 except Exception:
                     continue
-
 
     if api.is_about(torch.nn.Module):
         forward = Api(f"{api.subject_name}.forward", api.subject, api.subject.forward, "method")
         for made in evaluated(Api(api.subject_name, None, api.subject, "class"), 2):
             for call in evaluated(forward, 1):
                 for shape in ((3, 2), (2, 2, 4), (2, 2, 4, 4), (2, 2, 4, 4, 4)):
-                    first = [torch.ones(shape)] if call.args and isinstance(call.args[0], torch.Tensor) else call.args[:1]
+                    first = (
+                        [torch.ones(shape)] if call.args and isinstance(call.args[0], torch.Tensor) else call.args[:1]
+                    )
                     yield Call([*first, *call.args[1:]], call.kwargs, made)
         return
     for call in evaluated(api, 12):

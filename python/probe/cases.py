@@ -8,6 +8,7 @@ A case is the body of a test method, in which these lines stand for assertions t
 
 It runs twice, on the CPU and then on the stand-in with another seed. Only what both runs agree on is asserted.
 """
+
 from __future__ import annotations
 
 import contextlib
@@ -90,7 +91,9 @@ def passes(test: Case, seed: int = 0) -> bool:
 def is_deliberate(error: BaseException) -> bool:
     """Whether PyTorch checked for it, as against stumbling over an argument that makes no sense."""
     last = traceback.extract_tb(error.__traceback__)[-1]
-    in_python = not last.filename.startswith("<case") and re.match(r"\s*(raise|assert)\b", linecache.getline(last.filename, last.lineno or 0))
+    in_python = not last.filename.startswith("<case") and re.match(
+        r"\s*(raise|assert)\b", linecache.getline(last.filename, last.lineno or 0)
+    )
     is_internal = "INTERNAL ASSERT" in str(error) or "[stand-in]" in str(error) or isinstance(error, PermissionError)
     return not is_internal and bool(in_python or isinstance(error, (RuntimeError, IndexError, KeyError, TypeError)))
 
@@ -135,6 +138,7 @@ def observations(draft: Case, device: str, seed: int) -> dict[int, Facts]:
 
 def telling(facts: dict[str, str], usual: dict[str, str]) -> list[str]:
     """The few assertions that say most: what differs from the usual case, and then what is not empty."""
+
     def rank(key: str) -> tuple[bool, bool]:
         return usual.get(key) == facts[key], bool(re.search(r"IsNone|, (\[\]|\{\}|\(\)|set\(\))\)$", facts[key]))
 
@@ -147,7 +151,7 @@ def telling(facts: dict[str, str], usual: dict[str, str]) -> list[str]:
 def record(draft: Case, usual: Case | None = None) -> Case | None:
     """None if the case fails, or if something that it must record differs between runs."""
     lines = draft.body.split("\n")
-    if not any(map(PLACEHOLDER.fullmatch, lines)):
+    if not any(PLACEHOLDER.fullmatch(line) for line in lines):
         return draft
     try:
         first, second = observations(draft, "cpu", 1), observations(draft, "npu", 2)

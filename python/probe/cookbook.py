@@ -1,4 +1,5 @@
 """Reads recipes/*.txt: what APIs need around them before they can be tested. docs/apis.md gives the format."""
+
 from __future__ import annotations
 
 import functools
@@ -23,7 +24,7 @@ class Recipe:
     arguments: dict[str, list[str]] = field(default_factory=dict)
 
     def matches(self, *names: str) -> bool:
-        return any(map(self.pattern.fullmatch, names))
+        return any(self.pattern.fullmatch(name) for name in names)
 
 
 def sections(text: str) -> Iterator[tuple[str, str]]:
@@ -54,7 +55,7 @@ def parse_recipe(head: str, body: str) -> Recipe:
     return recipe
 
 
-@functools.lru_cache(maxsize=None)
+@functools.cache
 def cookbook() -> tuple[list[Recipe], dict[str, str]]:
     """The recipes, and by name the helpers that they share."""
     recipes, helpers = [], {}

@@ -1,4 +1,5 @@
 """A Definition (see server/src/facts/api.ts) of whatever a name stands for."""
+
 from __future__ import annotations
 
 import inspect
@@ -56,17 +57,27 @@ def call_facts(api: Api) -> dict[str, Any]:
     returned = getattr(api.function, "__annotations__", {}).get("return") if api.kind != "class" else None
     return {
         "signature": signature([p for p in (parameters if documented is None else documented) if p.name != "self"]),
-        "required": None if is_opaque else [
-            {"name": p.name, "type": tensor_type(p.annotation), "keywordOnly": p.passing == "keyword"} for p in needed(parameters)],
+        "required": None
+        if is_opaque
+        else [
+            {"name": p.name, "type": tensor_type(p.annotation), "keywordOnly": p.passing == "keyword"}
+            for p in needed(parameters)
+        ],
         "annotations": {p.name: p.annotation for p in parameters if p.annotation}
-        | ({"return": returned if isinstance(returned, str) else inspect.formatannotation(returned)} if returned else {}),
+        | (
+            {"return": returned if isinstance(returned, str) else inspect.formatannotation(returned)}
+            if returned
+            else {}
+        ),
     }
 
 
-def class_facts(cls: type, name_of_base: Callable[[type], str]) -> dict[str, Any]:
+def class_facts(cls: Any, name_of_base: Callable[[type], str]) -> dict[str, Any]:
     is_storage = issubclass(cls, torch.storage._LegacyStorage) and isinstance(getattr(cls, "_dtype", None), torch.dtype)
     return {
-        "bases": [name_of_base(base) for base in cls.__mro__[1:] if base is tuple or base.__module__.startswith("torch")],
+        "bases": [
+            name_of_base(base) for base in cls.__mro__[1:] if base is tuple or base.__module__.startswith("torch")
+        ],
         "fields": list(getattr(cls, "_fields", ())) if issubclass(cls, tuple) else None,
         "dataFields": list(getattr(cls, "__dataclass_fields__", ())),
         "dtype": str(cls._dtype).removeprefix("torch.") if is_storage else None,

@@ -1,4 +1,5 @@
 """The generator: tries each source of tests for an API, best first, until what it has is proven."""
+
 from __future__ import annotations
 
 import functools
@@ -34,7 +35,7 @@ def proven(api: Api, tests: list[Case], seconds: Callable[[], float]) -> tuple[l
     """Drops tests until the rest pass together. They are `real` if they catch both broken APIs."""
     while tests and (found := trial(tests, api, seconds)):
         if not found.failures:
-            return tests, {(True, True): "real", (True, False): "one answer"}.get(found.catches)
+            return tests, None if not found.catches[0] else "real" if found.catches[1] else "one answer"
         print(*(f"{name}: {why.strip()[-400:]}" for name, why in found.failures.items()), sep="\n")
         tests = [test for test in tests if test.name not in found.failures]
     return [], None
@@ -43,14 +44,22 @@ def proven(api: Api, tests: list[Case], seconds: Callable[[], float]) -> tuple[l
 def as_json(tests: list[Case], verdict: str) -> dict[str, Any]:
     helpers = dict.fromkeys(helper for test in tests for helper in test.helpers)
     dtypes = next((test.dtypes for test in tests if test.dtypes), ())
-    return {"verdict": verdict, "tests": {test.name: with_imports(test.body) for test in tests},
-            **({"helpers": [with_imports(helper) for helper in helpers]} if helpers else {}),
-            **({"dtypes": dtypes} if dtypes else {})}
+    return {
+        "verdict": verdict,
+        "tests": {test.name: with_imports(test.body) for test in tests},
+        **({"helpers": [with_imports(helper) for helper in helpers]} if helpers else {}),
+        **({"dtypes": dtypes} if dtypes else {}),
+    }
 
 
 def generate(api: Api, limit: float, test_files: list[str]) -> dict[str, Any] | None:
     """A Recording (see server/src/facts/recordings.ts), or None if no test was found. `limit` is in seconds."""
-    if api.kind == "module" or NEVER_CALLED.search(api.name) or re.match(r"torch\.(cuda|npu|xpu|mps|mtia)\.", api.name):
+    # What the stand-in answers about a device is no evidence of what an NPU does.
+    if (
+        api.kind == "module"
+        or NEVER_CALLED.search(api.name)
+        or re.match(r"torch\.(cuda|npu|xpu|mps|mtia|accelerator)\.", api.name)
+    ):
         return None
 
     def seconds() -> float:
@@ -59,7 +68,11 @@ def generate(api: Api, limit: float, test_files: list[str]) -> dict[str, Any] | 
     samples.load_databases(api)
     cookbook()
     deadline = time.monotonic() + limit
-    sources = [lambda: recipe_tests(api), lambda: operator_tests(api, test_files), lambda: searched_tests(api, test_files)]
+    sources = [
+        lambda: recipe_tests(api),
+        lambda: operator_tests(api, test_files),
+        lambda: searched_tests(api, test_files),
+    ]
 
     def first_to_give_tests(start: int) -> tuple[int, list[Case]]:
         given = ((at, distinct(sources[at]())) for at in range(start, len(sources)))

@@ -1,4 +1,5 @@
 """Values as Python source. Nothing that belongs to one machine or one run gets through."""
+
 from __future__ import annotations
 
 import enum
@@ -85,7 +86,11 @@ def error_pattern(error: BaseException) -> str | None:
     message = re.sub(r"^[\w.]+(\(\))? ?: ", "", message)
     words: list[str] = []
     for word in message.split(" "):
-        if len(" ".join([*words, word])) > 56 or TRANSIENT.search(word) or re.search(r'(?i)cpu|\bnpu|cuda|["\\<]', word):
+        if (
+            len(" ".join([*words, word])) > 56
+            or TRANSIENT.search(word)
+            or re.search(r'(?i)cpu|\bnpu|cuda|["\\<]', word)
+        ):
             break
         words.append(word)
     text = " ".join(words).rstrip(" .,:;([")

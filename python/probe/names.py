@@ -1,4 +1,5 @@
 """From a dotted name to the object, and from an object to the name by which a test reaches it."""
+
 from __future__ import annotations
 
 import functools
@@ -66,8 +67,8 @@ class Api:
         return self.parent if inspect.isclass(self.parent) else None
 
     @property
-    def subject(self) -> type | None:
-        """The class that the API is, or is a member of."""
+    def subject(self) -> Any:
+        """The class that the API is, or is a member of. None for a function."""
         return self.value if self.kind == "class" else self.owner
 
     @property
@@ -123,11 +124,13 @@ def name_of(value: Any) -> str | None:
 
 # `import torch` loads these, and tests write their names in full.
 LOADED = re.compile(r"torch(\.(nn(\.(functional|init))?|linalg|fft|special|accelerator|autograd|amp|optim|jit|_C))?")
-LIBRARIES = "collections|copy|dataclasses|datetime|io|json|logging|math|operator|os|sqlite3|sympy|tempfile|unittest|warnings"
-DOTTED = re.compile(rf'''"(?:[^"\\\n]|\\.)*"|\#.*|«[^»]*»|(?<![\w.])((?:torch|{LIBRARIES})(?:\.\w+)+)''')
+LIBRARIES = (
+    "collections|copy|dataclasses|datetime|io|json|logging|math|operator|os|sqlite3|sympy|tempfile|unittest|warnings"
+)
+DOTTED = re.compile(rf""""(?:[^"\\\n]|\\.)*"|\#.*|«[^»]*»|(?<![\w.])((?:torch|{LIBRARIES})(?:\.\w+)+)""")
 
 
-@functools.lru_cache(maxsize=None)
+@functools.cache
 def marked(name: str) -> str:
     parts = name.split(".")
     if name.startswith("unittest.mock."):
@@ -144,7 +147,7 @@ def marked(name: str) -> str:
     # A copy of a variable would not follow its changes, and a bare `get` or `save` says too little.
     if not callable(getattr(sys.modules[module], head, None)) or (head.islower() and "_" not in head and count < 3):
         return f"«{module}:».{'.'.join(parts[count:])}"
-    return ".".join([f"«{module}:{head}»", *parts[count + 1:]])
+    return ".".join([f"«{module}:{head}»", *parts[count + 1 :]])
 
 
 def with_imports(code: str) -> str:

@@ -1,4 +1,5 @@
 """What a test can assert of a value."""
+
 from __future__ import annotations
 
 import contextlib
@@ -62,7 +63,9 @@ def tensor_facts(expression: str, tensor: torch.Tensor, device: str) -> Facts:
             return facts | {expression: form} | tensor_facts(f"{expression}.dequantize()", tensor.dequantize(), "")
         if tensor.numel() <= 18:
             return facts | {expression: [equal(f"{expression}.cpu()", tensor_literal(tensor)), *form]}
-        facts[f"{expression}.values"] = [equal(f"{expression}.flatten()[:4].cpu()", tensor_literal(tensor.flatten()[:4]))]
+        facts[f"{expression}.values"] = [
+            equal(f"{expression}.flatten()[:4].cpu()", tensor_literal(tensor.flatten()[:4]))
+        ]
     return facts | {expression: form}
 
 
@@ -79,8 +82,11 @@ def parts_of(expression: str, value: Any) -> Iterator[tuple[str, Any]]:
     views = next((VIEWS[base.__name__] for base in type(value).__mro__ if base.__name__ in VIEWS), None)
     if views is None and isinstance(value, Mapping):
         keys = [key for key in value if short_literal(key)]
-        yield (f"sorted({expression})", sorted(keys)) if keys and all(type(key) is str for key in value) \
-            and len(str(keys)) < 120 else (f"len({expression})", len(value))
+        yield (
+            (f"sorted({expression})", sorted(keys))
+            if keys and all(type(key) is str for key in value) and len(str(keys)) < 120
+            else (f"len({expression})", len(value))
+        )
         yield from ((f"{expression}[{short_literal(key)}]", value[key]) for key in keys[:12])
     elif views is None and isinstance(value, (list, tuple, set)) and not hasattr(value, "_fields"):
         yield f"len({expression})", len(value)
@@ -113,9 +119,16 @@ def observe(expression: str, value: Any, device: str, depth: int = 2) -> Facts:
         return {expression: [f"self.assertIs({expression}, {text})" if callable(value) else equal(expression, text)]}
     if isinstance(value, str) and "\n" in value:
         lines = [line.strip() for line in value.splitlines() if len(line) < 80 and short_literal(line)]
-        return {expression: [f"self.assertIn({short_literal(max(lines, key=len))}, {expression})"]} if any(lines) else {}
+        return (
+            {expression: [f"self.assertIn({short_literal(max(lines, key=len))}, {expression})"]} if any(lines) else {}
+        )
     facts = {}
-    if depth == 2 and not isinstance(value, (list, dict, torch.nn.Module)) and type(value) is not tuple and name_of(type(value)):
+    if (
+        depth == 2
+        and not isinstance(value, (list, dict, torch.nn.Module))
+        and type(value) is not tuple
+        and name_of(type(value))
+    ):
         facts[f"type({expression})"] = [f"self.assertIsInstance({expression}, {name_of(type(value))})"]
     if depth >= 0 and not (inspect.isroutine(value) or inspect.isclass(value) or inspect.ismodule(value)):
         is_container = isinstance(value, (list, tuple, Mapping)) or type(value).__name__ in VIEWS

@@ -1,4 +1,5 @@
 """What a callable takes: from its signature, or for one written in C++, from its schema, stub or docstring."""
+
 from __future__ import annotations
 
 import ast
@@ -45,31 +46,44 @@ def from_signature(function: Any) -> list[Parameter] | None:
         return match and re.sub(r",? or |, ", " | ", re.sub(r":\w+:|[`~]|,? optional", "", match[1]))
 
     passing = {0: "position", 2: "*", 3: "keyword", 4: "**"}
-    return [Parameter(p.name, annotation_text(p.annotation) or documented(p.name),
-                      None if p.default is p.empty else short_literal(p.default) or "...", passing.get(p.kind, ""))
-            for p in found]
+    return [
+        Parameter(
+            p.name,
+            annotation_text(p.annotation) or documented(p.name),
+            None if p.default is p.empty else short_literal(p.default) or "...",
+            passing.get(p.kind, ""),
+        )
+        for p in found
+    ]
 
 
 def from_definition(text: str) -> list[Parameter] | None:
     """`text` is a parameter list in its brackets."""
     try:
-        arguments = ast.parse(f"def f{re.sub(r'<[^<>]*>', '...', text)}: pass").body[0].args
+        definition: Any = ast.parse(f"def f{re.sub(r'<[^<>]*>', '...', text)}: pass").body[0]
     except SyntaxError:
         return None
+    arguments = definition.args
 
     def parameter(node: ast.arg, default: ast.expr | None, passing: str) -> Parameter:
         is_unnamed = re.fullmatch(r"arg\d*", node.arg)
-        return Parameter(node.arg, node.annotation and ast.unparse(node.annotation), default and ast.unparse(default),
-                         "position" if is_unnamed else passing)
+        return Parameter(
+            node.arg,
+            ast.unparse(node.annotation) if node.annotation else None,
+            ast.unparse(default) if default else None,
+            "position" if is_unnamed else passing,
+        )
 
     positional = arguments.posonlyargs + arguments.args
     defaults = [None] * (len(positional) - len(arguments.defaults)) + arguments.defaults
-    return [*(parameter(*each, "") for each in zip(positional, defaults)),
-            *([parameter(arguments.vararg, None, "*")] if arguments.vararg else []),
-            *(parameter(*each, "keyword") for each in zip(arguments.kwonlyargs, arguments.kw_defaults))]
+    return [
+        *(parameter(node, default, "") for node, default in zip(positional, defaults)),
+        *([parameter(arguments.vararg, None, "*")] if arguments.vararg else []),
+        *(parameter(node, default, "keyword") for node, default in zip(arguments.kwonlyargs, arguments.kw_defaults)),
+    ]
 
 
-@functools.lru_cache(maxsize=None)
+@functools.cache
 def stub(module: str) -> str:
     file = Path(torch.__file__).parent.joinpath(*module.split(".")[1:])
     found = [each for each in (file.with_suffix(".pyi"), file / "__init__.pyi") if each.is_file()]
@@ -77,8 +91,12 @@ def stub(module: str) -> str:
 
 
 def from_text(function: Any, leaf: str, trusts_stub: bool = True) -> list[Parameter] | None:
-    documented = re.search(rf"^(?:1\. )?(?:[\w.]+\.)?{leaf}(\(.*?\))(?: ?-> .*)?$", inspect.getdoc(function) or "", re.M)
-    declared = re.search(rf"^def {leaf}(\(.*?\)) ->", stub(getattr(function, "__module__", None) or "torch"), re.M | re.S)
+    documented = re.search(
+        rf"^(?:1\. )?(?:[\w.]+\.)?{leaf}(\(.*?\))(?: ?-> .*)?$", inspect.getdoc(function) or "", re.M
+    )
+    declared = re.search(
+        rf"^def {leaf}(\(.*?\)) ->", stub(getattr(function, "__module__", None) or "torch"), re.M | re.S
+    )
     found = (from_definition(match[1].replace("\\*", "*")) for match in (trusts_stub and declared, documented) if match)
     return next((each for each in found if each is not None), None)
 
@@ -86,11 +104,19 @@ def from_text(function: Any, leaf: str, trusts_stub: bool = True) -> list[Parame
 def from_schemas(leaf: str) -> list[list[Parameter]]:
     packet = None if leaf.startswith("__") else getattr(torch.ops.aten, leaf, None)
     operators = [getattr(packet, name) for name in packet.overloads()] if hasattr(packet, "overloads") else []
-    return [[Parameter("input" if a.name == "self" else a.name, str(a.real_type),
-                       (short_literal(a.default_value) or "...") if a.has_default_value() else None,
-                       "keyword" if a.kwarg_only else "") for a in op._schema.arguments]
-            for op in operators
-            if torch._C._dispatch_has_kernel(op.name()) and not any(a.is_out for a in op._schema.arguments)]
+    return [
+        [
+            Parameter(
+                "input" if a.name == "self" else a.name,
+                str(a.real_type),
+                (short_literal(a.default_value) or "...") if a.has_default_value() else None,
+                "keyword" if a.kwarg_only else "",
+            )
+            for a in op._schema.arguments
+        ]
+        for op in operators
+        if torch._C._dispatch_has_kernel(op.name()) and not any(a.is_out for a in op._schema.arguments)
+    ]
 
 
 def overloads_of(api: Api) -> list[list[Parameter]]:
@@ -100,7 +126,7 @@ def overloads_of(api: Api) -> list[list[Parameter]]:
     is_opaque = not found or all(p.passing in ("*", "**") for p in found if p.name != "self")
     if is_opaque and not inspect.isfunction(function):
         if api.kind != "class" and (api.owner is torch.Tensor or not api.owner) and (schemas := from_schemas(api.leaf)):
-            return [each[api.kind == "method":] for each in schemas]
+            return [each[api.kind == "method" :] for each in schemas]
         written = from_text(function.__init__, "__init__") if api.kind == "class" else None
         written = from_text(function, api.leaf) if written is None else written
         if written is not None:
@@ -109,4 +135,4 @@ def overloads_of(api: Api) -> list[list[Parameter]]:
         with contextlib.suppress(StopIteration):
             inherited = (from_signature(vars(base).get("__init__")) for base in api.value.__mro__[:-1])
             return [next(each[1:] for each in inherited if each and any(not p.passing for p in each[1:]))]
-    return [] if found is None else [found[api.kind == "method":]]
+    return [] if found is None else [found[api.kind == "method" :]]

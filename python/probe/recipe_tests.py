@@ -1,4 +1,5 @@
 """Tests that the cookbook has for an API, with their expectations recorded."""
+
 from __future__ import annotations
 
 import re
@@ -19,14 +20,19 @@ def filled_in(api: Api, code: str) -> str | None:
         index = int(match[2] or 1) - 1
         if index >= len(made):
             return None
-        code = code[:match.start()] + textwrap.indent("\n".join(made[index].set_up), match[1]) + code[match.end():]
+        code = code[: match.start()] + textwrap.indent("\n".join(made[index].set_up), match[1]) + code[match.end() :]
     names = {"API": api.name, "CLASS": api.subject_name, "MEMBER": api.leaf}
     return re.sub(r"\b(API|CLASS)\b|MEMBER\b", lambda match: names[match[0]], code)
 
 
 def recipe_tests(api: Api) -> list[Case]:
-    bodies = [(name, filled_in(api, "\n".join(filter(None, [recipe.set_up, body]))))
-              for recipe in recipes_for(api) for name, body in recipe.tests.items()]
+    bodies = [
+        (name, filled_in(api, "\n".join(filter(None, [recipe.set_up, body]))))
+        for recipe in recipes_for(api)
+        for name, body in recipe.tests.items()
+    ]
     drafts = (draft(name, body) for name, body in bodies if body)
-    recorded = (record(replace(each, helpers=tuple(filled_in(api, text) or "" for text in each.helpers))) for each in drafts)
+    recorded = (
+        record(replace(each, helpers=tuple(filled_in(api, text) or "" for text in each.helpers))) for each in drafts
+    )
     return [test for test in recorded if test] or switch_tests(api)

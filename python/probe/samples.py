@@ -1,4 +1,5 @@
 """Calls that are known to make sense: from PyTorch's test databases, a docstring's examples, and existing tests."""
+
 from __future__ import annotations
 
 import contextlib
@@ -19,14 +20,17 @@ import torch
 
 from .names import Api, resolve
 
-OPERATOR = re.compile(r"torch(\.(Tensor|nn\.functional|nn\.init|linalg|fft|special|sparse|masked|signal\.windows"
-                      r"|_refs(\.\w+)*|_C\._\w+|ops\.aten))?\.\w+")
+OPERATOR = re.compile(
+    r"torch(\.(Tensor|nn\.functional|nn\.init|linalg|fft|special|sparse|masked|signal\.windows"
+    r"|_refs(\.\w+)*|_C\._\w+|ops\.aten))?\.\w+"
+)
 MOST_SAMPLES = 80
 
 
 @dataclass
 class Call:
     """A method's receiver is its first argument. `construction` is how a layer that is then called was made."""
+
     args: list[Any]
     kwargs: dict[str, Any] = field(default_factory=dict)
     construction: Call | None = None
@@ -37,7 +41,7 @@ def is_layer(api: Api) -> bool:
     return api.is_about(torch.nn.Module) and (api.kind == "class" or api.leaf == "forward")
 
 
-@functools.lru_cache(maxsize=None)
+@functools.cache
 def database(module: str, name: str) -> list[Any]:
     try:
         return list(getattr(importlib.import_module(f"torch.testing._internal.{module}"), name))
@@ -71,10 +75,10 @@ def load_databases(api: Api) -> None:
         database("common_optimizers", "optim_db")
 
 
-def guarded(items: Any) -> Iterator[Any]:
+def guarded(items: Any, *args: Any) -> Iterator[Any]:
     """What a database gives before it fails, as some entries do for a dtype or a missing package."""
     with contextlib.suppress(Exception):
-        yield from itertools.islice(items(), MOST_SAMPLES)
+        yield from itertools.islice(items(*args), MOST_SAMPLES)
 
 
 def from_sample(sample: Any) -> Call:
@@ -91,19 +95,20 @@ def database_calls(api: Api) -> Iterator[Call]:
     for info in op_infos(api):
         supported = info.supported_dtypes("cpu")
         dtype = next((each for each in (torch.float32, torch.int64, torch.complex64) if each in supported), torch.bool)
-        yield from map(from_sample, guarded(lambda: info.sample_inputs("cpu", dtype)))
+        yield from map(from_sample, guarded(info.sample_inputs, "cpu", dtype))
     for info in module_infos(api):
-        inputs = guarded(lambda: info.module_inputs_func(info, "cpu", torch.float32, requires_grad=False, training=False))
+        inputs = guarded(info.module_inputs_func, info, "cpu", torch.float32, False, False)
         yield from (from_module_input(api, each) for each in inputs if each.forward_input)
 
 
 def database_errors(api: Api) -> Iterator[Call]:
     for info in op_infos(api):
-        yield from (from_sample(each.sample_input) for each in guarded(lambda: info.error_inputs("cpu")))
+        yield from (from_sample(each.sample_input) for each in guarded(info.error_inputs, "cpu"))
     for info in module_infos(api):
-        errors = guarded(lambda: info.module_error_inputs_func(info, "cpu", torch.float32, False, False))
-        yield from (from_module_input(api, each.module_error_input) for each in errors
-                    if each.module_error_input.forward_input)
+        errors = guarded(info.module_error_inputs_func, info, "cpu", torch.float32, False, False)
+        yield from (
+            from_module_input(api, each.module_error_input) for each in errors if each.module_error_input.forward_input
+        )
 
 
 def snapshot(value: Any) -> Any:
@@ -152,8 +157,13 @@ def spying(api: Api, calls: list[Call]) -> Iterator[None]:
 
 def run_examples(api: Api, documentation: str) -> None:
     home = sys.modules.get(getattr(api.subject or api.value, "__module__", None) or "", torch)
-    variables = {**vars(home), "torch": torch, "nn": torch.nn, "F": torch.nn.functional,
-                 api.subject_name.rpartition(".")[2] if api.subject else api.leaf: api.subject or resolve(api.name)}
+    variables = {
+        **vars(home),
+        "torch": torch,
+        "nn": torch.nn,
+        "F": torch.nn.functional,
+        api.subject_name.rpartition(".")[2] if api.subject else api.leaf: api.subject or resolve(api.name),
+    }
     with contextlib.suppress(ValueError):
         for example in doctest.DocTestParser().get_examples(documentation):
             # An example about other machines names them, and may connect from C++.

@@ -1,4 +1,5 @@
 """Calls into PyTorch that may crash, hang or change the process, each in a fork of its own."""
+
 from __future__ import annotations
 
 import contextlib
@@ -21,7 +22,8 @@ NEVER_CALLED = re.compile(
     r"(?i)\.hub\.(?![gs]et_dir)|model_zoo|cpp_extension|collect_env|\.launch|\.run\b(?<=distributed\.run)|download|url"
     r"|etcd|tcp|socket|server(?!\.(api\.)?(Worker|RunResult))|rendezvous\.(c10d|static)|rendezvous$|_rendezvous_"
     r"|init_rpc|TensorPipeAgent|ProcessGroup(Gloo|NCCL|UCC|MPI)|control_plane|\.debug\.|remote_cache|callgrind"
-    r"|crash|segfault|abort|breakpoint|kill|_exit\b|rmtree")
+    r"|crash|segfault|abort|breakpoint|kill|_exit\b|rmtree"
+)
 STARTS_OR_SIGNALS = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.kill", "os.killpg")
 CHANGES_PATH = ("os.remove", "os.rename", "os.rmdir", "os.mkdir", "os.truncate", "os.chmod", "shutil.rmtree")
 
@@ -48,8 +50,14 @@ def refuse_side_effects(folder: str) -> None:
 
     os.chdir(folder)
     tempfile.tempdir = folder
-    os.environ.update(HOME=folder, TMPDIR=folder, TORCH_HOME=folder, XDG_CACHE_HOME=folder,
-                      TORCHINDUCTOR_CACHE_DIR=folder, GLOO_SOCKET_IFNAME="lo0" if sys.platform == "darwin" else "lo")
+    os.environ.update(
+        HOME=folder,
+        TMPDIR=folder,
+        TORCH_HOME=folder,
+        XDG_CACHE_HOME=folder,
+        TORCHINDUCTOR_CACHE_DIR=folder,
+        GLOO_SOCKET_IFNAME="lo0" if sys.platform == "darwin" else "lo",
+    )
     sys.addaudithook(audit)
 
 

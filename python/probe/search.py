@@ -1,4 +1,5 @@
 """Tests of an API that has no recipe: calls whose arguments fit it, and what they give or change."""
+
 from __future__ import annotations
 
 import contextlib
@@ -19,8 +20,8 @@ from .literals import Unwritable, literal, tensor_literal
 from .names import Api
 from .parameters import Parameter, overloads_of
 from .switches import context_tests
-from .tensor_calls import named
 from .values import TENSORS
+from .writing import named
 
 MOST_TESTS = 4
 WRONG_VALUES = ((r"-?[\d.]+", "negative", "-1"), (r'"\w*"', "unknown", '"unknown"'), (r"\[.+\]", "empty", "[]"))
@@ -42,13 +43,21 @@ class Attempt:
         for parameter, value in self.given.items():
             lines += [each for each in value.set_up if each not in lines and not defines(lines, each)]
             variable = "x" if parameter.name in ("input", "self") else parameter.name.lstrip("_")
-            is_object = re.search(r"\w\(", value.source) and parameter.passing != "*" and "torch.device" not in value.source
-            if is_object and not defines(lines, f"{variable} = ") and variable not in ("result", "type", "list", "device_type"):
+            is_object = (
+                re.search(r"\w\(", value.source) and parameter.passing != "*" and "torch.device" not in value.source
+            )
+            if (
+                is_object
+                and not defines(lines, f"{variable} = ")
+                and variable not in ("result", "type", "list", "device_type")
+            ):
                 lines.append(f"{variable} = {value.source}")
                 value = Value(variable)
             passed[parameter] = value
         target = f"{self.receiver.source}.{self.api.leaf}" if self.receiver else self.api.name
-        variables = [each.source for each in (self.receiver, *passed.values()) if each and defines(lines, f"{each.source} = ")]
+        variables = [
+            each.source for each in (self.receiver, *passed.values()) if each and defines(lines, f"{each.source} = ")
+        ]
         is_called = self.api.kind not in ("property", "value")
         return lines, call_of(target, passed).source if is_called else target, list(dict.fromkeys(variables))
 
@@ -67,9 +76,9 @@ def checks_of(result: Any, call: str, variables: dict[str, Any]) -> list[str]:
         if len(list(itertools.islice(result, 50))) == 50:
             raise OverflowError
         call = f"list({call})"
-    elif isinstance(result, torch.utils.data.Sampler) or isinstance(result, (torch.utils.data.Dataset, torch.utils.data.DataLoader)):
+    elif isinstance(result, (torch.utils.data.Sampler, torch.utils.data.Dataset, torch.utils.data.DataLoader)):
         call = f"list({call})"
-    elif inspect.isfunction(result) and "<locals>" in result.__code__.co_name + getattr(result.__code__, "co_qualname", ""):
+    elif inspect.isfunction(result) and result.__closure__:
         return [f"wrapped = {call}", f"result = wrapped({TENSORS[0]})", "record(result)"]
     return [f"result = {call}", "record(result)"]
 
@@ -83,14 +92,24 @@ def tried(attempt: Attempt, name: str, usual: Case | None) -> Case | None:
         print(f"{call}: {type(error).__name__}: {str(error)[:120]}")
         return None
     # What a result is made from is seldom changed too, other than in its caches.
-    watched = ", ".join(variables) if after["result"] is None or "assertIs" in checks[0] or attempt.api.leaf.endswith("_") \
-        or attempt.api.leaf.startswith(("pop", "add", "set", "insert", "create", "call_")) else ""
-    test = record(draft(name, *lines, watched and f"watch({watched})", *checks, watched and f"changed({watched})"), usual)
+    watched = (
+        ", ".join(variables)
+        if after["result"] is None
+        or "assertIs" in checks[0]
+        or attempt.api.leaf.endswith("_")
+        or attempt.api.leaf.startswith(("pop", "add", "set", "insert", "create", "call_"))
+        else ""
+    )
+    test = record(
+        draft(name, *lines, watched and f"watch({watched})", *checks, watched and f"changed({watched})"), usual
+    )
     if not test or all(key.startswith("type(") for key in test.recorded) and "assertIs" not in checks[0]:
         return None
     if after["result"] is None and len(test.recorded) > 1:
         return replace(test, body=test.body.replace(f"result = {call}\nself.assertIsNone(result)", call))
-    if len(re.findall(r"\bresult\b", test.body)) == 2 and (line := re.search(r"^result = (.*)\n", test.body, re.MULTILINE)):
+    if len(re.findall(r"\bresult\b", test.body)) == 2 and (
+        line := re.search(r"^result = (.*)\n", test.body, re.MULTILINE)
+    ):
         return replace(test, body=re.sub(r"\bresult\b", lambda _: line[1], test.body.replace(line[0], "")))
     return test
 
@@ -101,16 +120,23 @@ def refusal(attempt: Attempt, name: str) -> Case | None:
     return test if test and re.search(r"Regex\((?!TypeError|Attrib|NotImpl)", test.recorded["error"]) else None
 
 
-def variations(base: Attempt, receivers: list[Value | None], parameters: list[Parameter]) -> Iterator[tuple[str, Attempt]]:
+def variations(
+    base: Attempt, receivers: list[Value | None], parameters: list[Parameter]
+) -> Iterator[tuple[str, Attempt]]:
     """One change at a time, and each parameter's first other value ahead of any second one."""
-    rows = [[(f"with_{each.label or 'another_instance'}", replace(base, receiver=each))]
-            for each in receivers if each and each != base.receiver]
+    rows = [
+        [(f"with_{each.label or 'another_instance'}", replace(base, receiver=each))]
+        for each in receivers
+        if each and each != base.receiver
+    ]
     for p in (p for p in parameters if p.passing != "**" and (p.passing != "*" or p in base.given)):
         name = f"with_{'other_' * (p in base.given)}{re.sub(r'^arg[0-9]*$', 'argument', p.name.strip('_').lower())}"
         rows.append([(name, base.giving(p, each)) for each in candidates(p, base.api) if each != base.given.get(p)])
         if base.given.get(p) == Value(TENSORS[0]) and len(base.given) == 1:
-            rows += [[(f"with_{each.label}", base.giving(p, Value(each.set_up[0].partition(" = ")[2])))]
-                     for each in instances(torch.Tensor)]
+            rows += [
+                [(f"with_{each.label}", base.giving(p, Value(each.set_up[0].partition(" = ")[2])))]
+                for each in instances(torch.Tensor)
+            ]
     return (each for column in itertools.zip_longest(*rows) for each in column if each)
 
 
@@ -120,7 +146,9 @@ def tests_around(base: Attempt, first: Case, others: Iterator[tuple[str, Attempt
         if len(tests) == MOST_TESTS:
             break
         if test := tried(attempt, name, first):
-            is_new = all(test.recorded != each.recorded for each in tests) and sum(each.name == name for each in tests) < 2
+            is_new = (
+                all(test.recorded != each.recorded for each in tests) and sum(each.name == name for each in tests) < 2
+            )
             (tests if is_new else alike).append(test)
     for parameter, value in base.given.items():
         for pattern, label, wrong in WRONG_VALUES:
@@ -128,7 +156,7 @@ def tests_around(base: Attempt, first: Case, others: Iterator[tuple[str, Attempt
             if re.fullmatch(pattern, value.source) and (test := refusal(base.giving(parameter, Value(wrong)), name)):
                 errors.setdefault(test.recorded["error"], test)
     # A call that only changes something shows that it works again by doing so to another object.
-    return [*tests, *alike[:len(tests) == 1], *list(errors.values())[:2]]
+    return [*tests, *alike[: len(tests) == 1], *list(errors.values())[:2]]
 
 
 def from_call(api: Api, call: samples.Call, parameters: list[Parameter]) -> dict[Parameter, Value]:
@@ -136,15 +164,19 @@ def from_call(api: Api, call: samples.Call, parameters: list[Parameter]) -> dict
         if isinstance(value, torch.Tensor):
             if value.numel() > 12:
                 raise Unwritable
-            return tensor_literal(value.round(decimals=2) if value.dtype == torch.float32 else value, device="device_type")
+            return tensor_literal(
+                value.round(decimals=2) if value.dtype == torch.float32 else value, device="device_type"
+            )
         return f"[{', '.join(map(source, value))}]" if type(value) is list else literal(value)
 
     known = {p.name: p for p in parameters}
-    arguments = named(api, replace(call, args=call.args[api.kind == "method":]))
+    arguments = named(api, replace(call, args=call.args[api.kind == "method" :]))
     return {known[name]: Value(source(value)) for name, value in arguments.items()}
 
 
-def attempts(api: Api, receivers: list[Value | None], parameters: list[Parameter], seen: list[samples.Call]) -> Iterator[Attempt]:
+def attempts(
+    api: Api, receivers: list[Value | None], parameters: list[Parameter], seen: list[samples.Call]
+) -> Iterator[Attempt]:
     for call in seen[:4]:
         with contextlib.suppress(Unwritable, KeyError):
             yield Attempt(api, receivers[0], from_call(api, call, parameters))
@@ -154,14 +186,15 @@ def attempts(api: Api, receivers: list[Value | None], parameters: list[Parameter
 
 
 def searched_tests(api: Api, test_files: list[str]) -> list[Case]:
-    is_member = api.owner is not None and api.kind in ("method", "property")
-    receivers: list[Value | None] = [*instances(api.owner, api.parent_name)] if is_member else [None]
+    is_member = api.kind in ("method", "property")
+    receivers: list[Value | None] = [*instances(api.owner, api.parent_name)] if api.owner and is_member else [None]
     if not receivers or (api.kind == "value" and not api.owner and isinstance(api.value, (bool, int, str))):
         return []
     is_called = api.kind not in ("property", "value")
     seen = samples.observed_calls(api, test_files) if is_called and api.owner is not torch.Tensor else []
     name = {"class": "construction", "property": "value", "value": "value"}.get(api.kind, "call")
-    for parameters in sorted(overloads_of(api)[:3], key=len) if is_called else [[]]:
+    overloads = overloads_of(api)[:3] if is_called else [[]]
+    for parameters in sorted(overloads, key=lambda each: len(each)):
         for attempt in attempts(api, receivers, parameters, seen):
             others = variations(attempt, receivers, parameters)
             if tests := context_tests(api, attempt.code, (each.code for _, each in others)):

@@ -1,4 +1,5 @@
 """Global state: a setter with its getter, and a context manager with whichever getter shows its effect."""
+
 from __future__ import annotations
 
 import contextlib
@@ -19,12 +20,23 @@ from .sandbox import NEVER_CALLED
 
 SETS = {"set", "enable", "use", "override", "allow"}
 GETS = {"get", "is", "are", "enabled", "current"}
-GETTERS = ("torch.is_grad_enabled()", "torch.is_inference_mode_enabled()", "torch.is_anomaly_enabled()",
-           "torch.is_autocast_enabled(device_type)", 'torch.is_autocast_enabled("cpu")', "torch.get_default_dtype()",
-           "torch._C._is_multithreading_enabled()", "torch._C._is_fwd_grad_enabled()", "torch._C._is_torch_function_enabled()",
-           "torch.sparse.check_sparse_tensor_invariants.is_enabled()", "torch.autograd._profiler_enabled()",
-           "torch.backends.cuda.flash_sdp_enabled()", "torch._C._len_torch_dispatch_stack()",
-           "torch._C._len_torch_function_stack()", "torch._C._get_graph_executor_optimize()")
+GETTERS = (
+    "torch.is_grad_enabled()",
+    "torch.is_inference_mode_enabled()",
+    "torch.is_anomaly_enabled()",
+    "torch.is_autocast_enabled(device_type)",
+    'torch.is_autocast_enabled("cpu")',
+    "torch.get_default_dtype()",
+    "torch._C._is_multithreading_enabled()",
+    "torch._C._is_fwd_grad_enabled()",
+    "torch._C._is_torch_function_enabled()",
+    "torch.sparse.check_sparse_tensor_invariants.is_enabled()",
+    "torch.autograd._profiler_enabled()",
+    "torch.backends.cuda.flash_sdp_enabled()",
+    "torch._C._len_torch_dispatch_stack()",
+    "torch._C._len_torch_function_stack()",
+    "torch._C._get_graph_executor_optimize()",
+)
 VALUES = {bool: ("True", "False"), int: ("1", "2"), float: ("0.5", "0.25")}
 
 Code = Callable[[], "tuple[list[str], str, list[str]]"]
@@ -51,13 +63,21 @@ def switch_tests(api: Api) -> list[Case]:
             continue
         try:
             state = execute(draft("", f"state = {getter}()"), "npu")["state"]
-            given = [each.source for parameters in overloads_of(found)[:1] for p in parameters[:1] for each in candidates(p, found)]
+            given = [
+                each.source
+                for parameters in overloads_of(found)[:1]
+                for p in parameters[:1]
+                for each in candidates(p, found)
+            ]
         except Exception:
             continue
         restore = f"self.addCleanup({setter}, {getter}())"
         check = f"self.assert{'Is' if isinstance(state, bool) else 'Equal'}({getter}(), value)"
-        values = [each for each in dict.fromkeys([*VALUES.get(type(state), ()), *given])
-                  if passes(draft("", restore, f"value = {each}", f"{setter}(value)", check))][:3]
+        values = [
+            each
+            for each in dict.fromkeys([*VALUES.get(type(state), ()), *given])
+            if passes(draft("", restore, f"value = {each}", f"{setter}(value)", check))
+        ][:3]
         if len(values) < 2:
             continue
         loop = f"for value in ({', '.join([*values, values[0]])}):\n    with self.subTest(value=value):"
@@ -69,9 +89,18 @@ def switch_tests(api: Api) -> list[Case]:
 
 def getters_near(api: Api) -> list[str]:
     home = sys.modules.get(getattr(api.value, "__module__", None) or "")
-    near = [f"{home.__name__}.{name}()" for name, value in vars(home).items()
-            if re.match(r"_?(is|in|get|current|active)_|\w+_enabled$", name) and inspect.isfunction(value)
-            and value.__module__ == home.__name__ and not inspect.signature(value).parameters] if home else []
+    near = (
+        [
+            f"{home.__name__}.{name}()"
+            for name, value in vars(home).items()
+            if re.match(r"_?(is|in|get|current|active)_|\w+_enabled$", name)
+            and inspect.isfunction(value)
+            and value.__module__ == home.__name__
+            and not inspect.signature(value).parameters
+        ]
+        if home
+        else []
+    )
     return [*GETTERS, *(each for each in near if not NEVER_CALLED.search(each))]
 
 
@@ -86,12 +115,25 @@ def context_test(name: str, code: Code, getters: list[str]) -> Case | None:
         return found
 
     try:
-        seen: dict[str, Any] = execute(draft("", *lines, "before = _states()", f"with {call}:\n    inside = _states()"), "npu", _states=states)
+        seen: dict[str, Any] = execute(
+            draft("", *lines, "before = _states()", f"with {call}:\n    inside = _states()"), "npu", _states=states
+        )
     except Exception:
         return None
     getter = next((each for each, state in seen["inside"].items() if state != seen["before"].get(each)), None)
-    return record(draft(name, *lines, f"before = {getter}", f"with {call}:\n    record({getter})",
-                        f"self.assertEqual({getter}, before)")) if getter else None
+    return (
+        record(
+            draft(
+                name,
+                *lines,
+                f"before = {getter}",
+                f"with {call}:\n    record({getter})",
+                f"self.assertEqual({getter}, before)",
+            )
+        )
+        if getter
+        else None
+    )
 
 
 def context_tests(api: Api, code: Code, others: Iterable[Code]) -> list[Case]:
@@ -104,5 +146,7 @@ def context_tests(api: Api, code: Code, others: Iterable[Code]) -> list[Case]:
     if not first:
         return []
     head, opening, rest = re.split(r"^with (.*):\n", first.body, maxsplit=1, flags=re.MULTILINE)
-    raising = f'with self.assertRaisesRegex(ValueError, "from the block"), {opening}:\n    raise ValueError("from the block")'
+    raising = (
+        f'with self.assertRaisesRegex(ValueError, "from the block"), {opening}:\n    raise ValueError("from the block")'
+    )
     return [first, draft("restores_after_an_error", head.rstrip(), raising, rest.splitlines()[-1])]

@@ -1,7 +1,7 @@
 """A call on tensors as a test writes it: shapes, dtypes and ranges in place of a sample's own values."""
+
 from __future__ import annotations
 
-import functools
 import itertools
 import re
 from collections.abc import Iterator
@@ -12,14 +12,11 @@ import torch
 from torch.utils._pytree import tree_leaves
 
 from .cases import case, execute
-from .literals import Unwritable, literal, tensor_literal
-from .names import Api, name_of
-from .parameters import overloads_of
-from .samples import Call, is_layer
+from .literals import literal, tensor_literal
+from .names import Api
 
 # Tried in turn, until one gives a finite result. None stands for the sample's own values.
 RANGES = ((-4, 4), (1, 5), (0.1, 0.9), None)
-RESERVED = {"input": "x", "self": "x", "min": "low", "max": "high", "out": "x", "module": "x", "first": "x"}
 LONGEST_LITERAL = 30
 
 
@@ -36,8 +33,10 @@ class Operand:
         dtype = dtype if self.varies else None
         if not self.bounds:
             return f"{self.name} = {tensor_literal(self.value, dtype)}"
-        return (f"{self.name} = torch.testing.make_tensor({literal(tuple(self.value.shape))}, "
-                f'dtype={dtype or self.value.dtype}, device="cpu", low={self.bounds[0]}, high={self.bounds[1]})')
+        return (
+            f"{self.name} = torch.testing.make_tensor({literal(tuple(self.value.shape))}, "
+            f'dtype={dtype or self.value.dtype}, device="cpu", low={self.bounds[0]}, high={self.bounds[1]})'
+        )
 
 
 @dataclass(eq=False)
@@ -65,13 +64,17 @@ class TensorCall:
         # A matrix, or else a batch.
         rank = self.operands[0].value.dim() if sizes else 2
         plain = sum(each != "tensor" for each in self.options().values())
-        rank = 0 if len({each.value.shape for each in self.operands}) == 1 and rank == 2 else 1 if rank == 2 else 9 - rank
+        rank = (
+            0 if len({each.value.shape for each in self.operands}) == 1 and rank == 2 else 1 if rank == 2 else 9 - rank
+        )
         is_trivial = any(each in ("0", "()", "[]") for each in self.arguments.values()) and not sizes
         return self.size < 3 and bool(sizes) or 0 in sizes or is_trivial, 1 in sizes, plain, rank, sum(sizes)
 
     def options(self) -> dict[str, str]:
         given = {**(self.construction or {}), **self.arguments}
-        return {name: re.sub(r"<\d+>", "tensor", value).removeprefix(f"{name}=") for name, value in given.items() if name}
+        return {
+            name: re.sub(r"<\d+>", "tensor", value).removeprefix(f"{name}=") for name, value in given.items() if name
+        }
 
     def set_up(self, dtype: str | None = None) -> list[str]:
         lines = [each.definition(dtype) for each in self.operands]
@@ -84,7 +87,9 @@ class TensorCall:
         arguments = [f"{name}={each}" if name in self.keywords else each for name, each in self.arguments.items()]
         arguments = [re.sub(r"<(\d+)>", lambda match: operands[int(match[1])], each) for each in arguments]
         if not self.operands:
-            arguments += [f"dtype={dtype}"] * (dtype is not None and "dtype" not in self.keywords) + [f"device={device}"]
+            arguments += [f"dtype={dtype}"] * (dtype is not None and "dtype" not in self.keywords) + [
+                f"device={device}"
+            ]
         if self.construction is not None:
             return f"module({', '.join(arguments)})"
         if self.api.owner or self.leaf != self.api.leaf:
@@ -100,7 +105,9 @@ class TensorCall:
 
     def result(self, dtype: str | None = None, seed: int = 0, reseed: int = 0) -> Any:
         """On the CPU. None if it fails, or if any of it is NaN or infinite."""
-        body = case("", *self.set_up(dtype), f"torch.default_generator.manual_seed({reseed})", f"result = {self.on_cpu(dtype)}")
+        body = case(
+            "", *self.set_up(dtype), f"torch.default_generator.manual_seed({reseed})", f"result = {self.on_cpu(dtype)}"
+        )
         try:
             result = execute(body, "cpu", seed)["result"]
             tensors = [each for each in tree_leaves(result) if isinstance(each, torch.Tensor)]
@@ -112,12 +119,11 @@ class TensorCall:
     def runs_with(self, dtype: str) -> bool:
         return all(self.result(f"torch.{dtype}", seed) is not None for seed in range(2))
 
-    @functools.lru_cache(maxsize=None)
     def is_sound(self) -> bool:
         """Settles the ranges of the operands, and finds out what the call gives."""
         divides = re.search(r"div|remainder|fmod|recip|pow", self.leaf)
-        given = self.operands
-        for bounds in RANGES[bool(divides):]:
+        given, self.first = self.operands, ""
+        for bounds in RANGES[bool(divides) :]:
             self.operands = [replace(each, bounds=bounds) if each.varies else each for each in given]
             if any(not each.bounds and each.value.numel() > LONGEST_LITERAL for each in self.operands):
                 return False
@@ -141,12 +147,18 @@ class TensorCall:
         return any(each is None or not torch.equal(first, each) for each in others)
 
     def reshaped(self, reshape: Callable[[tuple[int, ...]], tuple[int, ...]]) -> TensorCall:
-        return replace(self, first="", operands=[
-            replace(each, value=each.value.new_ones(reshape(tuple(each.value.shape)))) if each.bounds else each
-            for each in self.operands])
+        return replace(
+            self,
+            first="",
+            operands=[
+                replace(each, value=each.value.new_ones(reshape(tuple(each.value.shape)))) if each.bounds else each
+                for each in self.operands
+            ],
+        )
 
     def shrunk(self) -> TensorCall:
         """A database's sizes are 5, 10 and 20. With 2, 3 and 4 in their place, the call often still makes sense."""
+
         def smaller(operand: Operand) -> Operand:
             value = operand.value[tuple(slice({5: 3, 10: 4, 20: 4}.get(size, size)) for size in operand.value.shape)]
             return replace(operand, value=value % 3 if value.dtype == torch.int64 and not operand.varies else value)
@@ -162,16 +174,24 @@ class TensorCall:
 
     def with_small_values(self) -> TensorCall | None:
         """With literals that a reader can follow, and that give a result that is not all one value."""
-        shrunk = self.reshaped(lambda shape: tuple(min(size, 4 if len(shape) == 1 else 2 + (at == 1 == len(shape) - 1))
-                                                   for at, size in enumerate(shape)))
+        shrunk = self.reshaped(
+            lambda shape: tuple(
+                min(size, 4 if len(shape) == 1 else 2 + (at == 1 == len(shape) - 1)) for at, size in enumerate(shape)
+            )
+        )
         found = None
         for call, seed in itertools.product((shrunk, self), range(5)):
             if any(each.value.numel() > 18 for each in call.operands):
                 continue
             torch.default_generator.manual_seed(seed)
-            small = replace(call, first=self.first, operands=[
-                replace(each, bounds=None, value=tidy(each.value, *each.bounds)) if each.bounds else each
-                for each in call.operands])
+            small = replace(
+                call,
+                first=self.first,
+                operands=[
+                    replace(each, bounds=None, value=tidy(each.value, *each.bounds)) if each.bounds else each
+                    for each in call.operands
+                ],
+            )
             result = small.result()
             if result is not None:
                 found = small
@@ -198,73 +218,3 @@ def tidy(like: torch.Tensor, low: float, high: float) -> torch.Tensor:
     steps = 1 if not (like.is_floating_point() or like.is_complex()) else 10 if high < 1 else 2
     values = torch.randint(round(low * steps), round(high * steps) + 1, (2, *like.shape)) / steps
     return torch.complex(*values) if like.is_complex() else values[0].to(like.dtype)
-
-
-@functools.lru_cache(maxsize=None)
-def parameter_names(api: Api) -> list[list[str]]:
-    return [["input"] * (api.owner is torch.Tensor) + [p.name for p in each if p.passing not in ("keyword", "**")]
-            for each in overloads_of(api)]
-
-
-def named(api: Api, call: Call) -> dict[str, Any]:
-    names = next((each for each in parameter_names(api) if len(each) >= len(call.args)), [])
-    names = [*names, *(f"arg{index}" if index else "input" for index in range(len(names), len(call.args)))]
-    return {**dict(zip(names, call.args)), **call.kwargs}
-
-
-def construction_of(api: Api, call: Call) -> dict[str, str]:
-    def source(value: Any) -> str:
-        if isinstance(value, torch.Tensor) and value.numel() <= LONGEST_LITERAL:
-            return tensor_literal((value * 100).round() / 100 if value.is_floating_point() else value)
-        return literal(value)
-
-    given = named(Api(api.subject_name, None, api.subject, "class"), call)
-    # Never empty, so that a layer's call is told from a function's by its truth.
-    return {"": ""} | {name: f"{name}={source(each)}" if name in call.kwargs else source(each)
-                       for name, each in given.items() if name not in ("device", "dtype")}
-
-
-def written(api: Api, call: Call, as_given: bool = False) -> TensorCall | None:
-    """None for a call that cannot be written down. `as_given`: it is meant to fail, so its values are not searched."""
-    operands: list[Operand] = []
-
-    def source(name: str, value: Any) -> str:
-        if isinstance(value, torch.Tensor):
-            if value.layout != torch.strided or value.numel() > 3000 or value.is_meta:
-                raise Unwritable
-            value = value.detach().float() if value.dtype == torch.float64 and not as_given else value.detach()
-            varies = value.is_floating_point() if any(each.value.is_floating_point() for each in operands) \
-                else not operands or value.dtype == operands[0].value.dtype or value.is_floating_point()
-            varies = varies and name != "condition"
-            name = RESERVED.get(name, name).lower().rstrip("_")
-            name += str(len(operands) + 1) * any(each.name == name for each in operands)
-            is_long = as_given and value.numel() > 6 and value.is_floating_point()
-            if not is_long and (as_given or not varies) and value.numel() > LONGEST_LITERAL:
-                raise Unwritable
-            if value.numel() <= LONGEST_LITERAL:
-                tensor_literal(value)
-            rounded = (value * 100).round() / 100 if value.dtype == torch.float32 else value
-            operands.append(Operand(name, rounded, varies, RANGES[0] if is_long else None))
-            return f"<{len(operands) - 1}>"
-        if type(value) in (list, tuple) and any(isinstance(each, torch.Tensor) for each in value) and len(value) < 5:
-            names = "abcd" if not operands else [f"{name}{index}" for index in range(len(value))]
-            items = ", ".join(source(*each) for each in zip(names, value))
-            return f"[{items}]" if type(value) is list or len(value) == 1 else f"({items})"
-        if callable(value) and not name_of(value):
-            raise Unwritable
-        return literal(value)
-
-    try:
-        if is_layer(api) and not call.construction:
-            return None
-        given = named(Api(f"{api.subject_name}.forward", api.subject, api.subject.forward, "method")
-                      if call.construction else api, call)
-        dropped = ("device", "requires_grad", *(("dtype",) if given.get("dtype") == torch.float32 else ()))
-        arguments = {name: source(name, value) for name, value in given.items()
-                     if name not in call.kwargs or (name not in dropped and value is not None)}
-        construction = call.construction and construction_of(api, call.construction)
-    except (Unwritable, RuntimeError):
-        return None
-    if api.owner is torch.Tensor and next(iter(arguments.values()), None) != "<0>":
-        return None
-    return TensorCall(api, api.leaf, arguments, frozenset(call.kwargs) & set(arguments) - {"input"}, operands, construction)

@@ -1,10 +1,14 @@
 """The values that a search tries, as source. The first of each is the likeliest to make sense."""
 
-TENSORS = ("torch.tensor([[1.0, -2.0], [3.0, 0.5]], device=device_type)",
-           "torch.tensor([[0.5, 4.0], [2.0, 1.0]], device=device_type)",
-           "torch.tensor([0.25, 0.5], device=device_type)")
-TENSOR_LISTS = ("[torch.tensor([1.0, 2.0], device=device_type), torch.tensor([3.0], device=device_type)]",
-                "[torch.tensor([4.0, 5.0], device=device_type), torch.tensor([0.5], device=device_type)]")
+TENSORS = (
+    "torch.tensor([[1.0, -2.0], [3.0, 0.5]], device=device_type)",
+    "torch.tensor([[0.5, 4.0], [2.0, 1.0]], device=device_type)",
+    "torch.tensor([0.25, 0.5], device=device_type)",
+)
+TENSOR_LISTS = (
+    "[torch.tensor([1.0, 2.0], device=device_type), torch.tensor([3.0], device=device_type)]",
+    "[torch.tensor([4.0, 5.0], device=device_type), torch.tensor([0.5], device=device_type)]",
+)
 MODULES = ("small_model()", "torch.nn.Sequential(torch.nn.BatchNorm1d(2)).to(device_type)")
 FUNCTIONS = ("torch.sin", "torch.cos")
 SHAPES = ("(2, 2)", "(4,)", "(2, 3)")
@@ -39,35 +43,51 @@ BY_TYPE = {
     "opoverload": ("torch.ops.aten.add.Tensor", "torch.ops.aten.view.default"),
 }
 
-SYNONYMS = {name: kind for kind, names in {
-    "int": "symint supportsint supportsindex intliketype dimtype",
-    "float": "number scalar supportsfloat numbertype pynumber",
-    "str": "pathlike",
-    "tensor": "tensorliketype tensorlike",
-    "dtype": "scalartype",
-    "device": "deviceliketype",
-    "memory_format": "memoryformat",
-    "size": "shapetype",
-    "callable": "function target",
-    "list": "sequence iterable collection mutablesequence",
-    "dict": "mapping mutablemapping ordereddict",
-    "any": "object pytree argument",
-    "expr": "basic",
-    "bytesio": "iobase io binaryio",
-}.items() for name in names.split()}
+SYNONYMS = {
+    name: kind
+    for kind, names in {
+        "int": "symint supportsint supportsindex intliketype dimtype",
+        "float": "number scalar supportsfloat numbertype pynumber",
+        "str": "pathlike",
+        "tensor": "tensorliketype tensorlike",
+        "dtype": "scalartype",
+        "device": "deviceliketype",
+        "memory_format": "memoryformat",
+        "size": "shapetype",
+        "callable": "function target",
+        "list": "sequence iterable collection mutablesequence",
+        "dict": "mapping mutablemapping ordereddict",
+        "any": "object pytree argument",
+        "expr": "basic",
+        "bytesio": "iobase io binaryio",
+    }.items()
+    for name in names.split()
+}
 
 # A parameter's name, the type of the values, and the values. They are used where the annotation is that type or absent.
 BY_NAME = (
     (r".*(host|addr|address|endpoint|hostname)", "str", ('"127.0.0.1"',)),
     (r"dim\d?|axis|.*_dim|idx|index|.*rank|offset|.*_(idx|index)", "int", ("0", "1")),
-    (r"(in|out|num)_(features|channels)|\w+_size|n|k|num_\w+|count|level|steps?|.*_id|length|chunks", "int", ("2", "3", "1")),
+    (
+        r"(in|out|num)_(features|channels)|\w+_size|n|k|num_\w+|count|level|steps?|.*_id|length|chunks",
+        "int",
+        ("2", "3", "1"),
+    ),
     (r"p|prob|amount|momentum|gamma|alpha|beta|eps|lr|factor|scale|sparsity|std|mean|\w*val", "float", ("0.5", "0.25")),
     (r"(\w+_)?(size|shape)s?", "list", SHAPES),
     (r"dims", "list", ("(0,)", "(1, 0)")),
     (r"strides?", "list", ("(2, 1)", "(1, 2)", "(1,)")),
-    (r"index|indices", "tensor", ("torch.tensor([1, 0], device=device_type)", "torch.tensor([[1, 0], [0, 0]], device=device_type)")),
+    (
+        r"index|indices",
+        "tensor",
+        ("torch.tensor([1, 0], device=device_type)", "torch.tensor([[1, 0], [0, 0]], device=device_type)"),
+    ),
     (r"mask|condition", "tensor", ("torch.tensor([[True, False], [False, True]], device=device_type)",)),
-    (r"input\d?|self|tensor\d?|[txyab]|x\d|other|weight|src|data|grad\w*|param|output|target|\w+_tensor", "tensor", TENSORS),
+    (
+        r"input\d?|self|tensor\d?|[txyab]|x\d|other|weight|src|data|grad\w*|param|output|target|\w+_tensor",
+        "tensor",
+        TENSORS,
+    ),
     (r"(\w+_)?tensors|inputs|sequences|grads|params|parameters", "list", TENSOR_LISTS),
     (r"(example_)?(args|inputs)", "tuple", (f"({TENSORS[0]},)", f"({TENSORS[1]},)")),
     (r"(\w+_)?(module|model|mod)(_[ab])?|m|root|network", "module", MODULES),

@@ -1,4 +1,5 @@
 """Whether tests pass on the stand-in, and fail once their API is broken."""
+
 from __future__ import annotations
 
 import contextlib
@@ -13,6 +14,7 @@ from dataclasses import dataclass
 from typing import Any, Callable
 
 import torch
+
 from npukit_standin import Observer
 
 from .cases import PRECISION, Case, registered
@@ -46,24 +48,39 @@ def broken(api: Api, mutant: Mutant) -> tuple[Any, str, Any]:
     if api.kind == "class":
         # Still a class, or a test would fail merely for naming it in isinstance.
         call = mutant(real)
-        meta = type("Broken", (type,), {"__call__": lambda _, *args, **kwargs: call(*args, **kwargs),
-                                        "__instancecheck__": lambda _, value: isinstance(value, real),
-                                        "__getattr__": lambda _, name: getattr(real, name)})
+        meta = type(
+            "Broken",
+            (type,),
+            {
+                "__call__": lambda _, *args, **kwargs: call(*args, **kwargs),
+                "__instancecheck__": lambda _, value: isinstance(value, real),
+                "__getattr__": lambda _, name: getattr(real, name),
+            },
+        )
         return parent, leaf, meta(leaf, (), {})
     if api.kind == "value" or isinstance(real, torch._utils._ClassPropertyDescriptor):
         return parent, leaf, mutant(lambda: getattr(parent, leaf))()
     if api.kind == "property":
         stored = real is MISSING or not hasattr(real, "__get__")
         read = mutant(lambda self: vars(self)[leaf] if stored else real.__get__(self, type(self)))
-        return parent, leaf, property(read, getattr(real, "__set__", lambda self, value: vars(self).update({leaf: value})))
+        return (
+            parent,
+            leaf,
+            property(read, getattr(real, "__set__", lambda self, value: vars(self).update({leaf: value}))),
+        )
     function = functools.update_wrapper(mutant(api.function), api.function, updated=())
     return parent, leaf, staticmethod(function) if api.kind == "static method" else function
 
 
 def source_of(tests: list[Case]) -> str:
     helpers = dict.fromkeys(helper for test in tests for helper in test.helpers)
-    methods = [f"def test_{test.name}(self):\n" + textwrap.indent(
-        test.body.replace("«dtypes»", f"({''.join(f'torch.{each}, ' for each in test.dtypes)})"), "    ") for test in tests]
+    methods = [
+        f"def test_{test.name}(self):\n"
+        + textwrap.indent(
+            test.body.replace("«dtypes»", f"({''.join(f'torch.{each}, ' for each in test.dtypes)})"), "    "
+        )
+        for test in tests
+    ]
     members = textwrap.indent("\n".join([f"precision = rel_tol = {PRECISION}", *methods]), "    ")
     return runnable("\n".join([*helpers, "class Test(torch.testing._internal.common_utils.TestCase):", members]))
 
@@ -71,11 +88,12 @@ def source_of(tests: list[Case]) -> str:
 def failures(source: str, fails_fast: bool = False) -> dict[str, str]:
     """Runs a file, and gives why each test did not pass."""
     module = sys.modules["recorded"] = types.ModuleType("recorded")
-    vars(module).update(scope("npu"), __file__=registered(source))
+    file = registered(source)
+    vars(module).update(scope("npu"), __file__=file)
     # A fork has the stand-in and the broken API already, and need not import PyTorch again.
-    torch.multiprocessing.spawn = functools.partial(torch.multiprocessing.start_processes, start_method="fork")
+    vars(torch.multiprocessing)["spawn"] = functools.partial(torch.multiprocessing.start_processes, start_method="fork")
     observer = Observer(os.path.abspath("journal"))
-    exec(compile(source, module.__file__, "exec"), vars(module))
+    exec(compile(source, file, "exec"), vars(module))
     result = unittest.TestResult()
     found = {}
     for each in list(vars(module).values()):
@@ -85,7 +103,7 @@ def failures(source: str, fails_fast: bool = False) -> dict[str, str]:
                 reasons = [why for _, why in [*result.failures, *result.errors, *result.skipped]]
                 result = unittest.TestResult()
                 if reasons := [*reasons, *observer.take().not_modelled]:
-                    found[test._testMethodName.removeprefix("test_")] = reasons[0]
+                    found[vars(test)["_testMethodName"].removeprefix("test_")] = reasons[0]
                     if fails_fast:
                         return found
     return found
@@ -127,4 +145,6 @@ def trial(tests: list[Case], api: Api, seconds: Callable[[], float]) -> Trial | 
     found = isolated(in_one_process, seconds())
     if found is None or found.failures or found.catches:
         return found
-    return Trial({}, tuple(bool(isolated(functools.partial(catches, telling, api, each), seconds())) for each in mutants))
+    return Trial(
+        {}, tuple(bool(isolated(functools.partial(catches, telling, api, each), seconds())) for each in mutants)
+    )

@@ -7,7 +7,9 @@ import type { Definition, RequiredParameter } from "../../server/src/facts/api";
 /** From a schema such as `npu_rms_norm(Tensor self, Tensor gamma, float epsilon=1e-06) -> (Tensor, Tensor)`. */
 function definitionOf(parameters: string, result: string): Definition {
   const items = parameters.split(/,\s*(?![^[]*\])/).filter(Boolean);
-  const parsed = items.map((item) => /^(?:(.+?)\s+)?([\w*]+)(?:\s*=\s*(.*))?$/.exec(item.trim().replace(/\(\w!?[^)]*\)/, "")) ?? []);
+  const parsed = items.map(
+    (item) => /^(?:(.+?)\s+)?([\w*]+)(?:\s*=\s*(.*))?$/.exec(item.trim().replace(/\(\w!?[^)]*\)/, "")) ?? [],
+  );
   const star = items.findIndex((item) => item.trim() === "*");
   const required = parsed.flatMap(([, type, name = "", fallback], index): RequiredParameter[] =>
     type && fallback === undefined
@@ -25,7 +27,10 @@ function definitionOf(parameters: string, result: string): Definition {
     module: "torch_npu",
     signature: `(${parsed.map(([, , name, fallback]) => (fallback === undefined ? name : `${name}=${fallback}`)).join(", ")})`,
     required,
-    annotations: Object.fromEntries([...parsed.flatMap(([, type, name]) => (type ? [[name, type]] : [])), ["return", result]]),
+    annotations: Object.fromEntries([
+      ...parsed.flatMap(([, type, name]) => (type ? [[name, type]] : [])),
+      ["return", result],
+    ]),
   };
 }
 

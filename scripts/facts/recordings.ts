@@ -5,7 +5,7 @@ import type { Catalog } from "../../server/src/features/api/catalog";
 import { type ProbeAnswer, probe } from "../../server/src/features/api/io/probe";
 import { shippedCatalog } from "../../server/src/features/api/io/tables";
 import { parentOf } from "../../server/src/features/api/names";
-import { subjectsOf } from "../../server/src/features/scaffold/subjects";
+import { subjectsOf } from "../../server/src/features/scaffold/subject";
 import { UserError } from "../../server/src/text/localized";
 import { packageRoot } from "../../server/src/workspace/files/paths";
 

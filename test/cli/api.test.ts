@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { chmodSync, existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { Folder } from "../support/cli";
 import { section } from "../support/tables";
@@ -73,12 +73,52 @@ describe("new", () => {
     expect(folder.npukit(["new", "Kernel.index"])).toEqual({ code: 2, stdout: "", stderr });
   });
 
-  test("says what is left to fill in, and doubts a misspelt name", () => {
-    expect(new Folder().npukit(["new", "torch.gathr", "--out", "a b/test_新.py"])).toEqual({
+  test("refuses a misspelt name, unless that is forced", () => {
+    const folder = new Folder();
+    const args = ["new", "torch.gathr", "--out", "a b/test_新.py"];
+    expect(folder.npukit(args)).toEqual({ code: 2, stdout: "", stderr: expect.stringMatching(/did you mean "torch\.gather".*--force/) });
+    expect(folder.npukit([...args, "--force"])).toEqual({
       code: 0,
       stdout: "a b/test_新.py\n",
-      stderr: expect.stringMatching(/did you mean torch\.gather.*\n.*fails until you fill in/),
+      stderr: expect.stringMatching(/did you mean "torch\.gather".*\n.*fails until you fill in/),
     });
+  });
+
+  test("takes a private name on trust, and runs no Python that is merely on PATH", () => {
+    const folder = new Folder({ "bin/python3": '#!/bin/sh\ntouch "$0.ran"\n' });
+    chmodSync(folder.path("bin/python3"), 0o755);
+    const env = { PATH: `${folder.path("bin")}:${process.env.PATH}` };
+    expect(folder.npukit(["new", "torch._stack"], { env })).toMatchObject({ code: 0, stderr: expect.stringContaining("--python") });
+    expect(existsSync(folder.path("bin/python3.ran"))).toBe(false);
+  });
+
+  test("counts a Python without PyTorch as none, and says so", () => {
+    const found = JSON.stringify({ executable: "python", version: "3.11", torch: null, missing: [] });
+    const folder = new Folder({ python: `#!/bin/sh\necho '${found}'\n` });
+    chmodSync(folder.path("python"), 0o755);
+    expect(folder.npukit(["new", "torch.abs", "--python", "./python"])).toMatchObject({
+      code: 0,
+      stderr: expect.stringMatching(/^Using the shipped data\..*has none/),
+    });
+    expect(folder.npukit(["new", "torch.neg", "--python", "./pyhton"])).toMatchObject({ code: 2 });
+  });
+
+  test("writes into op-plugin, even inside torch_npu", () => {
+    const folder = new Folder({ "torch_npu/npu/__init__.py": "", "third_party/op-plugin/op_plugin/config/a.yaml": "" });
+    const written = (name: string) => folder.npukit(["new", name], { cwd: "third_party/op-plugin" }).stdout;
+    expect(written("torch.abs")).toBe("test/test_base_ops/test_abs.py\n");
+    expect(written("torch_npu.npu_silu")).toBe("test/test_custom_ops/test_npu_silu.py\n");
+  });
+
+  test("appends to a file as it is saved, and says that the checkout has a test already", () => {
+    const before = `\uFEFF${kernelTest.replaceAll("\n", "\r\n")}`;
+    const folder = new Folder({ "torch_npu/npu/__init__.py": "", "test/test_kernel.py": before });
+    expect(folder.npukit(["new", "Kernel.index", "--append", "test/test_kernel.py"])).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining("already has a direct test: test/test_kernel.py:5 (test_index)"),
+    });
+    expect(folder.read("test/test_kernel.py")).toMatch(/^\uFEFFfrom .*\.index\(0\)\r\n\r\n\r\nclass TestKernel/s);
+    expect(folder.npukit(["new", "Kernel.index", "--append", "nowhere.py"]).code).toBe(2);
   });
 
   test("never overwrites, and writes nothing if one name is refused", () => {

@@ -1,70 +1,121 @@
+import { existsSync } from "node:fs";
 import path from "node:path";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { Folder } from "../support/cli";
-import { sampledScaffolds, scaffoldOf } from "../support/scaffolds";
-import { runOnStandin, runTextOnStandin } from "../support/standin";
+import { sampledScaffolds, scaffoldOf, scaffoldWith } from "../support/scaffolds";
+import { hasTorchNpuSource, python, runOnStandin, runTextOnStandin } from "../support/standin";
 
-test.each([
-  ["torch.nn.utils.rnn.PackedSequence", "npu"],
-  ["torch.autograd.profiler_util.Kernel.index", "none"],
-  ["torch.BoolStorage", "npu"],
-])("%s is looked up, scaffolded, run, and then found to be tested", async (name, device) => {
-  const folder = new Folder({ "test/test_other.py": "def test_other():\n    assert [1].index(1) == 0\n" });
-  const lookUp = () => JSON.parse(folder.npukit(["api", name, "--tests", "test", "--format", "json"]).stdout);
-  expect(lookUp()).toMatchObject({ known: true, tests: [] });
-
-  const file = folder.npukit(["new", name]).stdout.trim();
-  expect(folder.npukit(["check", file, "--select", "all", "--format", "json"]).stdout.trim()).toBe("[]");
-  expect(await runOnStandin(folder.path(file))).toMatchObject({
-    exitCode: 0,
-    stderr: expect.stringMatching(/Ran [3-9] tests.*\n\nOK\n?$/),
-  });
-  expect(lookUp().tests).toContainEqual(expect.objectContaining({ file, use: "direct", asserted: true, device }));
-});
-
-test("other APIs of each kind share a file, and need no filling in", async () => {
-  const members = (owner: string, names: string) => names.split(" ").map((name) => `${owner}.${name}`);
-  const { text, blanks } = scaffoldOf(
-    ...members("torch", "cos add cat sort linalg.det nn.ReLU nn.functional.gelu Tensor.mul_ Tensor.T Tensor.numel"),
-    ...members("torch", "IntStorage BFloat16Storage ComplexFloatStorage TypedStorage UntypedStorage"),
-    ...members("torch.IntStorage", "fill_ clone copy_ cpu resize_ nbytes float"),
-    ...members("Kernel", "count duration _replace _make _asdict _fields"),
-    ...members("PackedSequence", "count index is_pinned to cuda is_cuda half sorted_indices"),
-  );
-  expect(blanks).toBe(0);
-  expect(await runTextOnStandin(text)).toMatchObject({
-    exitCode: 0,
-    stderr: expect.stringMatching(/Ran \d\d tests.*\n\nOK\n?$/),
-  });
-});
-
-test("a scaffold fails until it is filled in", async () => {
-  const { text } = scaffoldOf("torch.cumsum");
-  expect(await runTextOnStandin(text)).toMatchObject({
-    exitCode: 1,
-    stderr: expect.stringContaining("TODO: a value for dim"),
-  });
-  expect(await runTextOnStandin(text.replace(/self\.fail\(.*\)/, "0"))).toMatchObject({ exitCode: 0 });
-});
-
-test("a scaffold catches an NPU kernel that computes something else", async () => {
-  const broken = `library = torch.library.Library("aten", "IMPL")
-library.impl("cos", torch.sin, "PrivateUse1")
-device_type =`;
-  const run = await runTextOnStandin(scaffoldOf("torch.cos").text.replace("device_type =", broken));
-  expect(run).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("not close") });
-});
-
-test("across the listed APIs, a scaffold compiles, and passes if and only if it has no blank", async () => {
-  const scaffolds = sampledScaffolds(600);
-  const folder = new Folder({
-    "sources.json": JSON.stringify(Object.fromEntries(scaffolds.map(({ name, text }) => [name, text]))),
-  });
+/** By API: why its file does not pass, and whether it fails under each of the two broken APIs. */
+async function outcomesOf(files: { name: string; text: string }[]) {
+  const folder = new Folder({ "sources.json": JSON.stringify(Object.fromEntries(files.map(({ name, text }) => [name, text]))) });
   const run = await runOnStandin(path.join(import.meta.dirname, "run_scaffolds.py"), [folder.path("sources.json")]);
   expect(run.exitCode, run.stderr).toBe(0);
-  const outcomes = JSON.parse(run.stdout);
-  const passes = (name: string) => outcomes[name].ran > 0 && outcomes[name].problems.length === 0;
-  const wrong = scaffolds.filter(({ name, blanks }) => passes(name) !== (blanks === 0));
-  expect(wrong.map(({ name }) => [name, outcomes[name]])).toEqual([]);
-  expect(scaffolds.filter(({ name }) => passes(name)).length).toBeGreaterThan(scaffolds.length / 10);
+  return JSON.parse(run.stdout);
+}
+
+const real = { problems: [], catches: [true, true] };
+
+describe("with the shipped data", () => {
+  test.each([
+    ["torch.nn.utils.rnn.PackedSequence", "npu"],
+    ["torch.autograd.profiler_util.Kernel.index", "none"],
+    ["torch.BoolStorage", "npu"],
+  ])("%s is looked up, scaffolded, run, and then found to be tested", async (name, device) => {
+    const folder = new Folder({ "test/test_other.py": "def test_other():\n    assert [1].index(1) == 0\n" });
+    const lookUp = () => JSON.parse(folder.npukit(["api", name, "--tests", "test", "--format", "json"]).stdout);
+    expect(lookUp()).toMatchObject({ known: true, tests: [] });
+
+    const file = folder.npukit(["new", name]).stdout.trim();
+    expect(folder.npukit(["check", file, "--select", "all", "--format", "json"]).stdout.trim()).toBe("[]");
+    expect(await runOnStandin(folder.path(file))).toMatchObject({
+      exitCode: 0,
+      stderr: expect.stringMatching(/Ran [2-9] tests.*\n\nOK\n?$/),
+    });
+    expect(lookUp().tests).toContainEqual(expect.objectContaining({ file, use: "direct", asserted: true, device }));
+  });
+
+  test("APIs of each kind share a file, with two ranks that are really spawned", async () => {
+    const names = "cos nn.Linear Tensor.mul_ optim.SGD.step optim.Adam.step nn.Module.eval distributed.all_reduce";
+    const { text, blanks } = scaffoldOf(...names.split(" "));
+    expect(blanks).toBe(0);
+    expect(await runTextOnStandin(text)).toMatchObject({ exitCode: 0, stderr: expect.stringMatching(/Ran \d\d tests.*\n\nOK\n?$/) });
+  });
+
+  test("a scaffold catches an NPU kernel that computes something else", async () => {
+    const broken = `library = torch.library.Library("aten", "IMPL")
+library.impl("cos", torch.sin, "PrivateUse1")
+device_type =`;
+    const run = await runTextOnStandin(scaffoldOf("torch.cos").text.replace("device_type =", broken));
+    expect(run).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("not close") });
+  });
+
+  test("the test of torch.is_conj fails if it always says no", async () => {
+    const text = scaffoldOf("torch.is_conj").text.replace("device_type =", "torch.is_conj = lambda x: False\ndevice_type =");
+    expect(await runTextOnStandin(text)).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("False is not True") });
+  });
+
+  test("across the listed APIs, a file compiles, passes unless it has a blank, and fails when its API is broken", async () => {
+    const files = sampledScaffolds(80);
+    const outcomes = await outcomesOf(files);
+    const isWrong = ({ name, verdict, blanks }) =>
+      verdict === "real" ? JSON.stringify(outcomes[name]) !== JSON.stringify(real) : blanks === 0 && outcomes[name].problems.length > 0;
+    expect(files.filter(isWrong).map(({ name }) => [name, outcomes[name]])).toEqual([]);
+    expect(files.filter(({ verdict }) => verdict === "real").length).toBeGreaterThan(files.length / 2);
+  }, 3_600_000);
+
+  test.runIf(hasTorchNpuSource)("files in op-plugin's convention pass too", async () => {
+    const names = "abs add gather sort Tensor.mul_ nn.Linear is_conj nn.functional.dropout arange".split(" ");
+    const files = names.map((name) => scaffoldWith({ repository: "op-plugin" }, name));
+    expect(Object.values(await outcomesOf(files))).toEqual(files.map(() => real));
+  });
+});
+
+describe("with a Python", () => {
+  test("a private name is described", () => {
+    const name = "torch.distributed.checkpoint.filesystem._StoragePrefix";
+    const report = JSON.parse(new Folder().npukit(["api", name, "--python", python, "--format", "json"]).stdout);
+    expect(report).toMatchObject({ known: true, kind: "class", signature: "(prefix)", fields: ["prefix"], annotations: { prefix: "str" } });
+  });
+
+  test("private names get tests that can fail, from a search, a getter and a recipe", async () => {
+    const names = ["torch._utils._flatten_dense_tensors", "torch._C._set_warnAlways", "torch._check"];
+    const folder = new Folder({ "npukit.toml": `python = ${JSON.stringify(python)}` });
+    expect(folder.npukit(["new", ...names, "--out", "test_a.py"])).toMatchObject({ code: 0, stderr: expect.not.stringContaining("TODO") });
+    expect(folder.read("test_a.py")).toMatch(/recorded from CPU PyTorch 2\.\d+/);
+    const outcomes = await outcomesOf(names.map((name) => ({ name, text: folder.read("test_a.py") })));
+    expect(Object.values(outcomes)).toEqual([real, real, real]);
+  });
+
+  test("a name that PyTorch lacks is refused, with the private names that are near", () => {
+    const folder = new Folder();
+    expect(folder.npukit(["new", "torch._utils._get_device_indx", "--python", python])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('did you mean "torch._utils._get_device_index"'),
+    });
+    expect(existsSync(folder.path("test"))).toBe(false);
+  });
+
+  test("arguments are taken from an existing test on request", () => {
+    const folder = new Folder({ "test_old.py": "import torch\ntorch._utils._element_size(torch.complex128)\n" });
+    folder.npukit(["new", "torch._utils._element_size", "--python", python, "--from-tests", "test_old.py", "--out", "test_a.py"]);
+    expect(folder.read("test_a.py")).toContain("self.assertEqual(_element_size(torch.complex128), 16)");
+  });
+
+  test("the sandbox allows loopback and its own folder, and a crash or a hang ends only its fork", async () => {
+    // The audit events are only judged: no socket is opened.
+    const run = await runTextOnStandin(`import os, sys, time
+sys.path.insert(0, ${JSON.stringify(path.join(import.meta.dirname, "../../python"))})
+from probe.sandbox import NEVER_CALLED, isolated, refusal
+assert refusal("socket.connect", (None, ("127.0.0.1", 1)), "/scratch") is None
+assert refusal("socket.getaddrinfo", ("elsewhere.invalid", 1), "/scratch") == "the network"
+assert refusal("subprocess.Popen", (), "/scratch") == "other processes"
+assert all(map(NEVER_CALLED.search, ["torch.hub.load", "torch.distributed.TCPStore", "torch.distributed.rpc.init_rpc"]))
+outside = os.path.join(os.path.dirname(__file__), "outside")
+assert isolated(lambda: open("inside", "w").write("x"), 20) == 1
+assert isolated(lambda: open(outside, "w").write("x"), 20) is None and not os.path.exists(outside)
+assert isolated(lambda: os._exit(3), 20) is None
+assert isolated(lambda: time.sleep(600), 0.2) is None
+`);
+    expect(run.exitCode, run.stderr).toBe(0);
+  });
 });

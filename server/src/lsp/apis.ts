@@ -9,7 +9,7 @@ import { addTests } from "../features/scaffold/add-to-file";
 import { asSnippet, scaffold } from "../features/scaffold/file";
 import { createFile, type Home, homeOf, proposedPath, scaffoldOptions } from "../features/scaffold/io/new-test";
 import { existingTests, prepare } from "../features/scaffold/io/prepare";
-import { subjectsOf } from "../features/scaffold/subjects";
+import { subjectsOf } from "../features/scaffold/subject";
 import { findTests } from "../features/usage/io/find-tests";
 import { evidenceOf, searchSummary } from "../features/usage/wording";
 import type { AskingPython, WithBlanks } from "../protocol";
@@ -53,7 +53,11 @@ export function serveApis(session: Session, documents: Documents, folders: Folde
     const config = await folders.configFor(pathOf(params.uri));
     const { name } = shippedCatalog().lookUp(params.name);
     const inquiry = await inquire([name], config, asking(params, token));
-    const report = reportOn(inquiry.catalog.resolve(name), folders.checkoutsFor(pathOf(params.uri), config).checkout, inquiry);
+    const report = reportOn(
+      inquiry.catalog.resolve(name),
+      folders.checkoutsFor(pathOf(params.uri), config).checkout,
+      inquiry,
+    );
     return { name, markdown: apiMarkdown(report, language), remarks: inWords(inquiry.notes) };
   });
 
@@ -105,7 +109,12 @@ export function serveApis(session: Session, documents: Documents, folders: Folde
     // Only now, since the user may have typed on while PyTorch was asked.
     const snapshot = await documents.snapshot(params.uri);
     const { text } = snapshot.file;
-    const { setUp, tests } = addTests(prepared.catalog, text, prepared.subjects, scaffoldOptions(config, home, language));
+    const { setUp, tests } = addTests(
+      prepared.catalog,
+      text,
+      prepared.subjects,
+      scaffoldOptions(config, home, language),
+    );
     const edits = [...setUp, tests];
     const end = applyEdits(
       text.slice(0, tests.start),

@@ -32,8 +32,13 @@ interface WithRemarks {
 
 export interface ApiRequests {
   "npukit/apiNames"(params: Partial<AtPosition>): { names: string[]; atCursor: string | undefined };
-  "npukit/describeApi"(params: AskingPython & Partial<InDocument> & { name: string }): WithRemarks & { name: string; markdown: string };
-  "npukit/findTests"(params: AskingPython & Partial<InDocument> & { name: string; folder: string }): { uses: ApiUse[]; summary: string };
+  "npukit/describeApi"(
+    params: AskingPython & Partial<InDocument> & { name: string },
+  ): WithRemarks & { name: string; markdown: string };
+  "npukit/findTests"(params: AskingPython & Partial<InDocument> & { name: string; folder: string }): {
+    uses: ApiUse[];
+    summary: string;
+  };
   /** Gives the path that is proposed for a new test file. */
   "npukit/proposeTest"(params: Partial<InDocument> & { names: string[] }): string;
   "npukit/createTest"(params: NewTests & { path: string }): InDocument & WithBlanks & WithRemarks;

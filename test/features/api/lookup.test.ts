@@ -97,6 +97,15 @@ describe("a report", () => {
     expect(report(typed).nearNames[0]).toBe(meant);
   });
 
+  test.each([
+    ["F.silu", { operator: "aten::silu", runsOn: "npu" }],
+    ["torch.linalg.eig", { operator: "aten::linalg_eig", runsOn: "cpu" }],
+    ["torch.ops.npu.npu_rms_norm", { operator: "npu::npu_rms_norm", runsOn: "npu-only" }],
+    ["torch.nn.Linear", undefined],
+  ])("says where %s runs", (name, kernel) => {
+    expect(report(name)).toMatchObject({ known: true, kernel });
+  });
+
   test("suggests nothing for a short name that shares no letter with any", () => {
     expect(report("中文").nearNames).toEqual([]);
   });
@@ -123,6 +132,12 @@ describe("a checkout", () => {
     const abs = report("torch.abs", checkout.root);
     expect(abs.releases.map(({ hardware }) => hardware.A2)).toEqual([true, true, false, true]);
     expect(apiMarkdown(abs, "en")).toContain("> \\[点我\\]\\(command\\:x\\) \\<img src\\=x\\>");
+  });
+
+  test("that lacks an API does not show the shipped ticks for its release", () => {
+    const neg = report("torch.neg", new Folder({ [current]: section("### torch.abs") }).root);
+    expect(neg.releases.map(({ listed }) => listed)).toEqual([true, true, false, true]);
+    expect(apiMarkdown(neg, "en")).toContain("The checkout's support table has no entry for it (2.12.0)");
   });
 
   test("in the former layout adds notes and releases, and claims nothing about hardware", () => {

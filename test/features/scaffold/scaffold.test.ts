@@ -1,11 +1,13 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { check } from "../../../server/src/engine/check";
 import { defaultSettings } from "../../../server/src/engine/settings";
+import { shippedRecordings } from "../../../server/src/features/api/io/tables";
 import { engineReady } from "../../../server/src/features/check/io/check";
 import { addTests } from "../../../server/src/features/scaffold/add-to-file";
+import { conventions } from "../../../server/src/features/scaffold/conventions";
 import { asSnippet, scaffold } from "../../../server/src/features/scaffold/file";
 import { applyEdits } from "../../../server/src/text/edits";
-import { catalog, sampledScaffolds, scaffoldOf } from "../../support/scaffolds";
+import { catalog, sampledScaffolds, scaffoldOf, scaffoldWith, subjects } from "../../support/scaffolds";
 
 beforeAll(engineReady);
 
@@ -14,40 +16,69 @@ const findingsIn = (text: string, extendSelect = ["review"]) =>
     ({ rule, start, end }) => `${rule}: ${text.slice(start, end)}`,
   );
 
-describe("the kind of API decides the body", () => {
-  test("a tensor function is compared with the CPU over the listed dtypes", () => {
+describe("a recording", () => {
+  test("compares an operator with the CPU over the listed dtypes, in several forms", () => {
     const { text, blanks } = scaffoldOf("torch.nn.functional.gelu");
     expect(blanks).toBe(0);
     expect(text).toContain("for dtype in (torch.bfloat16, torch.float16, torch.float32):");
-    expect(text).toContain("actual = torch.nn.functional.gelu(x.to(device_type))");
+    expect(text).toContain("actual = torch.nn.functional.gelu(x.to(device_type)");
+    expect(text).toMatch(/recorded from CPU PyTorch 2\.\d+/);
+    expect(text.match(/(?<=def test_)\w+/g)).toEqual(expect.arrayContaining(["known_values", "empty_input", "gradient"]));
   });
 
-  test("a namedtuple has no device", () => {
+  test("of a namedtuple has no device", () => {
     expect(scaffoldOf("Kernel.index").text).not.toMatch(/import torch|device_type/);
   });
 
-  test("a storage class has twins", () => {
-    const tests = scaffoldOf("torch.BoolStorage").text.match(/(?<=def )\w+/g);
-    expect(tests.slice(3)).toEqual(tests.slice(0, 3).map((name) => name.replace("_on_cpu", "_on_npu")));
+  test("of a CPU-only API has the test that it raises", () => {
+    expect(scaffoldOf("torch.Tensor.map_").text).toContain('assertRaisesRegex(TypeError, "only implemented on CPU');
   });
 
-  test("PackedSequence has one negative test, however many of its members are named", () => {
-    const { text } = scaffoldOf("PackedSequence", "PackedSequence.count", "PackedSequence.to");
-    expect(text.match(/assertRaisesRegex/g)).toHaveLength(1);
-    expect(text.match(/^class /gm)).toHaveLength(1);
+  test("shares its class with the other members, and its helpers with the other APIs", () => {
+    const { text } = scaffoldOf("optim.SGD.step", "optim.SGD.state_dict", "optim.Adam.step");
+    expect(text.match(/^(class|def) \w+/gm)).toEqual(["def take_step", "class TestSGD", "class TestAdam"]);
   });
 
-  test("a CUDA API is tested under its NPU name, and an argument that must stay on the CPU does", () => {
+  test("that a constant would pass ends in a blank", () => {
+    const [subject] = subjects("torch.abs");
+    const recording = { verdict: "one answer", tests: { call: "pass" }, torch: "2" } as const;
+    expect(scaffold(catalog, [{ ...subject, recording }], { language: "en" })).toMatch(/another_answer\(self\):\n +self\.fail/);
+  });
+
+  test("follows op-plugin's convention there", () => {
+    const { text } = scaffoldWith({ repository: "op-plugin" }, "torch.abs");
+    expect(text).toContain("from torch_npu.testing.testcase import TestCase, run_tests");
+    expect(text).toContain("x, npu_x = create_common_tensor([dtype, -1, ");
+    expect(text).toContain("self.assertRtolEqual(expected, actual.cpu())");
+    expect(text).not.toContain("device_type");
+  });
+
+  test("holds nothing of the machine that made it", () => {
+    expect(JSON.stringify(shippedRecordings())).not.toMatch(/0x[\da-f]{6}|site-packages|\/tmp\/|stand-in/);
+  });
+});
+
+describe("with no recording", () => {
+  test("a CUDA API is tested under its NPU name", () => {
     expect(scaffoldOf("torch.cuda.CUDAGraph").text).toContain("torch.npu.NPUGraph(");
-    expect(scaffoldOf("torch.nn.utils.rnn.pack_padded_sequence").text).toContain("(x.to(device_type), lengths)");
+  });
+
+  test("the members of a class share one set-up", () => {
+    const { text } = scaffoldOf(..."wait check get".split(" ").map((name) => `distributed.TCPStore.${name}`));
+    expect(text.match(/self\.instance = /g)).toHaveLength(1);
+    expect(text.match(/def test_/g)).toHaveLength(3);
+  });
+
+  test("one of torch_npu's operators has a blank for each argument of its schema, and for the result", () => {
+    expect(scaffoldOf("torch_npu.npu_rms_norm")).toMatchObject({
+      blanks: 3,
+      text: expect.stringContaining("torch_npu.npu_rms_norm(x.to(device_type), gamma.to(device_type))"),
+    });
   });
 });
 
 test("scaffolds have no finding, and those with no blank none in review", () => {
-  const references = ["PackedSequence", "Kernel.index", "torch.BoolStorage"].map((name) => ({
-    name,
-    ...scaffoldOf(name),
-  }));
+  const references = ["PackedSequence", "Kernel.index", "torch.BoolStorage"].map((name) => scaffoldOf(name));
   const faulty = [...references, ...sampledScaffolds(200)]
     // A test of `double` rightly gets the hint about float64.
     .filter(({ name }) => !name.endsWith(".double"))
@@ -64,7 +95,7 @@ test.each([
   ["torch.linalg.det", "test/test_linalg_det_api.py"],
   ["torch.cuda.synchronize", "test/npu/test_synchronize_api.py"],
 ])("%s goes in %s", (name, path) => {
-  expect(scaffoldOf(name).path).toBe(path);
+  expect(conventions.torch_npu.paths(catalog.lookUp(name))).toEqual([path]);
 });
 
 test.each([
@@ -85,28 +116,25 @@ test("a module, and a CUDA name with no twin, are refused", () => {
 });
 
 test("two APIs of one name do not hide each other", () => {
-  const { text } = scaffoldOf("torch.fx.Node", "torch.autograd.graph.Node");
+  const { text } = scaffoldOf("torch._a.Node", "torch._b.Node");
   expect(text.match(/^class \w+/gm)).toEqual(["class TestNode", "class TestNode2"]);
-  expect(text).toContain("import torch.autograd.graph\n");
-  expect(text).toContain("instance = torch.autograd.graph.Node(");
+  expect(text).toContain("import torch._b\n");
+  expect(text).toContain("instance = torch._b.Node(");
 });
 
 test("the licence header stays a comment, and stays text in a snippet", () => {
-  const { text } = scaffold(catalog, ["torch.gather"], {
-    language: "en",
-    licenseHeader: '\n# © ${1}\r\n\r\n"""\rimport os\n',
-  });
+  const { text } = scaffoldWith({ licenseHeader: '\n# © ${1}\r\n\r\n"""\rimport os\n' }, "torch_npu.npu_silu");
   expect(text).toMatch(/^# © \$\{1\}\n#\n# """\n# import os\n\n"""\n/);
   expect(asSnippet(text)).toContain("# © \\${1\\}");
   expect(asSnippet(text).match(/(?<!\\)\$\{.*/g)).toEqual([
-    '${1:self.fail("TODO: a value for dim")}',
-    '${2:self.fail("TODO: a CPU tensor for index")}',
+    '${1:self.fail("TODO: a CPU tensor for input")}',
+    '${2:self.fail("TODO: the expected result")}',
   ]);
 });
 
 describe("adding to a file", () => {
   const added = (text: string, ...names: string[]) => {
-    const { setUp, tests } = addTests(catalog, text, names, { language: "en" });
+    const { setUp, tests } = addTests(catalog, text, subjects(...names), { language: "en" });
     return applyEdits(text, [...setUp, tests]);
   };
 
@@ -132,6 +160,13 @@ class TestKernel(TestCase):
     expect(after).toContain("as K  # kept\nimport torch.testing._internal.common_utils\n");
     expect(after).toContain("\tpass\n\n\nclass TestKernel2(torch.testing._internal.common_utils.TestCase):");
     expect(after).toContain("record = K(");
+  });
+
+  test("adds a helper once, and under another name if the file has taken its own", () => {
+    expect(added(scaffoldOf("optim.SGD.step").text, "optim.Adam.step").match(/^def /gm)).toHaveLength(1);
+    const after = added("def take_step():\n    pass\n", "optim.SGD.step");
+    expect(after).toContain("def take_step2(optimizer):");
+    expect(after).not.toContain(" take_step(optimizer)");
   });
 
   test.each(["", "\uFEFF", "# A licence\n", '"""Text."""', "import torch", "x = 1\n"])(

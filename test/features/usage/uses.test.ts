@@ -114,7 +114,7 @@ describe("a search", () => {
   test("covers the test files, reports progress, and names a file that it cannot read", async () => {
     const folder = new Folder(files);
     const progress: number[] = [];
-    const { hits, refusals } = await findTests(catalog.lookUp("torch.tan"), folder.root, {
+    const { hits, refusals } = await findTests(catalog, catalog.lookUp("torch.tan"), folder.root, {
       onProgress: (done) => progress.push(done),
     });
     expect(hits.map(({ file }) => file)).toEqual([folder.path("test/test_a.py"), folder.path("test/test_c.py")]);
@@ -124,7 +124,7 @@ describe("a search", () => {
 
   test("counts its files, and the members that it could not resolve", async () => {
     const folder = new Folder({ "test_a.py": fileWith("load().index(0); [0].index(0)"), "test_b.py": "" });
-    expect(await findTests(catalog.lookUp("Kernel.index"), folder.root)).toMatchObject({
+    expect(await findTests(catalog, catalog.lookUp("Kernel.index"), folder.root)).toMatchObject({
       hits: [],
       files: 2,
       unresolved: 1,
@@ -134,9 +134,35 @@ describe("a search", () => {
   test("stops when it is cancelled, and keeps what it has", async () => {
     const controller = new AbortController();
     const control = { signal: controller.signal, onProgress: () => controller.abort() };
-    expect(await findTests(catalog.lookUp("torch.tan"), new Folder(files).root, control)).toMatchObject({
+    expect(await findTests(catalog, catalog.lookUp("torch.tan"), new Folder(files).root, control)).toMatchObject({
       files: 1,
       hits: [{}],
     });
+  });
+});
+
+test.fails("a method of a private class is found", () => {
+  const body = "self.assertEqual(torch.distributed.checkpoint.utils._DistWrapper(None, False, 0).gather_object(1), [1])";
+  expect(directUses("torch.distributed.checkpoint.utils._DistWrapper.gather_object", body)).toHaveLength(1);
+});
+
+test.each([
+  ["optim.Optimizer.zero_grad", "m = nn.Linear(1, 1).npu(); o = torch.optim.SGD(m.parameters()); o.zero_grad()", "npu"],
+  ["optim.Optimizer.zero_grad", "w = torch.ones(1).npu(); o = torch.optim.SGD([w]); o.zero_grad()", "npu"],
+  ["optim.Optimizer.zero_grad", "o = torch.optim.SGD([torch.ones(1)]); o.zero_grad()", "cpu"],
+  ["dist.barrier", 'torch.distributed.init_process_group("hccl"); torch.distributed.barrier()', "npu"],
+  ["torch.set_warn_always", "torch.set_warn_always(True); x = torch.ones(1).npu()", "unknown"],
+])("%s takes no tensor, and in %s is on %s", (name, body, device) => {
+  expect(directUses(name, body)).toMatchObject([{ device }]);
+});
+
+test("an operator that only OpInfo tests is found by its entry", async () => {
+  const folder = new Folder({
+    "test/test_ops.py": "",
+    "torch/testing/_internal/common_methods_invocations.py": "op_db = [\n  OpInfo(\n    'tanh'),\n  UnaryUfuncInfo('tan'),\n]\n",
+  });
+  expect(await findTests(catalog, catalog.lookUp("Tensor.tan"), folder.path("test"))).toMatchObject({
+    opInfo: "tan",
+    hits: [{ use: "opinfo", code: "UnaryUfuncInfo('tan')," }],
   });
 });

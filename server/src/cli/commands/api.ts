@@ -36,7 +36,8 @@ export async function api(
     printReport(report, terminal);
     if (search) printHits(search, terminal);
   }
-  for (const refusal of [...inquiry.notes, ...(search?.refusals ?? [])]) terminal.err(`npukit: ${refusal[terminal.language]}\n`);
+  for (const refusal of [...inquiry.notes, ...(search?.refusals ?? [])])
+    terminal.err(`npukit: ${refusal[terminal.language]}\n`);
   return 0;
 }
 

@@ -27,14 +27,18 @@ export async function newTest(names: readonly string[], options: Options, termin
   const config = await configIn(folder);
   const home = homeOf(folder, config);
   const existing = options.append === undefined ? undefined : readSource(options.append);
-  if (existing && !existing.path.endsWith(".py")) throw fileError(existing.path, say("it is no .py file", "这不是 .py 文件"));
+  if (existing && !existing.path.endsWith(".py"))
+    throw fileError(existing.path, say("it is no .py file", "这不是 .py 文件"));
   const testFiles = options.fromTests?.map((file) => path.resolve(readSource(file).path));
 
   const cancel = new AbortController();
   process.once("SIGINT", () => cancel.abort());
   const prepared = await prepare(names, config, { ...options, testFiles, signal: cancel.signal, onProgress: tell });
   const { catalog, subjects } = prepared;
-  const remarks = [...prepared.remarks, ...(await existingTests(prepared, home, options.python || config.python ? 2000 : 400))];
+  const remarks = [
+    ...prepared.remarks,
+    ...(await existingTests(prepared, home, options.python || config.python ? 2000 : 400)),
+  ];
   const written = scaffoldOptions(config, home, language);
   const file = named ?? proposedPath(subjects[0]?.asked ?? catalog.lookUp(""), home, folder);
   let added: string;
@@ -42,7 +46,10 @@ export async function newTest(names: readonly string[], options: Options, termin
     await (await import("../../features/check/io/check")).engineReady();
     const { addTests } = await import("../../features/scaffold/add-to-file");
     const { setUp, tests } = addTests(catalog, existing.text, subjects, written);
-    await (await import("../../workspace/files/write")).replaceSource(existing, applyEdits(existing.text, [...setUp, tests]));
+    await (await import("../../workspace/files/write")).replaceSource(
+      existing,
+      applyEdits(existing.text, [...setUp, tests]),
+    );
     added = tests.text;
   } else {
     added = scaffold(catalog, subjects, written);

@@ -83,7 +83,10 @@ export class Catalog {
     for (const [name, definition] of definitions) {
       const { identity, definedOn, definition: shipped } = catalog.resolve(name);
       // The shipped names of bases are those under which their members are found.
-      const kept = { bases: shipped?.bases ?? definition.bases?.map((base) => catalog.resolve(base).identity), opInfo: shipped?.opInfo };
+      const kept = {
+        bases: shipped?.bases ?? definition.bases?.map((base) => catalog.resolve(base).identity),
+        opInfo: shipped?.opInfo,
+      };
       catalog.definitions.set(definedOn ? `${definedOn}.${leafOf(name)}` : identity, { ...definition, ...kept });
     }
     return catalog;
@@ -96,7 +99,9 @@ export class Catalog {
     if (missingNpuName(name)) return this.at(name, name);
     const parent = this.resolve(parentOf(name));
     const leaf = leafOf(name);
-    const path = `${parent.identity}.${leaf}`.replace(npuModule, "torch.cuda").replace(/^torch\.ops\.npu\./, "torch_npu.");
+    const path = `${parent.identity}.${leaf}`
+      .replace(npuModule, "torch.cuda")
+      .replace(/^torch\.ops\.npu\./, "torch_npu.");
     if (parent.definition?.kind !== "class" && !looksLikeClass(parent)) {
       return this.at(name, (npuModule.test(name) && this.renamed(path)) || path);
     }
@@ -117,7 +122,11 @@ export class Catalog {
     const module = usualAliases.get(first);
     if (module) return this.resolve(module + name.slice(first.length));
     // A module of torch leads there even if the rest is private or misspelt.
-    if (this.knows(this.resolve(`torch.${name}`)) || (first !== name && this.definitions.get(`torch.${first}`)?.kind === "module")) return this.resolve(`torch.${name}`);
+    if (
+      this.knows(this.resolve(`torch.${name}`)) ||
+      (first !== name && this.definitions.get(`torch.${first}`)?.kind === "module")
+    )
+      return this.resolve(`torch.${name}`);
     const fits = this.publicNames()
       .filter((each) => leafOf(each) === first && this.definitions.get(parentOf(each))?.kind !== "class")
       .map((each) => this.resolve(`${parentOf(each)}.${name}`))
@@ -179,10 +188,18 @@ export class Catalog {
   /** The names among which to look for what an unknown one was meant to be. */
   namesLike({ name, owner }: Api): string[] {
     if (owner?.definition) return this.membersOf(owner).map((each) => `${owner.name}.${each}`);
-    if (isNpuPath(name)) return generated.npu[""].filter((each) => !each.startsWith("_")).map((each) => `torch.npu.${each}`);
+    if (isNpuPath(name))
+      return generated.npu[""].filter((each) => !each.startsWith("_")).map((each) => `torch.npu.${each}`);
     const names = [...this.publicNames(), ...this.aliases.keys()];
     // Of a misspelt class: each class that has such a member.
-    return owner ? [...names, ...this.namesLike(owner).map((each) => `${each}.${leafOf(name)}`).filter((each) => this.resolve(each).definition)] : names;
+    return owner
+      ? [
+          ...names,
+          ...this.namesLike(owner)
+            .map((each) => `${each}.${leafOf(name)}`)
+            .filter((each) => this.resolve(each).definition),
+        ]
+      : names;
   }
 
   /** Each API once, under its usual name: to choose from. */

@@ -64,7 +64,8 @@ export function describeApi(catalog: Catalog, api: Api, live: readonly LiveTable
       const inCheckout = names.map((each) => ownEntry(entries.filter((one) => isEntryFor(each, one)))).find(Boolean);
       const entry = shipped.find((each) => each.release === release);
       // Adding the entry is a part of the author's task, and the shipped ticks would hide that.
-      if (entry && !inCheckout && entries.length > 0) return { release, listed: false, hardware: {}, missingInCheckout: true as const };
+      if (entry && !inCheckout && entries.length > 0)
+        return { release, listed: false, hardware: {}, missingInCheckout: true as const };
       return supportIn(catalog, release, entry, inCheckout);
     });
   const known = catalog.knows(api) || releases.some(({ listed }) => listed);

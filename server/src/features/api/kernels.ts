@@ -28,7 +28,9 @@ export function kernelOf({ name, identity, definition }: Api, table: KernelTable
   if (!spelling || definition?.kind === "property") return undefined;
   const operator = `${prefixes.get(parentOf(spelling))}${leafOf(spelling)}`;
   const isOverload = (each: string): boolean => each.split(".")[0] === operator;
-  const hasKernel = Object.entries(table.npuKernels).some(([each, releases]) => isOverload(each) && releases.length < 2);
+  const hasKernel = Object.entries(table.npuKernels).some(
+    ([each, releases]) => isOverload(each) && releases.length < 2,
+  );
   if (!hasKernel && !table.cpuFallbacks.some(isOverload)) return undefined;
   return { operator: `aten::${operator}`, runsOn: hasKernel ? "npu" : "cpu" };
 }

@@ -42,7 +42,7 @@ export class Mentions {
     const isKnown = (value: Value): boolean => {
       if (value.kind === "tensor") return value.type !== "any";
       if (value.kind !== "instance" || typeof value.of !== "string") return value.kind !== "unknown";
-      return this.catalog.resolve(value.of).definition?.kind === "class";
+      return this.catalog.resolve(`${value.of}.member`).owner !== undefined;
     };
     return owner !== undefined && optionsOf(owner).every(isKnown);
   }

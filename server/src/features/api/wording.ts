@@ -56,7 +56,10 @@ export function wordingOf(report: ApiReport, language: Language): Wording {
 /** The tables list CUDA's names, and mean their NPU twins. */
 function captionOf({ name, npuName }: ApiReport): Localized | undefined {
   if (!npuName || npuName === name) return undefined;
-  return say(`This table is for \`${npuName}\`, not for \`${name}\` as written:`, `下表针对的是 \`${npuName}\`，而不是 \`${name}\` 这一写法：`);
+  return say(
+    `This table is for \`${npuName}\`, not for \`${name}\` as written:`,
+    `下表针对的是 \`${npuName}\`，而不是 \`${name}\` 这一写法：`,
+  );
 }
 
 function subtitleOf({ kind, module, fields }: ApiReport): Localized | undefined {
@@ -97,7 +100,9 @@ function byReleases<T>(listed: readonly ReleaseSupport[], ask: (each: ReleaseSup
 function factsOf(report: ApiReport, listed: readonly ReleaseSupport[]): (Localized | undefined)[] {
   const { listedAs, npuName, nearNames, releases, known, torch, kernel, opInfo } = report;
   const missing = releases.flatMap(({ release, missingInCheckout }) => (missingInCheckout ? [release] : [])).join(", ");
-  const types = Object.entries(report.annotations ?? {}).map(([name, type]) => `\`${name}: ${type.replace(/[`\p{Cc}]/gu, " ")}\``);
+  const types = Object.entries(report.annotations ?? {}).map(
+    ([name, type]) => `\`${name}: ${type.replace(/[`\p{Cc}]/gu, " ")}\``,
+  );
   const bases = report.bases?.map((base) => `\`${base}\``) ?? [];
   const all = releases.map(({ release }) => release).join(", ");
   const near = nearNames.map((name) => `\`${name}\``);
@@ -131,7 +136,13 @@ function factsOf(report: ApiReport, listed: readonly ReleaseSupport[]): (Localiz
     when(types.length, say(`Types: ${types.join(", ")}`, `类型：${types.join("、")}`)),
     when(bases.length, say(`Bases: ${bases.join(", ")}`, `基类：${bases.join("、")}`)),
     kernel && kernelFact(kernel),
-    when(opInfo, say(`PyTorch tests it through the OpInfo entry \`${opInfo}\`.`, `PyTorch 通过 OpInfo 条目 \`${opInfo}\` 测试它。`)),
+    when(
+      opInfo,
+      say(
+        `PyTorch tests it through the OpInfo entry \`${opInfo}\`.`,
+        `PyTorch 通过 OpInfo 条目 \`${opInfo}\` 测试它。`,
+      ),
+    ),
     when(listedAs, say(`Listed as \`${listedAs}\`.`, `清单中的名称为 \`${listedAs}\`。`)),
     when(npuName, say(`NPU name: \`${npuName}\``, `NPU 形式名称：\`${npuName}\``)),
     ...byReleases(listed, ({ dtypes }) => dtypes).flatMap(([some, notes]) =>
@@ -153,9 +164,15 @@ function kernelFact({ operator, runsOn }: Kernel): Localized {
     case "npu":
       return say(`The NPU has a kernel for \`${operator}\`.`, `NPU 有 \`${operator}\` 的算子实现。`);
     case "cpu":
-      return say(`The NPU has no kernel for \`${operator}\`: it falls back to the CPU.`, `NPU 没有 \`${operator}\` 的算子实现，会回退至 CPU 执行。`);
+      return say(
+        `The NPU has no kernel for \`${operator}\`: it falls back to the CPU.`,
+        `NPU 没有 \`${operator}\` 的算子实现，会回退至 CPU 执行。`,
+      );
     case "npu-only":
-      return say(`\`${operator}\` is torch_npu's own: it has an NPU kernel and no CPU kernel.`, `\`${operator}\` 是 torch_npu 的自定义算子：只有 NPU 实现，没有 CPU 实现。`);
+      return say(
+        `\`${operator}\` is torch_npu's own: it has an NPU kernel and no CPU kernel.`,
+        `\`${operator}\` 是 torch_npu 的自定义算子：只有 NPU 实现，没有 CPU 实现。`,
+      );
   }
 }
 

@@ -8,7 +8,7 @@ import type { Catalog } from "../api/catalog";
 import { definitions, deviceTypeLine, type ScaffoldOptions } from "./classes";
 import { docstringEntry, mainGuard, scaffold } from "./file";
 import { Imports } from "./imports";
-import type { Subject } from "./subjects";
+import type { Subject } from "./subject";
 
 /** Insertions into one text, which do not overlap. */
 export interface Addition {
@@ -19,7 +19,12 @@ export interface Addition {
 }
 
 /** Adds tests of some APIs to a test file, ahead of its main guard. */
-export function addTests(catalog: Catalog, text: string, subjects: readonly Subject[], options: ScaffoldOptions): Addition {
+export function addTests(
+  catalog: Catalog,
+  text: string,
+  subjects: readonly Subject[],
+  options: ScaffoldOptions,
+): Addition {
   const lines = new Lines(text);
   const at = (offset: number, added: string): Edit => insert(offset, added.replaceAll("\n", lines.endingAt(offset)));
   if (text.trim() === "") return { setUp: [], tests: at(text.length, scaffold(catalog, subjects, options)) };

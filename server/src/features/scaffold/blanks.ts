@@ -3,8 +3,9 @@ import { cpuOnlyParameters } from "../../facts/cpu-only";
 import { type Language, type Localized, say } from "../../text/localized";
 import type { Api, Catalog } from "../api/catalog";
 import { isBelow, isIdentifier, leafOf, parentOf } from "../api/names";
-import { snakeCase, type TestMethod } from "./code";
+import type { TestMethod } from "./code";
 import { marked } from "./imports";
+import { snakeCase } from "./subject";
 
 export const blankPattern = /self\.fail\("TODO: [^"]*"\)/g;
 
@@ -57,8 +58,14 @@ export class Blanks {
     const actual = `actual = ${target}(${given.onNpu})`;
     // A collective has no CPU result to match, and torch_npu's own operators have no CPU kernel.
     const hasCpuTwin =
-      actual.includes("device_type") && !this.setUp(api) && /^torch\.(?!npu\.)/.test(api.name) && !isBelow(api.name, "torch.distributed");
-    return { name, body: [...receiver, ...given.lines, actual, hasCpuTwin ? `expected = ${onCpu}(${given.onCpu})` : expected, check] };
+      actual.includes("device_type") &&
+      !this.setUp(api) &&
+      /^torch\.(?!npu\.)/.test(api.name) &&
+      !isBelow(api.name, "torch.distributed");
+    return {
+      name,
+      body: [...receiver, ...given.lines, actual, hasCpuTwin ? `expected = ${onCpu}(${given.onCpu})` : expected, check],
+    };
   }
 
   /** A blank for each argument that a call needs, and the arguments that pass them. */
@@ -93,7 +100,9 @@ export class Blanks {
     const module = parentOf(head);
     // A copy of a variable would not follow its changes.
     const isInFull = module === "torch_npu" || this.catalog.resolve(head).definition?.kind === "value";
-    return isInFull ? marked(module) + name.slice(module.length) : marked(module, leafOf(head)) + name.slice(head.length);
+    return isInFull
+      ? marked(module) + name.slice(module.length)
+      : marked(module, leafOf(head)) + name.slice(head.length);
   }
 }
 

@@ -3,10 +3,10 @@ import { type Language, say } from "../../text/localized";
 import type { Catalog } from "../api/catalog";
 import { leafOf } from "../api/names";
 import { Blanks } from "./blanks";
-import { indented, snakeCase, type TestMethod, unique, variablePattern, wrapped } from "./code";
+import { indented, type TestMethod, unique, variablePattern, wrapped } from "./code";
 import { conventions, type Repository } from "./conventions";
 import type { Imports } from "./imports";
-import { listedDtypes, type Subject } from "./subjects";
+import { listedDtypes, type Subject, snakeCase } from "./subject";
 
 export interface ScaffoldOptions {
   /** Of the blanks' messages. The rest is English, as torch_npu's tests are. */
@@ -50,10 +50,18 @@ function withDtypes(body: string, usable: readonly string[], listed: readonly st
   return note + body.replace("«dtypes»", `(${items.join(", ")}${items.length === 1 ? "," : ""})`);
 }
 
-function recordedTests({ tested }: Subject, recording: Recording, listed: readonly string[], blanks: Blanks): TestMethod[] {
+function recordedTests(
+  { tested }: Subject,
+  recording: Recording,
+  listed: readonly string[],
+  blanks: Blanks,
+): TestMethod[] {
   const leaf = snakeCase(leafOf(tested.name));
   const other = say("a case that gives another answer than those above", "一个结果与上面各用例都不同的用例");
-  const tests = { ...recording.tests, ...(recording.verdict === "one answer" && { another_answer: blanks.blank(other) }) };
+  const tests = {
+    ...recording.tests,
+    ...(recording.verdict === "one answer" && { another_answer: blanks.blank(other) }),
+  };
   return Object.entries(tests).map(([name, body]) => ({
     name: name === "call" || name === "value" ? leaf : tested.owner ? `${leaf}_${name}` : name,
     body: withDtypes(body, recording.dtypes ?? [], listed).split("\n"),
@@ -61,11 +69,19 @@ function recordedTests({ tested }: Subject, recording: Recording, listed: readon
 }
 
 /** Two APIs can ask for the same test, and two tests for the same name. */
-function classLines({ torch, setUp, methods }: TestClass, tolerance: string, adapt: (code: string) => string): string[] {
+function classLines(
+  { torch, setUp, methods }: TestClass,
+  tolerance: string,
+  adapt: (code: string) => string,
+): string[] {
   const written = new Map<string, string>(setUp && [["setUp", ["super().setUp()", ...setUp].join("\n")]]);
   for (const { name, body } of methods) {
     const code = body.join("\n");
-    if (![...written.values()].includes(code)) written.set(unique(`test_${name}`, "_", (each) => written.has(each)), code);
+    if (![...written.values()].includes(code))
+      written.set(
+        unique(`test_${name}`, "_", (each) => written.has(each)),
+        code,
+      );
   }
   const comparesFloats = [...written.values()].some((code) => /\d\.\d|\de-\d|expected/.test(code));
   const parts = [
@@ -121,7 +137,12 @@ export function definitions(
       continue;
     }
     const rename = addHelpers(recording);
-    const tests = recordedTests(subject, recording, listedDtypes(catalog, asked, options.release, options.hardware), blanks);
+    const tests = recordedTests(
+      subject,
+      recording,
+      listedDtypes(catalog, asked, options.release, options.hardware),
+      blanks,
+    );
     group.methods.push(...tests.map(({ name, body }) => ({ name, body: body.map(rename) })));
   }
   const written = [...classes.values()].map((each) => {

@@ -11,14 +11,6 @@ export function indented(lines: readonly string[]): string[] {
   return lines.map((line) => line && `    ${line}`);
 }
 
-export function snakeCase(name: string): string {
-  return name
-    .replace(/(?<=[a-z]{2}|\d[a-z])(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})/g, "_")
-    .toLowerCase()
-    .replace(/^_+|__$/g, "")
-    .replace(/_$/, "_inplace");
-}
-
 export function unique(name: string, separator: string, isTaken: (name: string) => boolean): string {
   let free = name;
   for (let count = 2; isTaken(free); count++) free = `${name}${separator}${count}`;

@@ -1,8 +1,9 @@
 import { commonUtils } from "../../facts/test-framework";
 import type { Api } from "../api/catalog";
 import { leafOf } from "../api/names";
-import { snakeCase, variablePattern } from "./code";
+import { variablePattern } from "./code";
 import { marked } from "./imports";
+import { snakeCase } from "./subject";
 
 /** How one repository writes its tests, and where it keeps them. */
 export interface Convention {
@@ -66,7 +67,10 @@ function withCommonTensors(code: string): string {
       .replace(`npu_${name} = npu_${name}.`, `npu_${name}.`);
     const onCpu = variablePattern(name).test(rest) ? name : "_";
     const create = marked("torch_npu.testing.common_utils", "create_common_tensor");
-    result = rest.replace("\0", `${margin}${onCpu}, npu_${name} = ${create}([${numpy(dtype)}, -1, ${shape}], ${low}, ${high})`);
+    result = rest.replace(
+      "\0",
+      `${margin}${onCpu}, npu_${name} = ${create}([${numpy(dtype)}, -1, ${shape}], ${low}, ${high})`,
+    );
   }
   return result.replaceAll("self.assertEqual(actual.cpu(), expected)", "self.assertRtolEqual(expected, actual.cpu())");
 }

@@ -3,7 +3,7 @@ import { blankPattern } from "./blanks";
 import { definitions, deviceTypeLine, type ScaffoldOptions } from "./classes";
 import { conventions } from "./conventions";
 import { Imports } from "./imports";
-import type { Subject } from "./subjects";
+import type { Subject } from "./subject";
 
 /** The text of a new test file. */
 export function scaffold(catalog: Catalog, subjects: readonly Subject[], options: ScaffoldOptions): string {
@@ -44,5 +44,11 @@ export function docstringEntry({ asked }: Subject): string {
 }
 
 function docstring(subjects: readonly Subject[]): string[] {
-  return ['"""', "Check that these APIs behave on an NPU host as they do on the CPU:", "", ...subjects.map(docstringEntry), '"""'];
+  return [
+    '"""',
+    "Check that these APIs behave on an NPU host as they do on the CPU:",
+    "",
+    ...subjects.map(docstringEntry),
+    '"""',
+  ];
 }

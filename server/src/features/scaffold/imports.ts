@@ -71,7 +71,9 @@ function statementsFor(needs: readonly Need[]): string[] {
     return line.length <= 120 ? line : `from ${module} import (\n    ${namesFrom(module).join(",\n    ")},\n)`;
   };
   return [
-    ...modules.filter((module) => needs.some((need) => need.module === module && !need.name)).map((each) => `import ${each}`),
+    ...modules
+      .filter((module) => needs.some((need) => need.module === module && !need.name))
+      .map((each) => `import ${each}`),
     ...modules.filter((module) => namesFrom(module).length > 0).map(from),
   ];
 }

@@ -1,10 +1,9 @@
-import { contentsOf, type Value } from "../../analysis/domain/values";
-import { allArguments, type CallEvent, type Flow, type Mention } from "../../analysis/flow";
+import type { Flow, Mention } from "../../analysis/flow";
 import type { SourceFile } from "../../analysis/neighbours";
 import { analyze } from "../../engine/analysis";
 import type { Settings } from "../../engine/settings";
 import type { FunctionDefinition, Module, Node } from "../../syntax/ast";
-import { callOf, descendants, enclosing } from "../../syntax/walk";
+import { descendants, enclosing } from "../../syntax/walk";
 import { wordPattern } from "../../syntax/words";
 import type { Span } from "../../text/edits";
 import type { Api, Catalog } from "../api/catalog";
@@ -12,12 +11,7 @@ import { importedName, Mentions } from "../api/mentions";
 import { leafOf } from "../api/names";
 import { npuNameOf } from "../api/on-npu";
 import { Assertions } from "./assertions";
-
-/**
- * Where a use computes on an NPU host. `none`: no tensor is in sight, as with a pure-Python API.
- * `skipped`: such a host does not get to it.
- */
-export type UseDevice = "npu" | "cuda" | "cpu" | "unknown" | "none" | "skipped";
+import { deviceOf, type UseDevice } from "./device";
 
 export interface Use extends Span {
   /** `Class.test_name`, or the helper's name if no test in the file calls it. Undefined outside any function. */
@@ -83,7 +77,7 @@ export class UseFinder {
       if (inTests.has(node) && !tests.has(context.root)) continue;
       const calls = flow.calls.filter((call) => call.context.root === context.root);
       const key = `${node.end}:${context.root?.start}`;
-      const devices = [deviceOf(mention, calls), uses.get(key)?.device];
+      const devices = [deviceOf(mention, calls, flow), uses.get(key)?.device];
       uses.set(key, {
         start: node.kind === "attribute" ? node.end - node.name.length : node.start,
         end: node.end,
@@ -130,30 +124,4 @@ function isUse({ node, isWrite }: Mention): boolean {
 function qualifiedName(node: FunctionDefinition): string {
   const owner = enclosing(node, "class");
   return owner ? `${owner.name.id}.${node.name.id}` : node.name.id;
-}
-
-function deviceOf({ node, context, owner, value }: Mention, calls: readonly CallEvent[]): UseDevice {
-  if (context.reach !== "live") return "skipped";
-  const made = calls.filter((call) => call.node === callOf(node));
-  // An object is made in one call and computes in later ones, as a layer does.
-  const objects = new Set(made.map(({ result }) => result).filter(({ kind }) => kind === "instance"));
-  const later = calls.filter(
-    ({ callee, receiver }) => objects.has(callee) || (receiver && objects.has(receiver.value)),
-  );
-  const values: Value[] = [
-    value,
-    ...(owner ? [owner] : []),
-    ...[...made, ...later].flatMap((call) => [call.result, ...allArguments(call).map((argument) => argument.value)]),
-  ].flatMap(contentsOf);
-  const places = values.flatMap((each) => (each.kind === "tensor" ? [each.at?.place] : []));
-  const place = (["npu", "cuda"] as const).find((each) => places.includes(each));
-  if (place) return place;
-  if (value.kind === "reference" && /^torch(_npu)?\.npu\./.test(value.path)) return "npu";
-  const isOpaque = made.some(
-    (call) => !call.isWhole || allArguments(call).some((each) => each.value.kind === "unknown"),
-  );
-  if (places.some((each) => each !== "cpu")) return "unknown";
-  if (places.length > 0) return "cpu";
-  // An API that is only passed on is called out of sight.
-  return isOpaque || (made.length === 0 && value.kind === "reference") ? "unknown" : "none";
 }

@@ -1,5 +1,6 @@
 import { type Localized, say, sentences } from "../../text/localized";
-import type { Use, UseDevice } from "./uses";
+import type { UseDevice } from "./device";
+import type { Use } from "./uses";
 
 type Evidence = Pick<Use, "use" | "asserted" | "device">;
 

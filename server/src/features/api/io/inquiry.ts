@@ -52,7 +52,10 @@ export class Inquiry {
     const lacking = answer ? say(` in PyTorch ${answer.torch}`, `（PyTorch ${answer.torch} 中没有）`) : say("", "");
     const text = say(`${api.name} is unknown${lacking.en}${near.en}`, `未知的名称 ${api.name}${lacking.zh}${near.zh}`);
     if (answer) return { text, isWrong: true };
-    return { text: sentences(text, canAsk(api.name) ? chooseAPython : undefined), isWrong: known.some((each) => isSlip(api.name, each)) };
+    return {
+      text: sentences(text, canAsk(api.name) ? chooseAPython : undefined),
+      isWrong: known.some((each) => isSlip(api.name, each)),
+    };
   }
 }
 
@@ -65,7 +68,9 @@ export const chooseAPython = say(
 function isSlip(typed: string, known: string): boolean {
   const privacy = (name: string): string => name.replace(/[^.]+/g, (part) => (part.startsWith("_") ? "_" : ""));
   const most = leafOf(typed).length < 6 ? 1 : 2;
-  const swapped = [...typed].some((_, at) => typed.slice(0, at) + typed[at + 1] + typed[at] + typed.slice(at + 2) === known);
+  const swapped = [...typed].some(
+    (_, at) => typed.slice(0, at) + typed[at + 1] + typed[at] + typed.slice(at + 2) === known,
+  );
   return privacy(typed) === privacy(known) && (swapped || distance(typed.toLowerCase(), known.toLowerCase()) <= most);
 }
 
@@ -94,10 +99,17 @@ export async function inquire(asked: readonly string[], config: Config, options:
   if (!python) return new Inquiry([], notes);
   const canRecord = record && (await buildStandin(python, options).then(() => true, note));
   const testFiles = record?.testFiles ?? [];
-  const request = { names, record: canRecord ? names : [], seconds: secondsToRecord + secondsForEachTestFile * testFiles.length, testFiles };
+  const request = {
+    names,
+    record: canRecord ? names : [],
+    seconds: secondsToRecord + secondsForEachTestFile * testFiles.length,
+    testFiles,
+  };
   const answers: ProbeAnswer[] = [];
   const report = (name: string | undefined): void =>
-    name ? onProgress?.(say(`Asking PyTorch ${python.torch} about ${name}`, `正在向 PyTorch ${python.torch} 查询 ${name}`)) : undefined;
+    name
+      ? onProgress?.(say(`Asking PyTorch ${python.torch} about ${name}`, `正在向 PyTorch ${python.torch} 查询 ${name}`))
+      : undefined;
   report(names[0]);
   try {
     for await (const answer of probe(python.program, request, signal)) report(names[answers.push(answer)]);

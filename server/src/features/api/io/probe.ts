@@ -40,7 +40,9 @@ export async function* probe(program: string, request: ProbeRequest, signal?: Ab
     cwd,
     input: JSON.stringify(request),
     env: {
-      PYTHONPATH: [pythonSource(), pythonSource("standin"), process.env.PYTHONPATH].filter(Boolean).join(path.delimiter),
+      PYTHONPATH: [pythonSource(), pythonSource("standin"), process.env.PYTHONPATH]
+        .filter(Boolean)
+        .join(path.delimiter),
       PYTHONIOENCODING: "utf-8",
       TMPDIR: cwd,
     },
@@ -60,7 +62,8 @@ export async function* probe(program: string, request: ProbeRequest, signal?: Ab
     if (isCanceled) throw new UserError(say("cancelled", "已取消"));
     if (timedOut) throw new UserError(say(`${program} gave no answer in time`, `${program} 未在限定时间内给出结果`));
     const said = ending ?? lastWords.trim().split("\n").at(-1);
-    if (failed) throw new UserError(say(`${program} could not ask PyTorch: ${said}`, `${program} 无法查询 PyTorch：${said}`));
+    if (failed)
+      throw new UserError(say(`${program} could not ask PyTorch: ${said}`, `${program} 无法查询 PyTorch：${said}`));
   } finally {
     child.kill();
     await child;

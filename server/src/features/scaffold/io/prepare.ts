@@ -6,7 +6,7 @@ import { relativePath } from "../../../workspace/files/paths";
 import type { Api, Catalog } from "../../api/catalog";
 import { chooseAPython, type Inquiry, type InquiryOptions, inquire } from "../../api/io/inquiry";
 import { shippedCatalog, shippedRecordings } from "../../api/io/tables";
-import { type Subject, subjectsOf } from "../subjects";
+import { type Subject, subjectsOf } from "../subject";
 import type { Home } from "./new-test";
 
 export interface PrepareOptions extends Omit<InquiryOptions, "record"> {
@@ -36,14 +36,18 @@ function recordingOf(api: Api, inquiry: Inquiry): Subject["recording"] {
 function remarksOn({ asked, tested, recording }: Subject, inquiry: Inquiry, force: boolean): Localized[] {
   const doubt = inquiry.doubtAbout(asked);
   if (doubt?.isWrong && !force) {
-    throw new UserError(sentences(doubt.text, say("--force writes its test all the same.", "如仍要生成测试，请加 --force。")));
+    throw new UserError(
+      sentences(doubt.text, say("--force writes its test all the same.", "如仍要生成测试，请加 --force。")),
+    );
   }
   if (doubt) return [doubt.text];
   const torch = inquiry.answerFor(tested)?.torch;
   const { name } = tested;
   if (!recording) {
     const none = say(`No test of ${name} could be recorded.`, `未能为 ${name} 录制测试。`);
-    return [torch || inquiry.catalog.listedName(asked) || !name.startsWith("torch.") ? none : sentences(none, chooseAPython)];
+    return [
+      torch || inquiry.catalog.listedName(asked) || !name.startsWith("torch.") ? none : sentences(none, chooseAPython),
+    ];
   }
   const constant = say(
     `${name} has but one answer, so its tests cannot tell it from a constant.`,
@@ -53,20 +57,30 @@ function remarksOn({ asked, tested, recording }: Subject, inquiry: Inquiry, forc
     `The tests of ${name} are those shipped for PyTorch ${recording.torch}; none could be recorded from ${torch}.`,
     `${name} 的测试是内置的 PyTorch ${recording.torch} 版本；未能从 ${torch} 录制。`,
   );
-  return [...(recording.verdict === "constant" ? [constant] : []), ...(torch && torch !== recording.torch ? [untried] : [])];
+  return [
+    ...(recording.verdict === "constant" ? [constant] : []),
+    ...(torch && torch !== recording.torch ? [untried] : []),
+  ];
 }
 
 /** Finds the tests of some APIs. Throws a UserError for a name that is refused. */
 export async function prepare(names: readonly string[], config: Config, options: PrepareOptions): Promise<Prepared> {
   const tested = subjectsOf(shippedCatalog(), names).map((subject) => subject.tested.name);
   const inquiry = await inquire(tested, config, { ...options, record: { testFiles: options.testFiles ?? [] } });
-  const subjects = subjectsOf(inquiry.catalog, names).map((each) => ({ ...each, recording: recordingOf(each.tested, inquiry) }));
+  const subjects = subjectsOf(inquiry.catalog, names).map((each) => ({
+    ...each,
+    recording: recordingOf(each.tested, inquiry),
+  }));
   const remarks = subjects.flatMap((subject) => remarksOn(subject, inquiry, options.force === true));
   return { catalog: inquiry.catalog, subjects, remarks: [...inquiry.notes, ...remarks] };
 }
 
 /** Whether the checkout tests these APIs already. A long search is cut short, and then says so. */
-export async function existingTests({ catalog, subjects }: Prepared, { root }: Home, milliseconds: number): Promise<Localized[]> {
+export async function existingTests(
+  { catalog, subjects }: Prepared,
+  { root }: Home,
+  milliseconds: number,
+): Promise<Localized[]> {
   if (root === undefined || !existsSync(path.join(root, "test"))) return [];
   const { firstDirectTest } = await import("../../usage/io/find-tests");
   const remarks: Localized[] = [];
@@ -77,7 +91,12 @@ export async function existingTests({ catalog, subjects }: Prepared, { root }: H
     const command = `npukit api ${name} --tests test`;
     if (place) remarks.push(say(`${name} already has a direct test: ${place}.`, `${name} 已有直接测试：${place}。`));
     else if (!isComplete) {
-      remarks.push(say(`Not all of the checkout was searched for a test of it; "${command}" does that.`, `未搜索完代码目录中的已有测试；可运行“${command}”完整搜索。`));
+      remarks.push(
+        say(
+          `Not all of the checkout was searched for a test of it; "${command}" does that.`,
+          `未搜索完代码目录中的已有测试；可运行“${command}”完整搜索。`,
+        ),
+      );
     }
   }
   return remarks;

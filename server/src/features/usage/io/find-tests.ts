@@ -52,7 +52,13 @@ export async function findTests(
   const files = await filesToSearch(path.resolve(root));
   const finder = new UseFinder(catalog, api);
   const opInfo = api.definition?.opInfo;
-  const search = { hits: opInfo ? opInfoEntries(opInfo, path.resolve(root)) : [], opInfo, files: 0, unresolved: 0, refusals: [] as Localized[] };
+  const search = {
+    hits: opInfo ? opInfoEntries(opInfo, path.resolve(root)) : [],
+    opInfo,
+    files: 0,
+    unresolved: 0,
+    refusals: [] as Localized[],
+  };
   for (const file of files) {
     // Lets a server answer other requests, and see a cancellation.
     await setImmediate();
@@ -81,7 +87,8 @@ export async function firstDirectTest(
   const deadline = performance.now() + milliseconds;
   const finder = new UseFinder(catalog, api);
   const bare = (text: string): string => text.toLowerCase().replaceAll("_", "");
-  const unlikeness = (file: string): number => (bare(path.basename(file)).includes(bare(leafOf(api.name))) ? path.basename(file).length : 999);
+  const unlikeness = (file: string): number =>
+    bare(path.basename(file)).includes(bare(leafOf(api.name))) ? path.basename(file).length : 999;
   const files = (await filesIn(root, () => undefined)).filter((file) => file.endsWith(".py"));
   let isComplete = true;
   for (const file of files.sort((a, b) => unlikeness(a) - unlikeness(b))) {
@@ -104,7 +111,10 @@ function opInfoEntries(name: string, root: string): TestHit[] {
   const folder = folders.find((each) => disk.namesIn(each).length > 0);
   if (!folder) return [];
   const definitions = path.join(folder, "opinfo/definitions");
-  const files = [path.join(folder, "common_methods_invocations.py"), ...disk.namesIn(definitions).map((each) => path.join(definitions, each))];
+  const files = [
+    path.join(folder, "common_methods_invocations.py"),
+    ...disk.namesIn(definitions).map((each) => path.join(definitions, each)),
+  ];
   return files.flatMap((file) => {
     const text = (file.endsWith(".py") && disk.textOf(file)) || "";
     const lines = new Lines(text);
@@ -113,7 +123,15 @@ function opInfoEntries(name: string, root: string): TestHit[] {
       .map((match): TestHit => {
         const end = match.index + match[0].length;
         const range = { start: lines.positionAt(end - name.length), end: lines.positionAt(end) };
-        return { file, range, code: lines.textOf(range.start.line).trim(), test: undefined, use: "opinfo", asserted: true, device: "unknown" };
+        return {
+          file,
+          range,
+          code: lines.textOf(range.start.line).trim(),
+          test: undefined,
+          use: "opinfo",
+          asserted: true,
+          device: "unknown",
+        };
       });
   });
 }

@@ -44,3 +44,11 @@ export function listedDtypes(catalog: Catalog, api: Api, release = "", hardware?
   // "fp8" is a family of dtypes, with no name of its own in torch.
   return (forHardware ?? notes[0])?.dtypes.filter((dtype) => catalog.resolve(`torch.${dtype}`).definition) ?? [];
 }
+
+export function snakeCase(name: string): string {
+  return name
+    .replace(/(?<=[a-z]{2}|\d[a-z])(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})/g, "_")
+    .toLowerCase()
+    .replace(/^_+|__$/g, "")
+    .replace(/_$/, "_inplace");
+}
