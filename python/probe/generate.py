@@ -12,7 +12,7 @@ from typing import Any, Callable
 from . import samples
 from .cases import Case
 from .cookbook import cookbook
-from .names import Api, with_imports
+from .names import Api, find, with_imports
 from .operators import operator_tests
 from .parameters import overloads_of
 from .recipe_tests import recipe_tests
@@ -52,6 +52,12 @@ def as_json(tests: list[Case], verdict: str) -> dict[str, Any]:
     }
 
 
+def is_constant(api: Api) -> bool:
+    """Whether there is nothing that a test could vary."""
+    is_value = api.kind == "value" or type(api.value).__name__ == "_ClassPropertyDescriptor"
+    return is_value or (api.kind == "class" and overloads_of(api) == [[]])
+
+
 def generate(api: Api, limit: float, test_files: list[str]) -> dict[str, Any] | None:
     """A Recording (see server/src/facts/recordings.ts), or None if no test was found. `limit` is in seconds."""
     # What the stand-in answers about a device is no evidence of what an NPU does.
@@ -68,10 +74,12 @@ def generate(api: Api, limit: float, test_files: list[str]) -> dict[str, Any] | 
     samples.load_databases(api)
     cookbook()
     deadline = time.monotonic() + limit
+    # A constructor is tested by making instances.
+    called = find(api.parent_name) or api if api.leaf == "__init__" else api
     sources = [
-        lambda: recipe_tests(api),
-        lambda: operator_tests(api, test_files),
-        lambda: searched_tests(api, test_files),
+        lambda: recipe_tests(called),
+        lambda: operator_tests(called, test_files),
+        lambda: searched_tests(called, test_files),
     ]
 
     def first_to_give_tests(start: int) -> tuple[int, list[Case]]:
@@ -85,10 +93,7 @@ def generate(api: Api, limit: float, test_files: list[str]) -> dict[str, Any] | 
         tests, verdict = proven(api, found, seconds)
         if verdict == "real":
             return as_json(tests, verdict)
-        takes_nothing = api.kind == "value" or (api.kind == "class" and overloads_of(api) == [[]])
-        if verdict and (at == 0 or takes_nothing):
-            best = best or as_json(tests, "constant")
         # The only answer of a function may be this machine's, as with `is_available()`.
-        elif verdict and api.subject:
-            best = best or as_json(tests, verdict)
+        if verdict and (at == 0 or api.subject or api.kind == "value"):
+            best = best or as_json(tests, "constant" if is_constant(api) else verdict)
     return best

@@ -37,6 +37,7 @@ VIEWS = {
     "Constraint": ["repr({})", "{}.lower_bound", "{}.upper_bound"],
     "ndarray": ["{}.tolist()"],
     "timedelta": ["{}.total_seconds()"],
+    "Generator": ["{}.device", "{}.initial_seed()"],
     "PythonCode": ["{}.src"],
     "partial": ["{}.keywords"],
 }

@@ -60,10 +60,10 @@ def from_signature(function: Any) -> list[Parameter] | None:
 def from_definition(text: str) -> list[Parameter] | None:
     """`text` is a parameter list in its brackets."""
     try:
-        definition: Any = ast.parse(f"def f{re.sub(r'<[^<>]*>', '...', text)}: pass").body[0]
+        module: Any = ast.parse(f"def f{re.sub(r'<[^<>]*>', '...', text)}: pass")
     except SyntaxError:
         return None
-    arguments = definition.args
+    arguments = module.body[0].args
 
     def parameter(node: ast.arg, default: ast.expr | None, passing: str) -> Parameter:
         is_unnamed = re.fullmatch(r"arg\d*", node.arg)

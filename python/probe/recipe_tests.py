@@ -9,6 +9,7 @@ from dataclasses import replace
 from .arguments import instances
 from .cases import Case, record
 from .cookbook import draft, recipes_for
+from .literals import literal
 from .names import Api
 from .switches import switch_tests
 
@@ -25,14 +26,33 @@ def filled_in(api: Api, code: str) -> str | None:
     return re.sub(r"\b(API|CLASS)\b|MEMBER\b", lambda match: names[match[0]], code)
 
 
+def abstract_tests(api: Api) -> list[Case]:
+    """An abstract member does nothing but oblige subclasses to have it."""
+    required = getattr(api.owner, "__abstractmethods__", ())
+    if api.leaf not in required:
+        return []
+    others = sorted(set(required) - {api.leaf})
+    members = f"dict.fromkeys({literal(others)}, lambda self: None)" if others else "{}"
+    return [
+        draft(
+            "must_be_overridden",
+            f'incomplete = type("Incomplete", ({api.parent_name},), {members})',
+            f'with self.assertRaisesRegex(TypeError, "abstract.*{api.leaf}"):\n    incomplete()',
+            f'complete = type("Complete", (incomplete,), {{"{api.leaf}": lambda self: None}})',
+            "self.assertEqual(complete.__abstractmethods__, frozenset())",
+        )
+    ]
+
+
 def recipe_tests(api: Api) -> list[Case]:
+    recipes = recipes_for(api)
     bodies = [
         (name, filled_in(api, "\n".join(filter(None, [recipe.set_up, body]))))
-        for recipe in recipes_for(api)
+        for recipe in recipes
         for name, body in recipe.tests.items()
     ]
     drafts = (draft(name, body) for name, body in bodies if body)
     recorded = (
         record(replace(each, helpers=tuple(filled_in(api, text) or "" for text in each.helpers))) for each in drafts
     )
-    return [test for test in recorded if test] or switch_tests(api)
+    return [test for test in recorded if test] or switch_tests(api) or abstract_tests(api)

@@ -24,7 +24,12 @@ from .values import TENSORS
 from .writing import named
 
 MOST_TESTS = 4
-WRONG_VALUES = ((r"-?[\d.]+", "negative", "-1"), (r'"\w*"', "unknown", '"unknown"'), (r"\[.+\]", "empty", "[]"))
+WRONG_VALUES = (
+    ("True", "false", "False"),
+    (r"-?[\d.]+", "negative", "-1"),
+    (r'"\w*"', "unknown", '"unknown"'),
+    (r"\[.+\]", "empty", "[]"),
+)
 
 
 @dataclass(frozen=True)
@@ -152,7 +157,9 @@ def tests_around(base: Attempt, first: Case, others: Iterator[tuple[str, Attempt
             (tests if is_new else alike).append(test)
     for parameter, value in base.given.items():
         for pattern, label, wrong in WRONG_VALUES:
-            name = f"rejects_{label}_{parameter.name.strip('_').lower()}"
+            # A check that gives nothing has its errors alone to show, so they count when its tests are judged.
+            verb = "raises_for" if re.match(r"_*(check|assert|validate|verify)", base.api.leaf) else "rejects"
+            name = f"{verb}_{label}_{parameter.name.strip('_').lower()}"
             if re.fullmatch(pattern, value.source) and (test := refusal(base.giving(parameter, Value(wrong)), name)):
                 errors.setdefault(test.recorded["error"], test)
     # A call that only changes something shows that it works again by doing so to another object.
@@ -197,8 +204,15 @@ def searched_tests(api: Api, test_files: list[str]) -> list[Case]:
     for parameters in sorted(overloads, key=lambda each: len(each)):
         for attempt in attempts(api, receivers, parameters, seen):
             others = variations(attempt, receivers, parameters)
-            if tests := context_tests(api, attempt.code, (each.code for _, each in others)):
+            if tests := context_tests(api, attempt.code, ((label, each.code) for label, each in others)):
                 return tests
             if first := tried(attempt, name, None):
                 return tests_around(attempt, first, variations(attempt, receivers, parameters))
-    return []
+    return made_tests(api) if api.kind == "class" else []
+
+
+def made_tests(api: Api) -> list[Case]:
+    """Of a class that a recipe knows how to make."""
+    made = [each for each in instances(api.value, api.name) if f"{api.name}(" in "".join(each.set_up[-1:])]
+    found = (record(draft(f"with_{each.label}", *each.set_up, f"record({each.source})")) for each in made if each.label)
+    return [test for test in found if test and len(test.recorded) > 1]

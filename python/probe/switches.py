@@ -46,14 +46,18 @@ def words(leaf: str) -> set[str]:
     return set(leaf.lower().strip("_").split("_"))
 
 
+def is_setter(name: set[str]) -> bool:
+    return bool(name & SETS) and not name & {"get", "is", "are", "enabled"} or "set" in name
+
+
 def partners(api: Api) -> Iterable[tuple[str, str]]:
     """Setters and getters, one of them the API, whose names differ by such words alone."""
     own = words(api.leaf)
     for leaf in sorted(dir(api.parent), key=lambda leaf: leaf.startswith("_") != api.leaf.startswith("_")):
         other = words(leaf)
-        if other - SETS - GETS == own - SETS - GETS and bool(own & SETS) != bool(other & SETS):
+        if other - SETS - GETS == own - SETS - GETS and is_setter(own) != is_setter(other):
             pair = (api.name, f"{api.parent_name}.{leaf}")
-            yield pair if own & SETS else pair[::-1]
+            yield pair if is_setter(own) else pair[::-1]
 
 
 def switch_tests(api: Api) -> list[Case]:
@@ -104,7 +108,7 @@ def getters_near(api: Api) -> list[str]:
     return [*GETTERS, *(each for each in near if not NEVER_CALLED.search(each))]
 
 
-def context_test(name: str, code: Code, getters: list[str]) -> Case | None:
+def getter_that_shows(code: Code, getters: list[str]) -> str | None:
     lines, call, _ = code()
 
     def states() -> dict[str, str | None]:
@@ -115,38 +119,29 @@ def context_test(name: str, code: Code, getters: list[str]) -> Case | None:
         return found
 
     try:
-        seen: dict[str, Any] = execute(
-            draft("", *lines, "before = _states()", f"with {call}:\n    inside = _states()"), "npu", _states=states
-        )
+        body = draft("", *lines, "before = _states()", f"with {call}:\n    inside = _states()")
+        seen: dict[str, Any] = execute(body, "npu", _states=states)
     except Exception:
         return None
-    getter = next((each for each, state in seen["inside"].items() if state != seen["before"].get(each)), None)
-    return (
-        record(
-            draft(
-                name,
-                *lines,
-                f"before = {getter}",
-                f"with {call}:\n    record({getter})",
-                f"self.assertEqual({getter}, before)",
-            )
-        )
-        if getter
-        else None
-    )
+    return next((each for each, state in seen["inside"].items() if state != seen["before"].get(each)), None)
 
 
-def context_tests(api: Api, code: Code, others: Iterable[Code]) -> list[Case]:
+def context_tests(api: Api, code: Code, others: Iterable[tuple[str, Code]]) -> list[Case]:
     made_by = inspect.unwrap(api.function) if api.kind in ("function", "method", "static method") else None
     if not (inspect.isgeneratorfunction(made_by) or (api.kind == "class" and hasattr(api.value, "__enter__"))):
         return []
     getters = getters_near(api)
-    found = (context_test("applies_inside_the_block", each, getters) for each in [code, *itertools.islice(others, 3)])
-    first = next(filter(None, found), None)
-    if not first:
+    forms = [("applies_inside_the_block", code), *itertools.islice(others, 3)]
+    getter = next(filter(None, (getter_that_shows(each, getters) for _, each in forms)), None)
+    if not getter:
         return []
-    head, opening, rest = re.split(r"^with (.*):\n", first.body, maxsplit=1, flags=re.MULTILINE)
-    raising = (
-        f'with self.assertRaisesRegex(ValueError, "from the block"), {opening}:\n    raise ValueError("from the block")'
-    )
-    return [first, draft("restores_after_an_error", head.rstrip(), raising, rest.splitlines()[-1])]
+
+    def around(name: str, form: Code, block: str) -> Case | None:
+        lines, call, _ = form()
+        restored = f"self.assertEqual({getter}, before)"
+        return record(draft(name, *lines, f"before = {getter}", block.replace("CALL", call), restored))
+
+    tests = filter(None, (around(name, each, f"with CALL:\n    record({getter})") for name, each in forms))
+    different = {str(test.recorded): test for test in reversed(list(tests))}
+    raising = 'with self.assertRaisesRegex(ValueError, "inside"), CALL:\n    raise ValueError("inside")'
+    return [*reversed(different.values()), *filter(None, [around("restores_after_an_error", code, raising)])]

@@ -75,6 +75,7 @@ BY_NAME = (
     ),
     (r"p|prob|amount|momentum|gamma|alpha|beta|eps|lr|factor|scale|sparsity|std|mean|\w*val", "float", ("0.5", "0.25")),
     (r"(\w+_)?(size|shape)s?", "list", SHAPES),
+    (r"duration|start|end|\w+_(us|ns|ms)|\w*time|line|lineno|version|port|limit|numel|ndim|i", "int", ("2", "5")),
     (r"dims", "list", ("(0,)", "(1, 0)")),
     (r"strides?", "list", ("(2, 1)", "(1, 2)", "(1,)")),
     (
