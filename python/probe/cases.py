@@ -166,5 +166,9 @@ def record(draft: Case, usual: Case | None = None) -> Case | None:
         if match and not facts and match[2] in ("record", None):
             return None
         recorded |= facts
-        body += [match[1] + each for each in telling(facts, usual.recorded if usual else {})] if match else [line]
+        checks = telling(facts, usual.recorded if usual else {})
+        # A call is made once, however much is asserted of it.
+        if match and match[2] == "record" and "(" in match[3] and len(checks) > 1:
+            checks = [f"actual = {match[3]}", *(each.replace(match[3], "actual") for each in checks)]
+        body += [match[1] + each for each in checks] if match else [line]
     return replace(draft, body="\n".join(body), recorded=recorded)

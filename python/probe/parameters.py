@@ -9,7 +9,7 @@ import inspect
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 
@@ -60,10 +60,10 @@ def from_signature(function: Any) -> list[Parameter] | None:
 def from_definition(text: str) -> list[Parameter] | None:
     """`text` is a parameter list in its brackets."""
     try:
-        module: Any = ast.parse(f"def f{re.sub(r'<[^<>]*>', '...', text)}: pass")
+        module = ast.parse(f"def f{re.sub(r'<[^<>]*>', '...', text)}: pass")
     except SyntaxError:
         return None
-    arguments = module.body[0].args
+    arguments = cast(ast.FunctionDef, module.body[0]).args
 
     def parameter(node: ast.arg, default: ast.expr | None, passing: str) -> Parameter:
         is_unnamed = re.fullmatch(r"arg\d*", node.arg)

@@ -76,7 +76,11 @@ describe("new", () => {
   test("refuses a misspelt name, unless that is forced", () => {
     const folder = new Folder();
     const args = ["new", "torch.gathr", "--out", "a b/test_新.py"];
-    expect(folder.npukit(args)).toEqual({ code: 2, stdout: "", stderr: expect.stringMatching(/did you mean "torch\.gather".*--force/) });
+    expect(folder.npukit(args)).toEqual({
+      code: 2,
+      stdout: "",
+      stderr: expect.stringMatching(/did you mean "torch\.gather".*--force/),
+    });
     expect(folder.npukit([...args, "--force"])).toEqual({
       code: 0,
       stdout: "a b/test_新.py\n",
@@ -88,7 +92,10 @@ describe("new", () => {
     const folder = new Folder({ "bin/python3": '#!/bin/sh\ntouch "$0.ran"\n' });
     chmodSync(folder.path("bin/python3"), 0o755);
     const env = { PATH: `${folder.path("bin")}:${process.env.PATH}` };
-    expect(folder.npukit(["new", "torch._stack"], { env })).toMatchObject({ code: 0, stderr: expect.stringContaining("--python") });
+    expect(folder.npukit(["new", "torch._stack"], { env })).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining("--python"),
+    });
     expect(existsSync(folder.path("bin/python3.ran"))).toBe(false);
   });
 

@@ -3,7 +3,9 @@ import { expect, test } from "vitest";
 import { connect } from "./client";
 
 const file = "test/test_a.py";
-const files = { [file]: "import torch\nimport torch.nn.functional as F\n\ndef test_a():\n    assert F.silu(torch.ones(1))\n" };
+const files = {
+  [file]: "import torch\nimport torch.nn.functional as F\n\ndef test_a():\n    assert F.silu(torch.ones(1))\n",
+};
 
 test("the search takes the usual aliases, and calls a misspelt name unknown", async () => {
   const client = await connect({ files });

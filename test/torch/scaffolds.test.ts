@@ -7,7 +7,9 @@ import { hasTorchNpuSource, python, runOnStandin, runTextOnStandin } from "../su
 
 /** By API: why its file does not pass, and whether it fails under each of the two broken APIs. */
 async function outcomesOf(files: { name: string; text: string }[]) {
-  const folder = new Folder({ "sources.json": JSON.stringify(Object.fromEntries(files.map(({ name, text }) => [name, text]))) });
+  const folder = new Folder({
+    "sources.json": JSON.stringify(Object.fromEntries(files.map(({ name, text }) => [name, text]))),
+  });
   const run = await runOnStandin(path.join(import.meta.dirname, "run_scaffolds.py"), [folder.path("sources.json")]);
   expect(run.exitCode, run.stderr).toBe(0);
   return JSON.parse(run.stdout);
@@ -38,7 +40,10 @@ describe("with the shipped data", () => {
     const names = "cos nn.Linear Tensor.mul_ optim.SGD.step optim.Adam.step nn.Module.eval distributed.all_reduce";
     const { text, blanks } = scaffoldOf(...names.split(" "));
     expect(blanks).toBe(0);
-    expect(await runTextOnStandin(text)).toMatchObject({ exitCode: 0, stderr: expect.stringMatching(/Ran \d\d tests.*\n\nOK\n?$/) });
+    expect(await runTextOnStandin(text)).toMatchObject({
+      exitCode: 0,
+      stderr: expect.stringMatching(/Ran \d\d tests.*\n\nOK\n?$/),
+    });
   });
 
   test("a scaffold catches an NPU kernel that computes something else", async () => {
@@ -50,15 +55,23 @@ device_type =`;
   });
 
   test("the test of torch.is_conj fails if it always says no", async () => {
-    const text = scaffoldOf("torch.is_conj").text.replace("device_type =", "torch.is_conj = lambda x: False\ndevice_type =");
-    expect(await runTextOnStandin(text)).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("False is not True") });
+    const text = scaffoldOf("torch.is_conj").text.replace(
+      "device_type =",
+      "torch.is_conj = lambda x: False\ndevice_type =",
+    );
+    expect(await runTextOnStandin(text)).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringContaining("False is not True"),
+    });
   });
 
   test("across the listed APIs, a file compiles, passes unless it has a blank, and fails when its API is broken", async () => {
     const files = sampledScaffolds(80);
     const outcomes = await outcomesOf(files);
     const isWrong = ({ name, verdict, blanks }) =>
-      verdict === "real" ? JSON.stringify(outcomes[name]) !== JSON.stringify(real) : blanks === 0 && outcomes[name].problems.length > 0;
+      verdict === "real"
+        ? JSON.stringify(outcomes[name]) !== JSON.stringify(real)
+        : blanks === 0 && outcomes[name].problems.length > 0;
     expect(files.filter(isWrong).map(({ name }) => [name, outcomes[name]])).toEqual([]);
     expect(files.filter(({ verdict }) => verdict === "real").length).toBeGreaterThan(files.length / 2);
   }, 3_600_000);
@@ -74,13 +87,22 @@ describe("with a Python", () => {
   test("a private name is described", () => {
     const name = "torch.distributed.checkpoint.filesystem._StoragePrefix";
     const report = JSON.parse(new Folder().npukit(["api", name, "--python", python, "--format", "json"]).stdout);
-    expect(report).toMatchObject({ known: true, kind: "class", signature: "(prefix)", fields: ["prefix"], annotations: { prefix: "str" } });
+    expect(report).toMatchObject({
+      known: true,
+      kind: "class",
+      signature: "(prefix)",
+      fields: ["prefix"],
+      annotations: { prefix: "str" },
+    });
   });
 
   test("private names get tests that can fail, from a search, a getter and a recipe", async () => {
     const names = ["torch._utils._flatten_dense_tensors", "torch._C._set_warnAlways", "torch._check"];
     const folder = new Folder({ "npukit.toml": `python = ${JSON.stringify(python)}` });
-    expect(folder.npukit(["new", ...names, "--out", "test_a.py"])).toMatchObject({ code: 0, stderr: expect.not.stringContaining("TODO") });
+    expect(folder.npukit(["new", ...names, "--out", "test_a.py"])).toMatchObject({
+      code: 0,
+      stderr: expect.not.stringContaining("TODO"),
+    });
     expect(folder.read("test_a.py")).toMatch(/recorded from CPU PyTorch 2\.\d+/);
     const outcomes = await outcomesOf(names.map((name) => ({ name, text: folder.read("test_a.py") })));
     expect(Object.values(outcomes)).toEqual([real, real, real]);
@@ -97,7 +119,16 @@ describe("with a Python", () => {
 
   test("arguments are taken from an existing test on request", () => {
     const folder = new Folder({ "test_old.py": "import torch\ntorch._utils._element_size(torch.complex128)\n" });
-    folder.npukit(["new", "torch._utils._element_size", "--python", python, "--from-tests", "test_old.py", "--out", "test_a.py"]);
+    folder.npukit([
+      "new",
+      "torch._utils._element_size",
+      "--python",
+      python,
+      "--from-tests",
+      "test_old.py",
+      "--out",
+      "test_a.py",
+    ]);
     expect(folder.read("test_a.py")).toContain("self.assertEqual(_element_size(torch.complex128), 16)");
   });
 

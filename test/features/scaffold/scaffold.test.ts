@@ -23,7 +23,9 @@ describe("a recording", () => {
     expect(text).toContain("for dtype in (torch.bfloat16, torch.float16, torch.float32):");
     expect(text).toContain("actual = torch.nn.functional.gelu(x.to(device_type)");
     expect(text).toMatch(/recorded from CPU PyTorch 2\.\d+/);
-    expect(text.match(/(?<=def test_)\w+/g)).toEqual(expect.arrayContaining(["known_values", "empty_input", "gradient"]));
+    expect(text.match(/(?<=def test_)\w+/g)).toEqual(
+      expect.arrayContaining(["known_values", "empty_input", "gradient"]),
+    );
   });
 
   test("of a namedtuple has no device", () => {
@@ -42,7 +44,9 @@ describe("a recording", () => {
   test("that a constant would pass ends in a blank", () => {
     const [subject] = subjects("torch.abs");
     const recording = { verdict: "one answer", tests: { call: "pass" }, torch: "2" } as const;
-    expect(scaffold(catalog, [{ ...subject, recording }], { language: "en" })).toMatch(/another_answer\(self\):\n +self\.fail/);
+    expect(scaffold(catalog, [{ ...subject, recording }], { language: "en" })).toMatch(
+      /another_answer\(self\):\n +self\.fail/,
+    );
   });
 
   test("follows op-plugin's convention there", () => {

@@ -142,7 +142,8 @@ describe("a search", () => {
 });
 
 test.fails("a method of a private class is found", () => {
-  const body = "self.assertEqual(torch.distributed.checkpoint.utils._DistWrapper(None, False, 0).gather_object(1), [1])";
+  const body =
+    "self.assertEqual(torch.distributed.checkpoint.utils._DistWrapper(None, False, 0).gather_object(1), [1])";
   expect(directUses("torch.distributed.checkpoint.utils._DistWrapper.gather_object", body)).toHaveLength(1);
 });
 
@@ -159,7 +160,8 @@ test.each([
 test("an operator that only OpInfo tests is found by its entry", async () => {
   const folder = new Folder({
     "test/test_ops.py": "",
-    "torch/testing/_internal/common_methods_invocations.py": "op_db = [\n  OpInfo(\n    'tanh'),\n  UnaryUfuncInfo('tan'),\n]\n",
+    "torch/testing/_internal/common_methods_invocations.py":
+      "op_db = [\n  OpInfo(\n    'tanh'),\n  UnaryUfuncInfo('tan'),\n]\n",
   });
   expect(await findTests(catalog, catalog.lookUp("Tensor.tan"), folder.path("test"))).toMatchObject({
     opInfo: "tan",

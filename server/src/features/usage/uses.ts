@@ -1,7 +1,7 @@
 import type { Flow, Mention } from "../../analysis/flow";
-import type { SourceFile } from "../../analysis/neighbours";
 import { analyze } from "../../engine/analysis";
 import type { Settings } from "../../engine/settings";
+import type { SourceFile } from "../../semantic/project";
 import type { FunctionDefinition, Module, Node } from "../../syntax/ast";
 import { descendants, enclosing } from "../../syntax/walk";
 import { wordPattern } from "../../syntax/words";
@@ -52,7 +52,7 @@ export class UseFinder {
 
   /** The uses are in text order. `unresolved` counts members of the API's name on values of unknown type. */
   usesIn(file: SourceFile, settings: Settings): { uses: Use[]; unresolved: number } {
-    const { module, flow } = analyze(file, settings, wordPattern(this.words));
+    const { module, flow } = analyze(file, settings);
     const mentions = new Mentions(this.catalog, flow);
     const direct = this.directUses(flow, mentions).sort((a, b) => a.start - b.start);
     return { uses: direct.length > 0 ? direct : this.imports(module), unresolved: this.unresolved(flow, mentions) };

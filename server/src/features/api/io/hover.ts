@@ -1,5 +1,5 @@
-import type { SourceFile } from "../../../analysis/neighbours";
 import type { Settings } from "../../../engine/settings";
+import type { SourceFile } from "../../../semantic/project";
 import type { Span } from "../../../text/edits";
 import type { Language } from "../../../text/localized";
 import { apiAt } from "../at-offset";
