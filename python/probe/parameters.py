@@ -125,7 +125,11 @@ def overloads_of(api: Api) -> list[list[Parameter]]:
     found = from_signature(function)
     is_opaque = not found or all(p.passing in ("*", "**") for p in found if p.name != "self")
     if is_opaque and not inspect.isfunction(function):
-        if api.kind != "class" and (api.owner is torch.Tensor or not api.owner) and (schemas := from_schemas(api.leaf)):
+        if (
+            api.kind != "class"
+            and (api.owner is torch.Tensor or not api.owner)
+            and (schemas := from_schemas(getattr(function, "__name__", api.leaf)))
+        ):
             return [each[api.kind == "method" :] for each in schemas]
         written = from_text(function.__init__, "__init__") if api.kind == "class" else None
         written = from_text(function, api.leaf) if written is None else written

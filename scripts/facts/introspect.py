@@ -12,8 +12,9 @@ from types import ModuleType
 
 import torch
 
-sys.path.insert(0, str(Path(__file__).parents[2] / "python"))
+sys.path[:0] = [str(Path(__file__).parents[2] / each) for each in ("python", "python/standin")]
 
+from npukit_standin.importer import ExpecttestFinder
 from probe.describe import describe
 from probe.names import MISSING, Api, kind_of_member, resolve
 from probe.samples import op_infos
@@ -126,6 +127,8 @@ def introspect(listed: list[str]) -> dict:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
+    # PyTorch's test databases import it.
+    sys.meta_path.append(ExpecttestFinder())
     torch.set_num_threads(1)
     with contextlib.redirect_stdout(sys.stderr):
         result = introspect(json.load(sys.stdin))
