@@ -20,7 +20,7 @@ Facts = dict[str, list[str]]
 VIEWS = {
     "Graph": ["[node.name for node in {}.nodes]"],
     "GraphModule": ["[node.name for node in {}.graph.nodes]", "[name for name, _ in {}.named_children()]"],
-    "Node": ["{}.format_node()"],
+    "Node": ["{}.name", "{}.format_node()"],
     "Proxy": ["{}.node.format_node()"],
     "Future": ["{}.done() and {}.value()"],
     "Optimizer": ['{}.param_groups[0]["lr"]', '{}.param_groups[0]["params"][0]'],
