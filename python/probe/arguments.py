@@ -217,7 +217,7 @@ def candidates(parameter: Parameter, api: Api, depth: int = 0) -> list[Value]:
     if parameter.passing == "*" and not given_by_recipe(parameter, api):
         is_open = name == "args" and annotation in (None, "Any")
         found = [Value(each) for each in TENSORS[::2]] if is_open else found
-        pair = [joined("{}, {}", *found[:2])] if len(found) > 1 and not found[0].source.startswith(("(", "[")) else []
+        pair = [joined("{}, {}", *found[:2])] if len(found) > 1 else []
         # Such a constructor passes its arguments on, and mostly needs none.
         found = [Value("")] if is_open and api.kind == "class" else [*pair, *found, Value("")]
     return [each for each in dict.fromkeys(found) if each.source != default][:6]

@@ -21,9 +21,19 @@ from .search import searched_tests
 from .verify import trial
 
 
+def without_unused(test: Case) -> Case:
+    """A shared set-up may make more than one of its tests needs."""
+    body = test.body
+    for match in list(re.finditer(r"^(\w+) = (.*)\n", body, re.MULTILINE))[::-1]:
+        if len(re.findall(rf"(?<![\w.]){match[1]}\b", body)) == 1:
+            # A method may be called for what it does to its object.
+            body = body.replace(match[0], "" if match[2].startswith("torch.") else f"{match[2]}\n")
+    return replace(test, body=body)
+
+
 def distinct(tests: Iterable[Case]) -> list[Case]:
     named: dict[str, Case] = {}
-    for test in dict.fromkeys(tests):
+    for test in dict.fromkeys(map(without_unused, tests)):
         if all(test.body != other.body for other in named.values()):
             names = (test.name + (f"_{count}" if count > 1 else "") for count in range(1, 99))
             name = next(each for each in names if each not in named)

@@ -48,7 +48,9 @@ def refuse_side_effects(folder: str) -> None:
         if what := refusal(event, args, folder):
             raise PermissionError(f"the probe does not touch {what}")
 
-    os.chdir(folder)
+    # Apart from the caches and temporary files, so that what a test leaves behind shows.
+    os.mkdir(os.path.join(folder, "work"))
+    os.chdir(os.path.join(folder, "work"))
     tempfile.tempdir = folder
     os.environ.update(
         HOME=folder,

@@ -49,7 +49,9 @@ class Attempt:
             lines += [each for each in value.set_up if each not in lines and not defines(lines, each)]
             variable = "x" if parameter.name in ("input", "self") else parameter.name.lstrip("_")
             is_object = (
-                re.search(r"\w\(", value.source) and parameter.passing != "*" and "torch.device" not in value.source
+                re.match(r"(?!lambda).*\w\(", value.source)
+                and parameter.passing != "*"
+                and "torch.device" not in value.source
             )
             if (
                 is_object

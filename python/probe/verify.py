@@ -6,7 +6,9 @@ import contextlib
 import functools
 import inspect
 import os
+import shutil
 import sys
+import tempfile
 import textwrap
 import types
 import unittest.mock
@@ -85,6 +87,13 @@ def source_of(tests: list[Case]) -> str:
     return runnable("\n".join([*helpers, "class Test(torch.testing._internal.common_utils.TestCase):", members]))
 
 
+def left_behind() -> list[str]:
+    names = os.listdir()
+    for name in names:
+        shutil.rmtree(name) if os.path.isdir(name) else os.remove(name)
+    return [f"it leaves {name} behind" for name in names]
+
+
 def failures(source: str, fails_fast: bool = False) -> dict[str, str]:
     """Runs a file, and gives why each test did not pass."""
     module = sys.modules["recorded"] = types.ModuleType("recorded")
@@ -92,7 +101,7 @@ def failures(source: str, fails_fast: bool = False) -> dict[str, str]:
     vars(module).update(scope("npu"), __file__=file)
     # A fork has the stand-in and the broken API already, and need not import PyTorch again.
     vars(torch.multiprocessing)["spawn"] = functools.partial(torch.multiprocessing.start_processes, start_method="fork")
-    observer = Observer(os.path.abspath("journal"))
+    observer = Observer(os.path.join(tempfile.gettempdir(), "journal"))
     exec(compile(source, file, "exec"), vars(module))
     result = unittest.TestResult()
     found = {}
@@ -102,7 +111,7 @@ def failures(source: str, fails_fast: bool = False) -> dict[str, str]:
                 unittest.TestSuite([test]).run(result)
                 reasons = [why for _, why in [*result.failures, *result.errors, *result.skipped]]
                 result = unittest.TestResult()
-                if reasons := [*reasons, *observer.take().not_modelled]:
+                if reasons := [*reasons, *observer.take().not_modelled, *left_behind()]:
                     found[vars(test)["_testMethodName"].removeprefix("test_")] = reasons[0]
                     if fails_fast:
                         return found

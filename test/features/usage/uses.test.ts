@@ -141,7 +141,7 @@ describe("a search", () => {
   });
 });
 
-test.fails("a method of a private class is found", () => {
+test("a method of a private class is found", () => {
   const body =
     "self.assertEqual(torch.distributed.checkpoint.utils._DistWrapper(None, False, 0).gather_object(1), [1])";
   expect(directUses("torch.distributed.checkpoint.utils._DistWrapper.gather_object", body)).toHaveLength(1);

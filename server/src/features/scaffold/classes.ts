@@ -1,6 +1,6 @@
 import type { Recording } from "../../facts/recordings";
 import { type Language, say } from "../../text/localized";
-import type { Catalog } from "../api/catalog";
+import type { Api, Catalog } from "../api/catalog";
 import { leafOf } from "../api/names";
 import { Blanks } from "./blanks";
 import { indented, type TestMethod, unique, variablePattern, wrapped } from "./code";
@@ -39,15 +39,20 @@ interface TestClass {
   readonly methods: TestMethod[];
 }
 
-/** The CPU is the reference, so a listed dtype with which it cannot run the call is left out, and named. */
+/** A listed dtype with which the CPU or the stand-in could not run the call is left out, and named. */
 function withDtypes(body: string, usable: readonly string[], listed: readonly string[]): string {
   if (!body.includes("«dtypes»")) return body;
   const choices = [listed, usualDtypes].map((dtypes) => dtypes.filter((dtype) => usable.includes(dtype)));
   const dtypes = choices.find((each) => each.length > 0) ?? usable.slice(0, 1);
   const left = listed.filter((dtype) => !dtypes.includes(dtype));
-  const note = left.length > 0 ? `# Listed too, but with no CPU result to compare with: ${left.join(", ")}.\n` : "";
+  const note = left.length > 0 ? `# Listed too, but not verified with this call:${left.length > 5 ? "\n#" : ""} ${left.join(", ")}.\n` : "";
   const items = dtypes.map((dtype) => `torch.${dtype}`);
   return note + body.replace("«dtypes»", `(${items.join(", ")}${items.length === 1 ? "," : ""})`);
+}
+
+/** Tensor's members are operators, and each has as many tests as a function. */
+function sharesClass({ owner }: Api): boolean {
+  return owner !== undefined && owner.identity !== "torch.Tensor";
 }
 
 function recordedTests(
@@ -63,7 +68,7 @@ function recordedTests(
     ...(recording.verdict === "one answer" && { another_answer: blanks.blank(other) }),
   };
   return Object.entries(tests).map(([name, body]) => ({
-    name: name === "call" || name === "value" ? leaf : tested.owner ? `${leaf}_${name}` : name,
+    name: name === "call" || name === "value" ? leaf : sharesClass(tested) ? `${leaf}_${name}` : name,
     body: withDtypes(body, recording.dtypes ?? [], listed).split("\n"),
   }));
 }
@@ -126,11 +131,11 @@ export function definitions(
   const classes = new Map<string, TestClass>();
   for (const subject of subjects) {
     const { asked, tested, recording } = subject;
-    const { name } = tested.owner ?? tested;
+    const { name } = (sharesClass(tested) && tested.owner) || tested;
     const setUp = recording ? undefined : blanks.setUp(tested);
     // A blank in `setUp` fails every test of its class, so finished tests have a class of their own.
     const key = JSON.stringify([name, recording?.torch, setUp]);
-    const group = classes.get(key) ?? { name: className(name), torch: recording?.torch, setUp, methods: [] };
+    const group = classes.get(key) ?? { name: className(tested.owner && !sharesClass(tested) ? `tensor_${snakeCase(leafOf(name))}` : name), torch: recording?.torch, setUp, methods: [] };
     classes.set(key, group);
     if (!recording) {
       group.methods.push(blanks.test(tested));

@@ -46,7 +46,7 @@ export function docstringEntry({ asked }: Subject): string {
 function docstring(subjects: readonly Subject[]): string[] {
   return [
     '"""',
-    "Check that these APIs behave on an NPU host as they do on the CPU:",
+    "Check that these APIs behave on an NPU host as PyTorch defines them:",
     "",
     ...subjects.map(docstringEntry),
     '"""',
