@@ -112,6 +112,8 @@ def tried(attempt: Attempt, name: str, usual: Case | None) -> Case | None:
     )
     if not test or all(key.startswith("type(") for key in test.recorded) and "assertIs" not in checks[0]:
         return None
+    if "device_type" not in test.body and "cpu" not in name and any(map(torch.is_tensor, after.values())):
+        test = replace(test, name=f"{name}_on_cpu")
     if after["result"] is None and len(test.recorded) > 1:
         return replace(test, body=test.body.replace(f"result = {call}\nself.assertIsNone(result)", call))
     if len(re.findall(r"\bresult\b", test.body)) == 2 and (
@@ -136,10 +138,14 @@ def variations(
         for each in receivers
         if each and each != base.receiver
     ]
-    for p in (p for p in parameters if p.passing != "**" and (p.passing != "*" or p in base.given)):
+    for p in (
+        p
+        for p in parameters
+        if p.passing != "**" and base.given.get(p) != Value("device_type") and (p.passing != "*" or p in base.given)
+    ):
         name = f"with_{'other_' * (p in base.given)}{re.sub(r'^arg[0-9]*$', 'argument', p.name.strip('_').lower())}"
         rows.append([(name, base.giving(p, each)) for each in candidates(p, base.api) if each != base.given.get(p)])
-        if base.given.get(p) == Value(TENSORS[0]) and len(base.given) == 1:
+        if len(base.given) == 1 and p in base.given and base.given[p].source.startswith("torch.tensor("):
             rows += [
                 [(f"with_{each.label}", base.giving(p, Value(each.set_up[0].partition(" = ")[2])))]
                 for each in instances(torch.Tensor)
@@ -186,12 +192,13 @@ def from_call(api: Api, call: samples.Call, parameters: list[Parameter]) -> dict
 def attempts(
     api: Api, receivers: list[Value | None], parameters: list[Parameter], seen: list[samples.Call]
 ) -> Iterator[Attempt]:
+    on_npu = {p: Value("device_type") for p in parameters if p.name == "device" and p.default is not None}
     for call in seen[:4]:
         with contextlib.suppress(Unwritable, KeyError):
-            yield Attempt(api, receivers[0], from_call(api, call, parameters))
+            yield Attempt(api, receivers[0], from_call(api, call, parameters) | on_npu)
     needed = [p for p in parameters if is_needed(p, parameters)]
     for receiver, *values in combinations([receivers, *(candidates(p, api) for p in needed)])[:24]:
-        yield Attempt(api, receiver, dict(zip(needed, values)))
+        yield Attempt(api, receiver, dict(zip(needed, values)) | on_npu)
 
 
 def searched_tests(api: Api, test_files: list[str]) -> list[Case]:

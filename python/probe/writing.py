@@ -75,6 +75,9 @@ def written(api: Api, call: Call, as_given: bool = False) -> TensorCall | None:
             names = "abcd" if not operands else [f"{name}{index}" for index in range(len(value))]
             items = ", ".join(source(*each) for each in zip(names, value))
             return f"[{items}]" if type(value) is list or len(value) == 1 else f"({items})"
+        # An NPU gives float32 for it.
+        if value is torch.float64:
+            return "torch.float16"
         if callable(value) and not name_of(value):
             raise Unwritable
         return literal(value)

@@ -123,7 +123,7 @@ test("two APIs of one name do not hide each other", () => {
   const { text } = scaffoldOf("torch._a.Node", "torch._b.Node");
   expect(text.match(/^class \w+/gm)).toEqual(["class TestNode", "class TestNode2"]);
   expect(text).toContain("import torch._b\n");
-  expect(text).toContain("instance = torch._b.Node(");
+  expect(text).toContain("actual = torch._b.Node(");
 });
 
 test("the licence header stays a comment, and stays text in a snippet", () => {
@@ -148,7 +148,7 @@ describe("adding to a file", () => {
     expect(after).toContain('Kernel.index\n- torch.BoolStorage\n"""');
     expect(after).toMatch(/run_tests\nimport torch\n\ndevice_type = .*\n\n\nclass TestKernel/);
     expect(after).toMatch(
-      /\n\n\nclass TestBoolStorage\(TestCase\):\n[\s\S]*\)\n\n\nif __name__ == "__main__":\n {4}run_tests\(\)\n$/,
+      /\n\n\nclass TestBoolStorage\(TestCase\):\n[\s\S]*\S\n\n\nif __name__ == "__main__":\n {4}run_tests\(\)\n$/,
     );
     expect(added(before.replaceAll("\n", "\r\n"), "torch.BoolStorage")).toBe(after.replaceAll("\n", "\r\n"));
     expect(findingsIn(after)).toEqual([]);

@@ -45,7 +45,10 @@ function withDtypes(body: string, usable: readonly string[], listed: readonly st
   const choices = [listed, usualDtypes].map((dtypes) => dtypes.filter((dtype) => usable.includes(dtype)));
   const dtypes = choices.find((each) => each.length > 0) ?? usable.slice(0, 1);
   const left = listed.filter((dtype) => !dtypes.includes(dtype));
-  const note = left.length > 0 ? `# Listed too, but not verified with this call:${left.length > 5 ? "\n#" : ""} ${left.join(", ")}.\n` : "";
+  const note =
+    left.length > 0
+      ? `# Listed too, but not verified with this call:${left.length > 5 ? "\n#" : ""} ${left.join(", ")}.\n`
+      : "";
   const items = dtypes.map((dtype) => `torch.${dtype}`);
   return note + body.replace("«dtypes»", `(${items.join(", ")}${items.length === 1 ? "," : ""})`);
 }
@@ -135,7 +138,12 @@ export function definitions(
     const setUp = recording ? undefined : blanks.setUp(tested);
     // A blank in `setUp` fails every test of its class, so finished tests have a class of their own.
     const key = JSON.stringify([name, recording?.torch, setUp]);
-    const group = classes.get(key) ?? { name: className(tested.owner && !sharesClass(tested) ? `tensor_${snakeCase(leafOf(name))}` : name), torch: recording?.torch, setUp, methods: [] };
+    const group = classes.get(key) ?? {
+      name: className(tested.owner && !sharesClass(tested) ? `tensor_${snakeCase(leafOf(name))}` : name),
+      torch: recording?.torch,
+      setUp,
+      methods: [],
+    };
     classes.set(key, group);
     if (!recording) {
       group.methods.push(blanks.test(tested));
