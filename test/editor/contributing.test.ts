@@ -84,13 +84,13 @@ test("Find Tests starts from the API at the cursor, and shows the evidence", asy
 test("New Test writes a file with tab stops, and another API is added to it", async () => {
   const path = "torch_npu/test/test_new.py";
   await editor.command("npukit: New Test for API");
-  await editor.answer("New Test for API", "torch.get_num_threads");
+  await editor.answer("New Test for API", "torch.compiled_with_cxx11_abi");
   await editor.answer("Where to write", join(editor.folder, path));
   await editor.tab("test_new.py").waitFor();
   await editor.selection().waitFor();
   await editor.page.keyboard.type("first_blank ");
   const written = await editor.saved(path);
-  expect(written).toContain("torch.get_num_threads");
+  expect(written).toContain("torch.compiled_with_cxx11_abi");
   expect(written).toMatch(/^ {8}expected = first_blank $/m);
 
   await editor.command("npukit: Add Test for API to This File");

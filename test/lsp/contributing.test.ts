@@ -42,9 +42,9 @@ describe("APIs", () => {
     async (ending) => {
       const client = await connect();
       await client.open(file, unitTest.replaceAll("\n", ending));
-      const { edits, range, snippet } = await client.ask("addTest", file, { names: ["torch.get_num_threads"] });
+      const { edits, range, snippet } = await client.ask("addTest", file, { names: ["torch.get_num_interop_threads"] });
       const added = TextDocument.create("", "python", 2, client.edited(file, edits)).getText(range);
-      expect(added).toMatch(/^class TestGetNumThreads/);
+      expect(added).toMatch(/^class TestGetNumInteropThreads/);
       expect(snippet).toContain("${1:");
       expect(snippet.replace(/\$\{\d+:(.*)\}/g, "$1")).toBe(added);
     },
