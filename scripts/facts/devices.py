@@ -59,16 +59,6 @@ def device_functions() -> set[str]:
             if not name.startswith("_") and takes_device(value)}
 
 
-def tensor_methods() -> set[str]:
-    def gives_one_tensor(name: str) -> bool:
-        overloads = [schema for schema in schemas(name)
-                     if any(a.name == "self" and str(a.type) == "Tensor" for a in schema.arguments)
-                     and not any(a.is_out for a in schema.arguments)]
-        return bool(overloads) and all([str(r.type) for r in schema.returns] == ["Tensor"] for schema in overloads)
-
-    return {name for name in dir(torch.Tensor) if callable(getattr(torch.Tensor, name)) and gives_one_tensor(name)}
-
-
 def union(first, second):
     if isinstance(first, dict):
         return {key: union(first[key], second[key]) if key in first and key in second else {**first, **second}[key]
@@ -78,7 +68,7 @@ def union(first, second):
 
 def main(checkouts: list[Path]) -> None:
     facts = {"torch": torch.__version__.partition("+")[0], "cuda": cuda_names(), "cudaBindings": cuda_bindings(),
-             "deviceFunctions": device_functions(), "tensorMethods": tensor_methods()}
+             "deviceFunctions": device_functions()}
     for checkout in checkouts:
         facts = union(facts, {"npu": npu_names(checkout), "transfer": transfer_facts(checkout)})
     json.dump(facts, sys.stdout, default=sorted, sort_keys=True)

@@ -1,7 +1,7 @@
 import type { Release } from "../facts/releases";
+import type { Neighbours } from "../semantic/project";
 import type { Module } from "../syntax/ast";
 import type { Flow } from "./flow";
-import type { Neighbours } from "./neighbours";
 
 /** The names that a support table crosses out. */
 export interface UnsupportedApis {

@@ -1,8 +1,8 @@
-import type { SourceFile } from "../analysis/neighbours";
 import { cpuTests } from "../analysis/queries/cpu-tests";
-import { isTestName } from "../facts/test-framework";
 import { planTensorMove, tensorMoveTitle } from "../fixes/tensor-move";
 import { transferImportChanges } from "../fixes/transfer-import";
+import type { SourceFile } from "../semantic/project";
+import { isTestName } from "../semantic/tests";
 import { ifSound } from "../syntax/soundness";
 import { outerFunctions } from "../syntax/walk";
 import type { Edit } from "../text/edits";

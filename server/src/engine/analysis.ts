@@ -29,7 +29,7 @@ export function carryOver(file: SourceFile, next: SourceFile): void {
 }
 
 /** Parses a file and follows it as an NPU host would run it. Throws a UserError for one past the limits. */
-export function analyze(file: SourceFile, settings: Settings, _unused?: RegExp): Analysis {
+export function analyze(file: SourceFile, settings: Settings): Analysis {
   const { text, neighbours } = file;
   const { transfer, adaptors, hardware, unsupported } = settings;
   const release = releaseNamed(settings.release);

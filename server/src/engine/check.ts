@@ -1,6 +1,6 @@
-import type { SourceFile } from "../analysis/neighbours";
 import type { Fix } from "../fixes/fix";
 import { unusedSuppression } from "../rules/registry";
+import type { SourceFile } from "../semantic/project";
 import { editsFor } from "../syntax/changes";
 import { contains } from "../text/edits";
 import { Lines } from "../text/lines";

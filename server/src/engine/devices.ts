@@ -1,8 +1,8 @@
 import path from "node:path";
 import type { Placement } from "../analysis/domain/values";
 import type { Mention } from "../analysis/flow";
-import type { SourceFile } from "../analysis/neighbours";
 import { moveSpan } from "../fixes/placements";
+import type { SourceFile } from "../semantic/project";
 import type { Node } from "../syntax/ast";
 import { nameSpan } from "../syntax/edits";
 import type { Span } from "../text/edits";

@@ -1,5 +1,5 @@
-import type { SourceFile } from "../analysis/neighbours";
 import type { Fix } from "../fixes/fix";
+import type { SourceFile } from "../semantic/project";
 import { applyEdits } from "../text/edits";
 import { type Analysis, analyze } from "./analysis";
 import { mergeFixes } from "./merge-fixes";

@@ -8,8 +8,6 @@ export const commonCuda = `${internal}.common_cuda`;
 export const commonDeviceType = `${internal}.common_device_type`;
 export const jitUtils = `${internal}.jit_utils`;
 
-export { isTestName } from "../semantic/tests";
-
 /** Python source, and what it needs imported. */
 export interface Spelling {
   readonly text: string;

@@ -1,5 +1,5 @@
-import { isTestName } from "../facts/test-framework";
 import type { Fix } from "../fixes/fix";
+import { isTestName } from "../semantic/tests";
 import type { ClassDefinition, FunctionDefinition, Module, Node, Statement } from "../syntax/ast";
 import { textOf } from "../syntax/edits";
 import { blocksOf, descendants, lastName, outerFunctions } from "../syntax/walk";

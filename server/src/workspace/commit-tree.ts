@@ -1,7 +1,8 @@
 import path from "node:path";
+import type { FileTree } from "../semantic/files";
 import { decode } from "./files/encoding";
 import { ancestorsOf, isInside, relativePath } from "./files/paths";
-import { type FileTree, isCollector, orNothing } from "./files/tree";
+import { isCollector, orNothing } from "./files/tree";
 import { askGit, contentAt, filesHolding } from "./git";
 
 /** A repository's files as a commit has them, under the paths that they would have if it were checked out. */

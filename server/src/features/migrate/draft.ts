@@ -1,4 +1,3 @@
-import type { SourceFile } from "../../analysis/neighbours";
 import { cpuTests, saysItIsForCpu } from "../../analysis/queries/cpu-tests";
 import { type Analysis, analyze } from "../../engine/analysis";
 import type { Settings } from "../../engine/settings";
@@ -6,6 +5,7 @@ import { Suppressions } from "../../engine/suppressions";
 import { planTensorMove } from "../../fixes/tensor-move";
 import { type MoveStyle, trialMove } from "../../fixes/trial-move";
 import { testStaysOnCpu } from "../../rules/test-stays-on-cpu";
+import type { SourceFile } from "../../semantic/project";
 import type { FunctionDefinition, Node } from "../../syntax/ast";
 import { textOf } from "../../syntax/edits";
 import { ifSound } from "../../syntax/soundness";

@@ -1,4 +1,3 @@
-import type { SourceFile } from "../../analysis/neighbours";
 import { cpuTests } from "../../analysis/queries/cpu-tests";
 import { leftOnCpu } from "../../engine/actions";
 import { type Analysis, analyze } from "../../engine/analysis";
@@ -11,6 +10,7 @@ import { planTensorMove } from "../../fixes/tensor-move";
 import { cudaLeftover } from "../../rules/cuda-leftover";
 import { deadCudaGuard } from "../../rules/dead-cuda-guard";
 import { testStaysOnCpu } from "../../rules/test-stays-on-cpu";
+import type { SourceFile } from "../../semantic/project";
 import type { FunctionDefinition, Module } from "../../syntax/ast";
 import { isEdit } from "../../syntax/changes";
 import { contains, type Span } from "../../text/edits";

@@ -1,4 +1,4 @@
-import type { SourceFile } from "../../analysis/neighbours";
+import type { SourceFile } from "../../semantic/project";
 import type { Module } from "../../syntax/ast";
 import { groupedBy } from "../../text/grouping";
 import { type Localized, say } from "../../text/localized";

@@ -1,10 +1,11 @@
 import type { AnalyzedFile } from "../../analysis/file";
 import { isRedirected } from "../../facts/cuda-names";
-import { cudaSwitches, falseOnNpuHost, isTestName } from "../../facts/test-framework";
+import { cudaSwitches, falseOnNpuHost } from "../../facts/test-framework";
 import { isBesideNpu } from "../../fixes/cuda/beside-npu";
 import { conditionsOver } from "../../fixes/cuda/conditions";
 import { cudaUses } from "../../fixes/cuda/uses";
 import { takerOf } from "../../fixes/cuda/wording";
+import { isTestName } from "../../semantic/tests";
 import type { Node } from "../../syntax/ast";
 import { textOf } from "../../syntax/edits";
 import { nameBound, pathImported } from "../../syntax/imports";

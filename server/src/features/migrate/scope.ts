@@ -1,4 +1,4 @@
-import { isTestName } from "../../facts/test-framework";
+import { isTestName } from "../../semantic/tests";
 import type { FunctionDefinition, Module, Node, Statement } from "../../syntax/ast";
 import { descendants, enclosing, lastName, outerFunctions, statementsIn } from "../../syntax/walk";
 import { say, UserError } from "../../text/localized";

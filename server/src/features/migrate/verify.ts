@@ -1,8 +1,8 @@
-import type { SourceFile } from "../../analysis/neighbours";
 import { rulesFor } from "../../engine/selection";
 import type { Settings } from "../../engine/settings";
 import { moveStyles } from "../../fixes/trial-move";
 import { testStaysOnCpu } from "../../rules/test-stays-on-cpu";
+import type { SourceFile } from "../../semantic/project";
 import { parseModule } from "../../syntax/module";
 import { say, UserError } from "../../text/localized";
 import { Draft, type Move } from "./draft";

@@ -1,9 +1,9 @@
-import type { Neighbours } from "../../analysis/neighbours";
 import { check, type Report } from "../../engine/check";
 import type { Finding } from "../../engine/finding";
 import { severityOf } from "../../engine/selection";
 import type { Settings } from "../../engine/settings";
 import type { Severity } from "../../rules/rule";
+import type { Neighbours } from "../../semantic/project";
 import type { Edit, Span } from "../../text/edits";
 import { type Localized, say, sentences } from "../../text/localized";
 import { applyHunks } from "./apply";

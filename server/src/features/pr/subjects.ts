@@ -1,8 +1,8 @@
 import { contentsOf } from "../../analysis/domain/values";
 import type { Flow, Test } from "../../analysis/flow";
-import type { SourceFile } from "../../analysis/neighbours";
 import { analyze } from "../../engine/analysis";
 import type { Settings } from "../../engine/settings";
+import type { SourceFile } from "../../semantic/project";
 import type { Module } from "../../syntax/ast";
 import { callOf, docstringOf } from "../../syntax/walk";
 import { Lines } from "../../text/lines";

@@ -1,4 +1,4 @@
-import { isTestName } from "../../facts/test-framework";
+import { isTestName } from "../../semantic/tests";
 import type { Module, Statement } from "../../syntax/ast";
 import { statementsIn } from "../../syntax/walk";
 import type { TestClass, TestMethod } from "./discover";

@@ -1,4 +1,4 @@
-import { isTestName } from "../../facts/test-framework";
+import { isTestName } from "../../semantic/tests";
 import type { Call, Module, Node, Statement } from "../../syntax/ast";
 import { isMainGuard, nameBound, pathImported } from "../../syntax/imports";
 import { descendants, dottedName, lastName, statementsIn } from "../../syntax/walk";

@@ -7,8 +7,6 @@ import { cachedByPath } from "./cache";
 import { foldersUpToRoot } from "./paths";
 import { readSource } from "./read";
 
-export type { FileTree };
-
 /** A neighbour's faults are reported when it is checked itself, not when another file is. */
 export function orNothing<A extends unknown[], T>(read: (...args: A) => T): (...args: A) => T | undefined {
   return (...args: A): T | undefined => {

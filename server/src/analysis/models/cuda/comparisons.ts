@@ -44,7 +44,7 @@ function identity(a: Value, b: Value): Flag {
   if (b.kind === "scalar" && typeof b.value === "boolean" && a.kind === "flag") return b.value ? a : negated(a);
   if (!isNone(b)) return flag(undefined);
   const isSure = (option: Value): boolean =>
-    ["scalar", "text", "device", "sequence", "mapping", "function"].includes(option.kind);
+    ["scalar", "text", "device", "sequence", "mapping", "function", "tensor", "array", "class"].includes(option.kind);
   return joinFlags(
     optionsOf(a).map((option) => flag(isSure(option) && nameOf(option)?.text !== "" ? isNone(option) : undefined)),
   );

@@ -1,11 +1,12 @@
 import { realpathSync } from "node:fs";
 import path from "node:path";
 import type { ShownFinding } from "../../../engine/finding";
+import type { FileTree } from "../../../semantic/files";
 import { say, UserError } from "../../../text/localized";
 import type { Config } from "../../../workspace/config/config";
 import { decode } from "../../../workspace/files/encoding";
 import { isInside } from "../../../workspace/files/paths";
-import { diskForOnePass, type FileTree, isCollector, orNothing } from "../../../workspace/files/tree";
+import { diskForOnePass, isCollector, orNothing } from "../../../workspace/files/tree";
 import { changesSince, contentAt, forkPoint, requireRepository } from "../../../workspace/git";
 import { checkText } from "./check";
 import { newFindings } from "./new-findings";

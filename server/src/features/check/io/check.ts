@@ -4,11 +4,12 @@ import { check, type Report } from "../../../engine/check";
 import { severityOf } from "../../../engine/selection";
 import type { Settings } from "../../../engine/settings";
 import { releaseNamed } from "../../../facts/releases";
+import type { FileTree } from "../../../semantic/files";
 import { loadParser } from "../../../syntax/parser";
 import type { Config } from "../../../workspace/config/config";
 import { sourceAt } from "../../../workspace/files/neighbours";
 import { packageRoot } from "../../../workspace/files/paths";
-import { disk, type FileTree } from "../../../workspace/files/tree";
+import { disk } from "../../../workspace/files/tree";
 
 let parserLoaded: Promise<void> | undefined;
 

@@ -1,5 +1,5 @@
-import type { SourceFile } from "../../../analysis/neighbours";
 import type { Settings } from "../../../engine/settings";
+import type { SourceFile } from "../../../semantic/project";
 import type { Config } from "../../../workspace/config/config";
 import { type DryRunOptions, dryRun } from "../../run/io/dry-run";
 import type { MigrationOptions } from "../migrate";

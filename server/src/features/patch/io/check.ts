@@ -2,9 +2,10 @@ import path from "node:path";
 import type { Report } from "../../../engine/check";
 import type { Settings } from "../../../engine/settings";
 import { placeOf } from "../../../facts/patch-place";
+import type { FileTree } from "../../../semantic/files";
 import type { Neighbours } from "../../../semantic/project";
 import { sourceAt } from "../../../workspace/files/neighbours";
-import { disk, type FileTree } from "../../../workspace/files/tree";
+import { disk } from "../../../workspace/files/tree";
 import { checkPatch, type Upstream } from "../findings";
 import { patchedTree, pristineIn } from "./upstream";
 

@@ -1,13 +1,14 @@
 import { existsSync, realpathSync } from "node:fs";
 import path from "node:path";
 import { placesFor, staysInside } from "../../../facts/patch-place";
+import type { FileTree } from "../../../semantic/files";
 import { say } from "../../../text/localized";
 import { treeAt } from "../../../workspace/commit-tree";
 import { decode } from "../../../workspace/files/encoding";
 import { fileError, naming } from "../../../workspace/files/errors";
 import { relativePath } from "../../../workspace/files/paths";
 import { assertFolder, readSource } from "../../../workspace/files/read";
-import { disk, type FileTree } from "../../../workspace/files/tree";
+import { disk } from "../../../workspace/files/tree";
 import { askGit, commitOf, contentAt, lastSharedCommit, requireRepository } from "../../../workspace/git";
 import { applyHunks } from "../apply";
 import { parsePatch } from "../parse";

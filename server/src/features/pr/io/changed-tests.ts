@@ -1,12 +1,13 @@
 import path from "node:path";
 import type { Settings } from "../../../engine/settings";
 import { patchFolder, placeOf } from "../../../facts/patch-place";
+import type { FileTree } from "../../../semantic/files";
 import { parseModule } from "../../../syntax/module";
 import type { Config } from "../../../workspace/config/config";
 import { decode } from "../../../workspace/files/encoding";
 import { naming } from "../../../workspace/files/errors";
 import { sourceAt } from "../../../workspace/files/neighbours";
-import { type FileTree, orNothing } from "../../../workspace/files/tree";
+import { orNothing } from "../../../workspace/files/tree";
 import type { Api } from "../../api/catalog";
 import { shippedCatalog } from "../../api/io/tables";
 import { applyHunks } from "../../patch/apply";

@@ -1,14 +1,14 @@
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { fixSafely } from "../../server/src/engine/fix";
-import { defaultSettings } from "../../server/src/engine/settings";
-import { migrate } from "../../server/src/features/migrate/migrate";
-import { loadParser } from "../../server/src/syntax/parser";
-import { applyEdits } from "../../server/src/text/edits";
-import { Lines } from "../../server/src/text/lines";
-import { findingsIn } from "../rules/harness";
-import { among } from "../support/project";
+import { fixSafely } from "../../../server/src/engine/fix";
+import { defaultSettings } from "../../../server/src/engine/settings";
+import { migrate } from "../../../server/src/features/migrate/migrate";
+import { loadParser } from "../../../server/src/syntax/parser";
+import { applyEdits } from "../../../server/src/text/edits";
+import { Lines } from "../../../server/src/text/lines";
+import { among } from "../../support/project";
+import { findingsIn } from "../harness";
 
 // README.md in this folder gives the format.
 const prelude = `import os, unittest, pytest, torch
@@ -19,7 +19,7 @@ from unittest import mock
 `;
 const marker = / {2}# expect: ([a-z0-9, -]+)$/gm;
 
-beforeAll(() => loadParser(path.resolve(__dirname, "../../dist")));
+beforeAll(() => loadParser(path.resolve(__dirname, "../../../dist")));
 
 function casesOf(page) {
   return readFileSync(path.join(__dirname, page), "utf8")

@@ -1,1 +1,0 @@
-export type { Neighbour, Neighbours, SourceFile } from "../semantic/project";
