@@ -78,7 +78,7 @@ export const trueOnNpuHost = /^(TEST_PRIVATEUSE1|TEST_ACCELERATOR)$/;
 
 /** Flags for other hardware or systems, or for parts of CUDA that an NPU has no counterpart of. */
 export const falseOnNpuHost =
-  /^(TEST_(XPU|MPS|HPU|CUDNN|MAGMA|WITH_ROCM|CUDA_\w*GRAPH\w*|CUSPARSE\w*)|SM\d+OrLater|PLATFORM_SUPPORTS_\w+|HAS_(CUDA|XPU|MPS)\w*|IS_(WINDOWS|MACOS|JETSON|FBCODE|SANDCASTLE))$/;
+  /^(TEST_(XPU|MPS|HPU|CUDNN|MAGMA|WITH_ROCM|CUDA_\w*GRAPH\w*|CUSPARSE\w*)|SM\d+OrLater|PLATFORM_SUPPORTS_\w+|HAS_(CUDA|XPU|MPS)\w*|IS_(WINDOWS|MACOS|JETSON|FBCODE|REMOTE_GPU|SANDCASTLE))$/;
 
 /** Decorators that keep a test off the NPU for a reason other than a CUDA guard. */
 export const otherDeviceOnly =

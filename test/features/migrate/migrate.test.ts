@@ -68,6 +68,25 @@ def test_ab():
   expect([missing.code, missing.stderr]).toEqual([2, expect.stringContaining('no test is named "test_z"')]);
 });
 
+test("a helper's guard and the code behind it change in one pass, whatever their order, and a diff shows both", () => {
+  const helper = "import torch\nHAS_CARD = torch.cuda.is_available()\n";
+  const user = `import torch, unittest
+from utils import HAS_CARD
+@unittest.skipUnless(HAS_CARD, "")
+def test_a():
+    assert torch.ones(1, device="cuda")
+`;
+  const folder = new Folder({ "test_a.py": user, "utils.py": helper });
+  expect(folder.npukit(["migrate", "test_a.py", "utils.py", "--diff"]).stdout).toContain('device="npu"');
+  expect(JSON.parse(folder.npukit(["migrate", "test_a.py", "utils.py", "--format", "json"]).stdout)).toMatchObject([
+    { changed: true, leftovers: [] },
+    { changed: true, leftovers: [] },
+  ]);
+  expect([folder.read("test_a.py"), folder.read("utils.py")]).toEqual(
+    [user, helper].map((text) => text.replace("cuda", "npu")),
+  );
+});
+
 test.each(["(", " import", " = = 1"])("an edit that adds %j is dropped", (text) => {
   const module = parseModule("def f():\n    x = g(1)\n");
   expect(editsFor(module, [insert(21, text)])).toEqual([]);

@@ -1,5 +1,6 @@
 import { isPatch, settingsOf } from "../../features/check/io/check";
 import { type Migration, migrate as migrateText } from "../../features/migrate/migrate";
+import { helpersFirst } from "../../features/migrate/order";
 import { noSuchTest, testsCalled } from "../../features/migrate/scope";
 import { maxRuns, proofLine, type TestVerdict } from "../../features/migrate/verdicts";
 import type { VerifiedMigration } from "../../features/migrate/verify";
@@ -65,13 +66,16 @@ export async function migrate(paths: readonly string[], options: MigrateOptions,
   const targets = (await targetsOf(paths, {})).filter((target) => !isPatch(target.path));
   const records: JsonMigration[] = [];
   const leftovers: string[] = [];
-  const tree = diskForOnePass();
+  // A diff writes nothing, yet each file must see its helpers as migrated.
+  const unwritten = new Map<string, string>();
+  const disk = diskForOnePass();
+  const tree = { ...disk, textOf: (file: string): string | undefined => unwritten.get(file) ?? disk.textOf(file) };
   const tell = (message: Localized): void => terminal.err(`${message[language]}\n`);
   const interrupt = new AbortController();
   const cancel = (): void => interrupt.abort();
   if (options.verify) process.once("SIGINT", cancel).once("SIGTERM", cancel);
 
-  const failures = await forEachFile(targets, terminal, async ({ path, config }) => {
+  const failures = await forEachFile(helpersFirst(targets, tree), terminal, async ({ path, config }) => {
     if (interrupt.signal.aborted) return;
     const file = readSource(path);
     const settings = await settingsOf(config);
@@ -93,8 +97,10 @@ export async function migrate(paths: readonly string[], options: MigrateOptions,
         )
       : migrateText(source, settings, how);
     const changed = result.text !== file.text;
-    if (changed && diff) printDiff(file, result.text, terminal);
-    else if (changed) await replaceSource(file, result.text);
+    if (changed && diff) {
+      printDiff(file, result.text, terminal);
+      unwritten.set(path, result.text);
+    } else if (changed) await replaceSource(file, result.text);
     const places = new Places(result.text);
     const left = result.leftovers.map((each) => ({
       ...places.of(each),

@@ -29,13 +29,14 @@ function hasCasesForBoth({ decorators }: FunctionDefinition): boolean {
   return decorators.some((each) => !mayGuard(each) && spellsNpu([each]) && namesCard(each));
 }
 
-function outermost(guard: Guard): Guard {
-  return guard.context.guard ? outermost(guard.context.guard) : guard;
-}
-
-/** Guards open together when one stands behind another, or when they share a probe, such as one flag. */
-function familiesOf(guards: readonly Guard[]): Map<unknown, Guard[]> {
+/**
+ * Guards open together when one stands behind another, or when they share a probe, such as one flag. One that parses
+ * the CUDA version can never open, so it does not hold back the guard around it.
+ */
+function familiesOf(guards: readonly Guard[], shut: readonly Guard[]): Map<unknown, Guard[]> {
   const families = new Map<unknown, Guard[]>();
+  const outermost = (guard: Guard): Guard =>
+    guard.context.guard && !shut.includes(guard) ? outermost(guard.context.guard) : guard;
   for (const guard of guards) {
     const keys = [
       guard.node,
@@ -53,11 +54,16 @@ function familiesOf(guards: readonly Guard[]): Map<unknown, Guard[]> {
 
 /** Works out, once for each family of guards, the changes that open it and migrate all that stands behind it. */
 class GuardOpener {
+  /** The guards whose own condition would go on to parse the CUDA version. */
+  private readonly shut: readonly Guard[];
   private readonly families: Map<unknown, Guard[]>;
   private readonly opened = new Map<Guard[], Opening>();
 
   constructor(private readonly file: AnalyzedFile) {
-    this.families = familiesOf(file.flow.guards);
+    const { flow } = file;
+    const dormant = flow.where("mentions", readsCudaVersion).filter(({ context }) => context.reach === "dormant");
+    this.shut = flow.guards.filter((guard) => dormant.some(({ node }) => contains(guard.node, node)));
+    this.families = familiesOf(flow.guards, this.shut);
   }
 
   changesFor(guard: Guard): Opening {
@@ -75,14 +81,17 @@ class GuardOpener {
     const nodes = new Set(family.map((guard) => guard.node));
     const probes = new Set(family.flatMap((guard) => guard.probes));
     const probeNodes = new Set([...probes].map((probe) => probe.node));
-    const isBehind = ({ guard }: ExecutionContext): boolean =>
-      guard !== undefined && (nodes.has(guard.node) || guard.probes.some((probe) => probeNodes.has(probe.node)));
-    const isInCondition = (use: Span & { context: ExecutionContext }): boolean =>
-      use.context.reach === "dormant" && family.some((guard) => contains(guard.node, use));
+    const staying = this.shut.filter((guard) => !nodes.has(guard.node));
+    const isBehind = (use: Span & { context: ExecutionContext }): boolean => {
+      const { guard, reach } = use.context;
+      if (staying.some(({ node }) => contains(node, use))) return false;
+      if (guard && (nodes.has(guard.node) || guard.probes.some((probe) => probeNodes.has(probe.node)))) return true;
+      return reach === "dormant" && family.some(({ node }) => contains(node, use));
+    };
     const uses = cudaUses(file).filter(
       (use) =>
         use.context.reach !== "unreachable" &&
-        (isBehind(use.context) || isInCondition(use)) &&
+        isBehind(use) &&
         !(use.context.transfer && use.isRedirected) &&
         (use.isFault || use.kind === "device" || use.kind === "test" || use.kind === "text") &&
         !use.context.isOffNpu &&
@@ -120,7 +129,7 @@ class GuardOpener {
       ...file.flow
         .where("mentions", readsCudaVersion)
         .map(({ node, context }) => ({ start: node.start, end: node.end, label: "torch.version.cuda", context }))
-        .filter((read) => isBehind(read.context) || isInCondition(read)),
+        .filter(isBehind),
       ...uses.filter(
         (use) =>
           use.kind === "api" && use.context.reach === "guarded" && !isSilentWithoutCuda(use.label) && !use.rewrite(),
