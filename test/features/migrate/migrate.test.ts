@@ -36,6 +36,7 @@ def test_cudnn_conv():  # left
 ])
 def test_npu_case(device):
     torch.ones(1).npu().double()  # left
+    torch.ones(1, 1, 1, 1).npu().to(memory_format=torch.channels_last)  # left
 
 def test_own_branch():
     if IS_CUDA_AVAILABLE:

@@ -53,6 +53,7 @@ const migrationRules = [
   "cpu-only-argument",
   "mixed-devices",
   "float64-on-npu",
+  "channels-last-on-npu",
   "analysis-limit",
 ];
 

@@ -3,7 +3,7 @@ import type { CallEvent, ExecutionContext } from "../../analysis/flow";
 import type { Node, StringLiteral } from "../../syntax/ast";
 import type { Change } from "../../syntax/changes";
 import { textOf } from "../../syntax/edits";
-import { lastName, nodeAt, statementOf } from "../../syntax/walk";
+import { lastName, literalText, nodeAt, statementOf } from "../../syntax/walk";
 import { contains } from "../../text/edits";
 import { rewriteLiteral } from "./spelling";
 import type { CudaUse } from "./use";
@@ -48,14 +48,14 @@ function isPlacement(literal: StringLiteral): boolean {
 /** Strings that name a CUDA device where no value leads to a call that takes one: placements, and expected text. */
 export function usesInWording(file: AnalyzedFile, devices: readonly CudaUse[]): CudaUse[] {
   const { module, flow } = file;
-  if (!/\/cuda\b/.test(module.text) && !printedDevice.test(module.text)) return [];
+  if (!/[/"']cuda\b/.test(module.text) && !printedDevice.test(module.text)) return [];
   const known = new Set(devices.map(({ start }) => start));
   return stringsMatching(file, /\bcuda\b/g).flatMap((literal): CudaUse[] => {
     const label = textOf(module, literal);
     const isPlace = isPlacement(literal);
     const statement = statementOf(literal);
     if (known.has(literal.start) || !statement || statement === literal.parent) return [];
-    if (!isPlace && !(printedDevice.test(label) && isExpected(literal))) return [];
+    if (!isPlace && !((printedDevice.test(label) || isDeviceType(literal)) && isExpected(literal))) return [];
     const contexts = (isPlace ? flow.mentions : flow.where("calls", isAssertion)).flatMap(({ node, context }) =>
       contains(statement, node) && statementOf(node) === statement ? [context] : [],
     );
@@ -73,6 +73,13 @@ export function usesInWording(file: AnalyzedFile, devices: readonly CudaUse[]): 
       isRedirected: false,
     }));
   });
+}
+
+/** `"cuda"` beside a `device_type` whose value the analysis does not know. */
+function isDeviceType(literal: StringLiteral): boolean {
+  const { parent } = literal;
+  const peers = parent?.kind === "call" ? parent.args : parent?.kind === "comparison" ? parent.operands : [];
+  return literalText(literal) === "cuda" && peers.some((peer) => peer.kind === "name" && peer.id === "device_type");
 }
 
 function isExpected(literal: StringLiteral): boolean {
