@@ -4,8 +4,7 @@ import { rules, selectors } from "../rules/registry";
 import type { Problem, Rule } from "../rules/rule";
 import type { Module } from "../syntax/ast";
 import { insertLineAbove, lineEnd, lineStart, textOf } from "../syntax/edits";
-import { lineAt } from "../syntax/outline";
-import { type Edit, insert, replace, type Span } from "../text/edits";
+import { type Edit, indexAt, insert, replace, type Span } from "../text/edits";
 import { say } from "../text/localized";
 import { isNamedBy } from "./selection";
 
@@ -70,7 +69,7 @@ export class Suppressions {
   private coveredBy(comment: Span): Span {
     const { text, lines } = this.module;
     const start = lineStart(text, comment.start);
-    let index = lineAt(this.module.lines, start);
+    let index = indexAt(this.module.lines, start);
     const statement = this.statementAt(index);
     const isAbove =
       text.slice(start, comment.start).trim() === "" && statement !== undefined && statement.start > comment.start;
@@ -162,7 +161,7 @@ export class Suppressions {
     const own = this.directives.find(
       ({ isForFile, covers }) => !isForFile && covers.start <= start && start <= covers.end,
     );
-    const statement = this.statementAt(lineAt(this.module.lines, start));
+    const statement = this.statementAt(indexAt(this.module.lines, start));
     return (
       this.extended(own, rule) ??
       insertLineAbove(this.module, Math.min(start, statement?.start ?? start), `# npukit: ignore[${rule.name}]`)

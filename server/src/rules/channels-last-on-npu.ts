@@ -5,6 +5,7 @@ import { namesBoundBy } from "../semantic/scopes";
 import type { Node } from "../syntax/ast";
 import { descendants, enclosing, lastName } from "../syntax/walk";
 import { say } from "../text/localized";
+import { rememberedWeakly } from "../text/remembered";
 import type { Problem, Rule } from "./rule";
 
 function asksForChannelsLast({ path = "", keywords, receiver, result, context }: CallEvent): boolean {
@@ -17,14 +18,14 @@ function asksForChannelsLast({ path = "", keywords, receiver, result, context }:
   );
 }
 
+const assignmentsIn = rememberedWeakly((scope: Node) =>
+  descendants(scope, ({ kind }) => kind !== "function").filter((node) => node.kind === "assignment"),
+);
+
 /** An expression's nodes, with those of the earlier assignments to its names in the same function. */
 function historyOf(expression: Node): Node[] {
   const scope = enclosing(expression, "function") ?? enclosing(expression, "module") ?? expression;
-  const assignments = new Set(
-    descendants(scope, ({ kind }) => kind !== "function")
-      .filter((node) => node.kind === "assignment")
-      .filter(({ end }) => end <= expression.start),
-  );
+  const assignments = new Set(assignmentsIn(scope).filter(({ end }) => end <= expression.start));
   const nodes = descendants(expression);
   for (const node of nodes) {
     if (node.kind !== "name") continue;

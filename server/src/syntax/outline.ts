@@ -42,17 +42,6 @@ export function outlineOf(text: string): Outline {
   return new Scanner(text).scan();
 }
 
-/** The index of the first line that ends at or after an offset. */
-export function lineAt(lines: readonly Span[], offset: number): number {
-  let [low, high] = [0, lines.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((lines[middle] as Span).end < offset) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
-
 /** The index after a line and, if it is a header, those indented under it. */
 export function endOfBlock(lines: readonly Line[], index: number): number {
   const { header, indent } = lines[index] as Line;

@@ -1,4 +1,5 @@
-import { contains, type Span } from "../text/edits";
+import { byEnd, contains, indexAt, type Span } from "../text/edits";
+import { rememberedWeakly } from "../text/remembered";
 import type { Call, Expression, FunctionDefinition, Module, Node, Statement } from "./ast";
 
 type Visit = (child: Node, parent: Node) => void;
@@ -177,12 +178,15 @@ export function siblingsOf(statement: Statement): readonly Statement[] {
   return parent && "body" in parent ? parent.body : [statement];
 }
 
+const childrenInOrder = rememberedWeakly((node: Node) => childrenOf(node).toSorted(byEnd));
+
 /** The innermost node that covers a span. Only the function bodies on the way are parsed. */
 export function nodeAt(module: Module, span: Span): Node {
   let node: Node = module;
   for (;;) {
-    const inner: Node | undefined = childrenOf(node).find((child) => contains(child, span));
-    if (!inner) return node;
+    const children = childrenInOrder(node);
+    const inner: Node | undefined = children[indexAt(children, span.end)];
+    if (!inner || !contains(inner, span)) return node;
     node = inner;
   }
 }

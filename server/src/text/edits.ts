@@ -38,3 +38,18 @@ export function applyEdits(text: string, edits: readonly Edit[]): string {
   }
   return result + text.slice(copied);
 }
+
+/** Of spans in the order of their ends, the index of the first that ends at or after an offset. */
+export function indexAt(spans: readonly Span[], offset: number): number {
+  let [low, high] = [0, spans.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((spans[middle] as Span).end < offset) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+export function byEnd(a: Span, b: Span): number {
+  return a.end - b.end;
+}

@@ -6,3 +6,13 @@ export function remembered<Key, T>(compute: (key: Key) => T): (key: Key) => T {
     return values.get(key) as T;
   };
 }
+
+/** The same, for as long as the key lives. */
+export function rememberedWeakly<Key extends object, T extends object>(compute: (key: Key) => T): (key: Key) => T {
+  const values = new WeakMap<Key, T>();
+  return (key: Key): T => {
+    const value = values.get(key) ?? compute(key);
+    values.set(key, value);
+    return value;
+  };
+}

@@ -3,7 +3,7 @@ import { isRedirected } from "../../facts/cuda-names";
 import { cudaSwitches, falseOnNpuHost } from "../../facts/test-framework";
 import { isBesideNpu } from "../../fixes/cuda/beside-npu";
 import { conditionsOver } from "../../fixes/cuda/conditions";
-import { cudaUses } from "../../fixes/cuda/uses";
+import { usesAt } from "../../fixes/cuda/uses";
 import { takerOf } from "../../fixes/cuda/wording";
 import { isTestName } from "../../semantic/tests";
 import type { Node } from "../../syntax/ast";
@@ -79,7 +79,7 @@ function usesCuda(node: Node, path: string | undefined): boolean {
 function isCoveredByTransfer(file: AnalyzedFile, node: Node, path: string | undefined): boolean {
   if (!file.flow.process.transfer) return false;
   if (path) return cudaSwitches.has(path) || (path.startsWith("torch.cuda.") && isRedirected(path));
-  const uses = cudaUses(file).filter((use) => use.start === node.start);
+  const uses = usesAt(file, node.start);
   return node.kind !== "string" || (uses.length > 0 && uses.every((use) => use.isRedirected));
 }
 

@@ -8,7 +8,8 @@ import { givingUp, spellsNpu } from "../../analysis/models/cuda/guards";
 import { cudaSwitches, falseOnNpuHost, internal } from "../../facts/test-framework";
 import type { Expression, Node } from "../../syntax/ast";
 import { descendants, enclosing, lastName, nodeAt } from "../../syntax/walk";
-import { contains, type Span } from "../../text/edits";
+import { byEnd, contains, indexAt, type Span } from "../../text/edits";
+import { rememberedWeakly } from "../../text/remembered";
 
 /** `skipCUDAIf` and its kin take a test away from CUDA, and keep none for it. */
 export function mayGuard(decorator: Expression): boolean {
@@ -17,6 +18,15 @@ export function mayGuard(decorator: Expression): boolean {
     ? !/^skip(CUDA|IfCuda|GPU)/i.test(name)
     : /^(cuda|(multi_?)?gpu)$/.test(name);
 }
+
+/** The statements of a block that can keep others in it from running: marks, and branches that give up. */
+const gatesIn = rememberedWeakly((block: Node) =>
+  ("body" in block ? block.body : []).filter((each) =>
+    each.kind === "assignment"
+      ? lastName(each.targets[0] ?? each.value) === "pytestmark"
+      : each.kind === "if" && each.arms.some((arm) => givingUp(arm.body)),
+  ),
+);
 
 /** The conditions that decide, as the code is written, whether a node runs: branches, early exits, skips and marks. */
 export function conditionsOver(node: Node): Expression[] {
@@ -32,15 +42,9 @@ export function conditionsOver(node: Node): Expression[] {
       );
     if (outer.kind === "function" || outer.kind === "class")
       found.push(...outer.decorators.filter((each) => each !== inner && mayGuard(each)));
-    for (const earlier of "body" in outer ? outer.body : []) {
-      if (
-        earlier.kind === "assignment" &&
-        earlier !== inner &&
-        lastName(earlier.targets[0] ?? earlier.value) === "pytestmark"
-      )
-        found.push(earlier.value);
-      if (earlier.kind === "if" && earlier.end <= node.start && earlier.arms.some((arm) => givingUp(arm.body)))
-        found.push(...earlier.arms.flatMap((arm) => arm.test ?? []));
+    for (const gate of gatesIn(outer)) {
+      if (gate.kind === "assignment" && gate !== inner) found.push(gate.value);
+      if (gate.kind === "if" && gate.end <= node.start) found.push(...gate.arms.flatMap((arm) => arm.test ?? []));
     }
   }
   return found;
@@ -72,10 +76,16 @@ function findsNoCard(value: Value, { process }: Flow): boolean {
   return here === false && probes.some(({ about }) => about === "host");
 }
 
-/** Where a file asks about a card: with an answer that is unknown, and with one that is no. */
+/** Where a file asks about a card: with an answer that is unknown, and with one that is no. Each is sorted by end. */
 interface Questions {
   readonly unresolved: readonly Node[];
   readonly denied: readonly Node[];
+}
+
+function holdsAny(condition: Span, questions: readonly Node[]): boolean {
+  return questions
+    .slice(indexAt(questions, condition.start), indexAt(questions, condition.end + 1))
+    .some((each) => contains(condition, each));
 }
 
 const questionsByFlow = new WeakMap<Flow, Questions>();
@@ -91,22 +101,21 @@ function questionsIn(file: AnalyzedFile): Questions {
       .filter(({ wasFollowed, result }) => wasFollowed || result.kind === "flag")
       .map(({ node, result }) => ({ node, value: result })),
   ];
-  const nodesThat = (holds: (value: Value) => boolean): Node[] => [
-    ...new Set(answers.flatMap(({ node, value }) => (holds(value) ? [node] : []))),
-  ];
+  const nodesThat = (holds: (value: Value) => boolean): Node[] =>
+    [...new Set(answers.flatMap(({ node, value }) => (holds(value) ? [node] : [])))].sort(byEnd);
   const questions = { unresolved: nodesThat(isUnresolved), denied: nodesThat((value) => findsNoCard(value, flow)) };
   questionsByFlow.set(flow, questions);
   // `device == "cuda"` must keep matching a string that stays, and so must all that it decides.
   const stays = ({ literal }: Text): boolean =>
     literal !== undefined && unresolvedConditionOver(file, literal, { root: undefined, reach: "live" }) !== undefined;
   const pinned = flow.cudaTests.filter(({ subjects }) => subjects.filter(isCudaName).some(stays));
-  questions.unresolved.push(...new Set(pinned.map(({ probe }) => probe.node)));
+  questions.unresolved = [...questions.unresolved, ...pinned.map(({ probe }) => probe.node)].sort(byEnd);
   return questions;
 }
 
 /** Whether part of a condition asks about a card in a way that no fix can follow. */
 export function isPartlyUnresolved(file: AnalyzedFile, condition: Span): boolean {
-  return questionsIn(file).unresolved.some((each) => contains(condition, each));
+  return holdsAny(condition, questionsIn(file).unresolved);
 }
 
 /**
@@ -121,13 +130,13 @@ export function unresolvedConditionOver(
   const { module } = file;
   const { unresolved, denied } = questionsIn(file);
   // Code that may run though the answer is no stands behind a condition whose other parts are unknown.
-  const asked = reach === "live" ? [...unresolved, ...denied] : unresolved;
-  if (asked.length === 0 || !contains(module, span)) return undefined;
+  const asked = reach === "live" ? [unresolved, denied] : [unresolved];
+  if (asked.every((each) => each.length === 0) || !contains(module, span)) return undefined;
   const node = nodeAt(module, span);
   const helper = root && !contains(root, node) ? enclosing(node, "function")?.name.id : undefined;
   const calls =
     root && helper ? descendants(root).filter((each) => each.kind === "call" && lastName(each) === helper) : [];
   return [node, ...(root ? [root.name] : []), ...calls]
     .flatMap(conditionsOver)
-    .find((condition) => asked.some((each) => contains(condition, each)) && !spellsNpu([condition]));
+    .find((condition) => asked.some((each) => holdsAny(condition, each)) && !spellsNpu([condition]));
 }

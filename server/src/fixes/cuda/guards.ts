@@ -1,16 +1,18 @@
 import type { AnalyzedFile } from "../../analysis/file";
-import type { ExecutionContext, Flow, Guard, Mention } from "../../analysis/flow";
+import type { ExecutionContext, Flow, Guard, HeldLiteral, Mention } from "../../analysis/flow";
 import { namesCard } from "../../analysis/models/cuda/cards";
 import { spellsNpu } from "../../analysis/models/cuda/guards";
 import { isSilentWithoutCuda } from "../../facts/cuda-names";
 import type { FunctionDefinition } from "../../syntax/ast";
 import type { Change } from "../../syntax/changes";
 import { lastName } from "../../syntax/walk";
-import { contains, type Span } from "../../text/edits";
+import { byEnd, contains, type Span } from "../../text/edits";
+import { groupedBy } from "../../text/grouping";
 import { type Localized, say } from "../../text/localized";
 import { isPartlyUnresolved, mayGuard, unresolvedConditionOver } from "./conditions";
 import { rewriteDeviceString } from "./in-calls";
 import { rewriteProbe } from "./spelling";
+import type { CudaUse } from "./use";
 import { cudaUses } from "./uses";
 
 /** The changes that open a guard, or why it must stay shut. */
@@ -57,11 +59,22 @@ class GuardOpener {
   /** The guards whose own condition would go on to parse the CUDA version. */
   private readonly shut: readonly Guard[];
   private readonly families: Map<unknown, Guard[]>;
+  private readonly versionReads: readonly Mention[];
+  /** A file may have hundreds of guards, so each looks only at the uses behind it, and at the dormant ones. */
+  private readonly usesBehind = new Map<unknown, CudaUse[]>();
+  private readonly heldLiterals: ReadonlyMap<Guard, readonly HeldLiteral[]>;
   private readonly opened = new Map<Guard[], Opening>();
 
   constructor(private readonly file: AnalyzedFile) {
     const { flow } = file;
-    const dormant = flow.where("mentions", readsCudaVersion).filter(({ context }) => context.reach === "dormant");
+    this.versionReads = flow.where("mentions", readsCudaVersion);
+    this.heldLiterals = groupedBy(flow.heldLiterals, ({ guard }) => guard);
+    for (const use of cudaUses(file)) {
+      const { guard, reach } = use.context;
+      for (const key of [reach, guard?.node, ...(guard?.probes ?? []).map(({ node }) => node)])
+        this.usesBehind.get(key)?.push(use) ?? this.usesBehind.set(key, [use]);
+    }
+    const dormant = this.versionReads.filter(({ context }) => context.reach === "dormant");
     this.shut = flow.guards.filter((guard) => dormant.some(({ node }) => contains(guard.node, node)));
     this.families = familiesOf(flow.guards, this.shut);
   }
@@ -88,18 +101,19 @@ class GuardOpener {
       if (guard && (nodes.has(guard.node) || guard.probes.some((probe) => probeNodes.has(probe.node)))) return true;
       return reach === "dormant" && family.some(({ node }) => contains(node, use));
     };
-    const uses = cudaUses(file).filter(
-      (use) =>
-        use.context.reach !== "unreachable" &&
-        isBehind(use) &&
-        !(use.context.transfer && use.isRedirected) &&
-        (use.isFault || use.kind === "device" || use.kind === "test" || use.kind === "text") &&
-        !use.context.isOffNpu &&
-        !unresolvedConditionOver(file, use, use.context),
-    );
-    const literals = file.flow.heldLiterals.flatMap(({ guard, literal }) =>
-      family.includes(guard) && !guard.context.transfer ? [literal] : [],
-    );
+    const candidates = new Set([...nodes, ...probeNodes, "dormant"].flatMap((key) => this.usesBehind.get(key) ?? []));
+    const uses = [...candidates]
+      .sort(byEnd)
+      .filter(
+        (use) =>
+          use.context.reach !== "unreachable" &&
+          isBehind(use) &&
+          !(use.context.transfer && use.isRedirected) &&
+          (use.isFault || use.kind === "device" || use.kind === "test" || use.kind === "text") &&
+          !use.context.isOffNpu &&
+          !unresolvedConditionOver(file, use, use.context),
+      );
+    const literals = family.flatMap((guard) => (!guard.context.transfer && this.heldLiterals.get(guard)) || []);
     const opened = [...probes].map((probe) => contains(file.module, probe.node) && rewriteProbe(file.module, probe));
     if (opened.some((changes) => !changes))
       return { refusal: say("Its guard takes its answer from another file.", "其守卫条件的结果来自另一个文件。") };
@@ -126,8 +140,7 @@ class GuardOpener {
         ),
       };
     const raising = [
-      ...file.flow
-        .where("mentions", readsCudaVersion)
+      ...this.versionReads
         .map(({ node, context }) => ({ start: node.start, end: node.end, label: "torch.version.cuda", context }))
         .filter(isBehind),
       ...uses.filter(
@@ -145,7 +158,7 @@ class GuardOpener {
     const changes = [
       ...opened.flatMap((each) => each || []),
       ...uses.flatMap((use) => (contains(file.module, use) && use.rewrite()) || []),
-      ...literals.flatMap((literal) => rewriteDeviceString(file, literal)),
+      ...literals.flatMap(({ literal }) => rewriteDeviceString(file, literal)),
     ];
     return { changes };
   }

@@ -1,7 +1,14 @@
 import { isCudaName, isNcclName, nameOf, placeNamed } from "../../analysis/domain/devices";
 import { contentsOf } from "../../analysis/domain/values";
 import type { AnalyzedFile } from "../../analysis/file";
-import { type Argument, type CallEvent, type ExecutionContext, isMocked } from "../../analysis/flow";
+import {
+  type Argument,
+  type CallEvent,
+  type CudaTest,
+  type ExecutionContext,
+  type Flow,
+  isMocked,
+} from "../../analysis/flow";
 import { backendPosition, calleeLabel, devicePositions } from "../../analysis/queries/device-positions";
 import { acceptsNpu } from "../../analysis/queries/polarity";
 import { escapesTransfer } from "../../facts/transfer";
@@ -10,7 +17,9 @@ import type { Change } from "../../syntax/changes";
 import { nameSpan, textOf } from "../../syntax/edits";
 import { enclosing } from "../../syntax/walk";
 import { contains, replace } from "../../text/edits";
+import { groupedBy } from "../../text/grouping";
 import { say } from "../../text/localized";
+import { rememberedWeakly } from "../../text/remembered";
 import { rewriteLiteral } from "./spelling";
 import type { CudaUse } from "./use";
 
@@ -93,9 +102,33 @@ export function rewriteDeviceString(file: AnalyzedFile, literal: StringLiteral):
   return [literal, ...comparedWith(file, literal)].flatMap((each) => rewriteLiteral(each));
 }
 
+const testsByString = rememberedWeakly((flow: Flow) =>
+  groupedBy(
+    flow.cudaTests.flatMap((test) =>
+      [...(test.probe.literals ?? []), ...test.subjects.flatMap(({ literal }) => literal ?? [])].map(({ start }) => ({
+        start,
+        test,
+      })),
+    ),
+    ({ start }) => start,
+  ),
+);
+
+/** The comparisons with CUDA in which the string at an offset is one side. */
+export function testsOfString({ flow }: AnalyzedFile, start: number): CudaTest[] {
+  return [
+    ...new Set(
+      testsByString(flow)
+        .get(start)
+        ?.map(({ test }) => test),
+    ),
+  ];
+}
+
 /** Strings that a device string is compared with, which must keep matching it. */
-function comparedWith({ flow }: AnalyzedFile, literal: StringLiteral): StringLiteral[] {
-  return flow.cudaTests.flatMap(({ probe, subjects, context }) => {
+function comparedWith(file: AnalyzedFile, literal: StringLiteral): StringLiteral[] {
+  const { flow } = file;
+  return testsOfString(file, literal.start).flatMap(({ probe, subjects, context }) => {
     const partners = [
       ...(probe.literals ?? []),
       ...subjects.flatMap((name) => (isCudaName(name) && name.literal) || []),

@@ -1,15 +1,18 @@
 import type { AnalyzedFile } from "../../analysis/file";
-import type { CudaTest, ExecutionContext } from "../../analysis/flow";
+import type { ExecutionContext } from "../../analysis/flow";
+import type { Module } from "../../syntax/ast";
 import type { Span } from "../../text/edits";
 import { groupedBy } from "../../text/grouping";
 import { Lines } from "../../text/lines";
 import { type Localized, say } from "../../text/localized";
+import { rememberedWeakly } from "../../text/remembered";
 import type { Fix } from "../fix";
 import { isPartlyUnresolved, unresolvedConditionOver } from "./conditions";
 import { type Opening, openGuard } from "./guards";
+import { testsOfString } from "./in-calls";
 import { npuPathOf } from "./spelling";
 import type { CudaUse } from "./use";
-import { cudaUses, isAvailabilityProbe } from "./uses";
+import { cudaUses, isAvailabilityProbe, usesAt } from "./uses";
 
 /** How the use reads once it is rewritten, or undefined if it cannot be. */
 export function npuLabelOf({ kind, label }: CudaUse): string | undefined {
@@ -28,15 +31,15 @@ type Runs = readonly [CudaUse, ...CudaUse[]];
 /** A string that a guard holds back elsewhere changes with that guard too. */
 function contextsOf(file: AnalyzedFile, runs: Runs): ExecutionContext[] {
   const [{ kind, start }] = runs;
-  return (kind === "device" ? cudaUses(file).filter((other) => other.start === start) : runs).map(
-    ({ context }) => context,
-  );
+  return (kind === "device" ? usesAt(file, start) : runs).map(({ context }) => context);
 }
 
 function openingsOf(file: AnalyzedFile, contexts: readonly ExecutionContext[]): Opening[] {
   const guards = new Set(contexts.flatMap(({ guard, reach }) => (guard && reach !== "unreachable" ? [guard] : [])));
   return [...guards].map((guard) => openGuard(file, guard));
 }
+
+const linesOf = rememberedWeakly(({ text }: Module) => new Lines(text));
 
 /** Why a use that has an NPU spelling is not rewritten along with the rest of its file. */
 export function reasonToLeave(file: AnalyzedFile, runs: Runs): Localized | undefined {
@@ -45,19 +48,16 @@ export function reasonToLeave(file: AnalyzedFile, runs: Runs): Localized | undef
   for (const opening of openingsOf(file, contexts)) if ("refusal" in opening) return opening.refusal;
   if (use.kind === "device" ? contexts.some((each) => each.hasNpuTwin) : contexts.every((each) => each.hasNpuTwin))
     return say("The NPU has a case of its own beside it.", "旁边已有 NPU 自己的用例。");
-  const isPinned = ({ probe, subjects }: CudaTest): boolean =>
-    [...(probe.literals ?? []), ...subjects.map(({ literal }) => literal)].some((each) => each?.start === use.start) &&
-    isPartlyUnresolved(file, probe.node);
   for (const { context, related } of runs) {
     const condition = [use, related].map((span) => span && unresolvedConditionOver(file, span, context)).find(Boolean);
     if (!condition) continue;
-    const { line } = new Lines(file.module.text).positionAt(condition.start);
+    const { line } = linesOf(file.module).positionAt(condition.start);
     return say(
       `The condition on line ${line + 1} asks for a card, and must change with it.`,
       `第 ${line + 1} 行的条件检测的是 GPU，必须与它一起修改。`,
     );
   }
-  return file.flow.cudaTests.some(isPinned)
+  return testsOfString(file, use.start).some(({ probe }) => isPartlyUnresolved(file, probe.node))
     ? say("It must keep matching a CUDA string that stays.", "它必须与另一个保持不变的 CUDA 字符串一致。")
     : undefined;
 }
@@ -85,13 +85,14 @@ export function rewriteFix(file: AnalyzedFile, runs: Runs): Fix[] {
   return [{ title, safe, role: "rewrite", changes }];
 }
 
+const liveTexts = rememberedWeakly((uses: readonly CudaUse[]) =>
+  uses.filter(({ kind, context }) => kind === "text" && context.reach === "live"),
+);
+
 /** What the same test expects to see printed, which changes with the device of its tensors. */
 function expectedTexts(file: AnalyzedFile, runs: Runs): CudaUse[] {
   const movers = runs.filter(({ kind }) => kind === "move" || kind === "device");
-  return cudaUses(file).filter(
-    ({ kind, context }) =>
-      kind === "text" && context.reach === "live" && movers.some((run) => run.context.root === context.root),
-  );
+  return liveTexts(cudaUses(file)).filter(({ context }) => movers.some((run) => run.context.root === context.root));
 }
 
 /** For a use in another file, the places in the checked file that reach it or take its string. */

@@ -1,6 +1,8 @@
 import type { AnalyzedFile } from "../../analysis/file";
 import type { CallEvent, ExecutionContext, Flow, ReferenceMention } from "../../analysis/flow";
 import { statementOf } from "../../syntax/walk";
+import { groupedBy } from "../../text/grouping";
+import { rememberedWeakly } from "../../text/remembered";
 import { namesCuda, namesGiven, usesInCall } from "./in-calls";
 import { usesOfName } from "./in-names";
 import { usesInTest } from "./in-tests";
@@ -35,6 +37,13 @@ export function cudaUses(file: AnalyzedFile): readonly CudaUse[] {
   return uses;
 }
 
+const usesByStart = rememberedWeakly((uses: readonly CudaUse[]) => groupedBy(uses, ({ start }) => start));
+
+/** All the uses at one place, from each time that it runs. */
+export function usesAt(file: AnalyzedFile, start: number): readonly CudaUse[] {
+  return usesByStart(cudaUses(file)).get(start) ?? [];
+}
+
 /** The uses that break a test on an NPU host, or would once their guard opened. */
 export function cudaFaults(file: AnalyzedFile): CudaUse[] {
   return cudaUses(file).filter(
@@ -48,8 +57,8 @@ export function cudaFaults(file: AnalyzedFile): CudaUse[] {
 
 /** A comparison with a CUDA string, which is as wrong with transfer_to_npu as without. */
 export function isDeviceComparison(file: AnalyzedFile, use: CudaUse): boolean {
-  const isAlsoDevice = (other: CudaUse): boolean => other.kind === "device" && other.start === use.start;
-  return use.kind === "test" && !use.isRedirected && (use.context.transfer || !cudaUses(file).some(isAlsoDevice));
+  if (use.kind !== "test" || use.isRedirected) return false;
+  return use.context.transfer || !usesAt(file, use.start).some(({ kind }) => kind === "device");
 }
 
 /** It asks whether the host has CUDA, or how much. */
