@@ -7,7 +7,8 @@ function npukit(folder: Folder, ...words: string[]) {
 }
 
 test("--verify keeps what passes on the NPU, and puts back what fails", () => {
-  const text = `import unittest
+  const text = `import operator
+import unittest
 import torch
 
 class T(unittest.TestCase):
@@ -18,7 +19,7 @@ class T(unittest.TestCase):
         self.assertEqual(self.make().sum().item(), 2)
 
     def test_numpy(self):
-        self.assertEqual(torch.zeros(2).numpy().sum() + torch.ones(1).add(1).numpy().sum(), 2)
+        self.assertEqual(operator.methodcaller("numpy")(torch.ones(2)).sum(), 2)
 
     @unittest.skipUnless(torch.cuda.is_available(), "")
     def test_right(self):

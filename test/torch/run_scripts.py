@@ -4,19 +4,22 @@ Its argument is a JSON file of {name: source}. Loading PyTorch takes seconds, so
 """
 import json
 import os
-import runpy
 import sys
 import traceback
 from pathlib import Path
+from types import ModuleType
 
 import torch._dynamo  # PyTorch's TestCase loads it for each test
-import torch.testing._internal.common_utils  # noqa: F401
+from torch.testing._internal import common_utils
 
 
 def exit_code_of(script: Path) -> int:
     sys.argv = [str(script)]
+    # run_tests() looks for classes in the `__main__` that its module imported.
+    main = sys.modules["__main__"] = common_utils.__main__ = ModuleType("__main__")
+    main.__file__ = str(script)
     try:
-        runpy.run_path(str(script), run_name="__main__")
+        exec(compile(script.read_bytes(), script, "exec"), vars(main))
     except SystemExit as stop:
         return int(stop.code or 0)
     except Exception:

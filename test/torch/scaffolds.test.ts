@@ -20,7 +20,7 @@ const real = { problems: [], catches: [true, true] };
 describe("with the shipped data", () => {
   test.each([
     ["torch.nn.utils.rnn.PackedSequence", "npu"],
-    ["torch.autograd.profiler_util.Kernel.index", "none"],
+    ["torch.autograd.profiler_util.Kernel.index", "unknown"],
     ["torch.BoolStorage", "npu"],
   ])("%s is looked up, scaffolded, run, and then found to be tested", async (name, device) => {
     const folder = new Folder({ "test/test_other.py": "def test_other():\n    assert [1].index(1) == 0\n" });

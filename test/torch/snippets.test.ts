@@ -17,8 +17,7 @@ test("every snippet passes on the stand-in, with each of its choices", async () 
 
   expect(outcomes).toHaveLength(sources.length);
   expect(outcomes.filter(([, { problems }]) => problems.length > 0)).toEqual([]);
-  // The stand-in has one device, so the guard that asks for two skips its test.
-  expect(outcomes.filter(([, { ran }]) => ran === 0).map(([name]) => name)).toEqual(["npu-skip 1"]);
+  expect(outcomes.filter(([, { ran }]) => ran === 0)).toEqual([]);
 });
 
 // It patches the whole process, so it runs in one of its own.
