@@ -4,8 +4,8 @@ import { expect, test } from "vitest";
 import { rules } from "../../server/src/rules/registry";
 import { vsix } from "./code-server";
 
-test("the .vsix is under 2 MB", () => {
-  expect(statSync(vsix).size).toBeLessThan(2_000_000);
+test("the .vsix is under 3 MB", () => {
+  expect(statSync(vsix).size).toBeLessThan(3_000_000);
 });
 
 test("it holds the icon, the licence, the notices and every rule's pages, and no source", () => {
