@@ -64,7 +64,13 @@ export async function openEditor(options: EditorOptions) {
     // A list that is open is not filled again.
     if (await picker.isVisible()) await keyboard.press("Escape");
     await keyboard.press("F1");
-    await picker.locator("input").first().fill(query, briefly);
+    const input = picker.locator("input").first();
+    await input.waitFor(briefly);
+    // Not typed: if an editor took the focus just now, the keys would go into its file.
+    await input.evaluate((field: HTMLInputElement, text) => {
+      field.value = text;
+      field.dispatchEvent(new Event("input", { bubbles: true }));
+    }, query);
   }
   const quickOpen = (query: string, row: Locator) =>
     persist(() => search(query).then(() => row.first().click(briefly)));
