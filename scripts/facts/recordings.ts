@@ -3,7 +3,7 @@ import path from "node:path";
 import { Command } from "commander";
 import type { Catalog } from "../../server/src/features/api/catalog";
 import { type ProbeAnswer, probe } from "../../server/src/features/api/io/probe";
-import { shippedCatalog } from "../../server/src/features/api/io/tables";
+import { shippedCatalog, shippedRecordings } from "../../server/src/features/api/io/tables";
 import { parentOf } from "../../server/src/features/api/names";
 import { subjectsOf } from "../../server/src/features/scaffold/subject";
 import { UserError } from "../../server/src/text/localized";
@@ -44,11 +44,17 @@ function readJournal(): Map<string, Result> {
   return new Map(lines.map((line): Result => JSON.parse(line)).map((result) => [result.name, result]));
 }
 
+function shippedResults(): [string, Result][] {
+  const { apis, torch } = shippedRecordings();
+  return Object.entries(apis).map(([name, recording]) => [name, { name, torch, recording }]);
+}
+
 async function sweep({ again, failed }: { again?: string; failed?: boolean }): Promise<void> {
   const catalog = shippedCatalog();
   const listed = testedNames(catalog, Object.keys(catalog.tables.apis));
   const all = [...new Set([...listed, ...testedNames(catalog, unlistedNames(catalog))])];
-  const results = readJournal();
+  // `npm ci` deletes the journal, and the names that are not recorded again must keep their tests.
+  const results = new Map([...(again === undefined ? [] : shippedResults()), ...readJournal()]);
   const isReal = (name: string): boolean => results.get(name)?.recording?.verdict === "real";
   const names = all.filter((name) =>
     again === undefined ? !results.has(name) : new RegExp(again).test(name) && !(failed && isReal(name)),

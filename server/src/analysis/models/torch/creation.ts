@@ -67,6 +67,8 @@ export function creationResult(host: Host, call: Invocation): Value | undefined 
       return tensor(placedBy(call, "cpu"), 1);
     case "torch.nn.Parameter":
     case "torch.nn.parameter.Parameter":
+    case "torch.nn.Buffer":
+    case "torch.nn.parameter.Buffer":
     case "torch.autograd.Variable":
       return tensorOf(call.args[0]?.value) ?? unknown;
     default:

@@ -91,7 +91,8 @@ function layerName(path: Instance["of"] | undefined): string | undefined {
 /** A new layer of `torch.nn`. */
 export function layerResult(host: Host, call: Invocation): Instance | undefined {
   const name = layerName(call.path);
-  if (!name || !call.path || name === "Parameter") return undefined;
+  // Beside its layers, `torch.nn` has these kinds of tensor.
+  if (!name || !call.path || /(Parameter|Buffer)$/.test(name)) return undefined;
   const layer = newInstance(call.path, true);
   host.modules.push(layer);
   const isBare = ["affine", "elementwise_affine"].some((keyword) => {
