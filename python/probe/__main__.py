@@ -43,12 +43,10 @@ def about(name: str) -> dict[str, Any]:
         if parent is not MISSING
         else ()
     )
-    return {
-        "definitions": definitions,
-        "siblings": [
-            ".".join([*parts[:at], each, *parts[at + 1 :]]) for each in sorted(members) if not each.startswith("__")
-        ],
-    }
+    rest = parts[at + 1 :]
+    siblings = (".".join([*parts[:at], each, *rest]) for each in sorted(members) if not each.startswith("__"))
+    # Parts that follow the wrong one must be there too.
+    return {"definitions": definitions, "siblings": [each for each in siblings if not rest or find(each)]}
 
 
 def main() -> None:

@@ -117,6 +117,27 @@ describe("with a Python", () => {
     expect(existsSync(folder.path("test"))).toBe(false);
   });
 
+  test("a slip in the middle of a name brings only names that exist", () => {
+    const { stdout } = new Folder().npukit([
+      "api",
+      "torch._utilz._element_size",
+      "--python",
+      python,
+      "--format",
+      "json",
+    ]);
+    const { nearNames } = JSON.parse(stdout);
+    expect(nearNames[0]).toBe("torch._utils._element_size");
+    expect(nearNames).not.toContain("torch.utils._element_size");
+  });
+
+  test("a member that a class has from dict gets a test of what it returns and changes", async () => {
+    const name = "torch.autograd.profiler_util.StringTable.pop";
+    const folder = new Folder();
+    folder.npukit(["new", name, "--python", python, "--out", "test_a.py"]);
+    expect(await outcomesOf([{ name, text: folder.read("test_a.py") }])).toEqual({ [name]: real });
+  });
+
   test("arguments are taken from an existing test on request", () => {
     const folder = new Folder({ "test_old.py": "import torch\ntorch._utils._element_size(torch.complex128)\n" });
     folder.npukit([
