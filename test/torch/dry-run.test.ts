@@ -116,7 +116,8 @@ test("torch_npu.testing comes from the file's checkout, else the setting's, else
 });
 
 test.skipIf(!hasTorchNpuSource)("the real transfer_to_npu and create_common_tensor work", () => {
-  const imports = `import os; os.environ["TORCH_TRANSFER_TO_NPU"] = "1"
+  // Under transfer, the test kit of PyTorch 2.10 and earlier compares the capability, which is None unless it is set.
+  const imports = `import os; os.environ.update(TORCH_TRANSFER_TO_NPU="1", TORCH_NPU_DEVICE_CAPABILITY="8.0")
 import numpy, torch
 from torch_npu.testing.common_utils import create_common_tensor`;
   const body =
