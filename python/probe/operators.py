@@ -51,11 +51,13 @@ def dtype_test(call: TensorCall) -> Case | None:
     body = comparison("", call, "dtype").body
     # With so few digits, a difference in rounding between the stand-in and the CPU would fail for some seeds.
     exact = body if call.is_random else f"{body[:-1]}, atol=0, rtol=0)"
-    usable = [
-        each
-        for each in DTYPES
-        if call.runs_with(each) and passes(case("", f"dtype = torch.{each}", exact if "float16" in each else body))
-    ]
+
+    def agrees(dtype: str) -> bool:
+        # A small result can be exact by chance.
+        code, seeds = (exact, 5) if "float16" in dtype else (body, 1)
+        return all(passes(case("", f"dtype = torch.{dtype}", code), seed) for seed in range(seeds))
+
+    usable = [each for each in DTYPES if call.runs_with(each) and agrees(each)]
     loop = "for dtype in «dtypes»:\n    with self.subTest(dtype=dtype):\n" + textwrap.indent(body, " " * 8)
     return Case("matches_cpu", loop, dtypes=tuple(usable)) if usable and "dtype=dtype" in body else None
 

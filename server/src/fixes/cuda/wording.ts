@@ -45,7 +45,27 @@ function isPlacement(literal: StringLiteral): boolean {
   return placement.test(literal.parts.map((part) => (part.kind === "text" ? part.text : "0")).join(""));
 }
 
-/** Strings that name a CUDA device where no value leads to a call that takes one: placements, and expected text. */
+/** `torch.device("cuda")`, or `"cuda:0"` as a dictionary's value. Either raises nothing until it reaches unseen code. */
+function isDeviceHandedOn({ module }: AnalyzedFile, literal: StringLiteral): boolean {
+  const { parent } = literal;
+  const text = literalText(literal) ?? "";
+  if (parent?.kind === "entry") return parent.value === literal && /^cuda:\d+$/.test(text) && isStored(parent.parent);
+  const call = takerOf(literal);
+  const isDevice = call !== undefined && textOf(module, call.callee) === "torch.device";
+  return isDevice && /^cuda(:\d+)?$/.test(text) && isStored(call);
+}
+
+/** It is assigned or passed on: not compared, nor one of several that a test chooses from or denies. */
+function isStored(node: Node | undefined): boolean {
+  const holder = node?.parent;
+  if (!node || !holder) return false;
+  if (holder.kind === "entry") return holder.value === node && isStored(holder.parent);
+  if (holder.kind === "conditional") return isStored(holder);
+  const call = takerOf(node);
+  return call ? !/^assert(Not|False|IsNot|Raises)/.test(lastName(call) ?? "") : holder.kind === "assignment";
+}
+
+/** Strings that name a CUDA device where no value leads to a call that takes one: placements, and those that follow a test. */
 export function usesInWording(file: AnalyzedFile, devices: readonly CudaUse[]): CudaUse[] {
   const { module, flow } = file;
   if (!/[/"']cuda\b/.test(module.text) && !printedDevice.test(module.text)) return [];
@@ -55,11 +75,12 @@ export function usesInWording(file: AnalyzedFile, devices: readonly CudaUse[]): 
     const isPlace = isPlacement(literal);
     const statement = statementOf(literal);
     if (known.has(literal.start) || !statement || statement === literal.parent) return [];
-    if (!isPlace && !((printedDevice.test(label) || isDeviceType(literal)) && isExpected(literal))) return [];
-    const contexts = (isPlace ? flow.mentions : flow.where("calls", isAssertion)).flatMap(({ node, context }) =>
+    const isGiven = isPlace || isDeviceHandedOn(file, literal);
+    if (!isGiven && !((printedDevice.test(label) || isDeviceType(literal)) && isExpected(literal))) return [];
+    const contexts = (isGiven ? flow.mentions : flow.where("calls", isAssertion)).flatMap(({ node, context }) =>
       contains(statement, node) && statementOf(node) === statement ? [context] : [],
     );
-    // An expected text follows the tensors of its test, so it changes only where they do.
+    // Any other text follows the tensors of its test, so it changes only where they do.
     const follows = ({ root, transfer }: ExecutionContext): boolean =>
       isPlace ||
       (!transfer &&
