@@ -4,7 +4,9 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import unittest
+import weakref
 
 import torch
 import torch.distributed as dist
@@ -85,6 +87,18 @@ class TestDevice(unittest.TestCase):
     def test_hccl(self):
         with tempfile.TemporaryDirectory() as folder:
             torch.multiprocessing.spawn(rank_main, (os.path.join(folder, "store"),), nprocs=2)
+
+    def test_hccl_frees_nothing_on_its_own_thread(self):
+        # That takes the GIL, and aborts a rank that is exiting. It is a race, so it needs many tries to show.
+        dist.init_process_group("hccl", store=dist.HashStore(), rank=0, world_size=1)
+        self.addCleanup(dist.destroy_process_group)
+        threads = set()
+        for _ in range(5000):
+            total = torch.ones(2).npu()
+            weakref.finalize(total.untyped_storage(), lambda: threads.add(threading.get_ident()))
+            dist.all_reduce(total)
+            del total
+        self.assertEqual(threads, {threading.get_ident()})
 
     def test_formats(self):
         cast = torch_npu.npu_format_cast(torch.ones(2, 2).npu(), 29)

@@ -38,7 +38,8 @@ def collective(name: str, keys: torch.DispatchKeySet, *args: Any, **kwargs: Any)
     if not keys.has(Key.PrivateUse1):
         return operator.redispatch(keys, *args, **kwargs)
     group = next(dist.ProcessGroup.unbox(each) for each in args if isinstance(each, torch.ScriptObject))
-    if not hasattr(group._get_backend(torch.device("npu")), "_is_hccl"):
+    backend = group._get_backend(torch.device("npu"))
+    if not hasattr(backend, "_is_hccl"):
         return operator.redispatch(keys, *args, **kwargs)
     if any(isinstance(each, Tensor) and each.device.type != "npu" for each in tree_leaves(args)):
         raise RuntimeError("Tensors must be NPU and dense")
@@ -48,9 +49,12 @@ def collective(name: str, keys: torch.DispatchKeySet, *args: Any, **kwargs: Any)
             if name in POINT_TO_POINT:
                 return result
             outputs = [each for each in tree_leaves(args[0]) if isinstance(each, Tensor)]
-            if isinstance(result, tuple):
-                return args[0], finished_with(result[1], outputs)
-            return finished_with(result, outputs)
+            work = result[1] if isinstance(result, tuple) else result
+            finished = finished_with(work, outputs)
+            # gloo's thread must not be the last to hold a work: freeing its tensors takes the GIL, which aborts
+            # a process that is exiting. The thread has let go of the work before this one.
+            vars(backend)["last_work"] = work
+            return (args[0], finished) if isinstance(result, tuple) else finished
         except RuntimeError as error:
             if GLOO_LACKS.search(str(error)):
                 refuse(f"hccl's {name.strip('_')} with these arguments")
@@ -80,6 +84,7 @@ def create_group(store: dist.Store, rank: int, size: int, timeout: timedelta) ->
 
     options = gloo._Options()
     options._devices, options._timeout = [gloo.create_device(hostname="127.0.0.1")], timeout
+    options._threads = 1
     # PyTorch keeps only the native half of a backend, and the mark is on the Python half.
     _groups.append(ProcessGroupHCCL(store, rank, size, options))
     return _groups[-1]
