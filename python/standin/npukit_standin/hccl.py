@@ -52,7 +52,7 @@ def collective(name: str, keys: torch.DispatchKeySet, *args: Any, **kwargs: Any)
             work = result[1] if isinstance(result, tuple) else result
             finished = finished_with(work, outputs)
             # gloo's thread must not be the last to hold a work: freeing its tensors takes the GIL, which aborts
-            # a process that is exiting. The thread has let go of the work before this one.
+            # a process that is exiting.
             vars(backend)["last_work"] = work
             return (args[0], finished) if isinstance(result, tuple) else finished
         except RuntimeError as error:
@@ -84,6 +84,7 @@ def create_group(store: dist.Store, rank: int, size: int, timeout: timedelta) ->
 
     options = gloo._Options()
     options._devices, options._timeout = [gloo.create_device(hostname="127.0.0.1")], timeout
+    # With one thread, a finished work shows that gloo has let go of the one before, which `last_work` relies on.
     options._threads = 1
     # PyTorch keeps only the native half of a backend, and the mark is on the Python half.
     _groups.append(ProcessGroupHCCL(store, rank, size, options))
