@@ -88,6 +88,10 @@ export interface Guard {
   readonly node: Node;
   readonly effect: "skips" | "returns" | "falls-back" | "not-instantiated";
   readonly probes: readonly Probe[];
+  /** Its one probe decides it and, if it is a decorator, skipping is all that it does. */
+  readonly isBare: boolean;
+  /** It is one of pytest's marks. */
+  readonly isMark: boolean;
   readonly context: ExecutionContext;
 }
 

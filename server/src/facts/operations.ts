@@ -43,6 +43,7 @@ export const positionalDevice: ReadonlyMap<string, number> = new Map([
   ["torch.load", 1],
   ["torch.jit.load", 1],
   ["torch.as_tensor", 2],
+  ["torch._dynamo.testing.rand_strided", 3],
 ]);
 
 /** Functions of torch.cuda and torch.npu whose first argument is a device. */

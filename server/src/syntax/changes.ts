@@ -35,7 +35,7 @@ export function isEdit(change: Change): change is Edit {
 }
 
 /** The imports that code at a node can see, and that have run by then. */
-function importsBefore(module: Module, user: Node): { readonly statement: Import; readonly alias: Alias }[] {
+export function importsBefore(module: Module, user: Node): { readonly statement: Import; readonly alias: Alias }[] {
   const own = enclosing(user, "function");
   const blocks = [module.body, ...(own && own.name.start < user.start ? [own.body] : [])];
   return blocks.flatMap((block) =>

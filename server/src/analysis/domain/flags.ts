@@ -5,12 +5,13 @@ const noProbes: readonly Probe[] = [];
 
 /** A condition that CUDA probes decide. */
 export function probed(here: Truth, opened: Truth, probes: readonly Probe[], isCount = false): Flag {
-  return { kind: "flag", here, opened, ifNpu: undefined, probes, isCount, follows: undefined };
+  const isBare = probes.length === 1;
+  return { kind: "flag", here, opened, ifNpu: undefined, probes, isCount, isBare, follows: undefined };
 }
 
 /** A condition that would change only as a result of a guard opening. */
 export function following(guard: Guard, here: Truth, opened: Truth): Flag {
-  return { kind: "flag", here, opened, ifNpu: undefined, probes: noProbes, isCount: false, follows: guard };
+  return { ...probed(here, opened, noProbes), follows: guard };
 }
 
 const holds = probed(true, true, noProbes);
@@ -24,16 +25,7 @@ export function flag(truth: Truth): Flag {
 /** A test of an unknown device, by what it asks for. The CPU is left open: an NPU test has CPU tensors too. */
 export function askingFor(place: Place | undefined): Flag {
   if (place !== "npu" && place !== "other") return undecided;
-  const ifNpu = place === "npu";
-  return {
-    kind: "flag",
-    here: undefined,
-    opened: undefined,
-    ifNpu,
-    probes: noProbes,
-    isCount: false,
-    follows: undefined,
-  };
+  return { ...undecided, ifNpu: place === "npu" };
 }
 
 /** A value as a condition. */
@@ -62,6 +54,7 @@ function combined(a: Flag, b: Flag, truthOf: (a: Truth, b: Truth) => Truth): Fla
     ifNpu: truthOf(a.ifNpu ?? a.here, b.ifNpu ?? b.here),
     probes: b.probes.length > 0 && b.probes !== a.probes ? [...new Set([...a.probes, ...b.probes])] : a.probes,
     isCount: false,
+    isBare: a === b && a.isBare,
     follows: a.follows ?? b.follows,
   };
 }

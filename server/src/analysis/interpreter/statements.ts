@@ -1,12 +1,14 @@
-import type { Assignment, Command, Statement, With } from "../../syntax/ast";
+import type { Assignment, Command, Expression, Statement, With } from "../../syntax/ast";
 import { lastName } from "../../syntax/walk";
 import { join, listOf } from "../domain/join";
-import { none, unknown } from "../domain/values";
+import { none, unknown, type Value } from "../domain/values";
 import { contextWith } from "../flow";
 import { assign, bind, change, forget } from "./assignment";
+import { memberOf } from "./attributes";
 import { runIf, runMatch, runTry } from "./branches";
 import { callableOf, defineClass } from "./definitions";
 import { evaluate, operate } from "./expressions";
+import { canFollow, runBody } from "./functions";
 import { runImport } from "./imports";
 import type { Interpreter } from "./interpreter";
 import { runLoop } from "./loops";
@@ -105,12 +107,25 @@ function shareVariable(interpreter: Interpreter, name: string, kind: "global" | 
 /** A manager that we cannot see into, but whose name says that it expects a failure. */
 const soundsTolerant = /raises|expect\w*(error|exception|fail)|suppress|fake_?(tensor_?)?mode/i;
 
+/** Runs a method that `with` calls on an object of one of the project's classes. */
+function runHook(interpreter: Interpreter, manager: Value, name: string, node: Expression): void {
+  if (manager.kind !== "instance" || typeof manager.of === "string") return;
+  const hook = memberOf(interpreter, manager.of, name);
+  if (hook?.kind !== "function" || !hook.decoration.isPlain || !canFollow(interpreter, hook, node)) return;
+  interpreter.usage.add(hook.node, "followed");
+  runBody(interpreter, hook, node, (_, index) => (index === 0 ? manager : unknown));
+}
+
 function runWith(interpreter: Interpreter, statement: With, index: number): undefined {
   const item = statement.items[index];
   if (!item) return runBlock(interpreter, statement.body);
   const manager = evaluate(interpreter, item.manager);
   if (item.target) assign(interpreter, item.target, manager.kind === "device" ? manager : unknown);
-  const runRest = (): undefined => void runWith(interpreter, statement, index + 1);
+  const runRest = (): undefined => {
+    runHook(interpreter, manager, "__enter__", item.manager);
+    runWith(interpreter, statement, index + 1);
+    if (!interpreter.exit) runHook(interpreter, manager, "__exit__", item.manager);
+  };
   const { context } = interpreter;
   if (interpreter.enter(manager, item.manager, runRest)) return;
 

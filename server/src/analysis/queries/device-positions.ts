@@ -5,7 +5,7 @@ import { type Argument, type CallEvent, isMocked } from "../flow";
 
 /** Callees that only keep or show what they are given. */
 const recordKeepers =
-  /^(builtins|unittest|pytest|argparse|types|collections|dataclasses|functools|logging|typing|json|pickle|copy|operator|itertools|os|warnings)\.|^torch\.(device$|autograd\.profiler|profiler\.|library\.|_dynamo\.|_inductor\.|_C\.|testing\._internal\.(opinfo\.core\.DecorateInfo|common_methods_invocations\.DecorateInfo))|DecorateInfo$/;
+  /^(builtins|unittest|pytest|argparse|types|collections|dataclasses|functools|logging|typing|json|pickle|copy|operator|itertools|os|warnings)\.|^torch\.(device$|autograd\.profiler|profiler\.|library\.|_dynamo\.(?!testing\.rand_strided)|_inductor\.|_C\.|testing\._internal\.(opinfo\.core\.DecorateInfo|common_methods_invocations\.DecorateInfo))|DecorateInfo$/;
 const dataMethods =
   /^(assert\w*|subTest|format|update|_replace|replace|append|add|extend|insert|index|count|add_argument|get|setdefault|log|info|debug|warning|error)$/;
 
@@ -39,6 +39,11 @@ export function devicePositions(call: CallEvent): Argument[] {
       index === position || (takesType && index === 0) || optionsOf(value).some((option) => option.kind === "device"),
   );
   return [...positional, ...keywords.map(([, argument]) => argument)];
+}
+
+/** It is an imported function that we cannot see into, and that may do more with a device than keep its name. */
+export function mayTakeDevice({ callee, context }: CallEvent): boolean {
+  return callee.kind === "reference" && !recordKeepers.test(callee.path) && !isMocked(context, callee.path);
 }
 
 /** The argument that names a process group's backend. */

@@ -83,7 +83,8 @@ function isChosen(module: Module, { only }: MigrationOptions, span: Span): boole
 }
 
 export function settingsFor(own: Settings, { moveTensors }: MigrationOptions): Settings {
-  return { ...own, select: moveTensors ? [...migrationRules, testStaysOnCpu.name] : migrationRules, extendSelect: [] };
+  const select = moveTensors ? [...migrationRules, testStaysOnCpu.name] : migrationRules;
+  return { ...own, select, extendSelect: [], opensArchitectureGuards: true };
 }
 
 /** The fix loop over the rules that turn a CUDA test into an NPU one. Suppression comments and `ignore` hold. */

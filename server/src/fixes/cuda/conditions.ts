@@ -2,9 +2,10 @@ import { isCudaName } from "../../analysis/domain/devices";
 import { flagOf } from "../../analysis/domain/flags";
 import type { Text, Value } from "../../analysis/domain/values";
 import type { AnalyzedFile } from "../../analysis/file";
-import type { CallEvent, ExecutionContext, Flow, Mention } from "../../analysis/flow";
+import type { CallEvent, ExecutionContext, Flow, Mention, ReferenceMention } from "../../analysis/flow";
 import { isCardName } from "../../analysis/models/cuda/cards";
 import { givingUp, spellsNpu } from "../../analysis/models/cuda/guards";
+import { needsCuda } from "../../facts/cuda-names";
 import { cudaSwitches, falseOnNpuHost, internal } from "../../facts/test-framework";
 import type { Expression, Node } from "../../syntax/ast";
 import { descendants, enclosing, lastName, nodeAt } from "../../syntax/walk";
@@ -61,6 +62,10 @@ function callsCardName({ node }: CallEvent): boolean {
   return isCardName(node.callee) || (node.callee.kind === "attribute" && isCardName(node.callee.object));
 }
 
+function asksCudaElsewhere({ value, context }: ReferenceMention): boolean {
+  return context.entry !== undefined && context.reach === "live" && !context.transfer && needsCuda(value.path);
+}
+
 function isUnresolved(value: Value): boolean {
   if (value.kind === "reference") {
     const { path } = value;
@@ -103,7 +108,14 @@ function questionsIn(file: AnalyzedFile): Questions {
   ];
   const nodesThat = (holds: (value: Value) => boolean): Node[] =>
     [...new Set(answers.flatMap(({ node, value }) => (holds(value) ? [node] : [])))].sort(byEnd);
-  const questions = { unresolved: nodesThat(isUnresolved), denied: nodesThat((value) => findsNoCard(value, flow)) };
+  // Another file's decorator or helper may ask CUDA anything, such as whether it has bfloat16.
+  const askedElsewhere = flow
+    .where("references", asksCudaElsewhere)
+    .flatMap(({ node, context }) =>
+      node.kind !== "parameter" && flow.decidingProbes.has(node) ? [] : (context.entry ?? []),
+    );
+  const unresolved = [...nodesThat(isUnresolved), ...askedElsewhere].sort(byEnd);
+  const questions = { unresolved, denied: nodesThat((value) => findsNoCard(value, flow)) };
   questionsByFlow.set(flow, questions);
   // `device == "cuda"` must keep matching a string that stays, and so must all that it decides.
   const stays = ({ literal }: Text): boolean =>

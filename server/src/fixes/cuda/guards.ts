@@ -1,5 +1,5 @@
 import type { AnalyzedFile } from "../../analysis/file";
-import type { ExecutionContext, Flow, Guard, HeldLiteral, Mention } from "../../analysis/flow";
+import type { ExecutionContext, Flow, Guard, HeldLiteral, Mention, Probe } from "../../analysis/flow";
 import { namesCard } from "../../analysis/models/cuda/cards";
 import { spellsNpu } from "../../analysis/models/cuda/guards";
 import { isSilentWithoutCuda } from "../../facts/cuda-names";
@@ -11,7 +11,7 @@ import { groupedBy } from "../../text/grouping";
 import { type Localized, say } from "../../text/localized";
 import { isPartlyUnresolved, mayGuard, unresolvedConditionOver } from "./conditions";
 import { rewriteDeviceString } from "./in-calls";
-import { rewriteProbe } from "./spelling";
+import { replaceDecorator, rewriteProbe } from "./spelling";
 import type { CudaUse } from "./use";
 import { cudaUses } from "./uses";
 
@@ -35,7 +35,11 @@ function hasCasesForBoth({ decorators }: FunctionDefinition): boolean {
  * Guards open together when one stands behind another, or when they share a probe, such as one flag. One that parses
  * the CUDA version can never open, so it does not hold back the guard around it.
  */
-function familiesOf(guards: readonly Guard[], shut: readonly Guard[]): Map<unknown, Guard[]> {
+function familiesOf(
+  guards: readonly Guard[],
+  shut: readonly Guard[],
+  probesOf: (guard: Guard) => readonly Probe[],
+): Map<unknown, Guard[]> {
   const families = new Map<unknown, Guard[]>();
   const outermost = (guard: Guard): Guard =>
     guard.context.guard && !shut.includes(guard) ? outermost(guard.context.guard) : guard;
@@ -43,7 +47,7 @@ function familiesOf(guards: readonly Guard[], shut: readonly Guard[]): Map<unkno
     const keys = [
       guard.node,
       outermost(guard).node,
-      ...guard.probes.map((probe) => probe.reference?.node ?? probe.literals?.[0] ?? probe.node),
+      ...probesOf(guard).map((probe) => probe.reference?.node ?? probe.literals?.[0] ?? probe.node),
     ];
     const [family = [], ...others] = new Set(keys.map((key) => families.get(key)).filter((each) => each !== undefined));
     family.push(guard, ...others.flat());
@@ -76,7 +80,7 @@ class GuardOpener {
     }
     const dormant = this.versionReads.filter(({ context }) => context.reach === "dormant");
     this.shut = flow.guards.filter((guard) => dormant.some(({ node }) => contains(guard.node, node)));
-    this.families = familiesOf(flow.guards, this.shut);
+    this.families = familiesOf(flow.guards, this.shut, (guard) => this.probesToRewrite(guard));
   }
 
   changesFor(guard: Guard): Opening {
@@ -89,10 +93,15 @@ class GuardOpener {
     return changes;
   }
 
+  /** A decorator that is replaced leaves its probe, and the other tests that hang on it, as they are. */
+  private probesToRewrite(guard: Guard): readonly Probe[] {
+    return replaceDecorator(this.file.module, guard) ? [] : guard.probes;
+  }
+
   private open(family: readonly Guard[]): Opening {
     const { file } = this;
     const nodes = new Set(family.map((guard) => guard.node));
-    const probes = new Set(family.flatMap((guard) => guard.probes));
+    const probes = new Set(family.flatMap((guard) => this.probesToRewrite(guard)));
     const probeNodes = new Set([...probes].map((probe) => probe.node));
     const staying = this.shut.filter((guard) => !nodes.has(guard.node));
     const isBehind = (use: Span & { context: ExecutionContext }): boolean => {
@@ -157,6 +166,7 @@ class GuardOpener {
     }
     const changes = [
       ...opened.flatMap((each) => each || []),
+      ...family.flatMap((guard) => replaceDecorator(file.module, guard) ?? []),
       ...uses.flatMap((use) => (contains(file.module, use) && use.rewrite()) || []),
       ...literals.flatMap(({ literal }) => rewriteDeviceString(file, literal)),
     ];

@@ -1,11 +1,19 @@
 import type { Reference } from "../../analysis/domain/values";
-import type { Probe } from "../../analysis/flow";
+import type { Guard, Probe } from "../../analysis/flow";
 import { isCudaPath, npuTwinOf } from "../../facts/cuda-names";
-import { cudaSwitches, npuIsAvailable, type Spelling } from "../../facts/test-framework";
+import {
+  architectureFlags,
+  cudaSwitches,
+  npuIsAvailable,
+  requiresNpu,
+  requiresNpuMark,
+  type Spelling,
+} from "../../facts/test-framework";
 import type { Alias, Module, Node, StringLiteral } from "../../syntax/ast";
-import { type Change, localNameOf } from "../../syntax/changes";
+import { type Change, importsBefore, localNameOf } from "../../syntax/changes";
 import { nameSpan, takesAnyExpression } from "../../syntax/edits";
-import { callOf, dottedName } from "../../syntax/walk";
+import { nameBound } from "../../syntax/imports";
+import { callOf, descendants, dottedName } from "../../syntax/walk";
 import { contains, replace } from "../../text/edits";
 
 const npuWords: Readonly<Record<string, string>> = { cuda: "npu", nccl: "hccl" };
@@ -30,7 +38,15 @@ function rootOf(reference: Reference): Reference {
 
 /** Puts other source in a node's place, with the imports that it needs, and lets go of the name that was there. */
 export function respell(module: Module, node: Node, reference: Reference, spelling: Spelling): Change[] | undefined {
-  const { alias, node: name } = rootOf(reference);
+  return respellImported(module, node, rootOf(reference), spelling);
+}
+
+function respellImported(
+  module: Module,
+  node: Node,
+  { alias, node: name }: Pick<Reference, "alias" | "node">,
+  spelling: Spelling,
+): Change[] | undefined {
   const beside = alias ?? firstImport(module);
   if (!beside) return undefined;
   let { text } = spelling;
@@ -99,9 +115,29 @@ export function rewriteProbe(module: Module, { node, reference, literals }: Prob
     return [replace(node, `${node.operators[0] === "is" ? "not " : ""}${torch}.npu.is_available()`)];
   }
   if (!reference) return node.kind === "attribute" ? [replace(nameSpan(node), "is_npu")] : undefined;
+  if (architectureFlags.has(reference.path)) return respell(module, node, reference, npuIsAvailable);
   const cudaSwitch = cudaSwitches.get(reference.path);
   const spelled = cudaSwitch?.kind === "decorator-call" && !cudaSwitch.keepsArguments ? callOf(node) : reference.node;
   if (cudaSwitch) return spelled && respell(module, spelled, reference, cudaSwitch.npu);
   const call = reference.path.endsWith("is_built") ? callOf(node) : undefined;
   return call ? respell(module, call, reference, npuIsAvailable) : rewriteReference(module, reference);
+}
+
+/** It asks whether the host has CUDA, and no more. */
+function asksForAnyCard({ reference }: Probe): boolean {
+  const path = reference?.path ?? "";
+  return path === "torch.cuda.is_available" || cudaSwitches.get(path)?.kind === "flag";
+}
+
+/** Puts a skip for the NPU in the place of another file's decorator that only skips a test for want of CUDA. */
+export function replaceDecorator(module: Module, { node, probes, isBare, isMark }: Guard): Change[] | undefined {
+  const { parent } = node;
+  const isDecorator = parent?.kind === "function" || parent?.kind === "class";
+  const isForeign = contains(module, node) && !probes.some((probe) => contains(module, probe.node));
+  if (!isBare || !isDecorator || !isForeign || !probes.every(asksForAnyCard)) return undefined;
+  const [name, ...others] = descendants(node).filter((each) => each.kind === "name");
+  const hasArguments = node.kind === "call" && node.args.length + node.keywords.length > 0;
+  if (!name || others.length > 0 || hasArguments) return undefined;
+  const alias = importsBefore(module, node).findLast((each) => nameBound(each.alias) === name.id)?.alias;
+  return alias && respellImported(module, node, { alias, node: name }, isMark ? requiresNpuMark : requiresNpu);
 }

@@ -3,6 +3,7 @@ import type { CallEvent, ExecutionContext, Flow, ReferenceMention } from "../../
 import { statementOf } from "../../syntax/walk";
 import { groupedBy } from "../../text/grouping";
 import { rememberedWeakly } from "../../text/remembered";
+import { usesHandedOn } from "./followers";
 import { namesCuda, namesGiven, usesInCall } from "./in-calls";
 import { usesOfName } from "./in-names";
 import { usesInTest } from "./in-tests";
@@ -32,6 +33,7 @@ export function cudaUses(file: AnalyzedFile): readonly CudaUse[] {
       ...flow.cudaTests.flatMap((test) => usesInTest(file, test)),
     ];
     uses = [...uses, ...usesInWording(file, uses)];
+    uses = [...uses, ...usesHandedOn(file, uses)];
     usesByFlow.set(flow, uses);
   }
   return uses;

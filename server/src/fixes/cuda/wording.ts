@@ -1,10 +1,13 @@
 import type { AnalyzedFile } from "../../analysis/file";
-import type { CallEvent, ExecutionContext } from "../../analysis/flow";
+import type { CallEvent } from "../../analysis/flow";
+import { flightRecorderUrl } from "../../facts/cuda-names";
 import type { Node, StringLiteral } from "../../syntax/ast";
 import type { Change } from "../../syntax/changes";
 import { textOf } from "../../syntax/edits";
 import { lastName, literalText, nodeAt, statementOf } from "../../syntax/walk";
 import { contains } from "../../text/edits";
+import { follower, followsTest } from "./followers";
+import { rewriteDeviceString } from "./in-calls";
 import { rewriteLiteral } from "./spelling";
 import type { CudaUse } from "./use";
 
@@ -65,34 +68,32 @@ function isStored(node: Node | undefined): boolean {
   return call ? !/^assert(Not|False|IsNot|Raises)/.test(lastName(call) ?? "") : holder.kind === "assignment";
 }
 
-/** Strings that name a CUDA device where no value leads to a call that takes one: placements, and those that follow a test. */
+/** Strings that name CUDA where no value leads to a call that takes a device: placements, and those that follow a test. */
 export function usesInWording(file: AnalyzedFile, devices: readonly CudaUse[]): CudaUse[] {
   const { module, flow } = file;
-  if (!/[/"']cuda\b/.test(module.text) && !printedDevice.test(module.text)) return [];
+  if (![/[/"']cuda\b/, printedDevice, flightRecorderUrl].some((pattern) => pattern.test(module.text))) return [];
   const known = new Set(devices.map(({ start }) => start));
-  return stringsMatching(file, /\bcuda\b/g).flatMap((literal): CudaUse[] => {
+  const follows = followsTest(devices);
+  return stringsMatching(file, /\bcuda\b|dump_nccl/g).flatMap((literal): CudaUse[] => {
     const label = textOf(module, literal);
     const isPlace = isPlacement(literal);
+    const isUrl = flightRecorderUrl.test(label);
     const statement = statementOf(literal);
     if (known.has(literal.start) || !statement || statement === literal.parent) return [];
-    const isGiven = isPlace || isDeviceHandedOn(file, literal);
+    const isHandedOn = isDeviceHandedOn(file, literal);
+    const isGiven = isPlace || isUrl || isHandedOn;
     if (!isGiven && !((printedDevice.test(label) || isDeviceType(literal)) && isExpected(literal))) return [];
     const contexts = (isGiven ? flow.mentions : flow.where("calls", isAssertion)).flatMap(({ node, context }) =>
       contains(statement, node) && statementOf(node) === statement ? [context] : [],
     );
-    // Any other text follows the tensors of its test, so it changes only where they do.
-    const follows = ({ root, transfer }: ExecutionContext): boolean =>
-      isPlace ||
-      (!transfer &&
-        devices.some((use) => use.context.root === root && use.context.reach !== "unreachable" && use.isFault));
-    const { start, end } = literal;
-    const rewrite = (): Change[] => rewriteLiteral(literal, { cuda: "npu" }, /\bcuda\b/g);
-    return [...new Set(contexts)].filter(follows).map((context) => ({
-      kind: isPlace ? "device" : "text",
-      ...{ start, end, label, context, rewrite },
-      isFault: isPlace,
-      isRedirected: false,
-    }));
+    const rewrite = (): Change[] =>
+      isHandedOn
+        ? rewriteDeviceString(file, literal)
+        : rewriteLiteral(literal, undefined, isUrl ? /nccl/g : /\bcuda\b/g);
+    return [...new Set(contexts)].flatMap((context): CudaUse[] => {
+      const use = follower(file, literal, context, rewrite);
+      return isPlace ? [{ ...use, kind: "device", isFault: true }] : follows(context) ? [use] : [];
+    });
   });
 }
 

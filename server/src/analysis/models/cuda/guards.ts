@@ -86,6 +86,7 @@ export function contextBehind(
   condition: Flag,
   node: Node,
   effect: Guard["effect"] | undefined,
+  isMark = false,
 ): ExecutionContext {
   const { context } = host;
   const unreachable: ExecutionContext = contextWith(context, { reach: "unreachable" });
@@ -95,7 +96,7 @@ export function contextBehind(
     return contextWith(context, { reach: "dormant", guard: condition.follows });
   if (!effect || context.reach === "dormant")
     return context.guard ? contextWith(context, { reach: "dormant" }) : unreachable;
-  const guard: Guard = { node, effect, probes: condition.probes, context };
+  const guard: Guard = { node, effect, probes: condition.probes, isBare: condition.isBare, isMark, context };
   host.events.guards.push(guard);
   return contextWith(context, { reach: "guarded", guard });
 }

@@ -1,11 +1,20 @@
 import { isKnownCudaName } from "../../../facts/cuda-names";
 import { packedSequence, rnn } from "../../../facts/operations";
-import { cudaSwitches, falseOnNpuHost, internal, otherDeviceOnly, trueOnNpuHost } from "../../../facts/test-framework";
-import { callOf } from "../../../syntax/walk";
+import {
+  architectureFlags,
+  cudaSwitches,
+  falseOnNpuHost,
+  internal,
+  otherDeviceOnly,
+  trueOnNpuHost,
+} from "../../../facts/test-framework";
+import type { Node } from "../../../syntax/ast";
+import { callOf, lastName } from "../../../syntax/walk";
 import { flag, probed } from "../../domain/flags";
 import { none, type Reference, reference, text, type Value } from "../../domain/values";
 import { type Invocation, isMocked } from "../../flow";
 import type { Host } from "../host";
+import { givingUp } from "./guards";
 
 const rnnNames = /^(PackedSequence|(un)?pa(ck|d)_\w*sequence)$/;
 
@@ -15,6 +24,13 @@ export function exportsName(module: string, name: string): boolean {
   return module === rnn
     ? rnnNames.test(name)
     : cudaSwitches.has(path) || (module === "torch.cuda" && isKnownCudaName(path));
+}
+
+/** It is part of the condition of a skip, and not of one that picks a tolerance or a size. */
+function decidesSkip({ parent }: Node): boolean {
+  if (parent?.kind === "unary" || parent?.kind === "logical") return decidesSkip(parent);
+  if (parent?.kind === "arm") return givingUp(parent.body) === "skips";
+  return parent?.kind === "call" && /^skip(If|Unless|if|_but_pass_in_sandcastle_if)$/.test(lastName(parent) ?? "");
 }
 
 /** What an imported name is on an NPU host, where that is more than its path. */
@@ -34,6 +50,8 @@ export function referenceValue(host: Host, imported: Reference): Value {
     const runs = probed(isOpen && opened, opened, isOpen ? [] : [{ node, about: "host", reference: imported }]);
     return cudaSwitch.kind.startsWith("decorator") ? { kind: "skip", runs } : runs;
   }
+  if (host.process.installation.opensArchitectureGuards && architectureFlags.has(path) && decidesSkip(node))
+    return probed(false, true, [{ node, about: "host", reference: imported }]);
   if (trueOnNpuHost.test(name)) return flag(true);
   if (falseOnNpuHost.test(name)) return flag(false);
   if (name === "TEST_PRIVATEUSE1_DEVICE_TYPE") return text("npu");

@@ -15,6 +15,7 @@ import { contextWith } from "../../flow";
 import { canFollow, runBody } from "../../interpreter/functions";
 import { contextBehind } from "../cuda/guards";
 import type { Host } from "../host";
+import { onlySkips } from "./plain-skips";
 import { plainFixture } from "./pytest";
 
 const changesNoCall = /^(staticmethod|classmethod|no_grad|enable_grad|inference_mode|wraps)$/;
@@ -63,7 +64,8 @@ export function applyModuleMarks(host: Host, node: Expression, marks: Value): vo
 /** Applies a skip, a mock or an expected failure to the current context. */
 function applyMark(host: Host, node: Expression, mark: Value): void {
   const { context } = host;
-  if (mark.kind === "skip" && mark.runs.here === false) host.context = contextBehind(host, mark.runs, node, "skips");
+  if (mark.kind === "skip" && mark.runs.here === false)
+    host.context = contextBehind(host, mark.runs, node, "skips", mark.isMark);
   if (mark.kind !== "setting") return;
   if (mark.mocks) host.context = contextWith(context, { mocked: [...context.mocked, mark.mocks] });
   if (mark.tolerates) host.context = contextWith(context, { tolerates: [...context.tolerates, mark.tolerates] });
@@ -106,5 +108,6 @@ function effectOfOwn(host: Host, decorator: Callable, node: Expression): Value {
   if (!inner) return outcome.exit === "skip" ? { kind: "skip", runs: flag(false) } : outcome.value;
   // The finding goes on each use of the decorator, with the test that it skips.
   events.guards.splice(events.guards.indexOf(inner), 1);
-  return { kind: "skip", runs: probed(false, true, inner.probes) };
+  const isBare = inner.isBare && onlySkips(decorator.node);
+  return { kind: "skip", runs: { ...probed(false, true, inner.probes), isBare } };
 }

@@ -84,6 +84,8 @@ export interface Installation {
   readonly readsVariable: boolean;
   /** Installed modules that import transfer_to_npu, besides the known ones. */
   readonly adaptors: readonly string[];
+  /** Its NPU counts as having what the older GPU architectures brought, once a guard asks for the NPU. */
+  readonly opensArchitectureGuards: boolean;
 }
 
 function isWithin(module: string, name: string): boolean {
@@ -105,7 +107,7 @@ export class Process {
   /** The state in which each of the project's files began to run. */
   private starts = new Map<string, Process>();
 
-  constructor(private readonly installation: Installation) {
+  constructor(readonly installation: Installation) {
     if (installation.transferIsSetOutside) this.transfer = { kind: "setting" };
   }
 
