@@ -82,3 +82,39 @@ if __name__ == "__main__":
     "test_b_npu_int32 passed",
   ]);
 }, 300_000);
+
+test("tests behind an architecture guard or another file's skip then run on the NPU, with their own kernels", () => {
+  const folder = new Folder({
+    "skips.py": 'import torch, unittest\nneeds_cuda = unittest.skipUnless(torch.cuda.is_available(), "")\n',
+    "test_a.py": `import unittest
+import torch
+from torch.testing._internal.common_cuda import SM80OrLater
+from skips import needs_cuda
+
+class T(unittest.TestCase):
+    @unittest.skipUnless(SM80OrLater, "")
+    def test_bfloat16(self):
+        self.assertEqual(torch.ones(2, dtype=torch.bfloat16).cuda().sum().item(), 2)
+
+    @needs_cuda
+    def test_dispatch_keys(self):
+        with torch.library._scoped_library("keys", "FRAGMENT") as lib:
+            lib.define("twice(Tensor x) -> Tensor")
+            lib.impl("twice", lambda x: x * 2, "CUDA")
+            torch.ops.keys.twice.default.py_impl(torch._C.DispatchKey.AutocastCUDA)(lambda x: x)
+            self.assertEqual(torch.ops.keys.twice(torch.ones(1).cuda()).item(), 2)
+
+    @needs_cuda
+    def test_device_types(self):
+        @torch.library.custom_op("types::twice", mutates_args=(), device_types="cuda")
+        def twice(x: torch.Tensor) -> torch.Tensor:
+            return x * 2
+        self.assertEqual(twice(torch.ones(1).cuda()).item(), 2)
+
+unittest.main()
+`,
+  });
+  const { tests, leftovers } = npukit(folder, "migrate", "--verify");
+  expect(tests.map(({ verdict }) => verdict)).toEqual(["proved", "proved", "proved"]);
+  expect(leftovers).toEqual([]);
+}, 300_000);

@@ -1,6 +1,12 @@
 import { contentsOf, optionsOf, type Text } from "../../analysis/domain/values";
 import type { AnalyzedFile } from "../../analysis/file";
-import { allArguments, type CallEvent, type ExecutionContext, type ReferenceMention } from "../../analysis/flow";
+import {
+  allArguments,
+  type CallEvent,
+  type ExecutionContext,
+  type Reach,
+  type ReferenceMention,
+} from "../../analysis/flow";
 import { mayTakeDevice } from "../../analysis/queries/device-positions";
 import { cudaDispatchKey, flightRecorderDump, registersKernel } from "../../facts/cuda-names";
 import type { Node } from "../../syntax/ast";
@@ -13,13 +19,16 @@ import type { CudaUse } from "./use";
 
 // A follower is no fault by itself, but its test breaks if the tensors move to the NPU without it.
 
-/** Whether followers change in a context: its test is for CUDA, and the NPU has no turn of its own there. */
-export function followsTest(uses: readonly CudaUse[]): (context: ExecutionContext) => boolean {
-  const roots = new Set(
-    uses.flatMap(({ isFault, context }) => (isFault && context.reach !== "unreachable" ? [context.root] : [])),
-  );
-  return ({ root, reach, transfer, hasNpuTwin, isOffNpu }) =>
-    !transfer && !hasNpuTwin && !isOffNpu && (roots.has(root) || reach === "guarded");
+/** Tells whether a follower changes: its test is for CUDA, and the NPU has no turn of its own there. */
+export function followsTest(uses: readonly CudaUse[]): (context: ExecutionContext, isExpected?: boolean) => boolean {
+  const rootsOf = (...reaches: Reach[]): Set<unknown> =>
+    new Set(uses.flatMap(({ isFault, context }) => (isFault && reaches.includes(context.reach) ? [context.root] : [])));
+  const [live, any] = [rootsOf("live"), rootsOf("live", "guarded", "dormant")];
+  return ({ root, reach, transfer, hasNpuTwin, isOffNpu }, isExpected = false) => {
+    if (transfer || hasNpuTwin || isOffNpu) return false;
+    // What runs outside a guard works without CUDA. And expected text may be the output of a script that stays.
+    return reach === "live" ? live.has(root) : any.has(root) || (reach === "guarded" && !isExpected);
+  };
 }
 
 export function follower(
@@ -41,23 +50,22 @@ export function follower(
   };
 }
 
-const isDeviceName = ({ text }: Text): boolean => /^cuda(:\d+)?$/.test(text);
-const isDispatchKey = ({ text }: Text): boolean => cudaDispatchKey.test(text);
+function isRegistration({ path, method = "" }: CallEvent): boolean {
+  return registersKernel.test(path ?? method) || /^(impl|fallback)$/.test(method);
+}
 
 /** The strings that a call takes as a device or a dispatch key, where nothing shows that it would raise for CUDA. */
 function textsHandedTo(call: CallEvent): Text[] {
-  const { path, method = "", wasFollowed } = call;
-  const isRegistration = registersKernel.test(path ?? method);
-  const takesKey = isRegistration || /^(impl|fallback)$/.test(method);
-  if (wasFollowed || !(takesKey || mayTakeDevice(call))) return [];
-  const texts = (
-    takesKey
-      ? allArguments(call).flatMap(({ value }) => contentsOf(value))
-      : call.args.flatMap(({ value }) => optionsOf(value))
-  )
+  const registers = isRegistration(call);
+  if (call.wasFollowed || !(registers || mayTakeDevice(call))) return [];
+  const values = registers
+    ? allArguments(call).flatMap(({ value }) => contentsOf(value))
+    : call.args.flatMap(({ value }) => optionsOf(value));
+  // The `impl` method takes only keys, but for that of `torch._custom_ops`, which takes no NPU.
+  const takesDevice = call.method !== "impl";
+  return values
     .filter((value) => value.kind === "text")
-    .filter(({ isWhole }) => isWhole);
-  return texts.filter((text) => (isDispatchKey(text) ? takesKey : isDeviceName(text) && (isRegistration || !takesKey)));
+    .filter(({ text }) => (registers && cudaDispatchKey.test(text)) || (takesDevice && /^cuda(:\d*)?$/.test(text)));
 }
 
 function handsOnCuda(call: CallEvent): boolean {
@@ -70,9 +78,9 @@ function isDispatchKeyOrDump({ node, value }: ReferenceMention): boolean {
   return value.node === node && value.path.startsWith("torch.") && (isKey || flightRecorderDump.test(value.path));
 }
 
-/** A test that names the NPU's key as well would register that kernel twice. */
+/** A test that names the NPU as well might register its kernel twice. */
 function hasNpuKernel({ module }: AnalyzedFile, { root }: ExecutionContext): boolean {
-  return /PrivateUse1|NPU["']|\.\w*NPU\b/.test(textOf(module, root ?? module));
+  return /PrivateUse1|["'.]\w*NPU\b|["']npu["']/.test(textOf(module, root ?? module));
 }
 
 /** Devices that a test hands to unseen code, the kernels that it registers for CUDA, and NCCL's flight recorder. */
@@ -87,9 +95,12 @@ export function usesHandedOn(file: AnalyzedFile, known: readonly CudaUse[]): Cud
       const { context } = call;
       // One that is written outside the test may serve others, which stay as they are.
       if (!literal || starts.has(literal.start) || !context.root || !contains(context.root, literal)) return [];
-      if (!isDispatchKey(text)) return [follower(file, literal, context, () => rewriteDeviceString(file, literal))];
-      const rewrite = (): Change[] => rewriteLiteral(literal, { cuda: "PrivateUse1" }, /CUDA/g);
-      return hasNpuKernel(file, context) ? [] : [follower(file, literal, context, rewrite)];
+      if (isRegistration(call) && hasNpuKernel(file, context)) return [];
+      const rewrite = (): Change[] =>
+        cudaDispatchKey.test(text.text)
+          ? rewriteLiteral(literal, { cuda: "PrivateUse1" }, /CUDA/g)
+          : rewriteDeviceString(file, literal);
+      return [follower(file, literal, context, rewrite)];
     }),
   );
   const names = flow.where("references", isDispatchKeyOrDump).flatMap(({ node, value, context }) => {

@@ -78,7 +78,7 @@ export function rewriteFix(file: AnalyzedFile, runs: Runs): Fix[] {
   const changes: Fix["changes"] = () => [
     ...(use.rewrite() ?? []),
     ...openings.flatMap((opening) => ("changes" in opening ? opening.changes : [])),
-    ...expectedTexts(file, runs).flatMap((text) => text.rewrite() ?? []),
+    ...followersOf(file, runs).flatMap((text) => text.rewrite() ?? []),
   ];
   if (reasonToLeave(file, runs)) return [{ title, safe: false, changes }];
   const safe = openings.length === 0 && !isProbe && !contexts.some((context) => context.hasNpuTwin);
@@ -89,10 +89,13 @@ const liveTexts = rememberedWeakly((uses: readonly CudaUse[]) =>
   uses.filter(({ kind, context }) => kind === "text" && context.reach === "live"),
 );
 
-/** What the same test expects to see printed, which changes with the device of its tensors. */
-function expectedTexts(file: AnalyzedFile, runs: Runs): CudaUse[] {
+/** What the same test hands on or expects to see printed, which changes with the device of its tensors. */
+function followersOf(file: AnalyzedFile, runs: Runs): CudaUse[] {
   const movers = runs.filter(({ kind }) => kind === "move" || kind === "device");
-  return liveTexts(cudaUses(file)).filter(({ context }) => movers.some((run) => run.context.root === context.root));
+  return liveTexts(cudaUses(file)).filter(
+    (use) =>
+      movers.some((run) => run.context.root === use.context.root) && !unresolvedConditionOver(file, use, use.context),
+  );
 }
 
 /** For a use in another file, the places in the checked file that reach it or take its string. */

@@ -6,7 +6,7 @@ import type { Related } from "../fix";
 
 /** A place where a file asks for CUDA, whether or not transfer_to_npu is in force and whether or not it is reached. */
 export interface CudaUse extends Span {
-  /** `text` follows the tensors of its test: what it expects to see printed, or a device that it hands to unseen code. */
+  /** `text` follows the tensors of its test: what it expects to see printed, or what it hands to unseen code. */
   readonly kind: "move" | "api" | "device" | "backend" | "test" | "text";
   /** How a message names it. */
   readonly label: string;

@@ -92,7 +92,7 @@ export function usesInWording(file: AnalyzedFile, devices: readonly CudaUse[]): 
         : rewriteLiteral(literal, undefined, isUrl ? /nccl/g : /\bcuda\b/g);
     return [...new Set(contexts)].flatMap((context): CudaUse[] => {
       const use = follower(file, literal, context, rewrite);
-      return isPlace ? [{ ...use, kind: "device", isFault: true }] : follows(context) ? [use] : [];
+      return isPlace ? [{ ...use, kind: "device", isFault: true }] : follows(context, !isGiven) ? [use] : [];
     });
   });
 }
