@@ -88,7 +88,7 @@ export interface Guard {
   readonly node: Node;
   readonly effect: "skips" | "returns" | "falls-back" | "not-instantiated";
   readonly probes: readonly Probe[];
-  /** Its one probe decides it and, if it is a decorator, skipping is all that it does. */
+  /** It asks just whether the host has CUDA and, if it is a decorator, does nothing but skip. */
   readonly isBare: boolean;
   /** It is one of pytest's marks. */
   readonly isMark: boolean;

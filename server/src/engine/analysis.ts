@@ -31,10 +31,10 @@ export function carryOver(file: SourceFile, next: SourceFile): void {
 /** Parses a file and follows it as an NPU host would run it. Throws a UserError for one past the limits. */
 export function analyze(file: SourceFile, settings: Settings): Analysis {
   const { text, neighbours } = file;
-  const { transfer, adaptors, hardware, unsupported, opensArchitectureGuards = false } = settings;
+  const { transfer, adaptors, hardware, unsupported, isMigration = false } = settings;
   const release = releaseNamed(settings.release);
   const readsVariable = !release?.lacks.has(transferVariable);
-  const installation = { transferIsSetOutside: transfer === "on", readsVariable, adaptors, opensArchitectureGuards };
+  const installation = { transferIsSetOutside: transfer === "on", readsVariable, adaptors, isMigration };
   const key = JSON.stringify(installation);
   const last = known.get(file)?.key === key ? known.get(file) : undefined;
   let own = last?.own;

@@ -17,8 +17,8 @@ export interface Settings {
   readonly hardware: string | undefined;
   /** What the support table crosses out for the configured release and hardware. */
   readonly unsupported: UnsupportedApis | undefined;
-  /** Only a migration takes a skip for want of a GPU architecture as a guard to open. A check leaves that test alone. */
-  readonly opensArchitectureGuards?: boolean;
+  /** A migration changes more than a check can call a fault, such as a skip for want of a GPU architecture. */
+  readonly isMigration?: boolean;
 }
 
 export const defaultSettings: Settings = {

@@ -68,9 +68,9 @@ export function isCudaBinding(path: string): boolean {
 /** Each has a twin with `PrivateUse1` for `CUDA`, on PyTorch 2.7.1 and 2.12.1. */
 export const cudaDispatchKey = /^(Auto(cast|grad)|NestedTensor|Quantized|Sparse(Csr)?)?CUDA$/;
 
-/** Functions and methods that register a kernel for a device of any type. Those of `torch._custom_ops` take no NPU. */
+/** Functions and methods that register a kernel for a dispatch key, or for a type of device. */
 export const registersKernel =
-  /^(torch\.library\.(custom_op|impl|register_(kernel|autocast))|register_(kernel|autocast))$/;
+  /^(torch\.library\.)?(impl|register_(kernel|autocast))$|^(torch\.library\.custom_op|py_impl|fallback)$/;
 
 // torch_npu has both with `hccl` for `nccl`: csrc/distributed/{Init,ProcessGroupHCCL}.cpp, v2.7.1 to master.
 export const flightRecorderDump = /^torch\._C\._distributed_c10d\._dump_nccl_trace(_json)?$/;

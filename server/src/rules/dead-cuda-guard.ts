@@ -1,5 +1,4 @@
 import { entriesOf, type Guard, type Probe } from "../analysis/flow";
-import { architectureFlags } from "../facts/test-framework";
 import { unresolvedConditionOver } from "../fixes/cuda/conditions";
 import { openGuard } from "../fixes/cuda/guards";
 import type { Fix } from "../fixes/fix";
@@ -25,8 +24,8 @@ const effects: Readonly<Record<Guard["effect"], Localized>> = {
 };
 
 function isCuredByTransfer({ reference }: Probe): boolean {
-  if (!reference || architectureFlags.has(reference.path)) return false;
-  return !/onlyCUDA|is_built|CUDA_GRAPH|inductor_utils|triton_utils/.test(reference.path);
+  const staysShut = /onlyCUDA|is_built|CUDA_GRAPH|OrLater|PLATFORM_SUPPORTS|inductor_utils|triton_utils/;
+  return reference !== undefined && !staysShut.test(reference.path);
 }
 
 /** A choice made behind another dead guard, such as which card to take, is just part of that guard's body. */

@@ -1,4 +1,4 @@
-import { type Edit, insert, replace, type Span } from "../text/edits";
+import { contains, type Edit, insert, replace, type Span } from "../text/edits";
 import type { Alias, Import, Module, Node } from "./ast";
 import {
   indentationAt,
@@ -9,7 +9,7 @@ import {
   removeItem,
   removeStatement,
 } from "./edits";
-import { nameBound, pathImported } from "./imports";
+import { nameBound, neverRunsOnImport, pathImported } from "./imports";
 import { ifSound } from "./soundness";
 import { enclosing, nodeAt, statementsIn } from "./walk";
 
@@ -34,17 +34,30 @@ export function isEdit(change: Change): change is Edit {
   return "text" in change;
 }
 
+function runsFor({ parent }: Node, user: Node): boolean {
+  return !parent || contains(parent, user) || (!neverRunsOnImport(parent) && runsFor(parent, user));
+}
+
 /** The imports that code at a node can see, and that have run by then. */
 export function importsBefore(module: Module, user: Node): { readonly statement: Import; readonly alias: Alias }[] {
   const own = enclosing(user, "function");
   const blocks = [module.body, ...(own && own.name.start < user.start ? [own.body] : [])];
   return blocks.flatMap((block) =>
     statementsIn(block).flatMap((statement) =>
-      statement.kind === "import" && statement.start < user.start
+      statement.kind === "import" && statement.start < user.start && runsFor(statement, user)
         ? statement.aliases.map((alias) => ({ statement, alias }))
         : [],
     ),
   );
+}
+
+/** An import further on in a function makes its name a local one, which is unbound until then. */
+export function isImportedLater(name: string, user: Node): boolean {
+  const own = enclosing(user, "function");
+  const imports = statementsIn(own && own.name.start < user.start ? own.body : []).filter(
+    (each) => each.kind === "import" && each.aliases.some((alias) => nameBound(alias) === name),
+  );
+  return (imports[0]?.start ?? 0) > user.start;
 }
 
 /** What the file calls a top-level module at a node, if it has imported it. */

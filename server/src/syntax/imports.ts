@@ -37,3 +37,10 @@ export function isMainGuard(node: Node): node is Compound {
     operands.some((each) => lastName(each) === "__name__") && operands.some((each) => literalText(each) === "__main__")
   );
 }
+
+/** A branch that only a type checker or a script takes, or nothing does. */
+export function neverRunsOnImport(node: Node): boolean {
+  const test = node.kind === "arm" ? node.test : undefined;
+  const isOff = test && (lastName(test) === "TYPE_CHECKING" || (test.kind === "constant" && test.value === false));
+  return Boolean(isOff) || isMainGuard(node);
+}

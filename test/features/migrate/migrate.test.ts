@@ -52,6 +52,18 @@ def test_own_branch():
   expect(lines.join("\n")).toBe(marked);
 });
 
+test("a flag that a star import brought is listed, with what stands behind it", () => {
+  const text = `import unittest, torch
+from torch.testing._internal.common_cuda import *
+@unittest.skipUnless(SM90OrLater, "")
+def test_a():
+    torch.ones(1).cuda()
+`;
+  const migrated = migrate(among(text, {}), defaultSettings, { strategy: "explicit", moveTensors: false });
+  expect(migrated.text).toBe(text);
+  expect(migrated.leftovers.map(({ start, end }) => text.slice(start, end))).toEqual(["SM90OrLater", "cuda"]);
+});
+
 test("-k migrates one test with its helper, and JSON lists what is left of it alone", () => {
   const text = `import torch
 def make():

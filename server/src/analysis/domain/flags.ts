@@ -5,8 +5,7 @@ const noProbes: readonly Probe[] = [];
 
 /** A condition that CUDA probes decide. */
 export function probed(here: Truth, opened: Truth, probes: readonly Probe[], isCount = false): Flag {
-  const isBare = probes.length === 1;
-  return { kind: "flag", here, opened, ifNpu: undefined, probes, isCount, isBare, follows: undefined };
+  return { kind: "flag", here, opened, ifNpu: undefined, probes, isCount, isBare: false, follows: undefined };
 }
 
 /** A condition that would change only as a result of a guard opening. */

@@ -64,7 +64,7 @@ export interface Flag {
   readonly probes: readonly Probe[];
   /** It is a number of devices, and its truth is whether there are any. */
   readonly isCount: boolean;
-  /** It is the answer of its one probe, or the opposite. Nothing else has a say. */
+  /** It is just whether the host has CUDA, or the opposite. Nothing else has a say. */
   readonly isBare: boolean;
   /** It would change only as a result of this guard opening. */
   readonly follows: Guard | undefined;

@@ -1,5 +1,6 @@
 import type { Assignment, Command, Expression, Statement, With } from "../../syntax/ast";
 import { lastName } from "../../syntax/walk";
+import { nameOf } from "../domain/devices";
 import { join, listOf } from "../domain/join";
 import { none, unknown, type Value } from "../domain/values";
 import { contextWith } from "../flow";
@@ -107,13 +108,24 @@ function shareVariable(interpreter: Interpreter, name: string, kind: "global" | 
 /** A manager that we cannot see into, but whose name says that it expects a failure. */
 const soundsTolerant = /raises|expect\w*(error|exception|fail)|suppress|fake_?(tensor_?)?mode/i;
 
-/** Runs a method that `with` calls on an object of one of the project's classes. */
-function runHook(interpreter: Interpreter, manager: Value, name: string, node: Expression): void {
+/**
+ * Runs the methods that `with` calls on an object of one of the project's classes. A block may be left from anywhere
+ * in it, so both run ahead of it, and what they change is not kept.
+ */
+function tryManager(interpreter: Interpreter, manager: Value, node: Expression): void {
   if (manager.kind !== "instance" || typeof manager.of === "string") return;
-  const hook = memberOf(interpreter, manager.of, name);
-  if (hook?.kind !== "function" || !hook.decoration.isPlain || !canFollow(interpreter, hook, node)) return;
-  interpreter.usage.add(hook.node, "followed");
-  runBody(interpreter, hook, node, (_, index) => (index === 0 ? manager : unknown));
+  const hooks = [memberOf(interpreter, manager.of, "__enter__"), memberOf(interpreter, manager.of, "__exit__")];
+  interpreter.fork(interpreter.context, () => {
+    for (const hook of hooks) {
+      if (hook?.kind !== "function" || !hook.decoration.isPlain || !canFollow(interpreter, hook, node)) return;
+      interpreter.usage.add(hook.node, "followed");
+      runBody(interpreter, hook, node, (_, index) => (index === 0 ? manager : unknown));
+      // The block may change what the object holds, but hardly which device it is for.
+      for (const variable of manager.attributes.variables.values())
+        if (!nameOf(interpreter.read(variable))) interpreter.store.set(variable, unknown);
+    }
+    return undefined;
+  });
 }
 
 function runWith(interpreter: Interpreter, statement: With, index: number): undefined {
@@ -121,11 +133,8 @@ function runWith(interpreter: Interpreter, statement: With, index: number): unde
   if (!item) return runBlock(interpreter, statement.body);
   const manager = evaluate(interpreter, item.manager);
   if (item.target) assign(interpreter, item.target, manager.kind === "device" ? manager : unknown);
-  const runRest = (): undefined => {
-    runHook(interpreter, manager, "__enter__", item.manager);
-    runWith(interpreter, statement, index + 1);
-    if (!interpreter.exit) runHook(interpreter, manager, "__exit__", item.manager);
-  };
+  tryManager(interpreter, manager, item.manager);
+  const runRest = (): undefined => void runWith(interpreter, statement, index + 1);
   const { context } = interpreter;
   if (interpreter.enter(manager, item.manager, runRest)) return;
 

@@ -1,11 +1,12 @@
 import { deviceFirst, deviceKeywords, positionalBackend, positionalDevice } from "../../facts/operations";
+import { internal } from "../../facts/test-framework";
 import { dottedName } from "../../syntax/walk";
 import { optionsOf } from "../domain/values";
 import { type Argument, type CallEvent, isMocked } from "../flow";
 
 /** Callees that only keep or show what they are given. */
 const recordKeepers =
-  /^(builtins|unittest|pytest|argparse|types|collections|dataclasses|functools|logging|typing|json|pickle|copy|operator|itertools|os|warnings)\.|^torch\.(device$|autograd\.profiler|profiler\.|library\.|_dynamo\.(?!testing\.rand_strided)|_inductor\.|_C\.|testing\._internal\.(opinfo\.core\.DecorateInfo|common_methods_invocations\.DecorateInfo))|DecorateInfo$/;
+  /^(builtins|unittest|pytest|argparse|types|collections|dataclasses|functools|logging|typing|json|pickle|copy|operator|itertools|os|warnings)\.|^torch\.(device$|autograd\.profiler|profiler\.|library\.|_dynamo\.|_inductor\.|_C\.|testing\._internal\.(opinfo\.core\.DecorateInfo|common_methods_invocations\.DecorateInfo))|DecorateInfo$/;
 const dataMethods =
   /^(assert\w*|subTest|format|update|_replace|replace|append|add|extend|insert|index|count|add_argument|get|setdefault|log|info|debug|warning|error)$/;
 
@@ -22,7 +23,9 @@ export function devicePositions(call: CallEvent): Argument[] {
   if (path && isMocked(call.context, path)) return [];
   const origin =
     callee.kind === "instance" ? callee.of : receiver?.value.kind === "instance" ? receiver.value.of : undefined;
-  if (recordKeepers.test(path ?? "") || (typeof origin === "string" && recordKeepers.test(origin))) return [];
+  const position = path === undefined ? undefined : devicePositionIn(path);
+  if (position === undefined && recordKeepers.test(path ?? "")) return [];
+  if (typeof origin === "string" && recordKeepers.test(origin)) return [];
   if (dataMethods.test(call.method ?? "")) return [];
   // It gives torch.cuda on any host, which is harmless in a loop that asks each backend in turn.
   if (path === "torch.get_device_module" && call.context.hasNpuTwin) return [];
@@ -31,7 +34,6 @@ export function devicePositions(call: CallEvent): Argument[] {
   const keywords = [...call.keywords].filter(([name]) =>
     isTorch ? deviceKeywords.has(name) : name === "device" || name === "map_location",
   );
-  const position = path === undefined ? undefined : devicePositionIn(path);
   const takesType = call.method === "type" && !path;
   const positional = call.args.filter(
     // A `torch.device` can be meant for nothing else, wherever it is passed.
@@ -41,9 +43,9 @@ export function devicePositions(call: CallEvent): Argument[] {
   return [...positional, ...keywords.map(([, argument]) => argument)];
 }
 
-/** It is an imported function that we cannot see into, and that may do more with a device than keep its name. */
-export function mayTakeDevice({ callee, context }: CallEvent): boolean {
-  return callee.kind === "reference" && !recordKeepers.test(callee.path) && !isMocked(context, callee.path);
+/** A call into PyTorch's test kit, whose helpers take a device's name only to put something there. */
+export function isKitHelper({ path = "", context }: CallEvent): boolean {
+  return path.startsWith(`${internal}.`) && !recordKeepers.test(path) && !isMocked(context, path);
 }
 
 /** The argument that names a process group's backend. */

@@ -84,7 +84,7 @@ function isChosen(module: Module, { only }: MigrationOptions, span: Span): boole
 
 export function settingsFor(own: Settings, { moveTensors }: MigrationOptions): Settings {
   const select = moveTensors ? [...migrationRules, testStaysOnCpu.name] : migrationRules;
-  return { ...own, select, extendSelect: [], opensArchitectureGuards: true };
+  return { ...own, select, extendSelect: [], isMigration: true };
 }
 
 /** The fix loop over the rules that turn a CUDA test into an NPU one. Suppression comments and `ignore` hold. */

@@ -52,7 +52,7 @@ function pathAt(node: Node, imports: ReadonlyMap<string, string>): string | unde
   if (node.kind === "alias" && node.parent?.kind === "import") return pathImported(node.parent, node);
   const [head = "", ...rest] =
     ((node.kind === "name" || node.kind === "attribute") && dottedName(node)?.split(".")) || [];
-  const root = imports.get(head);
+  const root = imports.get(head) ?? (falseOnNpuHost.test(head) ? imports.get("*")?.replace("*", head) : undefined);
   return root && [root, ...rest].join(".");
 }
 

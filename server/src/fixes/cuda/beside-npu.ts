@@ -1,9 +1,9 @@
 import type { AnalyzedFile } from "../../analysis/file";
-import { cardSide, namesCard } from "../../analysis/models/cuda/cards";
+import { cardSide, hasNpuNamesake, namesCard } from "../../analysis/models/cuda/cards";
 import { givingUp, hasNpuAlternative, spellsNpu } from "../../analysis/models/cuda/guards";
 import type { Arm, Compound, Conditional, Node } from "../../syntax/ast";
 import { textOf } from "../../syntax/edits";
-import { enclosing, lastName, siblingsOf } from "../../syntax/walk";
+import { enclosing, lastName } from "../../syntax/walk";
 import { contains } from "../../text/edits";
 import { mayGuard } from "./conditions";
 
@@ -31,15 +31,6 @@ function isArmBesideNpu({ flow }: AnalyzedFile, statement: Compound, arm: Arm): 
 /** In `"cuda" if has_cuda else "npu"` all is CUDA's own, but not in `"npu" if has_cuda else "cpu"`. */
 function isChoiceBesideNpu({ test, ifFalse }: Conditional): boolean {
   return spellsNpu([test]) || (cardSide(test) === true && spellsNpu([ifFalse]));
-}
-
-/** A function or class named for CUDA, beside one that has the same name for the NPU. */
-function hasNpuNamesake(node: Node & { kind: "function" | "class" }): boolean {
-  const twin = node.name.id.toLowerCase().replace(/cuda|gpu/g, "npu");
-  return siblingsOf(node).some(
-    (each) =>
-      each !== node && each.kind === node.kind && each.name.id !== node.name.id && each.name.id.toLowerCase() === twin,
-  );
 }
 
 /** Whether a node is CUDA's own share of code in which the NPU has a branch, a parameter or a twin of its own. */

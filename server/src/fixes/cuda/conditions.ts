@@ -5,7 +5,6 @@ import type { AnalyzedFile } from "../../analysis/file";
 import type { CallEvent, ExecutionContext, Flow, Mention, ReferenceMention } from "../../analysis/flow";
 import { isCardName } from "../../analysis/models/cuda/cards";
 import { givingUp, spellsNpu } from "../../analysis/models/cuda/guards";
-import { needsCuda } from "../../facts/cuda-names";
 import { cudaSwitches, falseOnNpuHost, internal } from "../../facts/test-framework";
 import type { Expression, Node } from "../../syntax/ast";
 import { descendants, enclosing, lastName, nodeAt } from "../../syntax/walk";
@@ -63,10 +62,15 @@ function callsCardName({ node }: CallEvent): boolean {
 }
 
 function asksCudaElsewhere({ value, context }: ReferenceMention): boolean {
-  return context.entry !== undefined && context.reach === "live" && !context.transfer && needsCuda(value.path);
+  const isQuestion = /^torch\.cuda\.((is|has|get_device)_\w+|device_count|get_arch_list|mem_get_info)$/.test(
+    value.path,
+  );
+  return isQuestion && context.entry !== undefined && context.reach === "live" && !context.transfer;
 }
 
 function isUnresolved(value: Value): boolean {
+  // A name that may be any of several decorators, as after an import that has a fallback, is applied as none of them.
+  if (value.kind === "union") return value.options.some((each) => each.kind === "skip" || isUnresolved(each));
   if (value.kind === "reference") {
     const { path } = value;
     const isKnown = cudaSwitches.has(path) || falseOnNpuHost.test(path.slice(path.lastIndexOf(".") + 1));

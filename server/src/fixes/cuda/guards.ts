@@ -1,9 +1,10 @@
 import type { AnalyzedFile } from "../../analysis/file";
-import type { ExecutionContext, Flow, Guard, HeldLiteral, Mention, Probe } from "../../analysis/flow";
+import type { ExecutionContext, Flow, Guard, HeldLiteral, Mention, Probe, ReferenceMention } from "../../analysis/flow";
 import { namesCard } from "../../analysis/models/cuda/cards";
 import { spellsNpu } from "../../analysis/models/cuda/guards";
 import { isSilentWithoutCuda } from "../../facts/cuda-names";
-import type { FunctionDefinition } from "../../syntax/ast";
+import { architectureFlags } from "../../facts/test-framework";
+import type { FunctionDefinition, Node } from "../../syntax/ast";
 import type { Change } from "../../syntax/changes";
 import { lastName } from "../../syntax/walk";
 import { byEnd, contains, type Span } from "../../text/edits";
@@ -25,6 +26,10 @@ function readsCudaVersion({ node }: Mention): boolean {
   if (parent?.kind === "comparison") return /[<>]/.test(parent.operators.join());
   if (parent?.kind === "call") return /^(int|float|parse\w*|\w*[vV]ersion)$/.test(lastName(parent) ?? "");
   return parent?.kind === "attribute" || parent?.kind === "subscript";
+}
+
+function isArchitectureFlag({ value }: ReferenceMention): boolean {
+  return architectureFlags.has(value.path);
 }
 
 function hasCasesForBoth({ decorators }: FunctionDefinition): boolean {
@@ -102,7 +107,7 @@ class GuardOpener {
     const { file } = this;
     const nodes = new Set(family.map((guard) => guard.node));
     const probes = new Set(family.flatMap((guard) => this.probesToRewrite(guard)));
-    const probeNodes = new Set([...probes].map((probe) => probe.node));
+    const probeNodes = new Set<Node>([...probes].map((probe) => probe.node));
     const staying = this.shut.filter((guard) => !nodes.has(guard.node));
     const isBehind = (use: Span & { context: ExecutionContext }): boolean => {
       const { guard, reach } = use.context;
@@ -140,6 +145,21 @@ class GuardOpener {
           "此测试也有 CUDA 用例，其守卫条件应同时接受两种设备。",
         ),
       };
+    // The flag would stay false, and choose a path that the guard has always ruled out.
+    const chooser = [...probes].some(({ reference }) => architectureFlags.has(reference?.path ?? ""))
+      ? file.flow
+          .where("references", isArchitectureFlag)
+          .find(({ node, context }) => !probeNodes.has(node) && isBehind({ start: node.start, end: node.end, context }))
+      : undefined;
+    if (chooser) {
+      const name = chooser.value.path.split(".").at(-1);
+      return {
+        refusal: say(
+          `Behind its guard, ${name} also chooses what runs.`,
+          `在其守卫条件之后，${name} 还决定了执行哪些代码。`,
+        ),
+      };
+    }
     const foreign = uses.find((use) => !contains(file.module, use) && use.isFault && use.kind !== "test");
     if (foreign)
       return {

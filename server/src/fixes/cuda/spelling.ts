@@ -10,10 +10,10 @@ import {
   type Spelling,
 } from "../../facts/test-framework";
 import type { Alias, Module, Node, StringLiteral } from "../../syntax/ast";
-import { type Change, importsBefore, localNameOf } from "../../syntax/changes";
+import { type Change, importsBefore, isImportedLater, localNameOf } from "../../syntax/changes";
 import { nameSpan, takesAnyExpression } from "../../syntax/edits";
 import { nameBound } from "../../syntax/imports";
-import { callOf, descendants, dottedName } from "../../syntax/walk";
+import { callOf, dottedName } from "../../syntax/walk";
 import { contains, replace } from "../../text/edits";
 
 const npuWords: Readonly<Record<string, string>> = { cuda: "npu", nccl: "hccl" };
@@ -48,7 +48,7 @@ function respellImported(
   spelling: Spelling,
 ): Change[] | undefined {
   const beside = alias ?? firstImport(module);
-  if (!beside) return undefined;
+  if (!beside || spelling.needs.some((need) => isImportedLater(need.name ?? need.module, node))) return undefined;
   let { text } = spelling;
   for (const need of spelling.needs) {
     const local = need.name ? undefined : localNameOf(module, need.module, node);
@@ -123,21 +123,16 @@ export function rewriteProbe(module: Module, { node, reference, literals }: Prob
   return call ? respell(module, call, reference, npuIsAvailable) : rewriteReference(module, reference);
 }
 
-/** It asks whether the host has CUDA, and no more. */
-function asksForAnyCard({ reference }: Probe): boolean {
-  const path = reference?.path ?? "";
-  return path === "torch.cuda.is_available" || cudaSwitches.get(path)?.kind === "flag";
-}
-
 /** Puts a skip for the NPU in the place of another file's decorator that only skips a test for want of CUDA. */
 export function replaceDecorator(module: Module, { node, probes, isBare, isMark }: Guard): Change[] | undefined {
-  const { parent } = node;
-  const isDecorator = parent?.kind === "function" || parent?.kind === "class";
-  const isForeign = contains(module, node) && !probes.some((probe) => contains(module, probe.node));
-  if (!isBare || !isDecorator || !isForeign || !probes.every(asksForAnyCard)) return undefined;
-  const [name, ...others] = descendants(node).filter((each) => each.kind === "name");
-  const hasArguments = node.kind === "call" && node.args.length + node.keywords.length > 0;
-  if (!name || others.length > 0 || hasArguments) return undefined;
-  const alias = importsBefore(module, node).findLast((each) => nameBound(each.alias) === name.id)?.alias;
+  const isDecorator = node.parent?.kind === "function" || node.parent?.kind === "class";
+  if (!isBare || !isDecorator || !contains(module, node) || probes.some((probe) => contains(module, probe.node)))
+    return undefined;
+  // A call that makes the decorator may do anything besides.
+  let name = node;
+  while (name.kind === "attribute") name = name.object;
+  if (name.kind !== "name") return undefined;
+  const { id } = name;
+  const alias = importsBefore(module, node).findLast((each) => nameBound(each.alias) === id)?.alias;
   return alias && respellImported(module, node, { alias, node: name }, isMark ? requiresNpuMark : requiresNpu);
 }

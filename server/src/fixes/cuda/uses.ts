@@ -3,7 +3,7 @@ import type { CallEvent, ExecutionContext, Flow, ReferenceMention } from "../../
 import { statementOf } from "../../syntax/walk";
 import { groupedBy } from "../../text/grouping";
 import { rememberedWeakly } from "../../text/remembered";
-import { usesHandedOn } from "./followers";
+import { usesHandedOn } from "./handed-on";
 import { namesCuda, namesGiven, usesInCall } from "./in-calls";
 import { usesOfName } from "./in-names";
 import { usesInTest } from "./in-tests";

@@ -1,5 +1,5 @@
 import type { Node } from "../../../syntax/ast";
-import { descendants, lastName } from "../../../syntax/walk";
+import { descendants, lastName, siblingsOf } from "../../../syntax/walk";
 
 // What the wording of a condition says, for one whose value cannot be worked out.
 
@@ -24,4 +24,11 @@ export function cardSide(test: Node): boolean | undefined {
   if (!namesCard(test)) return undefined;
   if (test.kind === "unary") return !cardSide(test.operand);
   return test.kind !== "comparison" || !/!=|not in|<|^is$/.test(test.operators.join());
+}
+
+/** A function or class named for CUDA, beside one that has the same name for the NPU. */
+export function hasNpuNamesake(node: Node): boolean {
+  if ((node.kind !== "function" && node.kind !== "class") || !/cuda|gpu/i.test(node.name.id)) return false;
+  const twin = node.name.id.toLowerCase().replace(/cuda|gpu/g, "npu");
+  return siblingsOf(node).some((each) => each.kind === node.kind && each.name.id.toLowerCase() === twin);
 }

@@ -41,6 +41,12 @@ export function givingUp(nodes: readonly Node[]): "skips" | "returns" | undefine
   return last?.kind === "raise" ? "skips" : undefined;
 }
 
+/** A call that makes a decorator or a mark from a condition on which to skip. */
+export function isSkipCall(node: Node): boolean {
+  const name = node.kind === "call" && node.callee.kind !== "call" ? lastName(node) : undefined;
+  return /^skip(If|Unless|if|_but_pass_in_sandcastle_if)$/.test(name ?? "");
+}
+
 function assignedNames(nodes: readonly Node[]): (string | undefined)[] {
   return nodes.flatMap((node) => (node.kind === "assignment" ? node.targets.map(dottedName) : []));
 }

@@ -2,6 +2,7 @@ import { isKnownCudaName } from "../../../facts/cuda-names";
 import { packedSequence, rnn } from "../../../facts/operations";
 import {
   architectureFlags,
+  commonCuda,
   cudaSwitches,
   falseOnNpuHost,
   internal,
@@ -9,18 +10,19 @@ import {
   trueOnNpuHost,
 } from "../../../facts/test-framework";
 import type { Node } from "../../../syntax/ast";
-import { callOf, lastName } from "../../../syntax/walk";
+import { callOf } from "../../../syntax/walk";
 import { flag, probed } from "../../domain/flags";
 import { none, type Reference, reference, text, type Value } from "../../domain/values";
 import { type Invocation, isMocked } from "../../flow";
 import type { Host } from "../host";
-import { givingUp } from "./guards";
+import { givingUp, isSkipCall } from "./guards";
 
 const rnnNames = /^(PackedSequence|(un)?pa(ck|d)_\w*sequence)$/;
 
 /** Whether a star import of one of torch's modules brings a name that matters here. */
 export function exportsName(module: string, name: string): boolean {
   const path = `${module}.${name}`;
+  if (module === commonCuda && falseOnNpuHost.test(name)) return true;
   return module === rnn
     ? rnnNames.test(name)
     : cudaSwitches.has(path) || (module === "torch.cuda" && isKnownCudaName(path));
@@ -28,9 +30,9 @@ export function exportsName(module: string, name: string): boolean {
 
 /** It is part of the condition of a skip, and not of one that picks a tolerance or a size. */
 function decidesSkip({ parent }: Node): boolean {
-  if (parent?.kind === "unary" || parent?.kind === "logical") return decidesSkip(parent);
+  if (parent?.kind === "unary" || parent?.kind === "logical" || parent?.kind === "keyword") return decidesSkip(parent);
   if (parent?.kind === "arm") return givingUp(parent.body) === "skips";
-  return parent?.kind === "call" && /^skip(If|Unless|if|_but_pass_in_sandcastle_if)$/.test(lastName(parent) ?? "");
+  return parent !== undefined && isSkipCall(parent);
 }
 
 /** What an imported name is on an NPU host, where that is more than its path. */
@@ -48,9 +50,11 @@ export function referenceValue(host: Host, imported: Reference): Value {
     const isOpen = imported.wasOpen ?? host.process.isOpen(path);
     const opened = cudaSwitch.kind === "count" ? undefined : true;
     const runs = probed(isOpen && opened, opened, isOpen ? [] : [{ node, about: "host", reference: imported }]);
-    return cudaSwitch.kind.startsWith("decorator") ? { kind: "skip", runs } : runs;
+    return cudaSwitch.kind.startsWith("decorator")
+      ? { kind: "skip", runs }
+      : { ...runs, isBare: cudaSwitch.kind === "flag" };
   }
-  if (host.process.installation.opensArchitectureGuards && architectureFlags.has(path) && decidesSkip(node))
+  if (host.process.installation.isMigration && architectureFlags.has(path) && decidesSkip(node))
     return probed(false, true, [{ node, about: "host", reference: imported }]);
   if (trueOnNpuHost.test(name)) return flag(true);
   if (falseOnNpuHost.test(name)) return flag(false);
@@ -71,7 +75,8 @@ export function hostAnswer({ callee, node, path = "", context }: Invocation): Va
   if (otherQuestion.test(path)) return isCount ? { kind: "scalar", value: 0 } : flag(false);
   if (callee.kind === "reference" && cudaQuestion.test(path)) {
     const here = context.transfer && !callee.predatesTransfer && !path.endsWith("is_built");
-    return probed(here, true, [{ node: node.callee, about: "host", reference: callee }], isCount);
+    const answer = probed(here, true, [{ node: node.callee, about: "host", reference: callee }], isCount);
+    return { ...answer, isBare: path === "torch.cuda.is_available" };
   }
   if (path === "torch.cuda.is_tf32_supported" && !context.transfer) return flag(false);
   if (path === "torch.accelerator.current_accelerator") return { kind: "device", name: text("npu") };

@@ -13,6 +13,7 @@ import {
 } from "../../domain/values";
 import { contextWith } from "../../flow";
 import { canFollow, runBody } from "../../interpreter/functions";
+import { hasNpuNamesake } from "../cuda/cards";
 import { contextBehind } from "../cuda/guards";
 import type { Host } from "../host";
 import { onlySkips } from "./plain-skips";
@@ -39,6 +40,7 @@ export function decorate(
     ({ effect }) => effect.kind === "skip" && effect.runs.here === false && effect.runs.opened === false,
   );
   if (isOff) host.context = contextWith(host.context, { reach: "unreachable" });
+  if (hasNpuNamesake(node)) host.context = contextWith(host.context, { hasNpuTwin: true });
   for (const { decorator, effect } of effects) applyMark(host, decorator, effect);
   const { context } = host;
   host.context = outer;
@@ -83,7 +85,10 @@ function knownEffect(decorator: Value): Value {
 }
 
 function effectOf(host: Host, decorator: Value, node: Expression): Value {
-  return decorator.kind === "function" ? effectOfOwn(host, decorator, node) : knownEffect(decorator);
+  if (decorator.kind !== "function") return knownEffect(decorator);
+  const effect = effectOfOwn(host, decorator, node);
+  const doesMore = effect.kind === "skip" && effect.runs.isBare && !onlySkips(decorator.node);
+  return doesMore ? { ...effect, runs: { ...effect.runs, isBare: false } } : effect;
 }
 
 /** Tries one of the project's decorators, and the wrapper that it returns, to see whether they skip the test. */
@@ -108,6 +113,5 @@ function effectOfOwn(host: Host, decorator: Callable, node: Expression): Value {
   if (!inner) return outcome.exit === "skip" ? { kind: "skip", runs: flag(false) } : outcome.value;
   // The finding goes on each use of the decorator, with the test that it skips.
   events.guards.splice(events.guards.indexOf(inner), 1);
-  const isBare = inner.isBare && onlySkips(decorator.node);
-  return { kind: "skip", runs: { ...probed(false, true, inner.probes), isBare } };
+  return { kind: "skip", runs: { ...probed(false, true, inner.probes), isBare: inner.isBare } };
 }

@@ -1,6 +1,6 @@
 import type { Call, Expression, FunctionDefinition, Node, Statement } from "../../../syntax/ast";
-import { docstringOf, lastName } from "../../../syntax/walk";
-import { givingUp } from "../cuda/guards";
+import { descendants, docstringOf, lastName } from "../../../syntax/walk";
+import { givingUp, isSkipCall } from "../cuda/guards";
 
 function nameOf(argument: Expression): string | undefined {
   const value = argument.kind === "starred" ? argument.value : argument;
@@ -14,17 +14,16 @@ function passesOn({ args, keywords }: Call, { parameters }: FunctionDefinition):
 }
 
 /**
- * Whether a decorator does nothing to a test but skip it. It may wrap the test in a function that skips and then calls
- * it, or hand it to one of the test framework's skips.
+ * Whether a decorator does nothing to a test but skip it, on one condition. It may wrap the test in a function that
+ * skips and then calls it, or hand it to one of the test framework's skips.
  */
 export function onlySkips(decorator: Node): boolean {
   if (decorator.kind !== "function") return false;
   const test = decorator.parameters[0]?.name;
-  const isTestOrSkip = (callee: Expression): boolean =>
-    callee.kind === "name" ? callee.id === test : /^skip(If|Unless|if)$/.test(lastName(callee) ?? "");
   const isPlain = (statement: Statement, owner: FunctionDefinition): boolean => {
     const handsOn = (value: Expression): boolean =>
-      value.kind === "name" || (value.kind === "call" && isTestOrSkip(value.callee) && passesOn(value, owner));
+      value.kind === "name" ||
+      (value.kind === "call" && (nameOf(value.callee) === test || isSkipCall(value.callee)) && passesOn(value, owner));
     switch (statement.kind) {
       case "function":
         return (
@@ -32,7 +31,7 @@ export function onlySkips(decorator: Node): boolean {
           statement.body.every((each) => isPlain(each, statement))
         );
       case "if":
-        return statement.arms.length === 1 && statement.arms.every(({ body }) => body.length === 1 && givingUp(body));
+        return statement.arms.every(({ body }) => body.length === 1 && givingUp(body));
       case "return":
         return statement.values.every(handsOn);
       case "expression":
@@ -41,6 +40,6 @@ export function onlySkips(decorator: Node): boolean {
         return false;
     }
   };
-  const { body } = decorator;
-  return body.every((each) => isPlain(each, decorator));
+  const conditions = descendants(decorator).filter((each) => each.kind === "arm" || isSkipCall(each));
+  return conditions.length === 1 && decorator.body.every((each) => isPlain(each, decorator));
 }

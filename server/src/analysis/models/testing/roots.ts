@@ -14,6 +14,7 @@ import {
 import { contextWith, type ExecutionContext } from "../../flow";
 import { boundTo, memberOf } from "../../interpreter/attributes";
 import { runBody } from "../../interpreter/functions";
+import { hasNpuNamesake } from "../cuda/cards";
 import type { Host } from "../host";
 import { forgetWeights } from "../torch/modules";
 import { type Fixtures, fixtureOf } from "./fixtures";
@@ -91,7 +92,9 @@ export function runRoot(
   const root = node.kind === "function" ? node : undefined;
   // A test that is inherited from another file is reported at the class that inherits it.
   const entry = host.isOwn(node) ? undefined : type?.node.name;
-  const start = contextWith(context, { root, entry, transfer: host.context.transfer, moduleCall: undefined });
+  const hasNpuTwin = context.hasNpuTwin || hasNpuNamesake(node) || (type !== undefined && hasNpuNamesake(type.node));
+  const { transfer } = host.context;
+  const start = contextWith(context, { root, entry, transfer, hasNpuTwin, moduleCall: undefined });
   const method = self && boundTo(self, callable);
   const receiver = method?.kind === "function" ? method.receiver : self;
   const marks = marksOf(host, callable, type);

@@ -7,10 +7,10 @@ import { isTestName } from "../../../semantic/tests";
 import type { Module, Node } from "../../../syntax/ast";
 import { textOf } from "../../../syntax/edits";
 import { environmentSettings } from "../../../syntax/environment";
-import { isMainGuard, modulesLoadedBy } from "../../../syntax/imports";
+import { modulesLoadedBy, neverRunsOnImport } from "../../../syntax/imports";
 import { withinLimits } from "../../../syntax/limits";
 import { parseModule } from "../../../syntax/module";
-import { descendants, lastName, literalText, outerFunctions } from "../../../syntax/walk";
+import { descendants, literalText, outerFunctions } from "../../../syntax/walk";
 import { cachedByText } from "../../../text/by-text";
 
 /** What put transfer_to_npu in force: something in this file, another file or an adaptor, or the configuration. */
@@ -34,12 +34,6 @@ export function stepsAt(node: Node): Step[] {
 /** A value that we cannot read is taken to ask for it: nothing else is worth setting. */
 export function transferRequest(value: string | undefined, node: Node): Step {
   return { asksForTransfer: (value ?? "1") === "1", node };
-}
-
-function neverRunsOnImport(node: Node): boolean {
-  const test = node.kind === "arm" ? node.test : undefined;
-  const isOff = test && (lastName(test) === "TYPE_CHECKING" || (test.kind === "constant" && test.value === false));
-  return Boolean(isOff) || isMainGuard(node);
 }
 
 function speaksOfTransfer(module: Module, node: Node): boolean {
@@ -84,8 +78,8 @@ export interface Installation {
   readonly readsVariable: boolean;
   /** Installed modules that import transfer_to_npu, besides the known ones. */
   readonly adaptors: readonly string[];
-  /** Its NPU counts as having what the older GPU architectures brought, once a guard asks for the NPU. */
-  readonly opensArchitectureGuards: boolean;
+  /** The file is being migrated to it, so its NPU counts as having what the older GPU architectures brought. */
+  readonly isMigration: boolean;
 }
 
 function isWithin(module: string, name: string): boolean {
