@@ -5,11 +5,7 @@ import path from "node:path";
 import { diffArrays } from "diff";
 import { defaultSettings } from "../server/src/engine/settings";
 import { migrate } from "../server/src/features/migrate/migrate";
-import { conditionsOver } from "../server/src/fixes/cuda/conditions";
-import type { Node } from "../server/src/syntax/ast";
-import { parseModule } from "../server/src/syntax/module";
 import { loadParser } from "../server/src/syntax/parser";
-import { descendants, lastName, nodeAt } from "../server/src/syntax/walk";
 import { Lines } from "../server/src/text/lines";
 import { sourceAt } from "../server/src/workspace/files/neighbours";
 import { diskForOnePass } from "../server/src/workspace/files/tree";
@@ -55,26 +51,11 @@ function survivors(before: string[], after: string[]): Map<number, number> {
   return kept;
 }
 
-/** `migrate` renames no test, and opens no guard for cuDNN, a GPU architecture or the like. */
-function isLeftOnPurpose(node: Node): boolean {
-  const asksForFeature = (each: Node): boolean =>
-    (each.kind === "name" || each.kind === "attribute") &&
-    /^(SM\d+OrLater|TEST_CUDNN|cudnn|PLATFORM_SUPPORTS_\w+)$/.test(lastName(each) ?? "");
-  const { parent } = node;
-  const isName = (parent?.kind === "function" || parent?.kind === "class") && parent.name === node;
-  return (
-    isName ||
-    conditionsOver(node)
-      .flatMap((each) => descendants(each))
-      .some(asksForFeature)
-  );
-}
-
 async function main(): Promise<void> {
   await loadParser(path.join(__dirname, "../dist"));
   const root = path.join(checkout, "test_upstream");
   const tree = diskForOnePass();
-  const totals = { changed: 0, "listed on purpose": 0, listed: 0, silent: 0 };
+  const totals = { changed: 0, listed: 0, silent: 0 };
   for (const name of readdirSync(root, { recursive: true, encoding: "utf8" }).sort()) {
     const file = path.resolve(upstream, name.replace(/\.patch$/, ""));
     if (!/^test\/.*\.py\.patch$/.test(name) || !new RegExp(pattern).test(name) || !existsSync(file)) continue;
@@ -84,17 +65,11 @@ async function main(): Promise<void> {
     if (wanted.size === 0) continue;
     const result = migrate(sourceAt(file, text, tree), defaultSettings, { strategy: "explicit", moveTensors: false });
     const lines = new Lines(result.text);
-    const module = parseModule(result.text);
-    const listed = new Map(
-      result.leftovers.map((each) => [
-        lines.positionAt(each.start).line,
-        isLeftOnPurpose(nodeAt(module, each)) ? ("listed on purpose" as const) : ("listed" as const),
-      ]),
-    );
+    const listed = new Set(result.leftovers.map((each) => lines.positionAt(each.start).line));
     const kept = survivors(source, result.text.split("\n"));
     for (const line of wanted) {
       const now = kept.get(line);
-      const outcome = now === undefined ? "changed" : (listed.get(now) ?? "silent");
+      const outcome = now === undefined ? "changed" : listed.has(now) ? "listed" : "silent";
       totals[outcome]++;
       if (now !== undefined)
         console.log(`${outcome} ${path.relative(upstream, file)}:${line + 1} ${source[line]?.trim()}`);

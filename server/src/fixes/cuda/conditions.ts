@@ -70,7 +70,8 @@ function asksCudaElsewhere({ value, context }: ReferenceMention): boolean {
 
 function isUnresolved(value: Value): boolean {
   // A name that may be any of several decorators, as after an import that has a fallback, is applied as none of them.
-  if (value.kind === "union") return value.options.some((each) => each.kind === "skip" || isUnresolved(each));
+  if (value.kind === "union")
+    return value.options.some((each) => each.kind === "skip" || (each.kind === "reference" && isUnresolved(each)));
   if (value.kind === "reference") {
     const { path } = value;
     const isKnown = cudaSwitches.has(path) || falseOnNpuHost.test(path.slice(path.lastIndexOf(".") + 1));
