@@ -36,6 +36,30 @@ function hasCasesForBoth({ decorators }: FunctionDefinition): boolean {
   return decorators.some((each) => !mayGuard(each) && spellsNpu([each]) && namesCard(each));
 }
 
+/** What the guards themselves, whatever stands behind them, give as a reason to leave them. */
+function reasonToStayShut(
+  file: AnalyzedFile,
+  family: readonly Guard[],
+  probes: ReadonlySet<Probe>,
+): Localized | undefined {
+  if (family.some(({ node }) => isPartlyUnresolved(file, node)))
+    return say(
+      "Its guard also asks about a card in a way that npukit cannot follow.",
+      "其守卫条件中还有 npukit 无法跟踪的 GPU 检测。",
+    );
+  if (family.some(({ node }) => node.parent?.kind === "function" && hasCasesForBoth(node.parent)))
+    return say(
+      "The test has cases for CUDA too, so its guard should take either device.",
+      "此测试也有 CUDA 用例，其守卫条件应同时接受两种设备。",
+    );
+  if ([...probes].some(({ node, about }) => about === "host" && file.flow.probesBesideNpu.has(node)))
+    return say(
+      "What its guard asks also keeps CUDA's own case off the NPU, so this test needs a condition of its own.",
+      "其守卫条件所用的检测还用于让 CUDA 自己的用例不在 NPU 上运行，因此此测试需要单独的条件。",
+    );
+  return undefined;
+}
+
 /**
  * Guards open together when one stands behind another, or when they share a probe, such as one flag. One that parses
  * the CUDA version can never open, so it does not hold back the guard around it.
@@ -131,20 +155,8 @@ class GuardOpener {
     const opened = [...probes].map((probe) => contains(file.module, probe.node) && rewriteProbe(file.module, probe));
     if (opened.some((changes) => !changes))
       return { refusal: say("Its guard takes its answer from another file.", "其守卫条件的结果来自另一个文件。") };
-    if (family.some(({ node }) => isPartlyUnresolved(file, node)))
-      return {
-        refusal: say(
-          "Its guard also asks about a card in a way that npukit cannot follow.",
-          "其守卫条件中还有 npukit 无法跟踪的 GPU 检测。",
-        ),
-      };
-    if (family.some(({ node }) => node.parent?.kind === "function" && hasCasesForBoth(node.parent)))
-      return {
-        refusal: say(
-          "The test has cases for CUDA too, so its guard should take either device.",
-          "此测试也有 CUDA 用例，其守卫条件应同时接受两种设备。",
-        ),
-      };
+    const refusal = reasonToStayShut(file, family, probes);
+    if (refusal) return { refusal };
     // The flag would stay false, and choose a path that the guard has always ruled out.
     const chooser = [...probes].some(({ reference }) => architectureFlags.has(reference?.path ?? ""))
       ? file.flow

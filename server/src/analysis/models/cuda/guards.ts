@@ -86,6 +86,11 @@ export function noteProbes(host: Host, condition: Flag, isBesideNpu = false): vo
   for (const { node } of condition.probes) host.events.decisions.push({ probe: node, isBesideNpu });
 }
 
+/** The condition keeps CUDA's own case off an NPU host, so what it asks about the host must stay as it is. */
+export function noteCudaCase(host: Host, condition: Flag): void {
+  noteProbes(host, { ...condition, probes: condition.probes.filter(({ about }) => about === "host") }, true);
+}
+
 /** The context of code that a false condition keeps from running. It may come with a new guard. */
 export function contextBehind(
   host: Host,
@@ -96,6 +101,7 @@ export function contextBehind(
 ): ExecutionContext {
   const { context } = host;
   const unreachable: ExecutionContext = contextWith(context, { reach: "unreachable" });
+  if (context.hasNpuTwin && context.reach !== "unreachable") noteCudaCase(host, condition);
   if (context.reach === "unreachable" || context.hasNpuTwin || context.isOffNpu || !isForcedByCuda(condition))
     return unreachable;
   if (condition.follows && condition.probes.length === 0)

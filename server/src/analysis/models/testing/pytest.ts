@@ -12,7 +12,7 @@ import {
 } from "../../domain/values";
 import { argumentAt, type Invocation } from "../../flow";
 import { namesCard } from "../cuda/cards";
-import { contextBehind, spellsNpu } from "../cuda/guards";
+import { contextBehind, noteCudaCase, spellsNpu } from "../cuda/guards";
 import type { Host } from "../host";
 import { conditionOf } from "./unittest";
 
@@ -97,6 +97,7 @@ function parameterResult(host: Host, call: Invocation): Value {
     (each) => (each.kind === "setting" && each.tolerates) || (each.kind === "skip" && each.runs.here === false),
   );
   const isOthersCase = marks && !spellsNpu(call.node.args) && spellsNpu([call.node.parent ?? call.node]);
+  if (isOthersCase && mark?.kind === "skip") noteCudaCase(host, mark.runs);
   if (isOthersCase && (mark || namesCard(marks.node))) return unknown;
   if (!marks || !mark) return value;
   if (mark.kind !== "skip") return unknown;
