@@ -1,5 +1,5 @@
 import type { AnalyzedFile } from "../../analysis/file";
-import { cardSide, hasNpuNamesake, namesCard } from "../../analysis/models/cuda/cards";
+import { cardSide, hasNpuNamesake, isFlagBesideNpu, namesCard } from "../../analysis/models/cuda/cards";
 import { givingUp, hasNpuAlternative, spellsNpu } from "../../analysis/models/cuda/guards";
 import type { Arm, Compound, Conditional, Node } from "../../syntax/ast";
 import { textOf } from "../../syntax/edits";
@@ -35,6 +35,7 @@ function isChoiceBesideNpu({ test, ifFalse }: Conditional): boolean {
 
 /** Whether a node is CUDA's own share of code in which the NPU has a branch, a parameter or a twin of its own. */
 export function isBesideNpu(file: AnalyzedFile, node: Node): boolean {
+  if (isFlagBesideNpu(node)) return true;
   for (let inner = node, outer = node.parent; outer; inner = outer, outer = outer.parent) {
     switch (outer.kind) {
       case "if":

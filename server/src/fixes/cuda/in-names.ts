@@ -1,5 +1,6 @@
 import type { AnalyzedFile } from "../../analysis/file";
 import { isMocked, type ReferenceMention } from "../../analysis/flow";
+import { isFlagBesideNpu } from "../../analysis/models/cuda/cards";
 import { spellsNpu } from "../../analysis/models/cuda/guards";
 import { polarityOf } from "../../analysis/queries/polarity";
 import { isRedirected, needsCuda } from "../../facts/cuda-names";
@@ -62,7 +63,7 @@ export function usesOfName(
     /\.[a-z_]\w*$/.test(path) &&
     !/default_generators|\.has_/.test(path);
   if (!isCalled && (isAliased || isListedBesideNpu(node) || reference.node !== node)) return [];
-  const isFault = !flow.decidingProbes.has(node) && !isMereQuestion(node, path);
+  const isFault = !flow.decidingProbes.has(node) && !isMereQuestion(node, path) && !isFlagBesideNpu(node);
   const redirects = needsCuda(path) ? isRedirected(path) : true;
 
   return [

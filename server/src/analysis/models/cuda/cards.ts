@@ -1,5 +1,6 @@
-import type { Node } from "../../../syntax/ast";
-import { descendants, lastName, siblingsOf } from "../../../syntax/walk";
+import type { Node, Statement } from "../../../syntax/ast";
+import { descendants, lastName, siblingsOf, statementOf } from "../../../syntax/walk";
+import { rememberedWeakly } from "../../../text/remembered";
 
 // What the wording of a condition says, for one whose value cannot be worked out.
 
@@ -26,9 +27,26 @@ export function cardSide(test: Node): boolean | undefined {
   return test.kind !== "comparison" || !/!=|not in|<|^is$/.test(test.operators.join());
 }
 
-/** A function or class named for CUDA, beside one that has the same name for the NPU. */
+function nameDefinedBy(node: Statement): string {
+  if (node.kind === "function" || node.kind === "class") return node.name.id;
+  return (node.kind === "assignment" && node.targets[0] && lastName(node.targets[0])) || "";
+}
+
+const namesIn = rememberedWeakly(
+  (block: readonly Statement[]) => new Set(block.map((each) => nameDefinedBy(each).toLowerCase())),
+);
+
+/** A function, class or variable named for CUDA, beside one that has the same name for the NPU. */
 export function hasNpuNamesake(node: Node): boolean {
-  if ((node.kind !== "function" && node.kind !== "class") || !/cuda|gpu/i.test(node.name.id)) return false;
-  const twin = node.name.id.toLowerCase().replace(/cuda|gpu/g, "npu");
-  return siblingsOf(node).some((each) => each.kind === node.kind && each.name.id.toLowerCase() === twin);
+  if (node.kind !== "function" && node.kind !== "class" && node.kind !== "assignment") return false;
+  const name = nameDefinedBy(node).toLowerCase();
+  const twin = name.replace(/cuda|gpu/g, "npu");
+  return twin !== name && namesIn(siblingsOf(node)).has(twin);
+}
+
+/** As in `HAS_CUDA = torch.cuda.is_available()` beside `HAS_NPU`: a flag for CUDA's own cases, which other files may hold. */
+export function isFlagBesideNpu(node: Node): boolean {
+  const statement = statementOf(node);
+  const isQuestion = node.kind === "attribute" && /^(is_available|device_count)$/.test(node.name);
+  return isQuestion && statement?.kind === "assignment" && hasNpuNamesake(statement);
 }
