@@ -95,6 +95,9 @@ export const trueOnNpuHost = /^(TEST_PRIVATEUSE1|TEST_ACCELERATOR)$/;
 export const falseOnNpuHost =
   /^(TEST_(XPU|MPS|HPU|CUDNN|MAGMA|WITH_ROCM|CUDA_\w*GRAPH\w*|CUSPARSE\w*)|SM\d+OrLater|PLATFORM_SUPPORTS_\w+|HAS_(CUDA|XPU|MPS)\w*|IS_(WINDOWS|MACOS|JETSON|FBCODE|REMOTE_GPU|SANDCASTLE))$/;
 
+/** Names in a condition that asks for such a part of CUDA, and so still holds on a CUDA host. */
+export const partsOfCuda = /^(cudnn|TEST_(CUDNN|MAGMA|CUSPARSE\w*)|SM\d+OrLater|PLATFORM_SUPPORTS_\w+)$/;
+
 /** Decorators that keep a test off the NPU for a reason other than a CUDA guard. */
 export const otherDeviceOnly =
   /^(only(CPU|MPS|XPU|HPU)|skipPRIVATEUSE1|requires_(xpu|mps)\w*|requires_cuda_and_triton)$/;

@@ -1,5 +1,5 @@
 import { entriesOf, type Guard, type Probe } from "../analysis/flow";
-import { unresolvedConditionOver } from "../fixes/cuda/conditions";
+import { hasUnresolvedCompany } from "../fixes/cuda/conditions";
 import { openGuard } from "../fixes/cuda/guards";
 import type { Fix } from "../fixes/fix";
 import { transferImportFix } from "../fixes/transfer-import";
@@ -47,7 +47,7 @@ export const deadCudaGuard: Rule = {
       const { node, probes } = guard;
       const title = say("Open the guard and migrate its body", "打开守卫条件并迁移其代码");
       const opening = openGuard(file, guard);
-      const role = unresolvedConditionOver(file, node, { ...guard.context, reach: "guarded" }) ? undefined : "rewrite";
+      const role = hasUnresolvedCompany(file, guard) ? undefined : "rewrite";
       const open: Fix[] = "changes" in opening ? [{ title, safe: false, role, changes: () => opening.changes }] : [];
       const refusal = "refusal" in opening ? opening.refusal : undefined;
       const isCurable = probes.every(isCuredByTransfer) && (file.flow.process.transfer?.kind ?? "import") === "import";

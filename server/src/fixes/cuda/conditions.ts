@@ -2,7 +2,7 @@ import { isCudaName } from "../../analysis/domain/devices";
 import { flagOf } from "../../analysis/domain/flags";
 import type { Text, Value } from "../../analysis/domain/values";
 import type { AnalyzedFile } from "../../analysis/file";
-import type { CallEvent, ExecutionContext, Flow, Mention, ReferenceMention } from "../../analysis/flow";
+import type { CallEvent, ExecutionContext, Flow, Guard, Mention, ReferenceMention } from "../../analysis/flow";
 import { isCardName } from "../../analysis/models/cuda/cards";
 import { givingUp, spellsNpu } from "../../analysis/models/cuda/guards";
 import { cudaSwitches, falseOnNpuHost, internal } from "../../facts/test-framework";
@@ -48,6 +48,14 @@ export function conditionsOver(node: Node): Expression[] {
     }
   }
   return found;
+}
+
+/** The places through which a test gets to a node: its own name and, if the node is in a helper, its calls of that. */
+export function waysInto(node: Node, root: ExecutionContext["root"]): Node[] {
+  if (!root) return [];
+  const helper = contains(root, node) ? undefined : enclosing(node, "function")?.name.id;
+  const calls = helper ? descendants(root).filter((each) => each.kind === "call" && lastName(each) === helper) : [];
+  return [root.name, ...calls];
 }
 
 function mentionsCard({ node, isWrite }: Mention): boolean {
@@ -150,10 +158,12 @@ export function unresolvedConditionOver(
   const asked = reach === "live" ? [unresolved, denied] : [unresolved];
   if (asked.every((each) => each.length === 0) || !contains(module, span)) return undefined;
   const node = nodeAt(module, span);
-  const helper = root && !contains(root, node) ? enclosing(node, "function")?.name.id : undefined;
-  const calls =
-    root && helper ? descendants(root).filter((each) => each.kind === "call" && lastName(each) === helper) : [];
-  return [node, ...(root ? [root.name] : []), ...calls]
+  return [node, ...waysInto(node, root)]
     .flatMap(conditionsOver)
     .find((condition) => asked.some((each) => holdsAny(condition, each)) && !spellsNpu([condition]));
+}
+
+/** Whether a guard stands under, or beside, such a condition, so that a migration leaves it. */
+export function hasUnresolvedCompany(file: AnalyzedFile, { node, context: { root } }: Guard): boolean {
+  return unresolvedConditionOver(file, node, { root, reach: "guarded" }) !== undefined;
 }

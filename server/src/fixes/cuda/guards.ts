@@ -10,14 +10,19 @@ import { lastName } from "../../syntax/walk";
 import { byEnd, contains, type Span } from "../../text/edits";
 import { groupedBy } from "../../text/grouping";
 import { type Localized, say } from "../../text/localized";
+import { remembered } from "../../text/remembered";
 import { isPartlyUnresolved, mayGuard, unresolvedConditionOver } from "./conditions";
 import { rewriteDeviceString } from "./in-calls";
+import { keepersOf, sharedWith } from "./sharing";
 import { replaceDecorator, rewriteProbe } from "./spelling";
 import type { CudaUse } from "./use";
-import { cudaUses } from "./uses";
+import { cudaUses, usesAt } from "./uses";
 
 /** The changes that open a guard, or why it must stay shut. */
 export type Opening = { readonly changes: Change[] } | { readonly refusal: Localized };
+
+/** An opening with the places of the uses that it rewrites, before other guards over those have had their say. */
+type Draft = Extract<Opening, { refusal: Localized }> | { readonly changes: Change[]; readonly places: Set<number> };
 
 /** `torch.version.cuda` is None on an NPU host, which can be tested and printed, but not parsed or ordered. */
 function readsCudaVersion({ node }: Mention): boolean {
@@ -96,6 +101,7 @@ class GuardOpener {
   /** A file may have hundreds of guards, so each looks only at the uses behind it, and at the dormant ones. */
   private readonly usesBehind = new Map<unknown, CudaUse[]>();
   private readonly heldLiterals: ReadonlyMap<Guard, readonly HeldLiteral[]>;
+  private readonly draftOf = remembered((family: Guard[]) => this.open(family));
   private readonly opened = new Map<Guard[], Opening>();
 
   constructor(private readonly file: AnalyzedFile) {
@@ -113,13 +119,36 @@ class GuardOpener {
   }
 
   changesFor(guard: Guard): Opening {
+    const family = this.familyOf(guard);
+    if (!this.opened.has(family)) this.settle(family);
+    return this.opened.get(family) ?? this.draftOf(family);
+  }
+
+  private familyOf(guard: Guard): Guard[] {
     const family = this.families.get(guard.node) ?? this.families.get(guard.probes[0]?.reference?.node) ?? [guard];
-    let changes = this.opened.get(family);
-    if (!changes) {
-      changes = this.open(family);
-      this.opened.set(family, changes);
+    this.families.set(guard.node, family);
+    return family;
+  }
+
+  /** Families that share a helper, directly or through others, all stay shut if one of them does. */
+  private settle(first: Guard[]): void {
+    const linked = new Set([first]);
+    const places = new Set<number>();
+    let refusal: Localized | undefined;
+    for (const family of linked) {
+      const draft = this.draftOf(family);
+      for (const place of "places" in draft ? draft.places : []) {
+        for (const run of places.has(place) ? [] : usesAt(this.file, place)) {
+          if (!run.context.guard) continue;
+          const other = this.familyOf(run.context.guard);
+          const theirs = this.draftOf(other);
+          if ("refusal" in theirs) refusal ??= sharedWith(run);
+          else if (theirs.places.has(place)) linked.add(other);
+        }
+        places.add(place);
+      }
     }
-    return changes;
+    for (const family of linked) this.opened.set(family, refusal ? { refusal } : this.draftOf(family));
   }
 
   /** A decorator that is replaced leaves its probe, and the other tests that hang on it, as they are. */
@@ -127,7 +156,7 @@ class GuardOpener {
     return replaceDecorator(this.file.module, guard) ? [] : guard.probes;
   }
 
-  private open(family: readonly Guard[]): Opening {
+  private open(family: readonly Guard[]): Draft {
     const { file } = this;
     const nodes = new Set(family.map((guard) => guard.node));
     const probes = new Set(family.flatMap((guard) => this.probesToRewrite(guard)));
@@ -180,6 +209,9 @@ class GuardOpener {
           `在其守卫条件之后，另一个文件用到了 ${foreign.label}。`,
         ),
       };
+    const faults = uses.filter((use) => use.isFault && contains(file.module, use) && use.rewrite());
+    const keeper = faults.flatMap((use) => keepersOf(file, use)).find((run) => !isBehind(run));
+    if (keeper) return { refusal: sharedWith(keeper) };
     const raising = [
       ...this.versionReads
         .map(({ node, context }) => ({ start: node.start, end: node.end, label: "torch.version.cuda", context }))
@@ -202,7 +234,7 @@ class GuardOpener {
       ...uses.flatMap((use) => (contains(file.module, use) && use.rewrite()) || []),
       ...literals.flatMap(({ literal }) => rewriteDeviceString(file, literal)),
     ];
-    return { changes };
+    return { changes, places: new Set(faults.map(({ start }) => start)) };
   }
 }
 

@@ -10,6 +10,7 @@ import type { Fix } from "../fix";
 import { isPartlyUnresolved, unresolvedConditionOver } from "./conditions";
 import { type Opening, openGuard } from "./guards";
 import { testsOfString } from "./in-calls";
+import { keepersOf, sharedWith } from "./sharing";
 import { npuPathOf } from "./spelling";
 import type { CudaUse } from "./use";
 import { cudaUses, isAvailabilityProbe, usesAt } from "./uses";
@@ -57,6 +58,8 @@ export function reasonToLeave(file: AnalyzedFile, runs: Runs): Localized | undef
       `第 ${line + 1} 行的条件检测的是 GPU，必须与它一起修改。`,
     );
   }
+  const [keeper] = keepersOf(file, use);
+  if (keeper) return sharedWith(keeper);
   return testsOfString(file, use.start).some(({ probe }) => isPartlyUnresolved(file, probe.node))
     ? say("It must keep matching a CUDA string that stays.", "它必须与另一个保持不变的 CUDA 字符串一致。")
     : undefined;

@@ -1,0 +1,53 @@
+import type { AnalyzedFile } from "../../analysis/file";
+import type { Flow } from "../../analysis/flow";
+import { spellsNpu } from "../../analysis/models/cuda/guards";
+import { partsOfCuda } from "../../facts/test-framework";
+import type { Expression, Node } from "../../syntax/ast";
+import { descendants, lastName, nodeAt } from "../../syntax/walk";
+import { contains } from "../../text/edits";
+import { type Localized, say } from "../../text/localized";
+import { rememberedWeakly } from "../../text/remembered";
+import { conditionsOver, hasUnresolvedCompany, unresolvedConditionOver, waysInto } from "./conditions";
+import type { CudaUse } from "./use";
+import { usesAt } from "./uses";
+
+// A helper or a constant serves several tests. If one of them stays on CUDA, a rewrite would break it there.
+
+function asksForPartOfCuda(condition: Expression): boolean {
+  const isPart = (node: Node): boolean =>
+    (node.kind === "name" || node.kind === "attribute") && partsOfCuda.test(lastName(node) ?? "");
+  return !spellsNpu([condition]) && descendants(condition).some(isPart);
+}
+
+/** Whether a run is for a test that no fix takes off CUDA. Behind a guard that a fix may open, that guard decides. */
+function staysOnCuda(file: AnalyzedFile, run: CudaUse): boolean {
+  const { module } = file;
+  const { context, related } = run;
+  const { root, reach, guard } = context;
+  if (!root || contains(root, run) || !contains(module, root)) return false;
+  if (guard) return hasUnresolvedCompany(file, guard);
+  const spans = [run, related].flatMap((span) => (span && contains(module, span) ? [span] : []));
+  if (reach !== "unreachable") return spans.some((span) => unresolvedConditionOver(file, span, context));
+  return spans
+    .map((span) => nodeAt(module, span))
+    .flatMap((node) => [...(contains(root, node) ? [node] : []), ...waysInto(node, root)])
+    .flatMap(conditionsOver)
+    .some(asksForPartOfCuda);
+}
+
+const keepersByStart = rememberedWeakly((_: Flow) => new Map<number, readonly CudaUse[]>());
+
+/** Other tests' runs of the same code, for whose sake it must stay as it is. */
+export function keepersOf(file: AnalyzedFile, { start }: CudaUse): readonly CudaUse[] {
+  const known = keepersByStart(file.flow);
+  const keepers = known.get(start) ?? usesAt(file, start).filter((run) => staysOnCuda(file, run));
+  known.set(start, keepers);
+  return keepers;
+}
+
+export function sharedWith({ context: { root } }: CudaUse): Localized {
+  return say(
+    `It shares CUDA code with ${root?.name.id ?? "the top level"}, which stays behind its guard.`,
+    `它与${root ? ` ${root.name.id} ` : "顶层代码"}共用 CUDA 代码，而后者仍留在其守卫条件之后。`,
+  );
+}
