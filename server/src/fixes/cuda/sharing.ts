@@ -26,13 +26,13 @@ function staysOnCuda(file: AnalyzedFile, run: CudaUse): boolean {
   const { root, reach, guard } = context;
   if (!root || contains(root, run) || !contains(module, root)) return false;
   if (guard) return hasUnresolvedCompany(file, guard);
-  const spans = [run, related].flatMap((span) => (span && contains(module, span) ? [span] : []));
-  if (reach !== "unreachable") return spans.some((span) => unresolvedConditionOver(file, span, context));
-  return spans
-    .map((span) => nodeAt(module, span))
-    .flatMap((node) => [...(contains(root, node) ? [node] : []), ...waysInto(node, root)])
-    .flatMap(conditionsOver)
-    .some(asksForPartOfCuda);
+  // A condition in the shared code itself is the same for every test, so only the test's own count.
+  const ways = [run, related]
+    .flatMap((span) => (span && contains(module, span) ? [nodeAt(module, span)] : []))
+    .flatMap((node) => [...(contains(root, node) ? [node] : []), ...waysInto(node, root)]);
+  return reach === "unreachable"
+    ? ways.flatMap(conditionsOver).some(asksForPartOfCuda)
+    : ways.some((node) => unresolvedConditionOver(file, node, context));
 }
 
 const keepersByStart = rememberedWeakly((_: Flow) => new Map<number, readonly CudaUse[]>());
