@@ -1,4 +1,5 @@
 import { entriesOf, type Guard, type Probe } from "../analysis/flow";
+import { architectureFlags } from "../facts/test-framework";
 import { hasUnresolvedCompany } from "../fixes/cuda/conditions";
 import { openGuard } from "../fixes/cuda/guards";
 import type { Fix } from "../fixes/fix";
@@ -24,8 +25,8 @@ const effects: Readonly<Record<Guard["effect"], Localized>> = {
 };
 
 function isCuredByTransfer({ reference }: Probe): boolean {
-  const staysShut = /onlyCUDA|is_built|CUDA_GRAPH|OrLater|PLATFORM_SUPPORTS|inductor_utils|triton_utils/;
-  return reference !== undefined && !staysShut.test(reference.path);
+  const staysShut = /onlyCUDA|is_built|CUDA_GRAPH|inductor_utils|triton_utils/;
+  return reference !== undefined && !staysShut.test(reference.path) && !architectureFlags.has(reference.path);
 }
 
 /** A choice made behind another dead guard, such as which card to take, is just part of that guard's body. */

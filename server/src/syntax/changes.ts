@@ -1,5 +1,5 @@
 import { contains, type Edit, insert, replace, type Span } from "../text/edits";
-import type { Alias, Import, Module, Node } from "./ast";
+import type { Alias, Import, Module, Node, Statement } from "./ast";
 import {
   indentationAt,
   insertStatementAfter,
@@ -38,11 +38,15 @@ function runsFor({ parent }: Node, user: Node): boolean {
   return !parent || contains(parent, user) || (!neverRunsOnImport(parent) && runsFor(parent, user));
 }
 
+/** The body of the function in which a node runs. A decorator runs outside the function that it is on. */
+function bodyAround(user: Node): readonly Statement[] {
+  const own = enclosing(user, "function");
+  return own && own.name.start < user.start ? own.body : [];
+}
+
 /** The imports that code at a node can see, and that have run by then. */
 export function importsBefore(module: Module, user: Node): { readonly statement: Import; readonly alias: Alias }[] {
-  const own = enclosing(user, "function");
-  const blocks = [module.body, ...(own && own.name.start < user.start ? [own.body] : [])];
-  return blocks.flatMap((block) =>
+  return [module.body, bodyAround(user)].flatMap((block) =>
     statementsIn(block).flatMap((statement) =>
       statement.kind === "import" && statement.start < user.start && runsFor(statement, user)
         ? statement.aliases.map((alias) => ({ statement, alias }))
@@ -53,8 +57,7 @@ export function importsBefore(module: Module, user: Node): { readonly statement:
 
 /** An import further on in a function makes its name a local one, which is unbound until then. */
 export function isImportedLater(name: string, user: Node): boolean {
-  const own = enclosing(user, "function");
-  const imports = statementsIn(own && own.name.start < user.start ? own.body : []).filter(
+  const imports = statementsIn(bodyAround(user)).filter(
     (each) => each.kind === "import" && each.aliases.some((alias) => nameBound(alias) === name),
   );
   return (imports[0]?.start ?? 0) > user.start;

@@ -120,8 +120,7 @@ class GuardOpener {
 
   changesFor(guard: Guard): Opening {
     const family = this.familyOf(guard);
-    if (!this.opened.has(family)) this.settle(family);
-    return this.opened.get(family) ?? this.draftOf(family);
+    return this.opened.get(family) ?? this.settle(family);
   }
 
   private familyOf(guard: Guard): Guard[] {
@@ -131,7 +130,7 @@ class GuardOpener {
   }
 
   /** Families that share a helper, directly or through others, all stay shut if one of them does. */
-  private settle(first: Guard[]): void {
+  private settle(first: Guard[]): Opening {
     const linked = new Set([first]);
     const places = new Set<number>();
     let refusal: Localized | undefined;
@@ -148,7 +147,9 @@ class GuardOpener {
         places.add(place);
       }
     }
-    for (const family of linked) this.opened.set(family, refusal ? { refusal } : this.draftOf(family));
+    const outcomeOf = (family: Guard[]): Opening => (refusal ? { refusal } : this.draftOf(family));
+    for (const family of linked) this.opened.set(family, outcomeOf(family));
+    return outcomeOf(first);
   }
 
   /** A decorator that is replaced leaves its probe, and the other tests that hang on it, as they are. */
@@ -209,7 +210,8 @@ class GuardOpener {
           `在其守卫条件之后，另一个文件用到了 ${foreign.label}。`,
         ),
       };
-    const faults = uses.filter((use) => use.isFault && contains(file.module, use) && use.rewrite());
+    const rewrites = new Map(uses.map((use) => [use, contains(file.module, use) && use.rewrite()]));
+    const faults = uses.filter((use) => use.isFault && rewrites.get(use));
     const keeper = faults.flatMap((use) => keepersOf(file, use)).find((run) => !isBehind(run));
     if (keeper) return { refusal: sharedWith(keeper) };
     const raising = [
@@ -231,7 +233,7 @@ class GuardOpener {
     const changes = [
       ...opened.flatMap((each) => each || []),
       ...family.flatMap((guard) => replaceDecorator(file.module, guard) ?? []),
-      ...uses.flatMap((use) => (contains(file.module, use) && use.rewrite()) || []),
+      ...[...rewrites.values()].flatMap((each) => each || []),
       ...literals.flatMap(({ literal }) => rewriteDeviceString(file, literal)),
     ];
     return { changes, places: new Set(faults.map(({ start }) => start)) };
