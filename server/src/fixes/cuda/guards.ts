@@ -220,7 +220,10 @@ class GuardOpener {
         .filter(isBehind),
       ...uses.filter(
         (use) =>
-          use.kind === "api" && use.context.reach === "guarded" && !isSilentWithoutCuda(use.label) && !use.rewrite(),
+          use.kind === "api" &&
+          use.context.reach === "guarded" &&
+          !isSilentWithoutCuda(use.label) &&
+          !rewrites.get(use),
       ),
     ].filter(({ context }) => context.reach !== "unreachable" && context.tolerates.length === 0);
     // A guard over many tests is worth opening for those that can then run, unless the file would not even load.
