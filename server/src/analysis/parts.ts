@@ -7,7 +7,7 @@ import { type Events, type EventTypes, type Limit, noEvents, startingContext } f
 import { stepsPerTest } from "./interpreter/interpreter";
 import { remotenessOf, Usage, type Use } from "./interpreter/usage";
 import type { Host } from "./models/host";
-import { functionMentions, type Question, type Version } from "./questions";
+import { functionMentions, type Query, type Version } from "./version";
 
 /** Steps for all of a file's tests, and as many again for its set-ups. This bounds the memory that their events take. */
 const stepsPerFile = 150_000;
@@ -18,7 +18,7 @@ const eventKinds = Object.keys(noEvents()) as (keyof EventTypes)[];
 
 /** What is kept of a part's run for later versions of the file. It holds no node. */
 interface Summary {
-  readonly reads: Reads<Question>;
+  readonly reads: Reads<Query>;
   readonly allowance: number;
   readonly steps: number;
   /** What it did with the functions that may yet have to run on their own, by their indexes. */
@@ -28,9 +28,9 @@ interface Summary {
 }
 
 /** What one version's run leaves for the next. */
-export interface Memory {
+export interface Memo {
   /** What the top level and the set-ups read, on which every part rests. */
-  readonly shared: Reads<Question>;
+  readonly shared: Reads<Query>;
   readonly summaries: Map<string, Summary>;
   /** For each kind of event and each predicate, the runs in which it selected none. */
   readonly misses: { [Kind in keyof EventTypes]?: WeakMap<object, WeakSet<Summary>> };
@@ -48,10 +48,10 @@ interface Part {
  * run only if a rule asks for events of a kind that it may have.
  */
 export class Parts {
-  readonly memory: Memory;
+  readonly memo: Memo;
   readonly usage = new Usage();
   private readonly parts: Part[] = [];
-  private readonly earlier: Memory["summaries"] | undefined;
+  private readonly earlier: Memo["summaries"] | undefined;
   private functions: readonly Callable[] = [];
   private indexes: ReadonlyMap<Node, number> = new Map();
   private steps = 0;
@@ -60,10 +60,10 @@ export class Parts {
   constructor(
     private readonly host: Host,
     private readonly version: Version,
-    earlier: Memory | undefined,
+    earlier: Memo | undefined,
   ) {
-    this.earlier = earlier && this.stand(earlier.shared) ? earlier.summaries : undefined;
-    this.memory = { shared: new Reads(), summaries: new Map(), misses: earlier?.misses ?? {} };
+    this.earlier = earlier && this.isValid(earlier.shared) ? earlier.summaries : undefined;
+    this.memo = { shared: new Reads(), summaries: new Map(), misses: earlier?.misses ?? {} };
   }
 
   get hasBudget(): boolean {
@@ -71,9 +71,9 @@ export class Parts {
   }
 
   /** Asks about the text on behalf of all parts. */
-  ask(question: Question): string | undefined {
-    const answer = this.version.answer(question);
-    this.memory.shared.note(question, answer);
+  ask(query: Query): string | undefined {
+    const answer = this.version.answer(query);
+    this.memo.shared.note(query, answer);
     return answer;
   }
 
@@ -105,7 +105,7 @@ export class Parts {
       steps: 0,
       allowance: this.sharedSteps < stepsPerFile ? stepsPerTest : 0,
     });
-    this.recording(this.memory.shared, run);
+    this.recording(this.memo.shared, run);
     if (host.steps === 0) return;
     this.sharedSteps += host.steps;
     for (const { node, how } of host.usage.uses) this.usage.add(node, how);
@@ -121,7 +121,7 @@ export class Parts {
   add(key: string | undefined, run: () => void): void {
     const allowance = this.hasBudget ? stepsPerTest : 0;
     const resume = this.host.checkpoint();
-    const start = (reads: Reads<Question>): Pick<Host, "events" | "usage" | "steps"> =>
+    const start = (reads: Reads<Query>): Pick<Host, "events" | "usage" | "steps"> =>
       resume(() => {
         this.host.allowance = allowance;
         this.recording(reads, run);
@@ -129,11 +129,11 @@ export class Parts {
       });
     let summary = key === undefined ? undefined : this.earlier?.get(key);
     let events: Events | undefined;
-    if (summary?.allowance === allowance && this.stand(summary.reads)) {
+    if (summary?.allowance === allowance && this.isValid(summary.reads)) {
       for (const [index, how] of summary.uses) this.usage.add((this.functions[index] as Callable).node, how);
       this.steps += summary.steps + stepsPerRun;
     } else {
-      const reads = new Reads<Question>();
+      const reads = new Reads<Query>();
       const { usage, steps, ...ran } = start(reads);
       events = ran.events;
       for (const { node, how } of usage.uses) if (this.indexes.has(node)) this.usage.add(node, how);
@@ -142,15 +142,15 @@ export class Parts {
       const kinds = eventKinds.filter((kind) => ran.events[kind].length > 0);
       summary = uses && { reads, allowance, steps, uses, kinds };
     }
-    if (key !== undefined && summary) this.memory.summaries.set(key, summary);
+    if (key !== undefined && summary) this.memo.summaries.set(key, summary);
     this.parts.push({ summary, events: () => (events ??= start(new Reads()).events) });
   }
 
   where<Kind extends keyof EventTypes>(kind: Kind, selects: (event: EventTypes[Kind]) => boolean): EventTypes[Kind][] {
     const selected: EventTypes[Kind][] = [];
-    const byPredicate = this.memory.misses[kind] ?? new WeakMap();
+    const byPredicate = this.memo.misses[kind] ?? new WeakMap();
     const missed: WeakSet<Summary> = byPredicate.get(selects) ?? new WeakSet();
-    this.memory.misses[kind] = byPredicate.set(selects, missed);
+    this.memo.misses[kind] = byPredicate.set(selects, missed);
     for (const { summary, events } of this.parts) {
       if (summary && (!summary.kinds.includes(kind) || missed.has(summary))) continue;
       const count = selected.length;
@@ -173,11 +173,11 @@ export class Parts {
     return kept;
   }
 
-  private stand(reads: Reads<Question>): boolean {
-    return reads.stand((question) => this.version.answer(question));
+  private isValid(reads: Reads<Query>): boolean {
+    return reads.isValid((query) => this.version.answer(query));
   }
 
-  private recording(reads: Reads<Question>, run: () => void): void {
+  private recording(reads: Reads<Query>, run: () => void): void {
     const { version } = this;
     observingBodies((node) => {
       const index = version.indexes.get(node);

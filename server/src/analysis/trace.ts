@@ -12,17 +12,17 @@ import { runBlock } from "./interpreter/statements";
 import { Host } from "./models/host";
 import { Runner } from "./models/testing/runner";
 import { type Installation, Process, stepsInFunctions } from "./models/transfer/process";
-import { type Memory, Parts } from "./parts";
-import { outline, Version } from "./questions";
+import { type Memo, Parts } from "./parts";
+import { outline, Version } from "./version";
 
 export interface Trace {
   readonly flow: Flow;
   /** Spares the next version of the file, among the same neighbours and with the same installation, most of its runs. */
-  readonly memory: Memory;
+  readonly memo: Memo;
 }
 
 /** Follows a file as an NPU host with no CUDA would run it. Nothing is executed. */
-export function trace(source: Source, installation: Installation, earlier?: Memory): Trace {
+export function trace(source: Source, installation: Installation, earlier?: Memo): Trace {
   const { module, neighbours } = source;
   const version = new Version(module);
   const process = new Process(installation);
@@ -33,7 +33,7 @@ export function trace(source: Source, installation: Installation, earlier?: Memo
 
   const host = new Host(source, process);
   const parts = new Parts(host, version, earlier);
-  for (const question of [outline, runsItself, reboundGlobals, importsInFunctions]) parts.ask(question);
+  for (const query of [outline, runsItself, reboundGlobals, importsInFunctions]) parts.ask(query);
   const functions = parts.runTopLevel(() => runBlock(host, module.body));
   host.exit = undefined;
 
@@ -44,7 +44,7 @@ export function trace(source: Source, installation: Installation, earlier?: Memo
   const tests = testsOf(host, functions);
   const settled = host.process;
   new Runner(host, parts, functions).run();
-  return { flow: flowOf(parts, { ...tests, process: settled, imported: host.loaded.sources }), memory: parts.memory };
+  return { flow: flowOf(parts, { ...tests, process: settled, imported: host.loaded.sources }), memo: parts.memo };
 }
 
 function runsItself({ module }: Version): string {

@@ -1,5 +1,5 @@
 import type { AnalyzedFile } from "../analysis/file";
-import type { Memory } from "../analysis/parts";
+import type { Memo } from "../analysis/parts";
 import { type Trace, trace } from "../analysis/trace";
 import { releaseNamed } from "../facts/releases";
 import { transferVariable } from "../facts/transfer";
@@ -15,7 +15,7 @@ export type Analysis = AnalyzedFile;
 interface Known {
   /** The installation that it was analysed for, as JSON. */
   readonly key: string;
-  readonly memory: Memory;
+  readonly memo: Memo;
   /** Absent until this version itself has been analysed. */
   readonly own?: Pick<Trace, "flow"> & { readonly module: Module };
 }
@@ -25,7 +25,7 @@ const known = new WeakMap<SourceFile, Known>();
 /** Lets the next version of a file reuse what still stands of this one's analysis. Its neighbours must be the same. */
 export function carryOver(file: SourceFile, next: SourceFile): void {
   const last = known.get(file);
-  if (last) known.set(next, { key: last.key, memory: last.memory });
+  if (last) known.set(next, { key: last.key, memo: last.memo });
 }
 
 /** Parses a file and follows it as an NPU host would run it. Throws a UserError for one past the limits. */
@@ -41,9 +41,9 @@ export function analyze(file: SourceFile, settings: Settings): Analysis {
   if (!own) {
     refuseIfTooLarge(text);
     const module = parseModule(text);
-    const { flow, memory } = trace({ module, neighbours }, installation, last?.memory);
+    const { flow, memo } = trace({ module, neighbours }, installation, last?.memo);
     own = { module, flow };
-    known.set(file, { key, memory, own });
+    known.set(file, { key, memo, own });
   }
   return { ...own, neighbours, unsupported, release, hardware };
 }

@@ -51,7 +51,7 @@ export class WorkspaceFindings {
     documents.subscribe({
       edited: (uri: string) => {
         const file = pathOf(uri);
-        if (file !== undefined && this.someRead((question) => question.endsWith(file))) this.refresh();
+        if (file !== undefined && this.someRead((query) => query.endsWith(file))) this.refresh();
       },
       closed: (uri: string) => {
         this.handedOver.delete(pathOf(uri) ?? "");
@@ -86,8 +86,8 @@ export class WorkspaceFindings {
     );
   }
 
-  private someRead(test: (question: string) => boolean): boolean {
-    return [...this.results.values()].some(({ basis }) => basis?.reads.some(([question]) => test(question)));
+  private someRead(test: (query: string) => boolean): boolean {
+    return [...this.results.values()].some(({ basis }) => basis?.reads.some(([query]) => test(query)));
   }
 
   private inTurn<T>(work: () => Promise<T>): Promise<T> {

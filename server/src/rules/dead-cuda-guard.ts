@@ -1,6 +1,6 @@
 import { entriesOf, type Guard, type Probe } from "../analysis/flow";
 import { architectureFlags } from "../facts/test-framework";
-import { hasUnresolvedCompany } from "../fixes/cuda/conditions";
+import { hasUnresolvedEnclosingCondition } from "../fixes/cuda/conditions";
 import { openGuard } from "../fixes/cuda/guards";
 import type { Fix } from "../fixes/fix";
 import { transferImportFix } from "../fixes/transfer-import";
@@ -10,11 +10,11 @@ import type { Problem, Rule } from "./rule";
 
 const effects: Readonly<Record<Guard["effect"], Localized>> = {
   skips: say(
-    "This guard is always shut on an NPU host, so the test is skipped.",
+    "This condition finds no CUDA on an NPU host, so the test is always skipped.",
     "此守卫条件在 NPU 主机上永远不成立，测试会被跳过。",
   ),
   returns: say(
-    "This guard is always shut on an NPU host, so the code after it never runs.",
+    "This condition finds no CUDA on an NPU host, so the code after it never runs.",
     "此守卫条件在 NPU 主机上永远不成立，其后的代码不会执行。",
   ),
   "falls-back": say(
@@ -48,7 +48,7 @@ export const deadCudaGuard: Rule = {
       const { node, probes } = guard;
       const title = say("Open the guard and migrate its body", "打开守卫条件并迁移其代码");
       const opening = openGuard(file, guard);
-      const role = hasUnresolvedCompany(file, guard) ? undefined : "rewrite";
+      const role = hasUnresolvedEnclosingCondition(file, guard) ? undefined : "rewrite";
       const open: Fix[] = "changes" in opening ? [{ title, safe: false, role, changes: () => opening.changes }] : [];
       const refusal = "refusal" in opening ? opening.refusal : undefined;
       const isCurable = probes.every(isCuredByTransfer) && (file.flow.process.transfer?.kind ?? "import") === "import";
@@ -56,7 +56,7 @@ export const deadCudaGuard: Rule = {
       return {
         start: node.start,
         end: node.end,
-        message: sentences(effects[guard.effect], say("Ask for the NPU instead.", "请改为检测 NPU。"), refusal),
+        message: sentences(effects[guard.effect], say("Check for an NPU instead.", "请改为检测 NPU。"), refusal),
         related: probes.flatMap((probe) =>
           contains(node, probe.node) ? [] : [{ start: probe.node.start, end: probe.node.end, message: asked }],
         ),

@@ -46,7 +46,7 @@ function waitsForNpu(call: CallEvent): boolean {
   if (placeOf(result) === "npu") return isTruthTested(node);
   if (placeOf(receiver?.value) === "npu" && placeOf(result) === "cpu" && /^(cpu|to)$/.test(method)) {
     const isAsync = keywords.get("non_blocking");
-    return call.isWhole && (!isAsync || flagOf(isAsync.value).here === false);
+    return call.isWhole && (!isAsync || flagOf(isAsync.value).actual === false);
   }
   return takesNpuValue(call) && (readsValues.test(path) || /^assert(True|False|(Rtol)?Equal)$/.test(method));
 }

@@ -12,12 +12,12 @@ export interface FileTree {
   likelyImporters(folder: string, name: string): readonly string[];
 }
 
-/** No path has it, so it can join a method's name and its arguments into one question. */
+/** No path has it, so it can join a method's name and its arguments into one query. */
 const separator = "\0";
 
-/** What a tree says now to a question that a `RecordingTree` noted. */
-export function answerOf(tree: FileTree, question: string): string | undefined {
-  const [method, path = "", name = ""] = question.split(separator);
+/** What a tree says now to a query that a `RecordingTree` noted. */
+export function answerOf(tree: FileTree, query: string): string | undefined {
+  const [method, path = "", name = ""] = query.split(separator);
   if (method === "textOf") return tree.textOf(path);
   if (method === "namesIn" || method === "foldersUpToRoot") return tree[method](path).join(separator);
   return tree.likelyImporters(path, name).join(separator);
@@ -52,11 +52,11 @@ export class RecordingTree implements FileTree {
   }
 
   isCurrent(): boolean {
-    return this.reads.stand((question) => answerOf(this.tree, question));
+    return this.reads.isValid((query) => answerOf(this.tree, query));
   }
 
-  private noted(list: readonly string[], ...question: [keyof FileTree, ...string[]]): readonly string[] {
-    this.reads.note(question.join(separator), list.join(separator));
+  private noted(list: readonly string[], ...query: [keyof FileTree, ...string[]]): readonly string[] {
+    this.reads.note(query.join(separator), list.join(separator));
     return list;
   }
 }

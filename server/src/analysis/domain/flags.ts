@@ -4,13 +4,13 @@ import type { Flag, Place, Truth, Value } from "./values";
 const noProbes: readonly Probe[] = [];
 
 /** A condition that CUDA probes decide. */
-export function probed(here: Truth, opened: Truth, probes: readonly Probe[], isCount = false): Flag {
-  return { kind: "flag", here, opened, ifNpu: undefined, probes, isCount, isBare: false, follows: undefined };
+export function probed(actual: Truth, ifNpuProbed: Truth, probes: readonly Probe[], isCount = false): Flag {
+  return { kind: "flag", actual, ifNpuProbed, ifNpu: undefined, probes, isCount, isBare: false, follows: undefined };
 }
 
 /** A condition that would change only as a result of a guard opening. */
-export function following(guard: Guard, here: Truth, opened: Truth): Flag {
-  return { ...probed(here, opened, noProbes), follows: guard };
+export function following(guard: Guard, actual: Truth, ifNpuProbed: Truth): Flag {
+  return { ...probed(actual, ifNpuProbed, noProbes), follows: guard };
 }
 
 const holds = probed(true, true, noProbes);
@@ -48,9 +48,9 @@ export function flagOf(value: Value): Flag {
 function combined(a: Flag, b: Flag, truthOf: (a: Truth, b: Truth) => Truth): Flag {
   return {
     kind: "flag",
-    here: truthOf(a.here, b.here),
-    opened: truthOf(a.opened, b.opened),
-    ifNpu: truthOf(a.ifNpu ?? a.here, b.ifNpu ?? b.here),
+    actual: truthOf(a.actual, b.actual),
+    ifNpuProbed: truthOf(a.ifNpuProbed, b.ifNpuProbed),
+    ifNpu: truthOf(a.ifNpu ?? a.actual, b.ifNpu ?? b.actual),
     probes: b.probes.length > 0 && b.probes !== a.probes ? [...new Set([...a.probes, ...b.probes])] : a.probes,
     isCount: false,
     isBare: a === b && a.isBare,
@@ -82,5 +82,5 @@ export function negated(value: Flag): Flag {
 
 /** Its outcome is fixed here, and would not be the same with the probes opened. */
 export function isForcedByCuda(value: Flag): boolean {
-  return value.here !== undefined && value.opened !== value.here;
+  return value.actual !== undefined && value.ifNpuProbed !== value.actual;
 }

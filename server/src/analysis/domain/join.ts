@@ -40,7 +40,7 @@ export function same(a: Value, b: Value): boolean {
     case "function":
       return b.kind === "function" && a.node === b.node && a.receiver === b.receiver;
     case "flag":
-      return b.kind === "flag" && a.here === b.here && a.opened === b.opened;
+      return b.kind === "flag" && a.actual === b.actual && a.ifNpuProbed === b.ifNpuProbed;
     default:
       return false;
   }
@@ -151,5 +151,5 @@ export function joinAcross(guard: Guard, live: Value, guarded: Value, held: Held
   const isCondition = (value: Value): boolean =>
     value.kind === "flag" || (value.kind === "scalar" && typeof value.value === "boolean");
   if (!isCondition(live) || !isCondition(guarded)) return join([live, awaiting(guarded, guard, held)]);
-  return following(guard, flagOf(live).here, flagOf(guarded).opened);
+  return following(guard, flagOf(live).actual, flagOf(guarded).ifNpuProbed);
 }

@@ -57,9 +57,9 @@ export interface Scalar {
 /** A condition's value on an NPU host, and what it would be if its CUDA probes asked about the NPU. */
 export interface Flag {
   readonly kind: "flag";
-  readonly here: Truth;
-  readonly opened: Truth;
-  /** Where `here` is unknown for want of a device: what it is if that device is the NPU. */
+  readonly actual: Truth;
+  readonly ifNpuProbed: Truth;
+  /** Where `actual` is unknown for want of a device: what it is if that device is the NPU. */
   readonly ifNpu: Truth;
   readonly probes: readonly Probe[];
   /** It is a number of devices, and its truth is whether there are any. */

@@ -12,9 +12,9 @@ import {
   unknown,
   type Value,
 } from "../domain/values";
+import { Escape } from "./escape";
 import { canFollow, runBody } from "./functions";
 import type { Interpreter } from "./interpreter";
-import { Unseen } from "./unseen";
 
 export function attributeOf(interpreter: Interpreter, owner: Value, node: Attribute): Value {
   switch (owner.kind) {
@@ -87,7 +87,7 @@ export function boundTo(receiver: Value, member: Value): Value {
 
 function instanceAttribute(interpreter: Interpreter, owner: Instance, node: Attribute): Value {
   const { name } = node;
-  if (name === "__dict__" && !owner.isModule) new Unseen(interpreter).take(owner);
+  if (name === "__dict__" && !owner.isModule) new Escape(interpreter).take(owner);
   const variable = owner.attributes.variables.get(name);
   if (variable && interpreter.store.get(variable)) return interpreter.read(variable);
   if (typeof owner.of !== "string") {

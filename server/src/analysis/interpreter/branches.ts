@@ -43,19 +43,19 @@ export function evaluateLogical(interpreter: Interpreter, node: Logical): Value 
   const evaluateRight = (): undefined => {
     right = evaluate(interpreter, node.right);
   };
-  if (first.here === stopsAt) {
+  if (first.actual === stopsAt) {
     const reach = isForcedByCuda(first) && interpreter.context.reach !== "unreachable" ? "dormant" : "unreachable";
-    interpreter.aside(evaluateRight, contextWith(interpreter.context, { reach }));
+    interpreter.runUnreachable(evaluateRight, contextWith(interpreter.context, { reach }));
   } else evaluateRight();
 
   if (left.kind === "flag" || (right as Value).kind === "flag") {
     const both = (stopsAt ? anyOf : allOf)([first, flagOf(right)]);
     if (stopsAt) interpreter.noteDisjunction(node, both);
-    const isTaken = first.here === !stopsAt && first.probes.length === 0;
+    const isTaken = first.actual === !stopsAt && first.probes.length === 0;
     return isTaken ? right : both;
   }
-  if (first.here === undefined) return join([left, right]);
-  return first.here === stopsAt ? left : right;
+  if (first.actual === undefined) return join([left, right]);
+  return first.actual === stopsAt ? left : right;
 }
 
 /** Runs the first arm that matches, which may be any or none. */
@@ -63,11 +63,11 @@ function runAlternatives(interpreter: Interpreter, arms: readonly Arm[], matches
   const outcomes = [];
   let isSettled = false;
   for (const arm of arms) {
-    const { here } = matches(arm);
+    const { actual } = matches(arm);
     const run = (): undefined => runBlock(interpreter, arm.body);
-    if (isSettled || here === false) interpreter.aside(run);
+    if (isSettled || actual === false) interpreter.runUnreachable(run);
     else outcomes.push(interpreter.fork(interpreter.context, run));
-    isSettled ||= here === true;
+    isSettled ||= actual === true;
   }
   if (!isSettled) outcomes.push(interpreter.fork(interpreter.context, () => undefined));
   merge(interpreter, outcomes);
@@ -127,7 +127,7 @@ export function runTry(interpreter: Interpreter, { arms }: Compound): undefined 
   const cannotFail = onlyImportsInstalled(interpreter, attempt);
   const tolerates = [...context.tolerates, ...handlers.flatMap(caughtBy)];
   const success = interpreter.fork(context, () => {
-    interpreter.under({ tolerates }, () => runBlock(interpreter, attempt.body));
+    interpreter.withContext({ tolerates }, () => runBlock(interpreter, attempt.body));
     return runBlock(interpreter, bodyOf("else"));
   });
   const outcomes = [success];
@@ -140,12 +140,12 @@ export function runTry(interpreter: Interpreter, { arms }: Compound): undefined 
       if (handler.target) assign(interpreter, handler.target, unknown);
       return runBlock(interpreter, handler.body);
     };
-    if (cannotFail) interpreter.aside(run);
+    if (cannotFail) interpreter.runUnreachable(run);
     else outcomes.push(interpreter.fork(context, run));
   }
   merge(interpreter, outcomes);
   const { exit } = interpreter;
-  if (exit) interpreter.aside(() => runCleanUp(interpreter, success.changes, bodyOf("finally")), context);
+  if (exit) interpreter.runUnreachable(() => runCleanUp(interpreter, success.changes, bodyOf("finally")), context);
   else runBlock(interpreter, bodyOf("finally"));
 }
 

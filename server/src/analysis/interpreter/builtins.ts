@@ -18,10 +18,10 @@ import {
 } from "../domain/values";
 import type { Invocation } from "../flow";
 import { change, withEntry } from "./assignment";
+import { Escape } from "./escape";
 import { lookedUp } from "./expressions";
 import type { Interpreter } from "./interpreter";
 import { filledIn, stringOf } from "./strings";
-import { Unseen } from "./unseen";
 
 export const builtinNames: ReadonlySet<string> = new Set(
   `len int float bool str list tuple set dict range zip enumerate sorted reversed print isinstance issubclass hasattr getattr
@@ -78,7 +78,7 @@ export function builtinResult(interpreter: Interpreter, call: Invocation, path: 
     case "vars":
     case "getattr":
       // The attribute is reached in a way that we do not follow, and may be changed or called.
-      if (path === "builtins.vars" || callOf(call.node)) new Unseen(interpreter).take(first);
+      if (path === "builtins.vars" || callOf(call.node)) new Escape(interpreter).take(first);
       return unknown;
     case "setattr":
       return setAttribute(interpreter, values);

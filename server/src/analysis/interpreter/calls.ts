@@ -3,10 +3,10 @@ import { type Class, contentsOf, type Instance, newInstance, pathOf, unknown, ty
 import { allArguments, type Invocation, isMocked } from "../flow";
 import { boundTo, memberOf } from "./attributes";
 import { builtinResult, containerMethod } from "./builtins";
+import { Escape } from "./escape";
 import { follow } from "./functions";
 import type { Interpreter } from "./interpreter";
 import { invocationOf } from "./invocation";
-import { Unseen } from "./unseen";
 
 export function evaluateCall(interpreter: Interpreter, node: Call): Value {
   const call = invocationOf(interpreter, node);
@@ -32,7 +32,7 @@ function followedResult(interpreter: Interpreter, call: Invocation): Value | und
     );
     if (method.kind !== "function") return undefined;
     const moduleCall = interpreter.context.moduleCall ?? (callee.isModule ? call.node : undefined);
-    return interpreter.under({ moduleCall }, () => follow(interpreter, method, call));
+    return interpreter.withContext({ moduleCall }, () => follow(interpreter, method, call));
   }
   if (callee.kind !== "class" || call.path) return undefined;
   const instance = interpreter.instantiate(callee);
@@ -52,7 +52,7 @@ function resultOf(interpreter: Interpreter, call: Invocation): Value {
   const known =
     interpreter.callResult(call) ??
     (receiver ? containerMethod(interpreter, call, receiver.value) : path && builtinResult(interpreter, call, path));
-  if (!known) loseSightOf(interpreter, call);
+  if (!known) escapeArguments(interpreter, call);
   else if (path !== "functools.partial") runCallbacks(interpreter, call);
   if (known) return known;
   // A function's result may be anything; a class gives an instance.
@@ -66,10 +66,10 @@ function resultOf(interpreter: Interpreter, call: Invocation): Value {
 /** Any library may call a function that it is given. */
 function runCallbacks(interpreter: Interpreter, call: Invocation): void {
   for (const { value } of allArguments(call))
-    if (value.kind === "function" || value.kind === "partial") new Unseen(interpreter).take(value);
+    if (value.kind === "function" || value.kind === "partial") new Escape(interpreter).take(value);
 }
 
-function loseSightOf(interpreter: Interpreter, call: Invocation): void {
+function escapeArguments(interpreter: Interpreter, call: Invocation): void {
   const given = allArguments(call);
   // A library that keeps its arguments may still pass them to a function that does not.
   if (interpreter.keepsArguments(call) && !given.some(({ value }) => value.kind === "function")) {
@@ -78,15 +78,15 @@ function loseSightOf(interpreter: Interpreter, call: Invocation): void {
       for (const each of contentsOf(value)) if (each.kind === "instance" && each.isModule) interpreter.release(each);
     return;
   }
-  const unseen = new Unseen(interpreter);
-  for (const { value } of given) unseen.take(value);
+  const escaped = new Escape(interpreter);
+  for (const { value } of given) escaped.take(value);
   const { callee } = call;
-  if (callee.kind !== "instance") unseen.take(callee);
+  if (callee.kind !== "instance") escaped.take(callee);
   // A decorator may do anything with `self`, and so may a method from a base that cannot be seen.
   const self = callee.kind === "function" ? callee.receiver : call.receiver?.value;
   if (self?.kind !== "instance" || typeof self.of === "string") return;
   if (callee.kind === "function" || (callee.kind === "unknown" && hasUnseenBase(interpreter, self.of)))
-    unseen.take(self);
+    escaped.take(self);
 }
 
 function hasUnseenBase(interpreter: Interpreter, { lineage }: Class): boolean {

@@ -48,7 +48,7 @@ export function defineClass(interpreter: Interpreter, node: ClassDefinition): un
   if (isFirstCut) interpreter.noteLimit(node.name, "ancestors");
   interpreter.scope = type.members;
   interpreter.classBeingDefined = type;
-  interpreter.under(decoration.context, () => runBlock(interpreter, node.body));
+  interpreter.withContext(decoration.context, () => runBlock(interpreter, node.body));
   interpreter.scope = scope;
   interpreter.classBeingDefined = classBeingDefined;
   if (interpreter.isOwn(node) && !interpreter.context.root) interpreter.classes.set(node, type);

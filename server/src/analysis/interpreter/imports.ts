@@ -58,7 +58,7 @@ export class LoadedModules {
     this.underWay.push(loaded);
     const layer = new Store(this.store);
     // Its faults are reported when it is checked itself, so its events are dropped.
-    interpreter.apart(layer, loaded.scope, startingContext, () => {
+    interpreter.runIsolated(layer, loaded.scope, startingContext, () => {
       interpreter.write(loaded.scope.own("__name__"), text(source.file));
       interpreter.loading(source, () => runBlock(interpreter, source.module.body));
       loaded.wasCutShort = interpreter.events.limits.length > 0;

@@ -120,7 +120,7 @@ export abstract class Interpreter extends Models {
   }
 
   /** Runs code in another context, and keeps any guard or mock that it puts before what follows. */
-  under<T>(change: Partial<ExecutionContext>, run: () => T): T {
+  withContext<T>(change: Partial<ExecutionContext>, run: () => T): T {
     const outer = this.context;
     this.context = contextWith(outer, change);
     const result = run();
@@ -144,7 +144,10 @@ export abstract class Interpreter extends Models {
   }
 
   /** Runs code that this host does not reach, only so that its names resolve. */
-  aside(run: () => unknown, context: ExecutionContext = contextWith(this.context, { reach: "unreachable" })): void {
+  runUnreachable(
+    run: () => unknown,
+    context: ExecutionContext = contextWith(this.context, { reach: "unreachable" }),
+  ): void {
     const { returns, loop } = this;
     this.returns = undefined;
     this.loop = undefined;
@@ -172,7 +175,7 @@ export abstract class Interpreter extends Models {
    * Runs code on a store as if nothing else were under way, with events of its own. The interpreter is left as it was,
    * so this can be done in the middle of any other run, or after all of them.
    */
-  apart<T>(store: Store, scope: Scope, context: ExecutionContext, run: () => T): T {
+  runIsolated<T>(store: Store, scope: Scope, context: ExecutionContext, run: () => T): T {
     const { store: outerStore, scope: outerScope, context: outerContext, events, usage, pending, callStack } = this;
     const { exit, classBeingDefined, returns, yields, loop, steps, allowance } = this;
     this.store = store;

@@ -3,9 +3,9 @@ import { lastName } from "../../syntax/walk";
 import { pathOf, unknown, type Value, wholeText } from "../domain/values";
 import type { Argument, Invocation } from "../flow";
 import { attributeOf, boundTo, memberOf } from "./attributes";
+import { Escape } from "./escape";
 import { argument, evaluate, read } from "./expressions";
 import type { Interpreter } from "./interpreter";
-import { Unseen } from "./unseen";
 
 const noKeywords: Invocation["keywords"] = new Map();
 const expectsFailure = /^(assert_?)?raises|^assert\w*Raises/i;
@@ -51,7 +51,7 @@ function argumentOf(interpreter: Interpreter, call: Call, node: Expression): Arg
 }
 
 function failingArgument(interpreter: Interpreter, node: Expression): Argument {
-  return interpreter.under({ tolerates: ["*"] }, () => argument(interpreter, node));
+  return interpreter.withContext({ tolerates: ["*"] }, () => argument(interpreter, node));
 }
 
 /** Says whether that was all of them. */
@@ -63,7 +63,7 @@ function addPositional(interpreter: Interpreter, call: Call, args: Argument[]): 
     if (node.kind !== "starred") {
       if (isWhole) args.push(given);
       // Its position is unknown, and so is what becomes of it.
-      else new Unseen(interpreter).take(value);
+      else new Escape(interpreter).take(value);
     } else if (isWhole && value.kind === "sequence" && value.isWhole) {
       for (const item of value.items) args.push({ node: node.value, value: item, isUnpacked: true });
     } else isWhole = false;

@@ -11,7 +11,7 @@ import { Junction, merge, type Outcome } from "./outcomes";
 import { runBlock } from "./statements";
 
 /** Runs a loop's body once, and gives the paths that reach its end or leave it by `break`. */
-function turn(
+function iterate(
   interpreter: Interpreter,
   context: ExecutionContext,
   body: () => void,
@@ -28,8 +28,8 @@ function turn(
   };
 }
 
-/** Takes in what a turn changed, and says whether that was anything which the turn had read. */
-function absorb(
+/** Takes in what an iteration changed, and says whether that was anything which the turn had read. */
+function joinIteration(
   interpreter: Interpreter,
   paths: readonly Outcome[],
   reads: ReadonlySet<Key>,
@@ -60,8 +60,8 @@ function summary(value: Value): Value {
 
 const maxRounds = 3;
 
-/** Repeats a body until what it starts from holds for every turn, and keeps only the last run's events. */
-function settle(interpreter: Interpreter, node: Node, context: ExecutionContext, body: () => void): Outcome[] {
+/** Repeats a body until what it starts from holds for every iteration, and keeps only the last run's events. */
+function runToFixpoint(interpreter: Interpreter, node: Node, context: ExecutionContext, body: () => void): Outcome[] {
   for (let round = 0; ; round++) {
     const isLast = round === maxRounds || !interpreter.canAfford(node);
     // With no time left to find out what the body changes, nothing of the function's is counted on.
@@ -70,8 +70,8 @@ function settle(interpreter: Interpreter, node: Node, context: ExecutionContext,
         interpreter.store.set(variable, widen(interpreter.read(variable)));
     const takeBack = interpreter.mark();
     const reads = new Set<Key>();
-    const { ends, breaks } = turn(interpreter, context, body, reads);
-    if (isLast || !absorb(interpreter, ends, reads, round > 0)) return [...ends, ...breaks];
+    const { ends, breaks } = iterate(interpreter, context, body, reads);
+    if (isLast || !joinIteration(interpreter, ends, reads, round > 0)) return [...ends, ...breaks];
     takeBack();
   }
 }
@@ -80,7 +80,7 @@ function repeat(interpreter: Interpreter, node: Node, mayNotRun: boolean, body: 
   const { context } = interpreter;
   const skipped = interpreter.fork(context, () => undefined);
   const last = interpreter.fork(context, () => {
-    const paths = settle(interpreter, node, context, body);
+    const paths = runToFixpoint(interpreter, node, context, body);
     merge(interpreter, paths.length > 0 ? paths : [skipped]);
     return undefined;
   });
@@ -94,14 +94,18 @@ function loopOver(interpreter: Interpreter, target: Expression, source: Value, b
     assign(interpreter, target, item);
     body();
   };
-  if (!interpreter.turnsOf(items) || !interpreter.canAfford(target)) {
+  if (!interpreter.contextsPerItem(items) || !interpreter.canAfford(target)) {
     repeat(interpreter, target, !isWhole || items.length === 0, withItem(elementOf(source)));
     return;
   }
   for (const [index, item] of items.entries()) {
     const { context } = interpreter;
-    // An earlier turn may have left a guard or a mock in force.
-    const { ends, breaks } = turn(interpreter, interpreter.turnsOf(items)?.[index] ?? context, withItem(item));
+    // An earlier iteration may have left a guard or a mock in force.
+    const { ends, breaks } = iterate(
+      interpreter,
+      interpreter.contextsPerItem(items)?.[index] ?? context,
+      withItem(item),
+    );
     const isSure = isWhole && breaks.length === 0 && ends.some((path) => path.context.guard === context.guard);
     merge(interpreter, [...ends, ...breaks, ...(isSure ? [] : [interpreter.fork(context, () => undefined)])]);
   }
@@ -141,18 +145,18 @@ export function evaluateComprehension(interpreter: Interpreter, { element, claus
     if (!clause.target) {
       const condition = flagOf(source);
       interpreter.noteCondition(condition);
-      if (condition.here === false) interpreter.aside(() => run(rest));
+      if (condition.actual === false) interpreter.runUnreachable(() => run(rest));
       else run(rest);
       return;
     }
     const items = source.kind === "sequence" && source.isWhole ? source.items : [];
-    const turns = interpreter.turnsOf(items, true);
-    const takesTurns = turns !== undefined && interpreter.canAfford(clause);
-    isWhole &&= takesTurns;
-    for (const [index, item] of (takesTurns ? items : [elementOf(source)]).entries()) {
+    const contexts = interpreter.contextsPerItem(items, true);
+    const isUnrolled = contexts !== undefined && interpreter.canAfford(clause);
+    isWhole &&= isUnrolled;
+    for (const [index, item] of (isUnrolled ? items : [elementOf(source)]).entries()) {
       interpreter.steps++;
       assign(interpreter, clause.target, item);
-      interpreter.under((takesTurns && turns[index]) || interpreter.context, () => run(rest));
+      interpreter.withContext((isUnrolled && contexts[index]) || interpreter.context, () => run(rest));
     }
   };
   const outer = interpreter.scope;

@@ -68,7 +68,7 @@ export abstract class Models {
   abstract noteCondition(condition: Flag): void;
   abstract noteDisjunction(node: Logical, either: Flag): void;
   /** The context for each item, if they differ in a way that is worth a turn of a loop for each. */
-  abstract turnsOf(items: readonly Value[], keepsOrder?: boolean): ExecutionContext[] | undefined;
+  abstract contextsPerItem(items: readonly Value[], keepsOrder?: boolean): ExecutionContext[] | undefined;
 
   abstract decorate(node: FunctionDefinition | ClassDefinition, decorators: readonly Value[]): Decoration;
   /** A plain name is assigned. */

@@ -23,7 +23,7 @@ export function runBlock(interpreter: Interpreter, block: readonly Statement[]):
 }
 
 function runUnreached(interpreter: Interpreter, block: readonly Statement[]): undefined {
-  interpreter.aside(() => {
+  interpreter.runUnreachable(() => {
     for (const statement of block) {
       interpreter.exit = undefined;
       run(interpreter, statement);
@@ -139,7 +139,7 @@ function runWith(interpreter: Interpreter, statement: With, index: number): unde
   if (interpreter.enter(manager, item.manager, runRest)) return;
 
   const setting = manager.kind === "setting" ? manager : undefined;
-  if (setting?.mocks) return interpreter.under({ mocked: [...context.mocked, setting.mocks] }, runRest);
+  if (setting?.mocks) return interpreter.withContext({ mocked: [...context.mocked, setting.mocks] }, runRest);
   const tolerated = setting?.tolerates ?? (soundsTolerant.test(lastName(item.manager) ?? "") ? "*" : undefined);
   if (!tolerated) return runRest();
   const { changes } = interpreter.fork(contextWith(context, { tolerates: [...context.tolerates, tolerated] }), runRest);

@@ -33,7 +33,7 @@ import { branch } from "./cuda/branches";
 import { compare, noteKeyLookup } from "./cuda/comparisons";
 import { noteProbes, spellsNpu } from "./cuda/guards";
 import { exportsName, referenceValue } from "./cuda/host-answers";
-import { turnsOf } from "./cuda/turns";
+import { contextsPerItem } from "./cuda/per-item";
 import { keepsArguments, keepsAttributes, libraryResult } from "./libraries";
 import { applyModuleMarks, decorate } from "./testing/decorators";
 import { attributeSet, attributeValue } from "./torch/attributes";
@@ -67,7 +67,7 @@ export class Host extends Interpreter {
     const { store, context, process } = this;
     const modules = [...this.modules];
     return <T>(run: () => T): T =>
-      this.inProcess(process, [...modules], () => this.apart(store, this.globals, context, run));
+      this.inProcess(process, [...modules], () => this.runIsolated(store, this.globals, context, run));
   }
 
   private inProcess<T>(process: Process, modules: Instance[], run: () => T): T {
@@ -176,9 +176,9 @@ export class Host extends Interpreter {
   }
 
   branch(condition: Flag, sides: Sides, ifTrue: Side, ifFalse: Side): Value {
-    const { here, probes } = condition;
+    const { actual, probes } = condition;
     if (isForcedByCuda(condition) && probes.length > 0 && probes.every(({ about }) => about === "device")) {
-      const [taken, skipped] = here ? [sides.ifTrue, sides.ifFalse] : [sides.ifFalse, sides.ifTrue];
+      const [taken, skipped] = actual ? [sides.ifTrue, sides.ifFalse] : [sides.ifFalse, sides.ifTrue];
       this.events.deviceBranches.push({ node: sides.test, probes, taken, skipped, context: this.context });
     }
     return branch(this, condition, sides, ifTrue, ifFalse);
@@ -193,8 +193,8 @@ export class Host extends Interpreter {
     if (either.probes.length > 0 && spellsNpu([node])) noteProbes(this, either);
   }
 
-  turnsOf(items: readonly Value[], keepsOrder?: boolean): ExecutionContext[] | undefined {
-    return turnsOf(this.context, items, keepsOrder);
+  contextsPerItem(items: readonly Value[], keepsOrder?: boolean): ExecutionContext[] | undefined {
+    return contextsPerItem(this.context, items, keepsOrder);
   }
 
   decorate(node: FunctionDefinition | ClassDefinition, decorators: readonly Value[]): Decoration {
@@ -207,7 +207,7 @@ export class Host extends Interpreter {
 
   enter(manager: Value, node: Expression, body: () => void): boolean {
     if (manager.kind === "device") withDefaultDevice(this, manager, node, body);
-    else if (isCaptureManager(manager)) this.under({ capture: node }, body);
+    else if (isCaptureManager(manager)) this.withContext({ capture: node }, body);
     else return false;
     return true;
   }

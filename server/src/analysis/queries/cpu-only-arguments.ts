@@ -11,7 +11,7 @@ export function cpuOnlyArguments(
   if (!parameter) return undefined;
   const { position, keyword, unless } = parameter;
   const lifted = unless === undefined ? undefined : call.keywords.get(unless);
-  if (unless && (!call.isWhole || (lifted && flagOf(lifted.value).here !== false))) return undefined;
+  if (unless && (!call.isWhole || (lifted && flagOf(lifted.value).actual !== false))) return undefined;
   if (position === "all") return { parameter, given: call.args.slice(0, 2) };
   const argument = position === "self" ? call.receiver : argumentAt(call, position, keyword);
   return { parameter, given: argument ? [argument] : [] };

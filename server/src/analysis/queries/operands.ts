@@ -50,7 +50,7 @@ function meetingIn(call: CallEvent): Meeting | undefined {
   const given = [...(call.receiver ? [call.receiver] : []), ...call.args, ...call.keywords.values()];
   if (path === "torch.testing.assert_close") {
     const check = call.keywords.get("check_device");
-    const checksDevice = call.isWhole && (!check || flagOf(check.value).here === true);
+    const checksDevice = call.isWhole && (!check || flagOf(check.value).actual === true);
     const operands = [
       call.args[0] ?? call.keywords.get("actual"),
       call.args[1] ?? call.keywords.get("expected"),

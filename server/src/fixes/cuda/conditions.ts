@@ -85,13 +85,13 @@ function isUnresolved(value: Value): boolean {
     const isKnown = cudaSwitches.has(path) || falseOnNpuHost.test(path.slice(path.lastIndexOf(".") + 1));
     return !path.startsWith("torch.") || (path.startsWith(internal) && !isKnown);
   }
-  return value.kind === "unknown" || (value.kind === "flag" && value.here === undefined && value.probes.length === 0);
+  return value.kind === "unknown" || (value.kind === "flag" && value.actual === undefined && value.probes.length === 0);
 }
 
 function findsNoCard(value: Value, { process }: Flow): boolean {
   if (value.kind === "reference") return cudaSwitches.has(value.path) && !(value.wasOpen ?? process.isOpen(value.path));
-  const { here, probes } = value.kind === "skip" ? value.runs : flagOf(value);
-  return here === false && probes.some(({ about }) => about === "host");
+  const { actual, probes } = value.kind === "skip" ? value.runs : flagOf(value);
+  return actual === false && probes.some(({ about }) => about === "host");
 }
 
 /** Where a file asks about a card: with an answer that is unknown, and with one that is no. Each is sorted by end. */
@@ -164,6 +164,6 @@ export function unresolvedConditionOver(
 }
 
 /** Whether a guard stands under, or beside, such a condition, so that a migration leaves it. */
-export function hasUnresolvedCompany(file: AnalyzedFile, { node, context: { root } }: Guard): boolean {
+export function hasUnresolvedEnclosingCondition(file: AnalyzedFile, { node, context: { root } }: Guard): boolean {
   return unresolvedConditionOver(file, node, { root, reach: "guarded" }) !== undefined;
 }

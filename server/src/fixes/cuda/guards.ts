@@ -13,7 +13,7 @@ import { type Localized, say } from "../../text/localized";
 import { remembered } from "../../text/remembered";
 import { isPartlyUnresolved, mayGuard, unresolvedConditionOver } from "./conditions";
 import { rewriteDeviceString } from "./in-calls";
-import { keepersOf, sharedWith } from "./sharing";
+import { blockingCallersOf, sharedWith } from "./sharing";
 import { replaceDecorator, rewriteProbe } from "./spelling";
 import type { CudaUse } from "./use";
 import { cudaUses, usesAt } from "./uses";
@@ -49,7 +49,7 @@ function reasonToStayShut(
 ): Localized | undefined {
   if (family.some(({ node }) => isPartlyUnresolved(file, node)))
     return say(
-      "Its guard also asks about a card in a way that npukit cannot follow.",
+      "Its guard also checks for a GPU in a way that npukit cannot follow.",
       "其守卫条件中还有 npukit 无法跟踪的 GPU 检测。",
     );
   if (family.some(({ node }) => node.parent?.kind === "function" && hasCasesForBoth(node.parent)))
@@ -120,7 +120,7 @@ class GuardOpener {
 
   changesFor(guard: Guard): Opening {
     const family = this.familyOf(guard);
-    return this.opened.get(family) ?? this.settle(family);
+    return this.opened.get(family) ?? this.openLinked(family);
   }
 
   private familyOf(guard: Guard): Guard[] {
@@ -130,7 +130,7 @@ class GuardOpener {
   }
 
   /** Families that share a helper, directly or through others, all stay shut if one of them does. */
-  private settle(first: Guard[]): Opening {
+  private openLinked(first: Guard[]): Opening {
     const linked = new Set([first]);
     const places = new Set<number>();
     let refusal: Localized | undefined;
@@ -212,8 +212,8 @@ class GuardOpener {
       };
     const rewrites = new Map(uses.map((use) => [use, contains(file.module, use) && use.rewrite()]));
     const faults = uses.filter((use) => use.isFault && rewrites.get(use));
-    const keeper = faults.flatMap((use) => keepersOf(file, use)).find((run) => !isBehind(run));
-    if (keeper) return { refusal: sharedWith(keeper) };
+    const blocker = faults.flatMap((use) => blockingCallersOf(file, use)).find((run) => !isBehind(run));
+    if (blocker) return { refusal: sharedWith(blocker) };
     const raising = [
       ...this.versionReads
         .map(({ node, context }) => ({ start: node.start, end: node.end, label: "torch.version.cuda", context }))

@@ -10,7 +10,7 @@ import type { Change } from "../../syntax/changes";
 import { nameSpan } from "../../syntax/edits";
 import { descendants, lastName, literalText } from "../../syntax/walk";
 import { contains, replace } from "../../text/edits";
-import { follower, followsTest } from "./followers";
+import { dependentEdit, followsTest } from "./dependent-edits";
 import { rewriteDeviceString } from "./in-calls";
 import { respell, rewriteLiteral } from "./spelling";
 import type { CudaUse } from "./use";
@@ -24,9 +24,9 @@ function devicesIn(values: readonly Value[], { context: { root } }: CallEvent): 
   );
 }
 
-function deviceFollowers(file: AnalyzedFile, call: CallEvent, values: readonly Value[]): CudaUse[] {
+function deviceEdits(file: AnalyzedFile, call: CallEvent, values: readonly Value[]): CudaUse[] {
   return devicesIn(values, call).map((each) =>
-    follower(file, each, call.context, () => rewriteDeviceString(file, each)),
+    dependentEdit(file, each, call.context, () => rewriteDeviceString(file, each)),
   );
 }
 
@@ -45,7 +45,7 @@ function isFor(backend: RegExp, call: CallEvent): boolean {
   );
 }
 
-function keyFollowers(file: AnalyzedFile, call: CallEvent): CudaUse[] {
+function keyEdits(file: AnalyzedFile, call: CallEvent): CudaUse[] {
   const { context } = call;
   const rewriterOf = (node: Node): (() => Change[]) | undefined => {
     if (node.kind === "string" && cudaDispatchKey.test(literalText(node) ?? ""))
@@ -62,11 +62,11 @@ function keyFollowers(file: AnalyzedFile, call: CallEvent): CudaUse[] {
   // The test may look its kernel up or delete it again, so all its keys change together.
   return (root && givenTo(call).some(isOwn) ? descendants(root) : []).flatMap((node) => {
     const rewrite = rewriterOf(node);
-    return rewrite ? [follower(file, node, context, rewrite)] : [];
+    return rewrite ? [dependentEdit(file, node, context, rewrite)] : [];
   });
 }
 
-function kernelFollowers(file: AnalyzedFile): CudaUse[] {
+function kernelEdits(file: AnalyzedFile): CudaUse[] {
   const registrations = file.flow.where("calls", isRegistration);
   const npuRoots = registrations
     .filter((call) => isFor(/^npu$|(PrivateUse1|NPU)$/, call))
@@ -76,9 +76,9 @@ function kernelFollowers(file: AnalyzedFile): CudaUse[] {
   return registrations
     .filter(({ context }) => !npuRoots.includes(context.root))
     .flatMap((call) => [
-      ...keyFollowers(file, call),
+      ...keyEdits(file, call),
       // The `impl` method takes only keys, but for that of `torch._custom_ops`, which takes no NPU.
-      ...(call.method === "impl" ? [] : deviceFollowers(file, call, givenTo(call))),
+      ...(call.method === "impl" ? [] : deviceEdits(file, call, givenTo(call))),
     ]);
 }
 
@@ -86,10 +86,10 @@ function isDump({ node, value }: ReferenceMention): boolean {
   return value.node === node && flightRecorderDump.test(value.path);
 }
 
-function dumpFollowers(file: AnalyzedFile): CudaUse[] {
+function dumpEdits(file: AnalyzedFile): CudaUse[] {
   return file.flow.where("references", isDump).map(({ node, value, context }) => {
     const text = value.path.replace("torch", "torch_npu").replace("nccl", "hccl");
-    return follower(file, node, context, () =>
+    return dependentEdit(file, node, context, () =>
       respell(file.module, node, value, { text, needs: [{ module: "torch_npu" }] }),
     );
   });
@@ -105,14 +105,14 @@ export function usesHandedOn(file: AnalyzedFile, known: readonly CudaUse[]): Cud
   const follows = followsTest(known);
   const starts = new Set(known.map(({ start }) => start));
   const devices = flow.where("calls", isKitHelper).flatMap((call) =>
-    deviceFollowers(
+    deviceEdits(
       file,
       call,
       call.args.flatMap(({ value }) => optionsOf(value)),
     ),
   );
   // A test that names the NPU as well means the two to differ.
-  return [...devices, ...kernelFollowers(file), ...dumpFollowers(file)].filter(
+  return [...devices, ...kernelEdits(file), ...dumpEdits(file)].filter(
     (use) =>
       contains(module, use) &&
       !starts.has(use.start) &&

@@ -10,7 +10,7 @@ import type { Fix } from "../fix";
 import { isPartlyUnresolved, unresolvedConditionOver } from "./conditions";
 import { type Opening, openGuard } from "./guards";
 import { testsOfString } from "./in-calls";
-import { keepersOf, sharedWith } from "./sharing";
+import { blockingCallersOf, sharedWith } from "./sharing";
 import { npuPathOf } from "./spelling";
 import type { CudaUse } from "./use";
 import { cudaUses, isAvailabilityProbe, usesAt } from "./uses";
@@ -54,12 +54,12 @@ export function reasonToLeave(file: AnalyzedFile, runs: Runs): Localized | undef
     if (!condition) continue;
     const { line } = linesOf(file.module).positionAt(condition.start);
     return say(
-      `The condition on line ${line + 1} asks for a card, and must change with it.`,
+      `The condition on line ${line + 1} checks for a GPU, and must change with it.`,
       `第 ${line + 1} 行的条件检测的是 GPU，必须与它一起修改。`,
     );
   }
-  const [keeper] = keepersOf(file, use);
-  if (keeper) return sharedWith(keeper);
+  const [blocker] = blockingCallersOf(file, use);
+  if (blocker) return sharedWith(blocker);
   return testsOfString(file, use.start).some(({ probe }) => isPartlyUnresolved(file, probe.node))
     ? say("It must keep matching a CUDA string that stays.", "它必须与另一个保持不变的 CUDA 字符串一致。")
     : undefined;
@@ -81,7 +81,7 @@ export function rewriteFix(file: AnalyzedFile, runs: Runs): Fix[] {
   const changes: Fix["changes"] = () => [
     ...(use.rewrite() ?? []),
     ...openings.flatMap((opening) => ("changes" in opening ? opening.changes : [])),
-    ...followersOf(file, runs).flatMap((text) => text.rewrite() ?? []),
+    ...dependentEditsOf(file, runs).flatMap((text) => text.rewrite() ?? []),
   ];
   if (reasonToLeave(file, runs)) return [{ title, safe: false, changes }];
   const safe = openings.length === 0 && !isProbe && !contexts.some((context) => context.hasNpuTwin);
@@ -93,7 +93,7 @@ const liveTexts = rememberedWeakly((uses: readonly CudaUse[]) =>
 );
 
 /** What the same test hands on or expects to see printed, which changes with the device of its tensors. */
-function followersOf(file: AnalyzedFile, runs: Runs): CudaUse[] {
+function dependentEditsOf(file: AnalyzedFile, runs: Runs): CudaUse[] {
   const movers = runs.filter(({ kind }) => kind === "move" || kind === "device");
   return liveTexts(cudaUses(file)).filter(
     (use) =>

@@ -7,7 +7,7 @@ import { descendants, lastName, nodeAt } from "../../syntax/walk";
 import { contains } from "../../text/edits";
 import { type Localized, say } from "../../text/localized";
 import { rememberedWeakly } from "../../text/remembered";
-import { conditionsOver, hasUnresolvedCompany, unresolvedConditionOver, waysInto } from "./conditions";
+import { conditionsOver, hasUnresolvedEnclosingCondition, unresolvedConditionOver, waysInto } from "./conditions";
 import type { CudaUse } from "./use";
 import { usesAt } from "./uses";
 
@@ -25,7 +25,7 @@ function staysOnCuda(file: AnalyzedFile, run: CudaUse): boolean {
   const { context, related } = run;
   const { root, reach, guard } = context;
   if (!root || contains(root, run) || !contains(module, root)) return false;
-  if (guard) return hasUnresolvedCompany(file, guard);
+  if (guard) return hasUnresolvedEnclosingCondition(file, guard);
   // A condition in the shared code itself is the same for every test, so only the test's own count.
   const ways = [run, related]
     .flatMap((span) => (span && contains(module, span) ? [nodeAt(module, span)] : []))
@@ -35,14 +35,14 @@ function staysOnCuda(file: AnalyzedFile, run: CudaUse): boolean {
     : ways.some((node) => unresolvedConditionOver(file, node, context));
 }
 
-const keepersByStart = rememberedWeakly((_: Flow) => new Map<number, readonly CudaUse[]>());
+const blockersByStart = rememberedWeakly((_: Flow) => new Map<number, readonly CudaUse[]>());
 
 /** Other tests' runs of the same code, for whose sake it must stay as it is. */
-export function keepersOf(file: AnalyzedFile, { start }: CudaUse): readonly CudaUse[] {
-  const known = keepersByStart(file.flow);
-  const keepers = known.get(start) ?? usesAt(file, start).filter((run) => staysOnCuda(file, run));
-  known.set(start, keepers);
-  return keepers;
+export function blockingCallersOf(file: AnalyzedFile, { start }: CudaUse): readonly CudaUse[] {
+  const known = blockersByStart(file.flow);
+  const blockers = known.get(start) ?? usesAt(file, start).filter((run) => staysOnCuda(file, run));
+  known.set(start, blockers);
+  return blockers;
 }
 
 export function sharedWith({ context: { root } }: CudaUse): Localized {

@@ -6,7 +6,7 @@ import type { Change } from "../../syntax/changes";
 import { textOf } from "../../syntax/edits";
 import { lastName, literalText, nodeAt, statementOf } from "../../syntax/walk";
 import { contains } from "../../text/edits";
-import { follower, followsTest } from "./followers";
+import { dependentEdit, followsTest } from "./dependent-edits";
 import { rewriteDeviceString } from "./in-calls";
 import { rewriteLiteral } from "./spelling";
 import type { CudaUse } from "./use";
@@ -91,7 +91,7 @@ export function usesInWording(file: AnalyzedFile, devices: readonly CudaUse[]): 
         ? rewriteDeviceString(file, literal)
         : rewriteLiteral(literal, undefined, isUrl ? /nccl/g : /\bcuda\b/g);
     return [...new Set(contexts)].flatMap((context): CudaUse[] => {
-      const use = follower(file, literal, context, rewrite);
+      const use = dependentEdit(file, literal, context, rewrite);
       return isPlace ? [{ ...use, kind: "device", isFault: true }] : follows(context, !isGiven) ? [use] : [];
     });
   });

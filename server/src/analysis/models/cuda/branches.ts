@@ -20,9 +20,9 @@ export function branch(host: Host, asked: Flag, sides: Sides, ifTrue: Side, ifFa
   noteProbes(host, asked, isBesideNpu);
   // A device that the file calls "cuda" is a fault of its own, and does not make the CUDA branch the NPU's.
   const onlyPretends =
-    isBesideNpu && asked.here && !asked.probes.some(({ about }) => about === "host") && isCudaBranch(sides);
+    isBesideNpu && asked.actual && !asked.probes.some(({ about }) => about === "host") && isCudaBranch(sides);
   const condition = onlyPretends && !context.transfer ? flag(false) : asked;
-  if (condition.here === undefined) {
+  if (condition.actual === undefined) {
     const inspected = tensorsInspectedBy(host, sides.test);
     const unsure = (side: Side) => (): Value | undefined => {
       for (const variable of inspected) host.store.set(variable, widen(host.read(variable)));
@@ -34,10 +34,10 @@ export function branch(host: Host, asked: Flag, sides: Sides, ifTrue: Side, ifFa
       condition.ifNpu === !truth || (truth && isCardsOwn) ? contextWith(context, { isOffNpu: true }) : context;
     return merge(host, [host.fork(contextIf(true), unsure(ifTrue)), host.fork(contextIf(false), unsure(ifFalse))]);
   }
-  const [taken, other] = condition.here ? [ifTrue, ifFalse] : [ifFalse, ifTrue];
+  const [taken, other] = condition.actual ? [ifTrue, ifFalse] : [ifFalse, ifTrue];
   const behind = contextBehind(host, condition, sides.test, effectOf(host, condition, sides));
   if (behind.guard !== context.guard) return merge(host, [host.fork(context, taken), host.fork(behind, other)]);
-  host.aside(other, behind);
+  host.runUnreachable(other, behind);
   return taken() ?? unknown;
 }
 
@@ -78,7 +78,7 @@ function isCudaBranch({ test }: Sides): boolean {
 
 /** Under transfer_to_npu a CUDA probe is true, so a later test for the NPU is never made. */
 function noteHiddenNpuBranch(host: Host, condition: Flag, { test, ifFalse }: Sides): void {
-  if (!condition.here || !host.context.transfer) return;
+  if (!condition.actual || !host.context.transfer) return;
   const probes = condition.probes.filter((probe) => probe.about === "host");
   if (probes.length === 0 || spellsNpu([test])) return;
   const laterTests = ifFalse.flatMap((node) => {

@@ -72,7 +72,7 @@ function compareCount(operator: string, count: Value, other: Value): Flag | unde
     const answers = (hasAny ? [1, Math.max(1, limit), Math.max(1, limit) + 1] : [0]).map((each) => test(each, limit));
     return answers.every((answer) => answer === answers[0]) ? answers[0] : undefined;
   };
-  return probed(outcome(count.here), outcome(count.opened), count.probes);
+  return probed(outcome(count.actual), outcome(count.ifNpuProbed), count.probes);
 }
 
 function sameText(a: Text, b: Text): Truth {
@@ -130,7 +130,7 @@ export function membership(host: Host, node: Expression, item: Value, container:
     return anyOf(
       container.isWhole && container.items.length > 0
         ? found
-        : [...found.filter((each) => !each.here), flag(undefined)],
+        : [...found.filter((each) => !each.actual), flag(undefined)],
     );
   }
   return partOf(host, node, item, container, isPositive);
@@ -211,5 +211,5 @@ export function startsWith(host: Host, { node, args }: Invocation, name: Value):
   const answers = (first.kind === "sequence" ? first.items : [first]).map((each) =>
     partOf(host, node, each, name, true),
   );
-  return answers.find((answer) => answer.here) ?? (answers.length === 1 && answers[0] ? answers[0] : unknown);
+  return answers.find((answer) => answer.actual) ?? (answers.length === 1 && answers[0] ? answers[0] : unknown);
 }

@@ -116,7 +116,7 @@ export function contextBehind(
 /** What a decided condition does to its test, or undefined if it only keeps out another device's code. */
 export function effectOf(host: Host, condition: Flag, sides: Sides): Guard["effect"] | undefined {
   if (!isForcedByCuda(condition)) return undefined;
-  const [taken, untaken] = condition.here ? [sides.ifTrue, sides.ifFalse] : [sides.ifFalse, sides.ifTrue];
+  const [taken, untaken] = condition.actual ? [sides.ifTrue, sides.ifFalse] : [sides.ifFalse, sides.ifTrue];
   const effect = givingUp(taken);
   if ((!effect && givingUp(untaken)) || hasNpuAlternative(sides, untaken, taken)) return undefined;
   if (!effect && suppliesReference(host.context.root, untaken, taken, spellsNpu)) return undefined;

@@ -48,8 +48,12 @@ export function referenceValue(host: Host, imported: Reference): Value {
   if (cudaSwitch?.keepsArguments && callOf(node)?.keywords.length) return imported;
   if (cudaSwitch) {
     const isOpen = imported.wasOpen ?? host.process.isOpen(path);
-    const opened = cudaSwitch.kind === "count" ? undefined : true;
-    const runs = probed(isOpen && opened, opened, isOpen ? [] : [{ node, about: "host", reference: imported }]);
+    const ifNpuProbed = cudaSwitch.kind === "count" ? undefined : true;
+    const runs = probed(
+      isOpen && ifNpuProbed,
+      ifNpuProbed,
+      isOpen ? [] : [{ node, about: "host", reference: imported }],
+    );
     return cudaSwitch.kind.startsWith("decorator")
       ? { kind: "skip", runs }
       : { ...runs, isBare: cudaSwitch.kind === "flag" };
@@ -74,8 +78,8 @@ export function hostAnswer({ callee, node, path = "", context }: Invocation): Va
   if (npuQuestion.test(path)) return probed(true, true, [], isCount);
   if (otherQuestion.test(path)) return isCount ? { kind: "scalar", value: 0 } : flag(false);
   if (callee.kind === "reference" && cudaQuestion.test(path)) {
-    const here = context.transfer && !callee.predatesTransfer && !path.endsWith("is_built");
-    const answer = probed(here, true, [{ node: node.callee, about: "host", reference: callee }], isCount);
+    const actual = context.transfer && !callee.predatesTransfer && !path.endsWith("is_built");
+    const answer = probed(actual, true, [{ node: node.callee, about: "host", reference: callee }], isCount);
     return { ...answer, isBare: path === "torch.cuda.is_available" };
   }
   if (path === "torch.cuda.is_tf32_supported" && !context.transfer) return flag(false);

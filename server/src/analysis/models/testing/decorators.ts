@@ -37,7 +37,7 @@ export function decorate(
   });
   // A test that is switched off for good has no guard worth a word.
   const isOff = effects.some(
-    ({ effect }) => effect.kind === "skip" && effect.runs.here === false && effect.runs.opened === false,
+    ({ effect }) => effect.kind === "skip" && effect.runs.actual === false && effect.runs.ifNpuProbed === false,
   );
   if (isOff) host.context = contextWith(host.context, { reach: "unreachable" });
   if (hasNpuNamesake(node)) host.context = contextWith(host.context, { hasNpuTwin: true });
@@ -54,7 +54,7 @@ export function decorate(
 }
 
 function passesThrough(effect: Value): boolean {
-  if (effect.kind === "skip") return effect.runs.here !== false;
+  if (effect.kind === "skip") return effect.runs.actual !== false;
   return effect.kind === "setting" && !effect.mocks && !effect.tolerates && !effect.fixture;
 }
 
@@ -66,7 +66,7 @@ export function applyModuleMarks(host: Host, node: Expression, marks: Value): vo
 /** Applies a skip, a mock or an expected failure to the current context. */
 function applyMark(host: Host, node: Expression, mark: Value): void {
   const { context } = host;
-  if (mark.kind === "skip" && mark.runs.here === false)
+  if (mark.kind === "skip" && mark.runs.actual === false)
     host.context = contextBehind(host, mark.runs, node, "skips", mark.isMark);
   if (mark.kind !== "setting") return;
   if (mark.mocks) host.context = contextWith(context, { mocked: [...context.mocked, mark.mocks] });
@@ -109,7 +109,7 @@ function effectOfOwn(host: Host, decorator: Callable, node: Expression): Value {
   const skip = contentsOf(outcome.value).find((each) => each.kind === "skip");
   const inner = events.guards
     .slice(guardCount)
-    .find((guard) => guard === outcome.context.guard || skip?.runs.here === false);
+    .find((guard) => guard === outcome.context.guard || skip?.runs.actual === false);
   if (!inner) return outcome.exit === "skip" ? { kind: "skip", runs: flag(false) } : outcome.value;
   // The finding goes on each use of the decorator, with the test that it skips.
   events.guards.splice(events.guards.indexOf(inner), 1);

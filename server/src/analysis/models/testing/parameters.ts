@@ -3,7 +3,7 @@ import { isCudaName, nameOf } from "../../domain/devices";
 import { join, widen } from "../../domain/join";
 import { type Callable, contentsOf, type Setting, tuple, unknown, type Value } from "../../domain/values";
 import type { ExecutionContext } from "../../flow";
-import { turnsOf } from "../cuda/turns";
+import { contextsPerItem } from "../cuda/per-item";
 
 /** One run of a test, with the values that `parametrize` gives it. */
 export interface Run {
@@ -17,12 +17,12 @@ export function runsOf(tables: readonly NonNullable<Setting["cases"]>[], context
   for (const [name, value] of tables.flat().flatMap((row) => [...row]))
     shared.set(name, join([shared.get(name) ?? value, value]));
   for (const rows of tables) {
-    const turns = turnsOf(
+    const contexts = contextsPerItem(
       context,
       rows.map((row) => tuple(...row.values())),
     );
-    if (turns)
-      return rows.map((row, index) => ({ context: turns[index] ?? context, given: new Map([...shared, ...row]) }));
+    if (contexts)
+      return rows.map((row, index) => ({ context: contexts[index] ?? context, given: new Map([...shared, ...row]) }));
   }
   return [{ context, given: shared }];
 }

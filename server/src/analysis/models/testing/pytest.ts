@@ -37,7 +37,7 @@ export function pytestResult(host: Host, call: Invocation, name: string): Value 
     case "skipif":
       return { kind: "skip", runs: negated(conditionOf(host, call)), isMark: true };
     case "xfail": {
-      const applies = argumentAt(call, 0, "condition") ? conditionOf(host, call).here : true;
+      const applies = argumentAt(call, 0, "condition") ? conditionOf(host, call).actual : true;
       return applies === false ? { kind: "skip", runs: flag(true), isMark: true } : { ...mark, tolerates: "*" };
     }
     case "parametrize":
@@ -58,7 +58,7 @@ export function pytestResult(host: Host, call: Invocation, name: string): Value 
 
 function fixtureResult({ keywords }: Invocation): Setting {
   const params = keywords.get("params")?.value;
-  const isAutoUsed = flagOf(keywords.get("autouse")?.value ?? unknown).here === true;
+  const isAutoUsed = flagOf(keywords.get("autouse")?.value ?? unknown).actual === true;
   const name = wholeText(keywords.get("name")?.value);
   return { kind: "setting", fixture: { name, params: params && !isNone(params) ? params : undefined, isAutoUsed } };
 }
@@ -70,7 +70,7 @@ function namesIn(value: Value | undefined): string[] {
 /** The rows of a `parametrize`. The value of an indirect parameter goes to the fixture of that name. */
 export function casesOf(names: Value | undefined, rows: Value | undefined, indirect?: Value): Setting["cases"] {
   const parameters = namesIn(names);
-  const isAllIndirect = indirect && indirect.kind !== "sequence" && flagOf(indirect).here !== false;
+  const isAllIndirect = indirect && indirect.kind !== "sequence" && flagOf(indirect).actual !== false;
   const keys = parameters.map((name) =>
     isAllIndirect || namesIn(indirect).includes(name) ? parameterOfFixture(name) : name,
   );
@@ -94,7 +94,7 @@ function parameterResult(host: Host, call: Invocation): Value {
   const value: Value = values.length === 1 ? (values[0] ?? unknown) : sequence(values, true);
   const marks = call.keywords.get("marks");
   const mark = contentsOf(marks?.value ?? unknown).find(
-    (each) => (each.kind === "setting" && each.tolerates) || (each.kind === "skip" && each.runs.here === false),
+    (each) => (each.kind === "setting" && each.tolerates) || (each.kind === "skip" && each.runs.actual === false),
   );
   const isOthersCase = marks && !spellsNpu(call.node.args) && spellsNpu([call.node.parent ?? call.node]);
   if (isOthersCase && mark?.kind === "skip") noteCudaCase(host, mark.runs);

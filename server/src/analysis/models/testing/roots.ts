@@ -43,7 +43,7 @@ export function runSetUp(host: Host, method: Value | undefined, type?: Class): v
   if (method?.kind !== "function" || method.node.kind !== "function" || host.exit) return;
   const { node, receiver } = method;
   host.usage.add(node, "followed");
-  host.under({ root: node }, () => {
+  host.withContext({ root: node }, () => {
     runBody(host, method, type?.node.name ?? node, (_, index) => (index === 0 && receiver) || unknown);
     host.fork(host.context, () => void runPending(host));
   });

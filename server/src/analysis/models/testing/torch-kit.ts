@@ -57,11 +57,11 @@ function instantiate(host: Host, call: Invocation): Value {
   // torch_npu.testing adds the NPU to any `only_for`, but under a name that the first class made for it then changes.
   const isAdded =
     host.process.hasNpuTesting && ![...host.genericClasses.values()].some((context) => context.reach === "live");
-  const isLeftOut = takesNpu(call, 2, "except_for")?.here === true;
+  const isLeftOut = takesNpu(call, 2, "except_for")?.actual === true;
   const runs = isLeftOut ? flag(false) : isAdded ? flag(true) : (takesNpu(call, 3, "only_for") ?? flag(true));
   const node = argumentAt(call, 3, "only_for")?.node ?? call.node;
   const context =
-    runs.here === false
+    runs.actual === false
       ? contextBehind(host, runs, node.parent?.kind === "keyword" ? node.parent : node, "not-instantiated")
       : host.context;
   if (host.genericClasses.get(type.node)?.reach !== "live") host.genericClasses.set(type.node, context);

@@ -97,7 +97,7 @@ export function layerResult(host: Host, call: Invocation): Instance | undefined 
   host.modules.push(layer);
   const isBare = ["affine", "elementwise_affine"].some((keyword) => {
     const setting = call.keywords.get(keyword);
-    return setting && flagOf(setting.value).here !== true;
+    return setting && flagOf(setting.value).actual !== true;
   });
   if (weightedLayer.test(name) && !isBare && !(name.endsWith("Norm") && call.args.length > 2)) {
     host.write(layer.attributes.own(weightsName), tensor(requestedPlacement(call, defaultPlacement(host, call))));

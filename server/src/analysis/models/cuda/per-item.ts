@@ -2,18 +2,18 @@ import { isCudaName, nameOf, placeNamed } from "../../domain/devices";
 import { contentsOf, type Value } from "../../domain/values";
 import { contextWith, type ExecutionContext } from "../../flow";
 
-const maxTurns = 8;
+const maxUnrolled = 8;
 
-/** With `keepsOrder` any short list of tensors takes turns, as in `data, sizes = [t.npu() for t in (data, sizes)]`. */
-export function turnsOf(
+/** With `keepsOrder` any short list of tensors is unrolled, as in `data, sizes = [t.npu() for t in (data, sizes)]`. */
+export function contextsPerItem(
   context: ExecutionContext,
   items: readonly Value[],
   keepsOrder = false,
 ): ExecutionContext[] | undefined {
-  const takesTurns = keepsOrder
-    ? items.length <= maxTurns && items.some((item) => placesIn(item) !== "")
+  const isUnrolled = keepsOrder
+    ? items.length <= maxUnrolled && items.some((item) => placesIn(item) !== "")
     : differInDevice(items);
-  return takesTurns ? items.map((item) => contextForTurn(context, item, items)) : undefined;
+  return isUnrolled ? items.map((item) => contextForItem(context, item, items)) : undefined;
 }
 
 function placesIn(value: Value): string {
@@ -21,15 +21,15 @@ function placesIn(value: Value): string {
   return places.filter((place) => place !== undefined).join();
 }
 
-/** Items that differ in device each get a turn, so that `if device == "cpu"` is decided for each. */
+/** Items that differ in device each get an iteration, so that `if device == "cpu"` is decided for each. */
 function differInDevice(items: readonly Value[]): boolean {
-  if (items.length < 2 || items.length > maxTurns) return false;
+  if (items.length < 2 || items.length > maxUnrolled) return false;
   const places = new Set(items.map(placesIn));
   return places.size > (places.has("") && !places.has("cuda") ? 2 : 1);
 }
 
-/** The context for one item's turn among others. */
-function contextForTurn(context: ExecutionContext, item: Value, all: readonly Value[]): ExecutionContext {
+/** The context for one item's iteration among others. */
+function contextForItem(context: ExecutionContext, item: Value, all: readonly Value[]): ExecutionContext {
   const cuda = contentsOf(item).map(nameOf).find(isCudaName);
   if (!cuda || context.reach === "unreachable") return context;
   if (cuda.awaits) return contextWith(context, { reach: "dormant", guard: cuda.awaits });

@@ -11,7 +11,7 @@ const changingMethod = /^(append|extend|insert|add|update|pop|popitem|remove|cle
 const movingMethod = /^(to|npu|cuda|cpu)$/;
 
 /** Forgets all that code which is not followed could change through the values that it is given. */
-export class Unseen {
+export class Escape {
   private readonly visited = new Set<object>();
   private depth = 0;
 

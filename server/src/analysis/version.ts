@@ -13,15 +13,15 @@ export class Version {
     this.indexes = new Map(this.functions.map((node, index) => [node, index]));
   }
 
-  answer(question: Question): string | undefined {
-    if (typeof question !== "number") return question(this);
-    const node = this.functions[question];
+  answer(query: Query): string | undefined {
+    if (typeof query !== "number") return query(this);
+    const node = this.functions[query];
     return node && textOf(this.module, node);
   }
 }
 
 /** Something that can be asked of any version, so it holds no node. A number asks for the text of that function. */
-export type Question = number | ((version: Version) => string);
+export type Query = number | ((version: Version) => string);
 
 /** All of the code but its functions' bodies. */
 export function outline({ module: { text, lines }, functions }: Version): string {
@@ -34,6 +34,6 @@ export function outline({ module: { text, lines }, functions }: Version): string
   return kept.join("\n");
 }
 
-export function functionMentions(index: number, pattern: RegExp): Question {
+export function functionMentions(index: number, pattern: RegExp): Query {
   return (version: Version): string => `${pattern.test(version.answer(index) ?? "")}`;
 }

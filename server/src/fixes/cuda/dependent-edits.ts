@@ -5,9 +5,9 @@ import type { Change } from "../../syntax/changes";
 import { textOf } from "../../syntax/edits";
 import type { CudaUse } from "./use";
 
-// A follower is no fault by itself, but its test breaks if the tensors move to the NPU without it.
+// A dependent edit is no fault by itself, but its test breaks if the tensors move to the NPU without it.
 
-/** Tells whether a follower changes: its test is for CUDA, and the NPU has no turn of its own there. */
+/** Tells whether a dependent edit changes: its test is for CUDA, and the NPU has no turn of its own there. */
 export function followsTest(uses: readonly CudaUse[]): (context: ExecutionContext, isExpected?: boolean) => boolean {
   const rootsOf = (...reaches: Reach[]): Set<unknown> =>
     new Set(uses.flatMap(({ isFault, context }) => (isFault && reaches.includes(context.reach) ? [context.root] : [])));
@@ -19,7 +19,7 @@ export function followsTest(uses: readonly CudaUse[]): (context: ExecutionContex
   };
 }
 
-export function follower(
+export function dependentEdit(
   { module }: AnalyzedFile,
   node: Node,
   context: ExecutionContext,
