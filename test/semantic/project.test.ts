@@ -10,17 +10,18 @@ beforeAll(() => loadParser(`${repository}/dist`));
 const project = (...names: string[]) =>
   new Folder(Object.fromEntries(["p/setup.py", ...names].map((name) => [name, ""])));
 const around = (folder: Folder, name: string, tree = disk) => sourceAt(folder.path(name), "", tree).neighbours;
-const pathsOf = (files: readonly { path: string }[] = []) => files.map((file) => file.path);
+const pathsOf = (neighbours, files: readonly string[]) => files.map((file) => neighbours.at(file).path());
+const conftestsOf = (neighbours) => pathsOf(neighbours, neighbours.conftests());
 
 test("conftest.py files come outermost first, and none from above the project", () => {
   const folder = project("conftest.py", "p/conftest.py", "p/test/conftest.py", "p/test/other/conftest.py");
-  expect(pathsOf(around(folder, "p/test/nn/test_a.py")?.conftests())).toEqual(["conftest.py", "test/conftest.py"]);
-  expect(pathsOf(around(folder, "p/test/conftest.py")?.conftests())).toEqual(["conftest.py"]);
+  expect(conftestsOf(around(folder, "p/test/nn/test_a.py"))).toEqual(["conftest.py", "test/conftest.py"]);
+  expect(conftestsOf(around(folder, "p/test/conftest.py"))).toEqual(["conftest.py"]);
 });
 
 test("outside any project, a neighbour is named by its full path", () => {
   const folder = new Folder({ "conftest.py": "" });
-  expect(pathsOf(around(folder, "test_a.py")?.conftests())).toContain(folder.path("conftest.py"));
+  expect(conftestsOf(around(folder, "test_a.py"))).toContain(folder.path("conftest.py"));
 });
 
 test.each([
@@ -41,7 +42,9 @@ test.each([
   const inside = "far.py torch_npu/__init__.py test/near.py test/nn/near.py test/nn/test_a.py test/plain/mod.py";
   const packaged = "test/pkg.py test/pkg/__init__.py test/pkg/mod.py";
   const folder = project("outside.py", ...`${inside} ${packaged}`.split(" ").map((name) => `p/${name}`));
-  expect(pathsOf(around(folder, "p/test/nn/test_a.py")?.imported(module))).toEqual(files);
+  const neighbours = around(folder, "p/test/nn/test_a.py");
+  const found = neighbours.imported(module).map(({ file }) => file);
+  expect(pathsOf(neighbours, found)).toEqual(files);
 });
 
 describe.each([
@@ -59,21 +62,18 @@ describe.each([
     ["test/test_jit.py", '"""\nfrom jit.test_x import TestX\n"""\n# import jit.test_x', undefined],
     ["test/helper.py", "from jit.test_x import TestX", undefined],
   ])("%s with %j", (name, text, module) => {
-    const found = around(
-      project("p/test/jit/test_x.py").write({ [`p/${name}`]: text }),
-      "p/test/jit/test_x.py",
-      tree(),
-    )?.collector();
-    expect(found && [found.file.path, found.module]).toEqual(module && [name, module]);
+    const folder = project("p/test/jit/test_x.py").write({ [`p/${name}`]: text });
+    const found = around(folder, "p/test/jit/test_x.py", tree()).importers();
+    expect(found).toEqual(module ? [{ file: folder.path(`p/${name}`), module }] : []);
   });
 });
 
 test("neighbours are fresh after a file comes, changes or goes", () => {
   const folder = project();
-  const texts = () =>
-    around(folder, "p/test_a.py")
-      ?.imported("helper")
-      .map((file) => file.text);
+  const texts = () => {
+    const neighbours = around(folder, "p/test_a.py");
+    return neighbours.imported("helper").map(({ file }) => neighbours.at(file).module().text);
+  };
   expect(texts()).toEqual([]);
   folder.write({ "p/helper.py": "one" });
   expect(texts()).toEqual(["one"]);

@@ -1,4 +1,3 @@
-import type { ImportedSource } from "../semantic/sources";
 import type {
   Attribute,
   Call,
@@ -12,7 +11,7 @@ import type {
   StringLiteral,
 } from "../syntax/ast";
 import { holdsNpuValue, type Placement, type Reference, type Text, type Value } from "./domain/values";
-import type { Process } from "./models/transfer/process";
+import type { Process } from "./process/process";
 
 /**
  * Whether an NPU host with no CUDA gets to some code.
@@ -268,8 +267,6 @@ export interface Flow extends Events {
   readonly probesBesideNpu: ReadonlySet<Expression>;
   readonly classes: readonly TestClass[];
   readonly tests: readonly Test[];
-  /** The other files that the events so far lead into. */
-  readonly imported: readonly ImportedSource[];
 }
 
 export function argumentAt(call: Invocation, position: number, keyword?: string): Argument | undefined {
@@ -305,6 +302,11 @@ export function wouldFail(context: ExecutionContext, ...errors: string[]): boole
 export function isMocked(context: ExecutionContext, path: string): boolean {
   for (const mock of context.mocked) if (path === mock || path.startsWith(`${mock}.`)) return true;
   return false;
+}
+
+/** Whether a mock stands in for something of this name, by whatever path. */
+export function isMockedAs({ mocked }: ExecutionContext, name: string): boolean {
+  return mocked.length > 0 && mocked.some((path) => path.endsWith(`.${name}`));
 }
 
 /** Where to report what these runs did, if they were in another file. */

@@ -4,9 +4,9 @@ import { textOf } from "../syntax/edits";
 import { observingBodies } from "../syntax/lazy-function";
 import type { Callable } from "./domain/values";
 import { type Events, type EventTypes, type Limit, noEvents, startingContext } from "./flow";
-import { stepsPerTest } from "./interpreter/interpreter";
+import { Interpreter, type Program, type State, stepsPerTest } from "./interpreter/interpreter";
+import { runBlock } from "./interpreter/statements";
 import { remotenessOf, Usage, type Use } from "./interpreter/usage";
-import type { Host } from "./models/host";
 import { functionMentions, type Query, type Version } from "./version";
 
 /** Steps for all of a file's tests, and as many again for its set-ups. This bounds the memory that their events take. */
@@ -52,13 +52,14 @@ export class Parts {
   readonly usage = new Usage();
   private readonly parts: Part[] = [];
   private readonly earlier: Memo["summaries"] | undefined;
-  private functions: readonly Callable[] = [];
+  /** Those that the top level has defined. */
+  functions: readonly Callable[] = [];
   private indexes: ReadonlyMap<Node, number> = new Map();
   private steps = 0;
   private sharedSteps = 0;
 
   constructor(
-    private readonly host: Host,
+    private readonly program: Program,
     private readonly version: Version,
     earlier: Memo | undefined,
   ) {
@@ -86,30 +87,23 @@ export class Parts {
     return pattern.test(textOf(this.version.module, node));
   }
 
-  /** Runs the top level, and gives the functions that it has defined. */
-  runTopLevel(run: () => void): readonly Callable[] {
-    this.runShared(run);
-    this.functions = [...this.host.pending.values()];
+  /** Runs the top level. */
+  runTopLevel(start: State): Interpreter {
+    const [interpreter] = this.runShared(start, (each) => runBlock(each, start.globals.module.body));
+    this.functions = [...interpreter.pending.values()];
     this.indexes = new Map(this.functions.map(({ node }, index) => [node, index]));
-    this.host.pending = new Map();
-    return this.functions;
+    return interpreter;
   }
 
-  /** Runs code whose effects stay for the parts after it. */
-  runShared(run: () => void): void {
-    const { host } = this;
-    const events = noEvents();
-    Object.assign(host, {
-      events,
-      usage: new Usage(),
-      steps: 0,
-      allowance: this.sharedSteps < stepsPerFile ? stepsPerTest : 0,
-    });
-    this.recording(this.memo.shared, run);
-    if (host.steps === 0) return;
-    this.sharedSteps += host.steps;
-    for (const { node, how } of host.usage.uses) this.usage.add(node, how);
-    this.parts.push({ events: () => events });
+  /** Runs code whose effects stay for the parts that start from it. */
+  runShared<T>(start: State, run: (interpreter: Interpreter) => T): [Interpreter, T] {
+    const allowance = this.sharedSteps < stepsPerFile ? stepsPerTest : 0;
+    const [interpreter, result] = this.run(start, allowance, this.memo.shared, run);
+    const { events, usage, steps } = interpreter;
+    this.sharedSteps += steps;
+    for (const { node, how } of usage.uses) this.usage.add(node, how);
+    if (steps > 0) this.parts.push({ events: () => events });
+    return [interpreter, result];
   }
 
   noteLimit(limit: Limit): void {
@@ -117,16 +111,10 @@ export class Parts {
     this.parts.push({ events: () => events });
   }
 
-  /** Adds a part that starts from the host's present state. `key` names it in every version, if it can be reused. */
-  add(key: string | undefined, run: () => void): void {
+  /** Adds the run of a function. `key` names it in every version, if it can be reused. */
+  add(key: string | undefined, _root: Callable, state: State, run: (interpreter: Interpreter) => void): void {
     const allowance = this.hasBudget ? stepsPerTest : 0;
-    const resume = this.host.checkpoint();
-    const start = (reads: Reads<Query>): Pick<Host, "events" | "usage" | "steps"> =>
-      resume(() => {
-        this.host.allowance = allowance;
-        this.recording(reads, run);
-        return { events: this.host.events, usage: this.host.usage, steps: this.host.steps };
-      });
+    const start = (reads: Reads<Query>): Interpreter => this.run(state, allowance, reads, run)[0];
     let summary = key === undefined ? undefined : this.earlier?.get(key);
     let events: Events | undefined;
     if (summary?.allowance === allowance && this.isValid(summary.reads)) {
@@ -134,7 +122,8 @@ export class Parts {
       this.steps += summary.steps + stepsPerRun;
     } else {
       const reads = new Reads<Query>();
-      const { usage, steps, ...ran } = start(reads);
+      const ran = start(reads);
+      const { usage, steps } = ran;
       events = ran.events;
       for (const { node, how } of usage.uses) if (this.indexes.has(node)) this.usage.add(node, how);
       this.steps += steps + stepsPerRun;
@@ -177,11 +166,18 @@ export class Parts {
     return reads.isValid((query) => this.version.answer(query));
   }
 
-  private recording(reads: Reads<Query>, run: () => void): void {
+  private run<T>(
+    start: State,
+    allowance: number,
+    reads: Reads<Query>,
+    run: (each: Interpreter) => T,
+  ): [Interpreter, T] {
     const { version } = this;
-    observingBodies((node) => {
+    const noteRead = (node: Node): void => {
       const index = version.indexes.get(node);
       if (index !== undefined && !reads.answers.has(index)) reads.note(index, version.answer(index));
-    }, run);
+    };
+    const interpreter = new Interpreter(this.program, start, allowance);
+    return [interpreter, observingBodies(noteRead, () => run(interpreter))];
   }
 }

@@ -1,18 +1,22 @@
+import type { Source } from "../semantic/project";
 import { declaredGlobals } from "../semantic/scopes";
-import type { Source } from "../semantic/sources";
 import { isTest } from "../semantic/tests";
 import type { Expression } from "../syntax/ast";
 import { textOf } from "../syntax/edits";
+import { modulesLoadedBy } from "../syntax/imports";
 import { enclosing } from "../syntax/walk";
 import { remembered } from "../text/remembered";
+import type { Task } from "../text/task";
+import { ModuleScope } from "./domain/store";
 import type { Callable } from "./domain/values";
-import { contextWith, type EventTypes, type Flow, noEvents, type TestClass } from "./flow";
+import { contextWith, type EventTypes, type Flow, noEvents, startingContext, type TestClass } from "./flow";
 import { importedBases } from "./interpreter/attributes";
-import { runBlock } from "./interpreter/statements";
-import { Host } from "./models/host";
-import { Runner } from "./models/testing/runner";
-import { type Installation, Process, stepsInFunctions } from "./models/transfer/process";
+import type { Interpreter } from "./interpreter/interpreter";
+import { models } from "./models/registry";
 import { type Memo, Parts } from "./parts";
+import { type Installation, Process } from "./process/process";
+import { importsInFunctions, loadingOf, type Step, stepsAt } from "./process/steps";
+import { Runner } from "./runner";
 import { outline, Version } from "./version";
 
 export interface Trace {
@@ -22,29 +26,41 @@ export interface Trace {
 }
 
 /** Follows a file as an NPU host with no CUDA would run it. Nothing is executed. */
-export function trace(source: Source, installation: Installation, earlier?: Memo): Trace {
-  const { module, neighbours } = source;
+export function* trace({ module, neighbours }: Source, installation: Installation, earlier?: Memo): Task<Trace> {
   const version = new Version(module);
-  const process = new Process(installation);
-  for (const conftest of neighbours?.conftests() ?? []) process.run(conftest);
+  const loads = (files: readonly string[]): Step[] => [{ module: "", files, node: module }];
+  let process = new Process(installation).after(loads(neighbours?.conftests() ?? []), neighbours);
   // A file that runs itself has no collector, and looking for one costs.
-  const collector = runsItself(version) === "true" ? undefined : neighbours?.collector();
-  if (collector) process.run(collector.file, collector.module);
+  const [collector] = (runsItself(version) === "false" && neighbours?.importers()) || [];
+  if (collector && neighbours) {
+    const steps = loadingOf(neighbours.at(collector.file))?.steps ?? [];
+    const index = steps.findIndex((step) => "module" in step && step.module === collector.module);
+    process = process.after(index < 0 ? steps : steps.slice(0, index), neighbours, collector.file);
+  }
+  yield;
 
-  const host = new Host(source, process);
-  const parts = new Parts(host, version, earlier);
-  for (const query of [outline, runsItself, reboundGlobals, importsInFunctions]) parts.ask(query);
-  const functions = parts.runTopLevel(() => runBlock(host, module.body));
-  host.exit = undefined;
+  const parts = new Parts({ models, neighbours }, version, earlier);
+  for (const query of [outline, runsItself, reboundGlobals, importsOfFunctions]) parts.ask(query);
+  const context = contextWith(startingContext, { transfer: process.patches.transfer });
+  const globals = new ModuleScope(module);
+  const topLevel = parts.runTopLevel({
+    globals,
+    store: undefined,
+    context,
+    process,
+    modules: [],
+    genericClasses: new Map(),
+  });
 
-  if (collector) host.process.run(collector.file);
   // An import in any function patches the whole process, and we cannot tell which test runs first.
-  host.process.takePatchesFrom(stepsInFunctions(module), neighbours);
-  host.context = contextWith(host.context, { transfer: host.process.transfer !== undefined });
-  const tests = testsOf(host, functions);
-  const settled = host.process;
-  new Runner(host, parts, functions).run();
-  return { flow: flowOf(parts, { ...tests, process: settled, imported: host.loaded.sources }), memo: parts.memo };
+  const later = importsInFunctions(module).flatMap((node) => stepsAt(node, neighbours));
+  topLevel.process = topLevel.process.after([...loads(collector ? [collector.file] : []), ...later], neighbours);
+  topLevel.context = contextWith(topLevel.context, { transfer: topLevel.process.patches.transfer });
+  yield* new Runner(topLevel, parts, parts.functions).run();
+  return {
+    flow: flowOf(parts, { ...testsOf(topLevel, parts.functions), process: topLevel.process }),
+    memo: parts.memo,
+  };
 }
 
 function runsItself({ module }: Version): string {
@@ -56,17 +72,15 @@ function reboundGlobals({ module }: Version): string {
   return declaredGlobals(module).join();
 }
 
-function importsInFunctions({ module }: Version): string {
-  return stepsInFunctions(module)
-    .map((step) => ("module" in step ? step.module : ""))
-    .join();
+function importsOfFunctions({ module }: Version): string {
+  return importsInFunctions(module).flatMap(modulesLoadedBy).join();
 }
 
-function testsOf(host: Host, functions: readonly Callable[]): Pick<Flow, "classes" | "tests"> {
+function testsOf(topLevel: Interpreter, functions: readonly Callable[]): Pick<Flow, "classes" | "tests"> {
   const classes = new Map<unknown, TestClass>(
-    [...host.classes.values()].map((type) => [
+    [...topLevel.classes.values()].map((type) => [
       type,
-      { node: type.node, bases: importedBases(type), isDeviceGeneric: host.genericClasses.has(type.node) },
+      { node: type.node, bases: importedBases(type), isDeviceGeneric: topLevel.genericClasses.has(type.node) },
     ]),
   );
   const tests = functions.flatMap(({ node, owner, decoration: { context } }) =>
@@ -78,7 +92,7 @@ function testsOf(host: Host, functions: readonly Callable[]): Pick<Flow, "classe
 const always = (): boolean => true;
 
 /** Each list is put together when it is first read, since that may take running the tests. */
-function flowOf(parts: Parts, rest: Pick<Flow, "classes" | "tests" | "process" | "imported">): Flow {
+function flowOf(parts: Parts, rest: Pick<Flow, "classes" | "tests" | "process">): Flow {
   const all = remembered((kind: keyof EventTypes) => parts.where(kind, always));
   const probes = remembered((mustBeBesideNpu: boolean): ReadonlySet<Expression> => {
     const decisions = flow.decisions.filter(({ isBesideNpu }) => isBesideNpu || !mustBeBesideNpu);

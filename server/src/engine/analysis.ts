@@ -7,6 +7,7 @@ import type { SourceFile } from "../semantic/project";
 import type { Module } from "../syntax/ast";
 import { refuseIfTooLarge } from "../syntax/limits";
 import { parseModule } from "../syntax/module";
+import { finish } from "../text/task";
 import type { Settings } from "./settings";
 
 export type Analysis = AnalyzedFile;
@@ -41,7 +42,7 @@ export function analyze(file: SourceFile, settings: Settings): Analysis {
   if (!own) {
     refuseIfTooLarge(text);
     const module = parseModule(text);
-    const { flow, memo } = trace({ module, neighbours }, installation, last?.memo);
+    const { flow, memo } = finish(trace({ module, neighbours }, installation, last?.memo));
     own = { module, flow };
     known.set(file, { key, memo, own });
   }

@@ -18,8 +18,8 @@ function spanOf(change: Change): Span {
  * A problem in another file is reported where this one takes part in it, or else at the call that leads there. With
  * neither, or inside the code under test, it is that file's alone. A fix that would touch another file is dropped.
  */
-export function withinFile({ module, flow }: Analysis, problem: Problem): Problem[] {
-  if (flow.imported.length === 0) return [problem];
+export function withinFile({ module, neighbours }: Analysis, problem: Problem): Problem[] {
+  if (!neighbours) return [problem];
   const isOwn = (span: Span): boolean => contains(module, span);
   const related = problem.related ?? [];
   if (isOwn(problem)) {
@@ -27,9 +27,8 @@ export function withinFile({ module, flow }: Analysis, problem: Problem): Proble
     return [{ ...problem, fixes: problem.fixes?.filter(staysHere) }];
   }
   const cause: Related = { start: problem.start, end: problem.end, message: say("The cause is here.", "原因在这里。") };
-  const entries = flow.imported.find((source) => contains(source.module, problem))?.isUnderTest
-    ? undefined
-    : problem.entries;
+  const home = neighbours.revision.fileAt(problem.start);
+  const entries = home && neighbours.at(home.file).isUnderTest() ? undefined : problem.entries;
   const places = entries ?? related.filter(isOwn);
   const fixes = problem.fixes?.filter((fix) => fix.role === "alternative");
   return places.filter(isOwn).map(({ start, end }) => ({
@@ -42,8 +41,8 @@ export function withinFile({ module, flow }: Analysis, problem: Problem): Proble
 }
 
 /** Undefined for related information in the checked file. */
-export function elsewhereOf({ flow }: Analysis, { start, end, message }: Related): Elsewhere | undefined {
-  const source = flow.imported.find(({ module }) => contains(module, { start, end }));
+export function elsewhereOf({ neighbours }: Analysis, { start, end, message }: Related): Elsewhere | undefined {
+  const source = neighbours?.revision.fileAt(start);
   if (!source) return undefined;
   const { text, start: base } = source.module;
   const lines = new Lines(text);

@@ -25,7 +25,7 @@ export function moveSpan(by: Node): Span {
 /** Points at the line that put a value where it is, unless the finding covers that already. */
 export function placedHere(at: Placement, finding: Span): Related[] {
   const span = moveSpan(at.by);
-  if (contains(finding, span) || at.by.kind === "module") return [];
+  if (contains(finding, span)) return [];
   const place = at.place.toUpperCase();
   return [{ ...span, message: say(`It is put on the ${place} here.`, `它在这里被放到 ${place} 上。`) }];
 }

@@ -207,7 +207,7 @@ export const testsNeverRun: Rule = {
     const ofScript = first ? problemsOf(file, [first, ...rest]) : [];
     return [
       // Looking for a collector reads other files, so it comes last.
-      ...(ofScript.length > 0 && neighbours?.collector() ? [] : ofScript),
+      ...(ofScript.length > 0 && neighbours?.importers().length ? [] : ofScript),
       ...refusals(file),
       ...nestedTests(file).map(nested),
       ...unprefixedTests(file).map((method) => unprefixed(file, method)),

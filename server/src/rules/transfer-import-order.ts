@@ -1,5 +1,6 @@
 import type { AnalyzedFile } from "../analysis/file";
 import type { ReferenceMention } from "../analysis/flow";
+import { letsTestsRun } from "../analysis/process/patches";
 import { cudaSwitches } from "../facts/test-framework";
 import { cudaUses, expectsFailure, isStoredProbe } from "../fixes/cuda/uses";
 import { transferImportFix } from "../fixes/transfer-import";
@@ -30,7 +31,7 @@ function earlyBindings(file: AnalyzedFile): EarlyBinding[] {
   });
   const flags = flow.where("references", isCudaSwitch).flatMap(({ node, value, context }): EarlyBinding[] => {
     const { start, end } = value.alias ?? node;
-    const isShut = !(value.wasOpen ?? flow.process.isOpen(value.path));
+    const isShut = !(value.wasOpen ?? letsTestsRun(flow.process.patches, value.path));
     return isShut && context.reach !== "unreachable"
       ? [{ start, end, name: value.path.slice(value.path.lastIndexOf(".") + 1) }]
       : [];

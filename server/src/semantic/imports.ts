@@ -2,9 +2,8 @@ import type { Import, Module, Node } from "../syntax/ast";
 import { textOf } from "../syntax/edits";
 import { modulesOf } from "../syntax/imports";
 import { withinLimits } from "../syntax/limits";
-import { parseModule } from "../syntax/module";
 import { descendants } from "../syntax/walk";
-import { cachedByText } from "../text/by-text";
+import { rememberedWeakly } from "../text/remembered";
 
 const importLike = /\bimport\b(?:[ \t]*\([^()]*\)|(?:\\\r?\n|[^\r\n])*)/g;
 const longestModuleName = 200;
@@ -18,16 +17,16 @@ export function importedWords(text: string): Set<string> {
   return new Set(statements.join(" ").match(/[\w\u0080-\uFFFF]+/g));
 }
 
-/**
- * The modules that a text imports, or none if it is past the limits. `from a import b` counts as `a` and as `a.b`,
- * since `b` may be a module.
- */
-export const importedModules = cachedByText(
-  (text: string): readonly string[] => withinLimits(() => importsIn(parseModule(text)).flatMap(modulesOf)) ?? [],
+/** The modules that a file imports. `from a import b` counts as `a` and as `a.b`, since `b` may be a module. */
+export const importedModules = rememberedWeakly(
+  (module: Module): readonly string[] => withinLimits(() => importsIn(module).flatMap(modulesOf)) ?? [],
 );
 
 /** All of a file's import statements. Only the functions that have one are parsed. */
 export function importsIn(module: Module): Import[] {
   const mayImport = (node: Node): boolean => node.kind !== "function" || textOf(module, node).includes("import");
-  return descendants(module, mayImport).filter((node) => node.kind === "import");
+  return module.sections
+    .filter((section) => textOf(module, section).includes("import"))
+    .flatMap((section) => section.statements().flatMap((statement) => descendants(statement, mayImport)))
+    .filter((node) => node.kind === "import");
 }

@@ -1,6 +1,9 @@
 import path from "node:path";
-import { type FileTree, withFixedFolders } from "./files";
+import type { Module } from "../syntax/ast";
+import { withinLimits } from "../syntax/limits";
+import type { FileTree } from "./files";
 import { importedModules } from "./imports";
+import { Revision } from "./revision";
 
 /** A Python file, with the files around it. */
 export interface SourceFile {
@@ -9,79 +12,117 @@ export interface SourceFile {
   readonly neighbours?: Neighbours;
 }
 
-export interface Neighbour extends SourceFile {
-  /** Absolute. */
-  readonly file: string;
-  /** Names it in messages: from the project's root or, outside any project, in full. */
-  readonly path: string;
+/** A parsed file, and the way to those around it. */
+export interface Source {
+  readonly module: Module;
+  readonly neighbours: Neighbours | undefined;
 }
 
-export interface ImportedFile extends Neighbour {
+export interface ImportedFile {
+  /** Absolute. */
+  readonly file: string;
   /** The parts of the imported name that come after this file's own: `["f"]` for `a.py` and `a.f`. */
   readonly rest: readonly string[];
 }
 
+/** A file that imports another, and the name that it imports it by. */
+export interface Importer {
+  readonly file: string;
+  readonly module: string;
+}
+
 /** In a checkout of either, the folder of that name is the installed package's source, not a helper of the tests. */
-const installedPackages = new Set(["torch", "torch_npu"]);
+const installedPackages = /^torch(_npu)?(\.|$)/;
 
 const metadataFiles = ["pyproject.toml", "setup.py", "setup.cfg"];
 
 /** How many folders above a file its collector may be. */
 const collectorReach = 2;
 
-/** A text, saved or not, at an absolute path among other files. Make one for each check. */
+/** A text, saved or not, at an absolute path among other files. Make a new one when those may have changed. */
 export function sourceIn(tree: FileTree, file: string, text: string): SourceFile {
-  return { text, neighbours: new Neighbours(file, withFixedFolders(tree)) };
+  return { text, neighbours: new Neighbours(file, new Revision(tree)) };
+}
+
+/** Whether a path from a project's root leads into its tests. */
+export function isAmongTests(parts: readonly string[]): boolean {
+  return parts.some((part) => /(^|_|unit)test|^conftest/.test(part));
 }
 
 /** Finds the project's own files as Python and pytest would from one file. Each method reads only when it is called. */
 export class Neighbours {
   constructor(
-    private readonly file: string,
-    private readonly tree: FileTree,
+    /** Absolute. */
+    readonly file: string,
+    readonly revision: Revision,
   ) {}
 
+  /** The same project, seen from another of its files. */
+  at(file: string): Neighbours {
+    return file === this.file ? this : new Neighbours(file, this.revision);
+  }
+
+  /** The file's own tree, as other files import it. Undefined if it cannot be read, or is past the parser's limits. */
+  module(): Module | undefined {
+    const { file, revision } = this;
+    return revision.memoized("module", file, () => {
+      // An editor does not count a BOM as a column.
+      const text = revision.ask("textOf", file)?.replace(/^\uFEFF/, "");
+      return text === undefined ? undefined : withinLimits(() => revision.parse(file, text));
+    });
+  }
+
+  /** Names the file in messages: from the project's root or, outside any project, in full. */
+  path(): string {
+    const root = this.root();
+    return root === undefined ? this.file : path.relative(root, this.file).replaceAll(path.sep, "/");
+  }
+
+  /** Undefined outside any project. */
+  root(): string | undefined {
+    const top = this.folders().at(-1) ?? "";
+    return top === path.dirname(top) ? undefined : top;
+  }
+
+  /** The file's folder and those above it as far as the root, nearest first. */
+  folders(): readonly string[] {
+    return this.revision.ask("foldersUpToRoot", path.dirname(this.file));
+  }
+
   /** The `conftest.py` files above the file, outermost first. */
-  conftests(): readonly Neighbour[] {
+  conftests(): string[] {
     return this.folders()
-      .filter((folder) => this.tree.namesIn(folder).includes("conftest.py"))
+      .filter((folder) => this.holds(folder, "conftest.py"))
       .map((folder) => path.join(folder, "conftest.py"))
       .filter((file) => file !== this.file)
-      .flatMap((file) => this.open(file) ?? [])
       .reverse();
   }
 
   /** The files that importing a dotted name runs, packages first. Leading dots make it relative. */
   imported(module: string): readonly ImportedFile[] {
-    const name = module.replace(/^\.+/, "");
-    const dots = module.length - name.length;
-    const parts = name === "" ? [] : name.split(".");
-    if (dots > 0) {
-      const base = path.resolve(this.file, "../".repeat(dots));
-      const own = this.open(path.join(base, "__init__.py"), parts);
-      return [...(own && own.file !== this.file ? [own] : []), ...this.runBy(base, parts)];
-    }
-    if (installedPackages.has(parts[0] ?? "")) return [];
-    for (const folder of this.folders()) {
-      const found = this.runBy(folder, parts);
-      if (found.length > 0) return found;
-    }
-    return [];
+    if (installedPackages.test(module)) return [];
+    // All that has the same folder imports the same files, but for a file that has the module's name.
+    const files = this.revision.memoized(path.dirname(this.file), module, () => this.resolve(module, "")) ?? [];
+    return files.some(({ file }) => file === this.file) ? this.resolve(module, this.file) : files;
   }
 
-  /** A nearby `test_*.py` that imports this file, and the module name that it uses. */
-  collector(): { readonly file: Neighbour; readonly module: string } | undefined {
+  /** The nearby `test_*.py` files that import this one: those beside and above it and, if asked, those below it. */
+  importers(looksBelow = false): Importer[] {
     const stem = path.basename(this.file, ".py");
-    for (const folder of this.folders().slice(0, collectorReach + 1)) {
-      for (const candidate of this.tree.likelyImporters(folder, stem)) {
-        const file = candidate === this.file ? undefined : this.open(candidate);
-        if (!file) continue;
-        const ownNames = this.namesFrom(folder);
-        const module = importedModules(file.text).find((each) => ownNames.includes(each));
-        if (module !== undefined) return { file, module };
-      }
-    }
-    return undefined;
+    const folders = new Set(this.folders().slice(0, collectorReach + 1));
+    const below = new Set(looksBelow ? [path.dirname(this.file)] : []);
+    for (const folder of below)
+      for (const name of this.revision.ask("namesIn", folder))
+        if (/^[a-z]\w*$/i.test(name) && below.size < 200) below.add(path.join(folder, name));
+    return [...new Set([...folders, ...below])]
+      .flatMap((folder) => this.revision.ask("likelyImporters", folder, stem))
+      .flatMap((file): Importer[] => {
+        const other = this.at(file);
+        const tree = file === this.file ? undefined : other.module();
+        const names = this.namesFrom(other);
+        const module = tree && importedModules(tree).find((name) => names.includes(name));
+        return module === undefined ? [] : [{ file, module }];
+      });
   }
 
   /**
@@ -91,50 +132,57 @@ export class Neighbours {
   isUnderTest(): boolean {
     const root = this.folders().at(-1) ?? "";
     const parts = path.relative(root, this.file).split(path.sep);
-    const [name = "", ...inner] = parts[0] === "src" ? parts.slice(1) : parts;
-    if (inner.length === 0 || parts.some((part) => /(^|_)test|^conftest/.test(part))) return false;
-    return metadataFiles.some((each) => {
-      const named = this.tree.textOf(path.join(root, each))?.matchAll(/\bname\s*=\s*["']?([\w.-]+)/g) ?? [];
-      return [...named].some(([, project = ""]) =>
-        project.toLowerCase().replaceAll("-", "_").includes(name.toLowerCase()),
-      );
-    });
+    const [name = "", ...inner] = /^(src|python)$/.test(parts[0] ?? "") ? parts.slice(1) : parts;
+    return inner.length > 0 && !isAmongTests(parts) && this.projectNames().includes(name.toLowerCase());
   }
 
-  /** What a file in that folder can call this one: `jit.test_x`, `.jit.test_x`, `test.jit.test_x`. */
-  private namesFrom(folder: string): string[] {
+  /** What another file can call this one: `jit.test_x`, `.jit.test_x`, `test.jit.test_x`. */
+  private namesFrom(other: Neighbours): string[] {
     const from = (base: string): string =>
-      path.relative(base, this.file).replace(/\.py$/, "").replaceAll(path.sep, ".");
-    return [`.${from(folder)}`, ...this.folders().slice(this.folders().indexOf(folder)).map(from)];
+      path.relative(base, this.file).replace(/\.py$/, "").replaceAll(`..${path.sep}`, ".").replaceAll(path.sep, ".");
+    return [`.${from(path.dirname(other.file))}`, ...other.folders().map(from)];
+  }
+
+  /** The lines in which the project's metadata gives a name. */
+  private projectNames(): string {
+    const root = this.folders().at(-1) ?? "";
+    const namesIn = (file: string): string[] =>
+      this.revision.ask("textOf", path.join(root, file))?.match(/(?<=\bname\s*=).*/g) ?? [];
+    const read = (): string => metadataFiles.flatMap(namesIn).join().toLowerCase().replaceAll("-", "_");
+    return this.revision.memoized("projectNames", root, read) ?? "";
+  }
+
+  /** `self` is passed over: test/io.py's own `import io` means another module. */
+  private resolve(module: string, self: string): ImportedFile[] {
+    const name = module.replace(/^\.+/, "");
+    const dots = module.length - name.length;
+    const parts = name === "" ? [] : name.split(".");
+    if (dots > 0) {
+      const base = path.resolve(this.file, "../".repeat(dots));
+      const own = this.holds(base, "__init__.py") ? [{ file: path.join(base, "__init__.py"), rest: parts }] : [];
+      return [...own.filter(({ file }) => file !== self), ...this.runBy(base, parts, self)];
+    }
+    const folders = this.folders();
+    const root = folders.at(-1) ?? "";
+    for (const folder of this.holds(root, "src") ? [...folders, path.join(root, "src")] : folders) {
+      const found = this.runBy(folder, parts, self);
+      if (found.length > 0) return found;
+    }
+    return [];
   }
 
   /** The files that run when these parts are imported from a folder. A folder with no `__init__.py` runs none. */
-  private runBy(folder: string, [first, ...rest]: readonly string[]): ImportedFile[] {
+  private runBy(folder: string, [first, ...rest]: readonly string[], self: string): ImportedFile[] {
     if (first === undefined) return [];
-    const names = this.tree.namesIn(folder);
-    if (!names.includes(first) && !names.includes(`${first}.py`)) return [];
     const inner = path.join(folder, first);
-    const initializer = names.includes(first) ? this.open(path.join(inner, "__init__.py"), rest) : undefined;
-    if (initializer) return [initializer, ...this.runBy(inner, rest)];
-    // test/io.py's own `import io` means another module.
-    const isModule = names.includes(`${first}.py`) && `${inner}.py` !== this.file;
-    const module = isModule ? this.open(`${inner}.py`, rest) : undefined;
-    if (module) return [module];
-    return names.includes(first) ? this.runBy(inner, rest) : [];
+    const isFolder = this.holds(folder, first);
+    if (isFolder && this.holds(inner, "__init__.py"))
+      return [{ file: path.join(inner, "__init__.py"), rest }, ...this.runBy(inner, rest, self)];
+    if (this.holds(folder, `${first}.py`) && `${inner}.py` !== self) return [{ file: `${inner}.py`, rest }];
+    return isFolder ? this.runBy(inner, rest, self) : [];
   }
 
-  private open(file: string, rest: readonly string[] = []): ImportedFile | undefined {
-    const text = this.tree.textOf(file);
-    if (text === undefined) return undefined;
-    return { file, path: this.nameOf(file), text, rest, neighbours: new Neighbours(file, this.tree) };
-  }
-
-  private nameOf(file: string): string {
-    const top = this.folders().at(-1) ?? "";
-    return top === path.dirname(top) ? file : path.relative(top, file).replaceAll(path.sep, "/");
-  }
-
-  private folders(): readonly string[] {
-    return this.tree.foldersUpToRoot(path.dirname(this.file));
+  private holds(folder: string, name: string): boolean {
+    return this.revision.ask("namesIn", folder).includes(name);
   }
 }

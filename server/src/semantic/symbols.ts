@@ -1,9 +1,10 @@
-import type { ClassDefinition, Expression, Statement } from "../syntax/ast";
-import { nameBound, pathImported } from "../syntax/imports";
-import { dottedName, statementsIn } from "../syntax/walk";
+import type { ClassDefinition, Expression } from "../syntax/ast";
+import { memberPath } from "../syntax/imports";
+import { dottedName } from "../syntax/walk";
 import { linearize } from "./classes";
-import { namesBoundBy } from "./scopes";
-import { parseNeighbour, type Source } from "./sources";
+import { bindersOf, starImportsOf } from "./globals";
+import { pathGivenBy } from "./names";
+import type { Source } from "./project";
 
 export interface ClassSymbol {
   readonly node: ClassDefinition;
@@ -20,7 +21,6 @@ const maxHops = 20;
 export class Symbols {
   private readonly classes = new Map<ClassDefinition, ClassSymbol>();
   private readonly orders = new Map<ClassSymbol, readonly Resolved[]>();
-  private readonly statements = new Map<Source["module"], readonly Statement[]>();
 
   classOf(node: ClassDefinition, source: Source): ClassSymbol {
     const symbol = this.classes.get(node) ?? { node, source };
@@ -47,37 +47,29 @@ export class Symbols {
   }
 
   private lookUp(parts: readonly string[], source: Source, before: number, hops: number): Resolved | undefined {
-    const [name, ...rest] = parts;
+    const [name = "", ...rest] = parts;
     if (hops > maxHops) return undefined;
-    const statements = this.statements.get(source.module) ?? statementsIn(source.module.body);
-    this.statements.set(source.module, statements);
-    for (let index = statements.length - 1; index >= 0; index--) {
-      const statement = statements[index] as Statement;
-      if (statement.end > before) continue;
-      if (statement.kind === "class" && statement.name.id === name)
-        return rest.length === 0 ? this.classOf(statement, source) : undefined;
-      if (statement.kind === "assignment" && statement.targets.flatMap(namesBoundBy).includes(name ?? "")) {
+    const statements = [...bindersOf(source.module, name), ...starImportsOf(source.module)];
+    for (const statement of statements.filter(({ end }) => end <= before).sort((a, b) => b.start - a.start)) {
+      if (statement.kind === "class") return rest.length === 0 ? this.classOf(statement, source) : undefined;
+      if (statement.kind === "assignment") {
         const alias = dottedName(statement.value)?.split(".");
         return alias && this.lookUp([...alias, ...rest], source, statement.start, hops + 1);
       }
       if (statement.kind !== "import") continue;
-      for (const alias of statement.aliases) {
-        if (alias.name === "*") {
-          const found = this.inProject(pathImported(statement, { ...alias, name: parts.join(".") }), source, hops);
-          if (found) return found;
-        } else if (nameBound(alias) === name) {
-          const path = [statement.from === undefined && !alias.as ? name : pathImported(statement, alias), ...rest];
-          return this.inProject(path.join("."), source, hops) ?? path.join(".");
-        }
-      }
+      const given = pathGivenBy(statement, name);
+      const path = [given ?? memberPath(statement.from ?? "", name), ...rest].join(".");
+      const found = this.inProject(path, source, hops) ?? (given && path);
+      if (found) return found;
     }
     return undefined;
   }
 
   private inProject(path: string, importer: Source, hops: number): Resolved | undefined {
-    for (const file of importer.neighbours?.imported(path).toReversed() ?? []) {
-      const source = file.rest.length > 0 ? parseNeighbour(file) : undefined;
-      const found = source && this.lookUp(file.rest, source, source.module.end, hops + 1);
+    for (const { file, rest } of importer.neighbours?.imported(path).toReversed() ?? []) {
+      const neighbours = importer.neighbours?.at(file);
+      const module = rest.length > 0 ? neighbours?.module() : undefined;
+      const found = module && this.lookUp(rest, { module, neighbours }, module.end, hops + 1);
       if (found) return found;
     }
     return undefined;

@@ -1,7 +1,7 @@
 import type { ClassDefinition, FunctionDefinition, Lambda } from "../syntax/ast";
 import { descendants, lastName, statementsIn } from "../syntax/walk";
+import type { Source } from "./project";
 import { namesBoundBy } from "./scopes";
-import type { Source } from "./sources";
 import { type ClassSymbol, type Resolved, Symbols } from "./symbols";
 
 /** unittest and pytest both collect by this prefix. */

@@ -274,9 +274,18 @@ export type Statement =
   | FunctionDefinition
   | ClassDefinition;
 
+/** A statement at the top level, with its decorators and its later arms. It is parsed when first read. */
+export interface Section extends Span {
+  /** The name of the function or class that it is. */
+  readonly defines: string | undefined;
+  /** One, unless semicolons join several. */
+  statements(): readonly Statement[];
+}
+
 export interface Module extends Syntax {
   readonly kind: "module";
   readonly text: string;
+  readonly sections: readonly Section[];
   readonly body: readonly Statement[];
   /** Logical lines, at offsets in `text`. A header and the block on its own line are two. */
   readonly lines: readonly Line[];

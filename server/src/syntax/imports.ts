@@ -1,14 +1,23 @@
 import type { Alias, Compound, Import, Node } from "./ast";
 import { lastName, literalText } from "./walk";
 
+/** `from module import name`, where the module may be nothing but dots. */
+export function memberPath(module: string, name: string): string {
+  return module.endsWith(".") ? module + name : `${module}.${name}`;
+}
+
 /** The full path of what an alias imports. */
 export function pathImported({ from }: Import, alias: Alias): string {
-  if (from === undefined) return alias.name;
-  return from.endsWith(".") ? from + alias.name : `${from}.${alias.name}`;
+  return from === undefined ? alias.name : memberPath(from, alias.name);
 }
 
 export function nameBound(alias: Alias): string {
   return alias.as ?? alias.name.split(".")[0] ?? alias.name;
+}
+
+/** The path that an alias's name stands for. `import a.b` binds just `a`. */
+export function pathBound(statement: Import, alias: Alias): string {
+  return statement.from === undefined && !alias.as ? nameBound(alias) : pathImported(statement, alias);
 }
 
 /** The modules that a statement may load: `from a import b` loads `a`, and `a.b` if that is a module. */

@@ -1,5 +1,6 @@
 import { declaredGlobals } from "../../semantic/scopes";
-import type { Source } from "../../semantic/sources";
+import type { Module } from "../../syntax/ast";
+import type { History } from "../process/process";
 import type { Value } from "./values";
 
 /** A variable or an attribute. Its value is in the store. */
@@ -8,26 +9,36 @@ export class Variable {
   writes = 0;
   /** Code that may run at any time assigns to it. */
   isVolatile = false;
+  /** What it holds beneath every store, as a part of a module's summary. */
+  initial: Value | undefined = undefined;
 
-  /** `scope` is given for a function's local. */
-  constructor(readonly scope?: Scope) {}
+  constructor(
+    readonly name: string,
+    readonly scope: Scope,
+  ) {}
 }
 
 export class Scope {
   readonly variables = new Map<string, Variable>();
   /** Its function is running, so its variables hold what was last put in them. */
-  isActive = true;
+  isActive: boolean;
+  /** It is part of a module's summary, and so of every check. */
+  isShared = false;
+  readonly globals: ModuleScope | undefined;
 
   constructor(
     readonly kind: "module" | "class" | "function" | "comprehension" | "object",
     readonly parent?: Scope,
-  ) {}
+  ) {
+    this.isActive = kind === "function";
+    this.globals = parent instanceof ModuleScope ? parent : parent?.globals;
+  }
 
   /** The variable of that name in this very scope, made if need be. */
   own(name: string): Variable {
     let variable = this.variables.get(name);
     if (!variable) {
-      variable = new Variable(this.kind === "function" ? this : undefined);
+      variable = new Variable(name, this);
       this.variables.set(name, variable);
     }
     return variable;
@@ -39,16 +50,26 @@ export class Scope {
   }
 }
 
-/** A file's globals. */
+/** What tells one summary of an imported file from another. */
+export interface Imported {
+  /** Absolute. */
+  readonly file: string;
+  /** It is the project's product. Tests call it, and are not to blame for what it does inside. */
+  readonly isUnderTest: boolean;
+  readonly history: History;
+}
+
+/** A file's globals. Those of an imported file are worked out name by name: see `summaries.ts`. */
 export class ModuleScope extends Scope {
-  /** The modules that it takes all names from, in order. */
-  readonly starImports: string[] = [];
   /** The names that some function may rebind. */
   readonly rebound: ReadonlySet<string>;
 
-  constructor(readonly source: Source) {
+  constructor(
+    readonly module: Module,
+    readonly imported?: Imported,
+  ) {
     super("module");
-    this.rebound = new Set(declaredGlobals(source.module));
+    this.rebound = new Set(declaredGlobals(module));
   }
 }
 
@@ -75,11 +96,11 @@ export class Store {
       if (value) return value;
       layer.reads?.add(key);
     }
-    return undefined;
+    return key instanceof Variable ? key.initial : undefined;
   }
 
   has(key: Key): boolean {
-    return this.changes?.has(key) || (this.below?.has(key) ?? false);
+    return this.changes?.has(key) || (this.below?.has(key) ?? (key instanceof Variable && key.initial !== undefined));
   }
 
   set(key: Key, value: Value): void {

@@ -1,4 +1,3 @@
-import type { Source } from "../../semantic/sources";
 import type {
   Alias,
   Attribute,
@@ -45,7 +44,7 @@ export interface Reference {
   /** For a CUDA flag or decorator of the test framework, whether it let tests run when it was imported. */
   readonly wasOpen: boolean | undefined;
   /** For a path that starts at one of the project's own modules, the file that imported it. */
-  readonly importer: Source | undefined;
+  readonly importer: string | undefined;
 }
 
 /** A number, a bool or None. `undefined` is some number. */

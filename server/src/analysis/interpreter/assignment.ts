@@ -54,7 +54,7 @@ export function forget(interpreter: Interpreter, statement: Unfinished): void {
     .flatMap((value) => descendants(value))
     .find((node) => node.kind === "name" && node.start === statement.start);
   if (first?.kind !== "name") return;
-  if (/^\s*[,=]/.test(textOf(interpreter.checked.module, statement).slice(first.id.length)))
+  if (/^\s*[,=]/.test(textOf(interpreter.globals.module, statement).slice(first.id.length)))
     bind(interpreter, first, unknown);
 }
 
@@ -64,7 +64,7 @@ function itemOf(interpreter: Interpreter, value: Value, index: number, count: nu
   const isMatch = value.kind === "sequence" && value.isWhole && value.items.length === count;
   return isMatch
     ? (value.items[index] ?? unknown)
-    : (interpreter.unpackedItem(value, index, target) ?? elementOf(value));
+    : (interpreter.models.unpackedItem(value, index, target) ?? elementOf(value));
 }
 
 function unpack(interpreter: Interpreter, { items }: Collection, value: Value): undefined {
@@ -80,12 +80,12 @@ function unpack(interpreter: Interpreter, { items }: Collection, value: Value): 
 
 function setAttribute(interpreter: Interpreter, target: Attribute, value: Value): undefined {
   const owner = evaluate(interpreter, target.object);
-  interpreter.attributeSet(owner, target);
+  interpreter.models.attributeSet(interpreter, owner, target);
   for (const option of optionsOf(owner)) {
     if (option.kind === "class") interpreter.write(option.members.own(target.name), value);
     if (option.kind === "instance") interpreter.write(option.attributes.own(target.name), value);
   }
-  if (owner.kind === "reference") setImported(interpreter, owner, target.name, value, target);
+  if (owner.kind === "reference") setImported(interpreter, owner, target.name, value);
   mention(interpreter, target, value, owner, true);
 }
 
@@ -112,7 +112,13 @@ function setItem(interpreter: Interpreter, target: Subscript, value: Value, sour
   const owner = evaluate(interpreter, target.object);
   const keys = target.indices.map((node) => ({ node, value: evaluate(interpreter, node), isUnpacked: false }));
   const key = keys[0]?.value ?? unknown;
-  interpreter.itemSet(target, { node: target.object, value: owner, isUnpacked: false }, keys, value);
+  interpreter.models.itemSet(
+    interpreter,
+    target,
+    { node: target.object, value: owner, isUnpacked: false },
+    keys,
+    value,
+  );
   for (const container of optionsOf(owner)) {
     if (container.kind === "mapping") change(interpreter, container, withEntry(container, key, value));
     if (container.kind !== "sequence") continue;

@@ -12,6 +12,7 @@ import {
   unknown,
   type Value,
 } from "../domain/values";
+import { dottedPath } from "./dotted-paths";
 import { Escape } from "./escape";
 import { canFollow, runBody } from "./functions";
 import type { Interpreter } from "./interpreter";
@@ -19,16 +20,17 @@ import type { Interpreter } from "./interpreter";
 export function attributeOf(interpreter: Interpreter, owner: Value, node: Attribute): Value {
   switch (owner.kind) {
     case "reference":
-      return reference(interpreter.paths.member(owner.path, node.name), node, owner);
+      return reference(dottedPath(owner.path, node.name), node, owner);
     case "instance":
       return instanceAttribute(interpreter, owner, node);
     case "class":
       return classAttribute(owner, memberOf(interpreter, owner, node.name) ?? unknown);
     case "union":
-      if (owner.options.some(({ kind }) => kind === "tensor")) return interpreter.attributeValue(owner, node);
+      if (owner.options.some(({ kind }) => kind === "tensor"))
+        return interpreter.models.attributeValue(interpreter, owner, node);
       return join(owner.options.filter((each) => !isNone(each)).map((each) => attributeOf(interpreter, each, node)));
     default:
-      return interpreter.attributeValue(owner, node);
+      return interpreter.models.attributeValue(interpreter, owner, node);
   }
 }
 
@@ -58,7 +60,7 @@ export function memberOf(
     // Every TestCase has the set-up methods. An unknown class is less likely to share a helper's name than a setting's.
     const isHidden = /^setUp(Class)?$/.test(name)
       ? passed.some(isTestCasePath)
-      : member.kind !== "function" && !passed.every((base) => interpreter.keepsAttributes(base));
+      : member.kind !== "function" && !passed.every((base) => interpreter.models.keepsAttributes(base));
     return isHidden ? unknown : member;
   }
   return undefined;
@@ -95,5 +97,5 @@ function instanceAttribute(interpreter: Interpreter, owner: Instance, node: Attr
     if (member?.kind === "function" && isProperty(member)) return propertyValue(interpreter, owner, member, node);
     return member ? boundTo(owner, member) : unknown;
   }
-  return interpreter.attributeValue(owner, node);
+  return interpreter.models.attributeValue(interpreter, owner, node);
 }

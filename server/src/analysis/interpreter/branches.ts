@@ -21,13 +21,14 @@ export function runIf(interpreter: Interpreter, statement: Compound, index = 0):
   const condition = flagOf(evaluate(interpreter, arm.test));
   const sides = { test: arm.test, ifTrue: arm.body, ifFalse: statement.arms.slice(index + 1), statement };
   const rest = (): undefined => runIf(interpreter, statement, index + 1);
-  interpreter.branch(condition, sides, () => runBlock(interpreter, arm.body), rest);
+  interpreter.models.branch(interpreter, condition, sides, () => runBlock(interpreter, arm.body), rest);
 }
 
 export function evaluateConditional(interpreter: Interpreter, { test, ifTrue, ifFalse }: Conditional): Value {
   const condition = flagOf(evaluate(interpreter, test));
   const sides = { test, ifTrue: [ifTrue], ifFalse: [ifFalse] };
-  return interpreter.branch(
+  return interpreter.models.branch(
+    interpreter,
     condition,
     sides,
     () => evaluate(interpreter, ifTrue),
@@ -50,7 +51,7 @@ export function evaluateLogical(interpreter: Interpreter, node: Logical): Value 
 
   if (left.kind === "flag" || (right as Value).kind === "flag") {
     const both = (stopsAt ? anyOf : allOf)([first, flagOf(right)]);
-    if (stopsAt) interpreter.noteDisjunction(node, both);
+    if (stopsAt) interpreter.models.noteDisjunction(interpreter, node, both);
     const isTaken = first.actual === !stopsAt && first.probes.length === 0;
     return isTaken ? right : both;
   }
@@ -81,10 +82,10 @@ export function runMatch(interpreter: Interpreter, statement: Match): undefined 
       const literals = nodes.filter((node) => node.kind === "string");
       const matches = anyOf(
         literals.map((literal) =>
-          flagOf(interpreter.comparisonValue(test, "==", subject, argument(interpreter, literal))),
+          flagOf(interpreter.models.comparisonValue(interpreter, test, "==", subject, argument(interpreter, literal))),
         ),
       );
-      interpreter.noteCondition(matches);
+      interpreter.models.noteCondition(interpreter, matches);
       return matches;
     }
     for (const node of nodes) {
@@ -115,7 +116,7 @@ function caughtBy(arm: Arm): string[] {
 function onlyImportsInstalled(interpreter: Interpreter, { body }: Arm): boolean {
   const modules = body.flatMap((statement) => (statement.kind === "import" ? modulesOf(statement) : []));
   const isPlain = body.every((statement) => statement.kind === "import" || statement.kind === "assignment");
-  return isPlain && modules.length > 0 && modules.every((module) => interpreter.isInstalled(module));
+  return isPlain && modules.length > 0 && modules.every((module) => interpreter.models.isInstalled(module));
 }
 
 export function runTry(interpreter: Interpreter, { arms }: Compound): undefined {

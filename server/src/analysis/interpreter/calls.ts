@@ -35,7 +35,7 @@ function followedResult(interpreter: Interpreter, call: Invocation): Value | und
     return interpreter.withContext({ moduleCall }, () => follow(interpreter, method, call));
   }
   if (callee.kind !== "class" || call.path) return undefined;
-  const instance = interpreter.instantiate(callee);
+  const instance = interpreter.models.instantiate(interpreter, callee);
   const initializer = boundTo(instance, memberOf(interpreter, callee, "__init__") ?? unknown);
   if (initializer.kind === "function") return follow(interpreter, initializer, call) && instance;
   // With no __init__ it is most likely a dataclass or a named tuple.
@@ -50,7 +50,7 @@ function fillRecord(interpreter: Interpreter, record: Instance, call: Invocation
 function resultOf(interpreter: Interpreter, call: Invocation): Value {
   const { callee, path, receiver } = call;
   const known =
-    interpreter.callResult(call) ??
+    interpreter.models.callResult(interpreter, call) ??
     (receiver ? containerMethod(interpreter, call, receiver.value) : path && builtinResult(interpreter, call, path));
   if (!known) escapeArguments(interpreter, call);
   else if (path !== "functools.partial") runCallbacks(interpreter, call);
@@ -72,10 +72,11 @@ function runCallbacks(interpreter: Interpreter, call: Invocation): void {
 function escapeArguments(interpreter: Interpreter, call: Invocation): void {
   const given = allArguments(call);
   // A library that keeps its arguments may still pass them to a function that does not.
-  if (interpreter.keepsArguments(call) && !given.some(({ value }) => value.kind === "function")) {
+  if (interpreter.models.keepsArguments(call) && !given.some(({ value }) => value.kind === "function")) {
     runCallbacks(interpreter, call);
     for (const { value } of given)
-      for (const each of contentsOf(value)) if (each.kind === "instance" && each.isModule) interpreter.release(each);
+      for (const each of contentsOf(value))
+        if (each.kind === "instance" && each.isModule) interpreter.models.release(interpreter, each);
     return;
   }
   const escaped = new Escape(interpreter);
@@ -90,6 +91,7 @@ function escapeArguments(interpreter: Interpreter, call: Invocation): void {
 }
 
 function hasUnseenBase(interpreter: Interpreter, { lineage }: Class): boolean {
-  const isSeen = (base: Value): boolean => base.kind === "class" || interpreter.keepsAttributes(pathOf(base) ?? "");
+  const isSeen = (base: Value): boolean =>
+    base.kind === "class" || interpreter.models.keepsAttributes(pathOf(base) ?? "");
   return lineage.some(({ bases }) => !bases.every(isSeen));
 }

@@ -15,7 +15,7 @@ function decorationOf(interpreter: Interpreter, node: FunctionDefinition | Class
   if (node.kind === "lambda" || node.decorators.length === 0)
     return { context: interpreter.context, marks: noMarks, isPlain: true };
   const decorators = node.decorators.map((decorator) => evaluate(interpreter, decorator));
-  return interpreter.decorate(node, decorators);
+  return interpreter.models.decorate(interpreter, node, decorators);
 }
 
 /** A nested function is defined anew each time that its parent runs. */
@@ -23,8 +23,8 @@ export function callableOf(interpreter: Interpreter, node: FunctionDefinition | 
   const decoration = decorationOf(interpreter, node);
   const given = node.parameters.some(({ fallback }) => fallback) ? new Map<string, Value>() : undefined;
   for (const { name, fallback } of node.parameters) if (fallback) given?.set(name, evaluate(interpreter, fallback));
-  const { scope: closure, classBeingDefined } = interpreter;
-  const owner = closure.kind === "class" ? classBeingDefined : undefined;
+  const { scope: closure, type } = interpreter.frame;
+  const owner = closure.kind === "class" ? type : undefined;
   const defaults = given ?? noDefaults;
   const callable: Callable = { kind: "function", node, closure, defaults, receiver: undefined, owner, decoration };
   if (interpreter.isOwn(node)) {
@@ -35,7 +35,7 @@ export function callableOf(interpreter: Interpreter, node: FunctionDefinition | 
 }
 
 export function defineClass(interpreter: Interpreter, node: ClassDefinition): undefined {
-  const { scope, classBeingDefined } = interpreter;
+  const { scope } = interpreter;
   const decoration = decorationOf(interpreter, node);
   const bases = node.bases.map((base) => evaluate(interpreter, base));
   const ancestors = linearize(bases.map((base) => (base.kind === "class" ? base.order : [pathOf(base) ?? ""])));
@@ -46,11 +46,9 @@ export function defineClass(interpreter: Interpreter, node: ClassDefinition): un
   // Its own subclasses lose the same ancestors, so only the first class to do so is reported.
   const isFirstCut = bases.some((base) => base.kind === "class" && base.order.length === maxAncestors);
   if (isFirstCut) interpreter.noteLimit(node.name, "ancestors");
-  interpreter.scope = type.members;
-  interpreter.classBeingDefined = type;
-  interpreter.withContext(decoration.context, () => runBlock(interpreter, node.body));
-  interpreter.scope = scope;
-  interpreter.classBeingDefined = classBeingDefined;
+  interpreter.withFrame({ scope: type.members, type }, () =>
+    interpreter.withContext(decoration.context, () => runBlock(interpreter, node.body)),
+  );
   if (interpreter.isOwn(node) && !interpreter.context.root) interpreter.classes.set(node, type);
   bind(interpreter, node.name, type);
 }

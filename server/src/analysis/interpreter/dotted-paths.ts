@@ -1,23 +1,24 @@
-/** The dotted paths of one file. Each is made once, since a fresh string is slow to look up and to match. */
-export class DottedPaths {
-  private readonly members = new Map<string, Map<string, string>>();
+const members = new Map<string, Map<string, string>>();
+/** Past it the table starts again, which bounds the memory. */
+const maxOwners = 20_000;
 
-  member(owner: string, name: string): string {
-    let known = this.members.get(owner);
-    if (!known) {
-      known = new Map();
-      this.members.set(owner, known);
-    }
-    let path = known.get(name);
-    if (path === undefined) {
-      path = canonical(`${owner}.${name}`);
-      known.set(name, path);
-    }
-    return path;
+/** `owner.name`. Each path is made once, since a fresh string is slow to look up and to match. */
+export function dottedPath(owner: string, name: string): string {
+  let known = members.get(owner);
+  if (!known) {
+    if (members.size > maxOwners) members.clear();
+    known = new Map();
+    members.set(owner, known);
   }
+  let path = known.get(name);
+  if (path === undefined) {
+    path = canonical(`${owner}.${name}`);
+    known.set(name, path);
+  }
+  return path;
 }
 
 /** One path for what has several. */
-function canonical(path: string): string {
+export function canonical(path: string): string {
   return path.replace(/^mock(?=\.|$)/, "unittest.mock").replace(/^unittest\.case\./, "unittest.");
 }

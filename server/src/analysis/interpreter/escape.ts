@@ -55,7 +55,7 @@ export class Escape {
     const { rebinds, changes } = outerEffectsOf(callable.node);
     for (const variable of rebinds.flatMap((name) => variableIn(callable.closure, name) ?? [])) {
       interpreter.store.set(variable, unknown);
-      if (variable.scope?.isActive) variable.isVolatile = true;
+      if (variable.scope.isActive) variable.isVolatile = true;
     }
     for (const { object, member } of changes)
       for (const value of optionsOf(this.valueAround(callable, object))) this.change(value, member);
@@ -67,7 +67,7 @@ export class Escape {
     if (value.kind !== "instance") {
       if (member === undefined || changingMethod.test(member)) this.take(value);
     } else if (member !== undefined) {
-      if (value.isModule && movingMethod.test(member)) interpreter.release(value);
+      if (value.isModule && movingMethod.test(member)) interpreter.models.release(interpreter, value);
       const held = this.attributeOf(value, member);
       if (held.kind === "function") this.call(held);
       else if (!value.isModule || held.kind !== "instance")
@@ -78,7 +78,7 @@ export class Escape {
   private takeInstance(instance: Instance): void {
     const { interpreter } = this;
     if (instance.isModule) {
-      interpreter.release(instance);
+      interpreter.models.release(interpreter, instance);
       return;
     }
     const classes = typeof instance.of === "string" ? [] : instance.of.lineage;
@@ -115,5 +115,5 @@ export class Escape {
 
 function variableIn(closure: Scope, name: string): Variable | undefined {
   const scope = closure.visible;
-  return scope.variables.get(name) ?? (scope.parent && variableIn(scope.parent, name));
+  return scope.parent ? (scope.variables.get(name) ?? variableIn(scope.parent, name)) : scope.own(name);
 }

@@ -35,6 +35,7 @@ import { evaluateConditional, evaluateLogical } from "./branches";
 import { builtinNames } from "./builtins";
 import { evaluateCall } from "./calls";
 import { callableOf, noteEscape } from "./definitions";
+import { dottedPath } from "./dotted-paths";
 import { globalIn, importedValue } from "./imports";
 import type { Interpreter } from "./interpreter";
 import { evaluateComprehension } from "./loops";
@@ -104,7 +105,7 @@ export function evaluate(interpreter: Interpreter, node: Expression): Value {
 function evaluateOpaque(interpreter: Interpreter, node: Opaque): Value {
   const parts = node.parts.map((part) => evaluate(interpreter, part));
   if (node.type === "yield")
-    interpreter.yields?.add(
+    interpreter.frame.yields?.add(
       interpreter.store,
       interpreter.context,
       "yield",
@@ -113,8 +114,8 @@ function evaluateOpaque(interpreter: Interpreter, node: Opaque): Value {
   return unknown;
 }
 
-function yielded({ checked }: Interpreter, node: Opaque, value: Value): Value {
-  return /^yield\s+from\b/.test(textOf(checked.module, node)) ? elementOf(value) : value;
+function yielded({ globals }: Interpreter, node: Opaque, value: Value): Value {
+  return /^yield\s+from\b/.test(textOf(globals.module, node)) ? elementOf(value) : value;
 }
 
 export function argument(interpreter: Interpreter, node: Expression): Argument {
@@ -129,7 +130,7 @@ export function mention(
   isWrite: boolean,
 ): void {
   const { events, context } = interpreter;
-  const event = { node, value, owner, at: interpreter.placementOf(value), isWrite, context };
+  const event = { node, value, owner, at: interpreter.models.placementOf(interpreter, value), isWrite, context };
   if (interpreter.isOwn(node)) events.mentions.push(event);
   if (isReferenceRead(event)) events.references.push(event);
 }
@@ -142,12 +143,12 @@ export function read(interpreter: Interpreter, node: Name | Attribute, named: Va
   const value = named.kind === "reference" ? importedValue(interpreter, named, node) : named;
   mention(interpreter, node, value, owner, false);
   if (value.kind === "function") noteEscape(interpreter, value, node);
-  return value.kind === "reference" ? interpreter.referenceValue(value) : value;
+  return value.kind === "reference" ? interpreter.models.referenceValue(interpreter, value) : value;
 }
 
 /** A name that no scope binds: a builtin, or something that a star import brings. */
 function unboundName(interpreter: Interpreter, node: Name): Value {
-  if (builtinNames.has(node.id)) return reference(interpreter.paths.member("builtins", node.id), node);
+  if (builtinNames.has(node.id)) return reference(dottedPath("builtins", node.id), node);
   return globalIn(interpreter, interpreter.moduleScope, node.id, node) ?? unknown;
 }
 
@@ -214,7 +215,7 @@ function evaluateSubscript(interpreter: Interpreter, node: Subscript): Value {
   const keys = node.indices.map((index) => argument(interpreter, index));
   const [key] = keys;
   if (!key) return unknown;
-  const known = interpreter.itemValue(node, left, keys);
+  const known = interpreter.models.itemValue(interpreter, node, left, keys);
   if (known) return known;
   const isSlice = key.node.kind === "opaque" && key.node.type === "slice";
   const item = join(
@@ -237,7 +238,7 @@ export function operate(
   right: Argument,
 ): Value {
   const [a, b] = [left.value, right.value];
-  const known = interpreter.operationValue(node, operator, left, right);
+  const known = interpreter.models.operationValue(interpreter, node, operator, left, right);
   if (known) return known;
   const isText = optionsOf(a).some((option) => option.kind === "text");
   if (isText && operator === "%") return filledIn(a, "%", b.kind === "sequence" ? b.items[0] : b);
@@ -255,7 +256,13 @@ function evaluateComparison(interpreter: Interpreter, node: Comparison): Value {
   const results = node.operators
     .slice(0, operands.length - 1)
     .map((operator, index) =>
-      interpreter.comparisonValue(node, operator, operands[index] as Argument, operands[index + 1] as Argument),
+      interpreter.models.comparisonValue(
+        interpreter,
+        node,
+        operator,
+        operands[index] as Argument,
+        operands[index + 1] as Argument,
+      ),
     );
   return results.length === 1 && results[0] ? results[0] : allOf(results.map(flagOf));
 }

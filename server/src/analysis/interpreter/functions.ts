@@ -4,7 +4,7 @@ import { Scope } from "../domain/store";
 import { type Callable, mapping, none, text, unknown, type Value } from "../domain/values";
 import { contextWith, type Invocation } from "../flow";
 import { evaluate, mention } from "./expressions";
-import type { Interpreter } from "./interpreter";
+import type { Frame, Interpreter } from "./interpreter";
 import { Junction, merge, type Outcome } from "./outcomes";
 import { runBlock } from "./statements";
 
@@ -20,16 +20,13 @@ function outcomesOf(
   valueFor: Arguments,
 ): { readonly returned: Outcome[]; readonly yielded: Outcome[] } {
   const { node } = callable;
-  const { scope, returns, loop, yields, store, context } = interpreter;
+  const { frame: caller, store, context } = interpreter;
   const own = new Scope("function", callable.closure.visible);
   const junction = new Junction(store);
-  interpreter.scope = own;
-  interpreter.returns = junction;
-  interpreter.yields = junction;
-  interpreter.loop = undefined;
-  interpreter.callStack.push(callable);
+  const depth = caller.depth + 1;
+  const frame = { scope: own, callable, caller, depth, returns: junction, yields: junction, loop: undefined };
   const entry = interpreter.isOwn(node) ? undefined : interpreter.isOwn(from) ? from : context.entry;
-  const end = interpreter.fork(entry === context.entry ? context : contextWith(context, { entry }), () => {
+  const run = (): Value => {
     for (const [index, parameter] of node.parameters.entries()) {
       const value = valueFor(parameter, index);
       interpreter.write(own.own(parameter.name), value);
@@ -38,13 +35,10 @@ function outcomesOf(
     if (node.kind === "lambda") return evaluate(interpreter, node.result);
     runBlock(interpreter, node.body);
     return none;
-  });
-  interpreter.callStack.pop();
+  };
+  const inner = entry === context.entry ? context : contextWith(context, { entry });
+  const end = interpreter.withFrame(frame, () => interpreter.fork(inner, run));
   own.isActive = false;
-  interpreter.scope = scope;
-  interpreter.returns = returns;
-  interpreter.yields = yields;
-  interpreter.loop = loop;
   return { returned: [end, ...junction.arrivals("return", end)], yielded: junction.arrivals("yield", end) };
 }
 
@@ -71,22 +65,24 @@ export function runUntilYield(interpreter: Interpreter, callable: Callable, from
   return resume(interpreter, reached.length > 0 ? reached : returned);
 }
 
-export function isRunning({ callStack }: Interpreter, { node }: Callable): boolean {
-  return callStack.some((each) => each.node === node);
+function isRunning(interpreter: Interpreter, { node }: Callable): boolean {
+  let frame: Frame | undefined = interpreter.frame;
+  while (frame && frame.callable?.node !== node) frame = frame.caller;
+  return frame !== undefined;
 }
 
 /** Whether a function's body can be run for a call at `from`. Recursion is not followed. */
 export function canFollow(interpreter: Interpreter, callable: Callable, from: Node): boolean {
   if (isRunning(interpreter, callable) || !interpreter.canAfford(from)) return false;
-  if (interpreter.callStack.length >= maxCallDepth) interpreter.noteLimit(from, "depth");
-  return interpreter.callStack.length < maxCallDepth;
+  if (interpreter.frame.depth >= maxCallDepth) interpreter.noteLimit(from, "depth");
+  return interpreter.frame.depth < maxCallDepth;
 }
 
 /** The code under test is followed for one call, which is enough to learn what a factory or a flag gives. */
 function goesDeeperUnderTest(interpreter: Interpreter, { node }: Callable): boolean {
-  if (!interpreter.context.entry || interpreter.isOwn(node)) return false;
-  const { source } = interpreter.moduleScope;
-  return "isUnderTest" in source && source.isUnderTest === true;
+  return (
+    interpreter.frame.depth > 0 && interpreter.moduleScope.imported?.isUnderTest === true && !interpreter.isOwn(node)
+  );
 }
 
 /** Runs one of the project's functions as part of its caller. Undefined if it is not followed. */

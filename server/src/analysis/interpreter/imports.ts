@@ -1,105 +1,66 @@
-import type { ImportedFile, Neighbour } from "../../semantic/project";
-import { type ImportedSource, parseNeighbour, type Source } from "../../semantic/sources";
+import { starImportsOf } from "../../semantic/globals";
+import type { ImportedFile } from "../../semantic/project";
 import type { Import, Node } from "../../syntax/ast";
-import { nameBound, pathImported } from "../../syntax/imports";
-import { remembered } from "../../text/remembered";
-import { ModuleScope, Store } from "../domain/store";
-import { contentsOf, type Reference, reference, text, type Value } from "../domain/values";
-import { contextWith, startingContext } from "../flow";
+import { memberPath, nameBound, pathBound, pathImported } from "../../syntax/imports";
+import type { ModuleScope } from "../domain/store";
+import { contentsOf, type Reference, reference, type Value } from "../domain/values";
+import { contextWith } from "../flow";
+import { Process } from "../process/process";
+import { type Step, stepsAt } from "../process/steps";
 import type { Interpreter } from "./interpreter";
-import { runBlock } from "./statements";
+import { summaryOf } from "./summaries";
 
-/** Bounds a chain of re-exports, which may be a cycle. */
-const maxHops = 20;
+/** No real chain of re-exports is as long, and each link takes room on the stack. */
+const maxHops = 100;
 
-interface Loaded {
-  readonly scope: ModuleScope;
-  /** Its top level needs a file that needs it in turn, so what it holds would depend on which was asked for first. */
-  isInCycle: boolean;
-  wasCutShort: boolean;
-}
-
-/** The project's other files. The top level of one runs when a name from it is first read. */
-export class LoadedModules {
-  /** Holds their globals, beneath every other layer. */
-  readonly store = new Store();
-  readonly sources: ImportedSource[] = [];
-  private readonly modules = new Map<string, Loaded>();
-  private readonly underWay: Loaded[] = [];
-  private readonly files = remembered(({ neighbours }: Source) =>
-    remembered((path: string) => neighbours?.imported(path) ?? []),
-  );
-  private readonly parsed = new Map<string, ImportedSource | undefined>();
-
-  constructor(private readonly interpreter: Interpreter) {}
-
-  filesOf(importer: Source, path: string): readonly ImportedFile[] {
-    return this.files(importer)(path);
-  }
-
-  /** `reader` is the node that needs the file. Undefined if nothing can be known of it. */
-  scopeOf(file: Neighbour, reader: Node): ModuleScope | undefined {
-    if (!this.parsed.has(file.file)) this.parsed.set(file.file, parseNeighbour(file));
-    const source = this.parsed.get(file.file);
-    if (!source) return undefined;
-    const key = `${file.file} ${this.interpreter.stateAtLoad(source)}`;
-    const loaded = this.modules.get(key) ?? this.load(source, key);
-    const cycle = this.underWay.slice(this.underWay.indexOf(loaded));
-    if (cycle.length > 1) for (const member of cycle) member.isInCycle = true;
-    if (loaded.wasCutShort) this.interpreter.noteLimit(reader, "test");
-    return loaded.isInCycle ? undefined : loaded.scope;
-  }
-
-  private load(source: ImportedSource, key: string): Loaded {
-    const { interpreter } = this;
-    const loaded = { scope: new ModuleScope(source), isInCycle: false, wasCutShort: false };
-    this.modules.set(key, loaded);
-    this.sources.push(source);
-    this.underWay.push(loaded);
-    const layer = new Store(this.store);
-    // Its faults are reported when it is checked itself, so its events are dropped.
-    interpreter.runIsolated(layer, loaded.scope, startingContext, () => {
-      interpreter.write(loaded.scope.own("__name__"), text(source.file));
-      interpreter.loading(source, () => runBlock(interpreter, source.module.body));
-      loaded.wasCutShort = interpreter.events.limits.length > 0;
-    });
-    this.underWay.pop();
-    // What it did to the files that it imports is dropped too: they must not depend on whether it was asked for.
-    for (const [each, value] of layer.own) if (!this.store.has(each)) this.store.set(each, value);
-    return loaded;
-  }
+/** Lets an import, or a call that changes `os.environ`, act on the process. */
+export function takeSteps(interpreter: Interpreter, node: Node, given?: readonly Step[]): void {
+  const { process, context, section, globals, moduleScope } = interpreter;
+  if (context.reach !== "live") return;
+  if (!section) {
+    const steps = given ?? stepsAt(node, interpreter.neighbours);
+    if (steps.length === 0) return;
+    interpreter.process = process.after(steps, interpreter.program.neighbours, moduleScope.imported?.file);
+  } else if (globals.imported && interpreter.frame.depth === 0)
+    interpreter.process = Process.replaying(process.installation, process.history, globals.imported.file, node.end);
+  if (interpreter.process.patches.transfer && !context.transfer)
+    interpreter.context = contextWith(context, { transfer: true });
 }
 
 export function runImport(interpreter: Interpreter, statement: Import): undefined {
-  interpreter.importing(statement);
-  const { source, starImports } = interpreter.moduleScope;
+  takeSteps(interpreter, statement);
+  const { neighbours, models } = interpreter;
   for (const alias of statement.aliases) {
-    if (alias.name === "*") {
-      if (statement.from && !interpreter.context.root) starImports.push(statement.from);
-      continue;
-    }
-    const name = nameBound(alias);
-    const whole = pathImported(statement, alias);
-    const path = statement.from === undefined && !alias.as ? name : whole;
-    const importer = interpreter.loaded.filesOf(source, whole).length > 0 ? source : undefined;
-    const origin = { ...interpreter.originOf(path, alias), importer };
-    interpreter.write(interpreter.scope.own(name), reference(path, undefined, undefined, origin));
+    if (alias.name === "*") continue;
+    const path = pathBound(statement, alias);
+    const importer = neighbours?.imported(pathImported(statement, alias)).length ? neighbours.file : undefined;
+    const origin = { ...models.originOf(interpreter, path), alias, importer };
+    interpreter.write(interpreter.scope.own(nameBound(alias)), reference(path, undefined, undefined, origin));
   }
 }
 
+function filesOf({ program }: Interpreter, { importer, path }: Reference): readonly ImportedFile[] {
+  return (importer !== undefined && program.neighbours?.at(importer).imported(path)) || [];
+}
+
 /** What a path into the project's own files stands for, as far as their code tells. */
-export function importedValue(interpreter: Interpreter, imported: Reference, reader: Node, hops = 0): Value {
-  const { importer, path } = imported;
-  if (!importer || hops > maxHops) return imported;
-  const files = interpreter.loaded.filesOf(importer, path);
+export function importedValue(interpreter: Interpreter, imported: Reference, reader: Node, trail?: Trail): Value {
+  if (imported.importer === undefined) return imported;
+  const files = filesOf(interpreter, imported);
   const home = files.findLast(({ rest }) => rest.length === 1);
-  const scope = home && interpreter.loaded.scopeOf(home, reader);
-  const value = scope && globalIn(interpreter, scope, home.rest[0] ?? "", reader, hops + 1);
+  const scope = home && summaryOf(interpreter, home.file);
+  const value = scope && globalIn(interpreter, scope, home.rest[0] ?? "", reader, trail);
   const isSubmodule = value?.kind === "reference" && value.importer && files.at(-1)?.rest.length === 0;
   if (!value || value.kind === "unknown" || isSubmodule) return imported;
   if (value.kind === "reference") return reference(value.path, imported.node, undefined, value);
   noteGuardsBehind(interpreter, value, imported.alias ?? reader);
   return value;
+}
+
+/** The way that the search for a name has taken through re-exports, which may have cycles. */
+interface Trail {
+  readonly hops: number;
+  readonly visited: Set<unknown>;
 }
 
 /** A global of a file, which it may have imported in turn. */
@@ -108,16 +69,27 @@ export function globalIn(
   scope: ModuleScope,
   name: string,
   reader: Node,
-  hops = 0,
+  trail?: Trail,
 ): Value | undefined {
-  const value = interpreter.lookUp(name, scope);
-  if (value) return value.kind === "reference" ? importedValue(interpreter, value, reader, hops) : value;
-  for (const module of scope.starImports.toReversed()) {
-    const path = module.endsWith(".") ? module + name : `${module}.${name}`;
-    if (interpreter.exports(module, name)) return reference(path);
-    const origin = { alias: undefined, predatesTransfer: false, wasOpen: undefined, importer: scope.source };
-    const candidate = reference(path, undefined, undefined, origin);
-    const found = importedValue(interpreter, candidate, reader, hops);
+  const value = interpreter.globalOf(scope, name, reader);
+  if (value && (value.kind !== "reference" || value.importer === undefined)) return value;
+  const stars = value ? [] : starImportsOf(scope.module);
+  if (!value && stars.length === 0) return undefined;
+  const next = { hops: (trail?.hops ?? 0) + 1, visited: trail?.visited ?? new Set() };
+  if (next.hops > maxHops || next.visited.has(value ?? scope)) return undefined;
+  next.visited.add(value ?? scope);
+  if (value) return importedValue(interpreter, value, reader, next);
+  const importer = scope.imported?.file ?? interpreter.program.neighbours?.file;
+  for (const { from = "" } of stars.toReversed()) {
+    const path = memberPath(from, name);
+    if (interpreter.models.exports(from, name)) return reference(path);
+    const candidate = reference(path, undefined, undefined, {
+      alias: undefined,
+      predatesTransfer: false,
+      wasOpen: undefined,
+      importer,
+    });
+    const found = importedValue(interpreter, candidate, reader, next);
     if (found !== candidate) return found;
   }
   return undefined;
@@ -137,15 +109,9 @@ function noteGuardsBehind(interpreter: Interpreter, value: Value, entry: Node): 
 }
 
 /** `helpers.NAME = value`. */
-export function setImported(
-  interpreter: Interpreter,
-  owner: Reference,
-  name: string,
-  value: Value,
-  target: Node,
-): void {
-  const file = owner.importer && interpreter.loaded.filesOf(owner.importer, owner.path).at(-1);
-  const scope = file?.rest.length === 0 ? interpreter.loaded.scopeOf(file, target) : undefined;
+export function setImported(interpreter: Interpreter, owner: Reference, name: string, value: Value): void {
+  const home = filesOf(interpreter, owner).at(-1);
+  const scope = home?.rest.length === 0 ? summaryOf(interpreter, home.file) : undefined;
   if (scope) interpreter.write(scope.own(name), value);
   else
     interpreter.context = contextWith(interpreter.context, {

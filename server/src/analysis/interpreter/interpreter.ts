@@ -1,59 +1,117 @@
-import type { Source } from "../../semantic/sources";
-import type { ClassDefinition, Node } from "../../syntax/ast";
+import type { Neighbours } from "../../semantic/project";
+import type { ClassDefinition, Node, Section } from "../../syntax/ast";
 import { join, widen } from "../domain/join";
 import { type Key, ModuleScope, type Scope, Store, Variable } from "../domain/store";
-import { type Callable, type Class, type Instance, optionsOf, unknown, type Value } from "../domain/values";
-import { contextWith, type Events, type ExecutionContext, type Limit, noEvents, startingContext } from "../flow";
-import { DottedPaths } from "./dotted-paths";
-import { LoadedModules } from "./imports";
-import { Models } from "./models";
+import { type Callable, type Class, type Instance, unknown, type Value } from "../domain/values";
+import { contextWith, type Events, type ExecutionContext, isMockedAs, type Limit, noEvents } from "../flow";
+import type { Process } from "../process/process";
+import type { Models } from "./models";
 import { type Exit, type Junction, type Outcome, withEffectsOf } from "./outcomes";
+import { summarized } from "./summaries";
 import { Usage } from "./usage";
 
 /** Statements that one test may spend on following calls and repeating loops, so that time stays linear. */
 export const stepsPerTest = 20_000;
 
-/** The state of a run through Python code in which nothing is executed, and values stand for what they may be. */
-export abstract class Interpreter extends Models {
+/** What is the same for all the runs of one check. */
+export interface Program {
+  readonly models: Models;
+  readonly neighbours: Neighbours | undefined;
+}
+
+/** Where a run starts. Any number of runs can start from one state, and none changes it. */
+export interface State {
+  /** Those of the checked file or, for a summary, of the file that it is of. */
   readonly globals: ModuleScope;
-  readonly loaded = new LoadedModules(this);
-  /** The classes that the checked file defines outside its functions. */
+  readonly store: Store | undefined;
+  readonly context: ExecutionContext;
+  readonly process: Process;
+  /** The modules of `torch.nn` that are alive. */
+  readonly modules: readonly Instance[];
+  /** The context in which each device-generic class runs. */
+  readonly genericClasses: ReadonlyMap<ClassDefinition, ExecutionContext>;
+}
+
+/** Where in the code a run is, and where its ways out lead. */
+export interface Frame {
+  readonly scope: Scope;
+  /** The function that is running, and the frame that called it. */
+  readonly callable: Callable | undefined;
+  readonly caller: Frame | undefined;
+  /** How many calls are under way. */
+  readonly depth: number;
+  /** The class whose body is running. */
+  readonly type: Class | undefined;
+  readonly returns: Junction | undefined;
+  readonly yields: Junction | undefined;
+  readonly loop: Junction | undefined;
+}
+
+/** As `{ ...frame, ...change }`, but every frame has one layout in V8. */
+function frameWith(
+  { scope, callable, caller, depth, type, returns, yields, loop }: Frame,
+  change: Partial<Frame>,
+): Frame {
+  return Object.assign({ scope, callable, caller, depth, type, returns, yields, loop }, change);
+}
+
+/** One run through Python code in which nothing is executed, and values stand for what they may be. */
+export class Interpreter implements State {
+  readonly models: Models;
+  readonly globals: ModuleScope;
+  readonly events: Events = noEvents();
+  readonly usage = new Usage();
+  /** The classes that it has defined in the checked file, outside any function. */
   readonly classes = new Map<ClassDefinition, Class>();
-  readonly paths = new DottedPaths();
-
-  events: Events = noEvents();
-  usage = new Usage();
-  /** The checked file's functions that were defined lately, which run on their own if nothing calls them. */
+  /** The checked file's functions that it has defined lately, which run on their own if nothing calls them. */
   pending = new Map<Callable["node"], Callable>();
-  callStack: Callable[] = [];
-  store = new Store(this.loaded.store);
-  scope: Scope;
-  context: ExecutionContext = startingContext;
-  exit: Exit | undefined;
-  classBeingDefined: Class | undefined;
-  returns: Junction | undefined;
-  yields: Junction | undefined;
-  loop: Junction | undefined;
   steps = 0;
-  /** None once the file as a whole has spent its budget. */
-  allowance = stepsPerTest;
 
-  constructor(readonly checked: Source) {
-    super();
-    this.globals = new ModuleScope(checked);
-    this.scope = this.globals;
+  frame: Frame;
+  store: Store;
+  context: ExecutionContext;
+  exit: Exit | undefined = undefined;
+  process: Process;
+  readonly modules: Instance[];
+  genericClasses: State["genericClasses"];
+
+  /** `allowance` is in steps. `section` is given for a run that works out part of an imported file's summary. */
+  constructor(
+    readonly program: Program,
+    state: State,
+    readonly allowance = stepsPerTest,
+    readonly section?: Section,
+  ) {
+    this.models = program.models;
+    this.globals = state.globals;
+    this.store = new Store(state.store);
+    this.context = state.context;
+    this.process = state.process;
+    this.modules = [...state.modules];
+    this.genericClasses = state.genericClasses;
+    const [callable, caller, type, returns, yields, loop] = [] as undefined[];
+    this.frame = { scope: state.globals, callable, caller, depth: 0, type, returns, yields, loop };
+  }
+
+  get scope(): Scope {
+    return this.frame.scope;
   }
 
   /** The globals of the file whose code is running. */
   get moduleScope(): ModuleScope {
-    let { scope } = this;
-    while (scope.parent) scope = scope.parent;
-    return scope as ModuleScope;
+    const { scope } = this.frame;
+    return scope.globals ?? (scope as ModuleScope);
+  }
+
+  /** The project, as the file whose code is running sees it. */
+  get neighbours(): Neighbours | undefined {
+    const { imported } = this.moduleScope;
+    return imported ? this.program.neighbours?.at(imported.file) : this.program.neighbours;
   }
 
   /** Whether a node is in the checked file. */
   isOwn({ start }: Node): boolean {
-    return start <= this.checked.module.end;
+    return !this.section && start <= this.globals.module.end;
   }
 
   /** Whether there is time to look into this node. If not, the user is told. */
@@ -63,52 +121,54 @@ export abstract class Interpreter extends Models {
     return false;
   }
 
-  /** Once for each test, or for the top level, at the first place. */
+  /** Once for each run, at the first place. */
   noteLimit(node: Node, budget: Limit["budget"]): void {
     const { events, context } = this;
     if (context.reach === "unreachable" || events.limits.length > 0) return;
     events.limits.push({ node: context.entry ?? node, budget, context });
   }
 
-  lookUp(name: string, from: Scope = this.scope): Value | undefined {
+  lookUp(name: string, from: Scope = this.frame.scope): Value | undefined {
     for (let scope: Scope | undefined = from; scope; scope = scope.parent?.visible) {
+      if (scope.kind === "module") return this.globalOf(scope as ModuleScope, name);
       const variable = scope.variables.get(name);
       if (!variable) continue;
-      if (scope instanceof ModuleScope) return this.globalOf(scope, name, variable);
       // A closure may run at any time, so it cannot count on the last of several assignments.
-      const isUnsure = variable.isVolatile || (!scope.isActive && variable.writes > 1);
+      const isUnsure = variable.isVolatile || (!variable.scope.isActive && variable.writes > 1);
       return isUnsure ? widen(this.read(variable)) : this.read(variable);
     }
     return undefined;
   }
 
-  private globalOf(scope: ModuleScope, name: string, variable: Variable): Value | undefined {
-    const value = this.store.get(variable);
+  /** `reader` is told if working out an imported file's global took too long. */
+  globalOf(scope: ModuleScope, name: string, reader?: Node): Value | undefined {
+    const variable = scope.variables.get(name);
+    const value = (variable && this.store.get(variable)) ?? summarized(this, scope, name, reader);
     if (!value) return undefined;
     // A mock may name another file's global by any path that leads to it.
-    if (scope !== this.globals && this.context.mocked.some((path) => path.endsWith(`.${name}`))) return unknown;
-    return scope !== this.scope && scope.rebound.has(name) ? widen(this.current(value)) : this.current(value);
+    if (scope.imported && isMockedAs(this.context, name)) return unknown;
+    return scope !== this.frame.scope && scope.rebound.has(name) ? widen(this.current(value)) : this.current(value);
   }
 
   read(variable: Variable): Value {
-    return this.current(this.store.get(variable) ?? unknown);
+    return this.current(this.before(variable) ?? unknown);
   }
 
   /** A list or a dict may have changed since this value was taken. */
   current(value: Value): Value {
     if (value.kind === "sequence" || value.kind === "mapping") return this.store.get(value.identity ?? value) ?? value;
     if (value.kind !== "union" || value.options.every((option) => this.current(option) === option)) return value;
-    return join(optionsOf(value).map((option) => this.current(option)));
+    return join(value.options.map((option) => this.current(option)));
   }
 
-  /** The attributes that an instance has on this path. Other tests of its class may have given it more. */
+  /** The attributes that an instance has on this path. Other tests may have given it more. */
   attributesOf({ attributes }: Instance): Variable[] {
     return [...attributes.variables.values()].filter((variable) => this.store.has(variable));
   }
 
   write(variable: Variable, value: Value): void {
-    if (variable.scope?.isActive) variable.writes++;
-    // A list starts its life here, so a loop that makes one on each turn does not take it for an older one.
+    if (variable.scope.isActive) variable.writes++;
+    // A list starts its life here, so a loop that makes one in each iteration does not take it for an older one.
     const isContainer = value.kind === "sequence" || value.kind === "mapping";
     if (isContainer && !value.identity && !this.store.has(value)) this.store.set(value, value);
     this.store.set(variable, value);
@@ -116,7 +176,17 @@ export abstract class Interpreter extends Models {
 
   /** Undefined for a name that is not bound yet: a path that leaves it so cannot go on to use it. */
   before(key: Key): Value | undefined {
-    return this.store.get(key) ?? (key instanceof Variable ? undefined : key);
+    const value = this.store.get(key);
+    if (value || !(key instanceof Variable)) return value ?? (key as Value);
+    return key.scope instanceof ModuleScope ? summarized(this, key.scope, key.name) : undefined;
+  }
+
+  withFrame<T>(change: Partial<Frame>, run: () => T): T {
+    const outer = this.frame;
+    this.frame = frameWith(outer, change);
+    const result = run();
+    this.frame = outer;
+    return result;
   }
 
   /** Runs code in another context, and keeps any guard or mock that it puts before what follows. */
@@ -136,7 +206,7 @@ export abstract class Interpreter extends Models {
     this.context = context;
     this.exit = undefined;
     const value = run() ?? unknown;
-    const outcome = { changes: this.store.since(store), context: this.context, exit: this.exit, value };
+    const outcome = { changes: this.store.own, context: this.context, exit: this.exit, value };
     this.store = store;
     this.context = outer;
     this.exit = exit;
@@ -144,20 +214,13 @@ export abstract class Interpreter extends Models {
   }
 
   /** Runs code that this host does not reach, only so that its names resolve. */
-  runUnreachable(
-    run: () => unknown,
-    context: ExecutionContext = contextWith(this.context, { reach: "unreachable" }),
-  ): void {
-    const { returns, loop } = this;
-    this.returns = undefined;
-    this.loop = undefined;
-    this.fork(context, () => void run());
-    this.returns = returns;
-    this.loop = loop;
+  runUnreachable(run: () => unknown, context = contextWith(this.context, { reach: "unreachable" })): void {
+    this.withFrame(nowhere, () => this.fork(context, () => void run()));
   }
 
   leave(exit: Exit, value: Value = unknown): undefined {
-    const junction = exit === "return" ? this.returns : exit === "break" || exit === "continue" ? this.loop : undefined;
+    const { returns, loop } = this.frame;
+    const junction = exit === "return" ? returns : exit === "break" || exit === "continue" ? loop : undefined;
     junction?.add(this.store, this.context, exit, value);
     this.exit = exit;
   }
@@ -170,37 +233,6 @@ export abstract class Interpreter extends Models {
       for (const [index, list] of lists.entries()) list.length = lengths[index] ?? 0;
     };
   }
-
-  /**
-   * Runs code on a store as if nothing else were under way, with events of its own. The interpreter is left as it was,
-   * so this can be done in the middle of any other run, or after all of them.
-   */
-  runIsolated<T>(store: Store, scope: Scope, context: ExecutionContext, run: () => T): T {
-    const { store: outerStore, scope: outerScope, context: outerContext, events, usage, pending, callStack } = this;
-    const { exit, classBeingDefined, returns, yields, loop, steps, allowance } = this;
-    this.store = store;
-    this.scope = scope;
-    this.context = context;
-    this.events = noEvents();
-    this.usage = new Usage();
-    this.pending = new Map();
-    this.callStack = [];
-    this.exit = this.classBeingDefined = this.returns = this.yields = this.loop = undefined;
-    this.steps = 0;
-    this.allowance = stepsPerTest;
-    try {
-      return run();
-    } finally {
-      Object.assign(this, {
-        store: outerStore,
-        scope: outerScope,
-        context: outerContext,
-        events,
-        usage,
-        pending,
-        callStack,
-      });
-      Object.assign(this, { exit, classBeingDefined, returns, yields, loop, steps, allowance });
-    }
-  }
 }
+
+const nowhere = { returns: undefined, loop: undefined };

@@ -19,7 +19,7 @@ export function invocationOf(interpreter: Interpreter, node: Call): OpenCall {
   const [callee, owner] = head.kind === "attribute" ? methodOf(interpreter, head) : [evaluate(interpreter, head)];
   const receiver = owner?.value.kind === "reference" ? undefined : owner;
   const method = receiver && lastName(head);
-  const path = pathOf(callee) ?? interpreter.calleePath(callee, receiver?.value, method);
+  const path = pathOf(callee) ?? interpreter.models.calleePath(interpreter, callee, receiver?.value, method);
 
   const args: Argument[] = [];
   const hasAllArgs = addPositional(interpreter, node, args);
@@ -94,7 +94,7 @@ function methodOf(interpreter: Interpreter, head: Attribute): [Value, Argument] 
   const owner = argument(interpreter, head.object);
   if (owner.node.kind !== "call" || lastName(owner.node) !== "super")
     return [read(interpreter, head, attributeOf(interpreter, owner.value, head), owner.value), owner];
-  const running = interpreter.callStack.at(-1);
+  const running = interpreter.frame.callable;
   const first = running?.node.parameters[0];
   const self = (first && interpreter.lookUp(first.name)) ?? unknown;
   // The search goes on in the order of the instance's own class, which may have mixed others in.

@@ -17,11 +17,8 @@ function iterate(
   body: () => void,
   reads?: Set<Key>,
 ): { readonly ends: Outcome[]; readonly breaks: Outcome[] } {
-  const outer = interpreter.loop;
   const junction = new Junction(interpreter.store);
-  interpreter.loop = junction;
-  const end = interpreter.fork(context, () => void body(), reads);
-  interpreter.loop = outer;
+  const end = interpreter.withFrame({ loop: junction }, () => interpreter.fork(context, () => void body(), reads));
   return {
     ends: [...(end.exit ? [] : [end]), ...junction.arrivals("continue", end)],
     breaks: junction.arrivals("break", end),
@@ -94,7 +91,7 @@ function loopOver(interpreter: Interpreter, target: Expression, source: Value, b
     assign(interpreter, target, item);
     body();
   };
-  if (!interpreter.contextsPerItem(items) || !interpreter.canAfford(target)) {
+  if (!interpreter.models.contextsPerItem(interpreter.context, items) || !interpreter.canAfford(target)) {
     repeat(interpreter, target, !isWhole || items.length === 0, withItem(elementOf(source)));
     return;
   }
@@ -103,7 +100,7 @@ function loopOver(interpreter: Interpreter, target: Expression, source: Value, b
     // An earlier iteration may have left a guard or a mock in force.
     const { ends, breaks } = iterate(
       interpreter,
-      interpreter.contextsPerItem(items)?.[index] ?? context,
+      interpreter.models.contextsPerItem(interpreter.context, items)?.[index] ?? context,
       withItem(item),
     );
     const isSure = isWhole && breaks.length === 0 && ends.some((path) => path.context.guard === context.guard);
@@ -118,7 +115,7 @@ export function runLoop(interpreter: Interpreter, { kind, arms: [arm, otherwise]
     loopOver(interpreter, target, evaluate(interpreter, test), () => runBlock(interpreter, body));
   else {
     repeat(interpreter, test ?? arm, true, () => {
-      if (test) interpreter.noteCondition(flagOf(evaluate(interpreter, test)));
+      if (test) interpreter.models.noteCondition(interpreter, flagOf(evaluate(interpreter, test)));
       runBlock(interpreter, body);
     });
   }
@@ -144,13 +141,13 @@ export function evaluateComprehension(interpreter: Interpreter, { element, claus
     const source = evaluate(interpreter, clause.source);
     if (!clause.target) {
       const condition = flagOf(source);
-      interpreter.noteCondition(condition);
+      interpreter.models.noteCondition(interpreter, condition);
       if (condition.actual === false) interpreter.runUnreachable(() => run(rest));
       else run(rest);
       return;
     }
     const items = source.kind === "sequence" && source.isWhole ? source.items : [];
-    const contexts = interpreter.contextsPerItem(items, true);
+    const contexts = interpreter.models.contextsPerItem(interpreter.context, items, true);
     const isUnrolled = contexts !== undefined && interpreter.canAfford(clause);
     isWhole &&= isUnrolled;
     for (const [index, item] of (isUnrolled ? items : [elementOf(source)]).entries()) {
@@ -159,10 +156,7 @@ export function evaluateComprehension(interpreter: Interpreter, { element, claus
       interpreter.withContext((isUnrolled && contexts[index]) || interpreter.context, () => run(rest));
     }
   };
-  const outer = interpreter.scope;
-  interpreter.scope = new Scope("comprehension", outer.visible);
-  run(clauses);
-  interpreter.scope = outer;
+  interpreter.withFrame({ scope: new Scope("comprehension", interpreter.scope.visible) }, () => run(clauses));
   if (element.kind !== "entry") return results.length > 0 ? listOf(results, isWhole) : sequenceOf();
   return mapping([{ key: join([...keys, unknown]), value: elementOf(listOf(results)) }], false);
 }

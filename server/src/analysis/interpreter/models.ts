@@ -1,6 +1,4 @@
-import type { ImportedSource } from "../../semantic/sources";
 import type {
-  Alias,
   Attribute,
   ClassDefinition,
   Compound,
@@ -12,6 +10,7 @@ import type {
 } from "../../syntax/ast";
 import type { Class, Decoration, Flag, Instance, Origin, Placement, Reference, Value } from "../domain/values";
 import type { Argument, ExecutionContext, Invocation } from "../flow";
+import type { Interpreter } from "./interpreter";
 
 /** The code on each side of a condition. */
 export interface Sides {
@@ -23,56 +22,73 @@ export interface Sides {
 
 export type Side = () => Value | undefined;
 
+/** What some calls into an installed library give. */
+export interface CallModel {
+  /** Matches their dotted paths. A method of something unknown has the path `.name`. */
+  readonly callees: RegExp;
+  /** Undefined leaves the call to the next model. */
+  result(interpreter: Interpreter, call: Invocation, path: string): Value | undefined;
+}
+
 /**
  * All that the interpreter asks about what is not Python itself: the host, its libraries and its test frameworks.
  * Where an answer may be undefined, that leaves the matter to Python's own rules.
  */
-export abstract class Models {
-  /** An import statement runs, or a call that may import or set up the process. */
-  abstract importing(node: Node): void;
+export interface Models {
   /** What is fixed about an imported name at the moment that it is bound. */
-  abstract originOf(path: string, alias: Alias): Omit<Origin, "importer">;
+  originOf(interpreter: Interpreter, path: string): Omit<Origin, "importer" | "alias">;
   /** Importing it cannot fail. */
-  abstract isInstalled(module: string): boolean;
+  isInstalled(module: string): boolean;
   /** Whether `from module import *` brings this name. */
-  abstract exports(module: string, name: string): boolean;
-  /** Tells apart the states of the process in which one of the project's files may have been loaded. */
-  abstract stateAtLoad(source: ImportedSource): string;
-  /** Runs that file's top level in that state. */
-  abstract loading(source: ImportedSource, run: () => void): void;
-  abstract referenceValue(imported: Reference): Value;
+  exports(module: string, name: string): boolean;
+  referenceValue(interpreter: Interpreter, imported: Reference): Value;
 
   /** The dotted path of what a call calls, where that is no imported name: `torch.Tensor.to` for `x.to`. */
-  abstract calleePath(callee: Value, receiver: Value | undefined, method: string | undefined): string | undefined;
-  abstract callResult(call: Invocation): Value | undefined;
+  calleePath(interpreter: Interpreter, callee: Value, receiver: Value | undefined, method?: string): string | undefined;
+  callResult(interpreter: Interpreter, call: Invocation): Value | undefined;
   /** Whether a call is known not to change the lists, dicts and objects that it is given. */
-  abstract keepsArguments(call: Invocation): boolean;
+  keepsArguments(call: Invocation): boolean;
   /** Whether the methods that come from this base class are known not to assign to a subclass's attributes. */
-  abstract keepsAttributes(base: string): boolean;
-  abstract instantiate(type: Class): Instance;
+  keepsAttributes(base: string): boolean;
+  instantiate(interpreter: Interpreter, type: Class): Instance;
   /** Code that is not followed has got hold of a module of `torch.nn`. */
-  abstract release(module: Instance): void;
+  release(interpreter: Interpreter, module: Instance): void;
+  forgetDefaultDevice(interpreter: Interpreter): void;
 
-  abstract attributeValue(owner: Value, node: Attribute): Value;
-  abstract attributeSet(owner: Value, target: Attribute): void;
-  abstract itemValue(node: Subscript, owner: Argument, keys: readonly Argument[]): Value | undefined;
-  abstract itemSet(target: Subscript, owner: Argument, keys: readonly Argument[], value: Value): void;
-  abstract unpackedItem(value: Value, index: number, target: Expression): Value | undefined;
-  abstract operationValue(node: Node, operator: string, left: Argument, right: Argument): Value | undefined;
-  abstract comparisonValue(node: Expression, operator: string, left: Argument, right: Argument): Value;
-  abstract placementOf(value: Value): Placement | undefined;
+  attributeValue(interpreter: Interpreter, owner: Value, node: Attribute): Value;
+  attributeSet(interpreter: Interpreter, owner: Value, target: Attribute): void;
+  itemValue(interpreter: Interpreter, node: Subscript, owner: Argument, keys: readonly Argument[]): Value | undefined;
+  itemSet(interpreter: Interpreter, target: Subscript, owner: Argument, keys: readonly Argument[], value: Value): void;
+  unpackedItem(value: Value, index: number, target: Expression): Value | undefined;
+  operationValue(
+    interpreter: Interpreter,
+    node: Node,
+    operator: string,
+    left: Argument,
+    right: Argument,
+  ): Value | undefined;
+  comparisonValue(interpreter: Interpreter, node: Expression, operator: string, left: Argument, right: Argument): Value;
+  placementOf(interpreter: Interpreter, value: Value): Placement | undefined;
 
   /** Runs the sides of an `if` or of a conditional expression, and gives the value that they come to. */
-  abstract branch(condition: Flag, sides: Sides, ifTrue: Side, ifFalse: Side): Value;
+  branch(interpreter: Interpreter, condition: Flag, sides: Sides, ifTrue: Side, ifFalse: Side): Value;
   /** A condition has decided something. */
-  abstract noteCondition(condition: Flag): void;
-  abstract noteDisjunction(node: Logical, either: Flag): void;
-  /** The context for each item, if they differ in a way that is worth a turn of a loop for each. */
-  abstract contextsPerItem(items: readonly Value[], keepsOrder?: boolean): ExecutionContext[] | undefined;
+  noteCondition(interpreter: Interpreter, condition: Flag): void;
+  noteDisjunction(interpreter: Interpreter, node: Logical, either: Flag): void;
+  /** The context for each item, if they differ in a way that is worth an iteration of a loop for each. */
+  contextsPerItem(
+    context: ExecutionContext,
+    items: readonly Value[],
+    keepsOrder?: boolean,
+  ): ExecutionContext[] | undefined;
 
-  abstract decorate(node: FunctionDefinition | ClassDefinition, decorators: readonly Value[]): Decoration;
+  decorate(
+    interpreter: Interpreter,
+    node: FunctionDefinition | ClassDefinition,
+    decorators: readonly Value[],
+  ): Decoration;
   /** A plain name is assigned. */
-  abstract nameSet(name: string, source: Expression, value: Value): void;
+  nameSet(interpreter: Interpreter, name: string, source: Expression, value: Value): void;
   /** Runs the block of `with manager:`, and says whether it did. */
-  abstract enter(manager: Value, node: Expression, body: () => void): boolean;
+  enter(interpreter: Interpreter, manager: Value, node: Expression, body: () => void): boolean;
 }

@@ -76,7 +76,7 @@ function runAssignment(interpreter: Interpreter, statement: Assignment): undefin
     }
   }
   for (const target of targets) assign(interpreter, target, value, statement.value);
-  if (targets[0]?.kind === "name") interpreter.nameSet(targets[0].id, statement.value, value);
+  if (targets[0]?.kind === "name") interpreter.models.nameSet(interpreter, targets[0].id, statement.value, value);
 }
 
 function runCommand(interpreter: Interpreter, { kind, values }: Command): undefined {
@@ -121,7 +121,7 @@ function tryManager(interpreter: Interpreter, manager: Value, node: Expression):
       interpreter.usage.add(hook.node, "followed");
       runBody(interpreter, hook, node, (_, index) => (index === 0 ? manager : unknown));
       // The block may change what the object holds, but hardly which device it is for.
-      for (const variable of manager.attributes.variables.values())
+      for (const variable of interpreter.attributesOf(manager))
         if (!nameOf(interpreter.read(variable))) interpreter.store.set(variable, unknown);
     }
     return undefined;
@@ -136,7 +136,7 @@ function runWith(interpreter: Interpreter, statement: With, index: number): unde
   tryManager(interpreter, manager, item.manager);
   const runRest = (): undefined => void runWith(interpreter, statement, index + 1);
   const { context } = interpreter;
-  if (interpreter.enter(manager, item.manager, runRest)) return;
+  if (interpreter.models.enter(interpreter, manager, item.manager, runRest)) return;
 
   const setting = manager.kind === "setting" ? manager : undefined;
   if (setting?.mocks) return interpreter.withContext({ mocked: [...context.mocked, setting.mocks] }, runRest);

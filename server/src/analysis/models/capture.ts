@@ -2,7 +2,8 @@ import type { Statement } from "../../syntax/ast";
 import { lastName, siblingsOf } from "../../syntax/walk";
 import { newInstance, unknown, type Value } from "../domain/values";
 import { contextWith, type Invocation } from "../flow";
-import type { Host } from "./host";
+import type { Interpreter } from "../interpreter/interpreter";
+import type { CallModel } from "../interpreter/models";
 
 const graphManager = "torch.npu.graph";
 
@@ -17,8 +18,7 @@ function endsCapture(statement: Statement): boolean {
 }
 
 /** `torch.npu.graph(...)`, and a graph's `capture_begin` and `capture_end`. */
-export function captureResult(host: Host, { node, path = "", context }: Invocation): Value | undefined {
-  if (!/\.(graph|capture_(begin|end))$/.test(path)) return undefined;
+function captureResult(interpreter: Interpreter, { node, path = "", context }: Invocation): Value | undefined {
   const npuPath = context.transfer ? path.replace(/^torch\.cuda\./, "torch.npu.").replace("CUDA", "NPU") : path;
   const name = /^torch(?:_npu)?\.npu\.(?:graphs\.)?(?:NPUGraph\.)?(\w+)$/.exec(npuPath)?.[1];
   if (!name) return undefined;
@@ -26,6 +26,8 @@ export function captureResult(host: Host, { node, path = "", context }: Invocati
   // A change of context does not outlast its block, so a capture is followed only if it ends in the same one.
   const block = node.parent?.kind === "expression" ? siblingsOf(node.parent) : [];
   const begins = name === "capture_begin" && block.some((each) => each.start > node.start && endsCapture(each));
-  host.context = contextWith(host.context, { capture: begins ? node : undefined });
+  interpreter.context = contextWith(interpreter.context, { capture: begins ? node : undefined });
   return unknown;
 }
+
+export const capture: CallModel = { callees: /\.(graph|capture_(begin|end))$/, result: captureResult };

@@ -5,6 +5,7 @@ import type { AnalyzedFile } from "../../analysis/file";
 import type { CallEvent, ExecutionContext, Flow, Guard, Mention, ReferenceMention } from "../../analysis/flow";
 import { isCardName } from "../../analysis/models/cuda/cards";
 import { givingUp, spellsNpu } from "../../analysis/models/cuda/guards";
+import { letsTestsRun } from "../../analysis/process/patches";
 import { cudaSwitches, falseOnNpuHost, internal } from "../../facts/test-framework";
 import type { Expression, Node } from "../../syntax/ast";
 import { descendants, enclosing, lastName, nodeAt } from "../../syntax/walk";
@@ -89,7 +90,8 @@ function isUnresolved(value: Value): boolean {
 }
 
 function findsNoCard(value: Value, { process }: Flow): boolean {
-  if (value.kind === "reference") return cudaSwitches.has(value.path) && !(value.wasOpen ?? process.isOpen(value.path));
+  if (value.kind === "reference")
+    return cudaSwitches.has(value.path) && !(value.wasOpen ?? letsTestsRun(process.patches, value.path));
   const { actual, probes } = value.kind === "skip" ? value.runs : flagOf(value);
   return actual === false && probes.some(({ about }) => about === "host");
 }

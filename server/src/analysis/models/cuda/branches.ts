@@ -1,57 +1,74 @@
 import type { Expression, Name } from "../../../syntax/ast";
 import { descendants, lastName } from "../../../syntax/walk";
-import { flag } from "../../domain/flags";
+import { flag, isForcedByCuda } from "../../domain/flags";
 import { widen } from "../../domain/join";
 import type { Variable } from "../../domain/store";
 import { type Flag, tensorOf, unknown, type Value } from "../../domain/values";
 import { contextWith, type ExecutionContext } from "../../flow";
+import type { Interpreter } from "../../interpreter/interpreter";
 import type { Side, Sides } from "../../interpreter/models";
 import { merge } from "../../interpreter/outcomes";
-import type { Host } from "../host";
 import { cardSide } from "./cards";
 import { contextBehind, effectOf, hasNpuAlternative, noteProbes, spellsNpu } from "./guards";
 import { suppliesReference } from "./reference";
 
 /** Takes the side that an NPU host takes. The other runs too, behind a guard if only CUDA keeps it from running. */
-export function branch(host: Host, asked: Flag, sides: Sides, ifTrue: Side, ifFalse: Side): Value {
-  noteHiddenNpuBranch(host, asked, sides);
-  const { context } = host;
-  const isBesideNpu = asked.probes.length > 0 && isOnlyForCard(host, sides);
-  noteProbes(host, asked, isBesideNpu);
+export function branch(interpreter: Interpreter, asked: Flag, sides: Sides, ifTrue: Side, ifFalse: Side): Value {
+  if (isForcedByCuda(asked) && asked.probes.length > 0 && asked.probes.every(({ about }) => about === "device")) {
+    const [taken, skipped] = asked.actual ? [sides.ifTrue, sides.ifFalse] : [sides.ifFalse, sides.ifTrue];
+    interpreter.events.deviceBranches.push({
+      node: sides.test,
+      probes: asked.probes,
+      taken,
+      skipped,
+      context: interpreter.context,
+    });
+  }
+  noteHiddenNpuBranch(interpreter, asked, sides);
+  const { context } = interpreter;
+  const isBesideNpu = asked.probes.length > 0 && isOnlyForCard(interpreter, sides);
+  noteProbes(interpreter, asked, isBesideNpu);
   // A device that the file calls "cuda" is a fault of its own, and does not make the CUDA branch the NPU's.
   const onlyPretends =
     isBesideNpu && asked.actual && !asked.probes.some(({ about }) => about === "host") && isCudaBranch(sides);
   const condition = onlyPretends && !context.transfer ? flag(false) : asked;
   if (condition.actual === undefined) {
-    const inspected = tensorsInspectedBy(host, sides.test);
+    const inspected = tensorsInspectedBy(interpreter, sides.test);
     const unsure = (side: Side) => (): Value | undefined => {
-      for (const variable of inspected) host.store.set(variable, widen(host.read(variable)));
+      for (const variable of inspected) interpreter.store.set(variable, widen(interpreter.read(variable)));
       return side();
     };
     const isCardsOwn =
-      cardSide(sides.test) === true && !spellsNpu([sides.test]) && !context.transfer && isOnlyForCard(host, sides);
+      cardSide(sides.test) === true &&
+      !spellsNpu([sides.test]) &&
+      !context.transfer &&
+      isOnlyForCard(interpreter, sides);
     const contextIf = (truth: boolean): ExecutionContext =>
       condition.ifNpu === !truth || (truth && isCardsOwn) ? contextWith(context, { isOffNpu: true }) : context;
-    return merge(host, [host.fork(contextIf(true), unsure(ifTrue)), host.fork(contextIf(false), unsure(ifFalse))]);
+    return merge(interpreter, [
+      interpreter.fork(contextIf(true), unsure(ifTrue)),
+      interpreter.fork(contextIf(false), unsure(ifFalse)),
+    ]);
   }
   const [taken, other] = condition.actual ? [ifTrue, ifFalse] : [ifFalse, ifTrue];
-  const behind = contextBehind(host, condition, sides.test, effectOf(host, condition, sides));
-  if (behind.guard !== context.guard) return merge(host, [host.fork(context, taken), host.fork(behind, other)]);
-  host.runUnreachable(other, behind);
+  const behind = contextBehind(interpreter, condition, sides.test, effectOf(interpreter, condition, sides));
+  if (behind.guard !== context.guard)
+    return merge(interpreter, [interpreter.fork(context, taken), interpreter.fork(behind, other)]);
+  interpreter.runUnreachable(other, behind);
   return taken() ?? unknown;
 }
 
-function isOnlyForCard({ context }: Host, sides: Sides): boolean {
+function isOnlyForCard({ context }: Interpreter, sides: Sides): boolean {
   const { ifTrue, ifFalse } = sides;
   return hasNpuAlternative(sides, ifTrue, ifFalse) || suppliesReference(context.root, ifTrue, ifFalse, spellsNpu);
 }
 
 /** A test that we cannot decide, such as `on_host(x)`, may be about where x is, so neither side can count on that. */
-function tensorsInspectedBy(host: Host, test: Expression): Variable[] {
+function tensorsInspectedBy(interpreter: Interpreter, test: Expression): Variable[] {
   const variables: Variable[] = [];
   for (const node of descendants(test)) {
-    const variable = node.kind === "name" && isInspected(node) ? host.scope.variables.get(node.id) : undefined;
-    if (variable && tensorOf(host.read(variable))) variables.push(variable);
+    const variable = node.kind === "name" && isInspected(node) ? interpreter.scope.variables.get(node.id) : undefined;
+    if (variable && tensorOf(interpreter.read(variable))) variables.push(variable);
   }
   return variables;
 }
@@ -77,8 +94,8 @@ function isCudaBranch({ test }: Sides): boolean {
 }
 
 /** Under transfer_to_npu a CUDA probe is true, so a later test for the NPU is never made. */
-function noteHiddenNpuBranch(host: Host, condition: Flag, { test, ifFalse }: Sides): void {
-  if (!condition.actual || !host.context.transfer) return;
+function noteHiddenNpuBranch(interpreter: Interpreter, condition: Flag, { test, ifFalse }: Sides): void {
+  if (!condition.actual || !interpreter.context.transfer) return;
   const probes = condition.probes.filter((probe) => probe.about === "host");
   if (probes.length === 0 || spellsNpu([test])) return;
   const laterTests = ifFalse.flatMap((node) => {
@@ -86,5 +103,6 @@ function noteHiddenNpuBranch(host: Host, condition: Flag, { test, ifFalse }: Sid
       node.kind === "arm" && node.keyword === "else" && node.body[0]?.kind === "if" ? node.body[0].arms : [node];
     return inner.flatMap((each) => (each.kind === "arm" || each.kind === "conditional" ? (each.test ?? []) : []));
   });
-  if (spellsNpu(laterTests)) host.events.hiddenNpuBranches.push({ node: test, probes, context: host.context });
+  if (spellsNpu(laterTests))
+    interpreter.events.hiddenNpuBranches.push({ node: test, probes, context: interpreter.context });
 }

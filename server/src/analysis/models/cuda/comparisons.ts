@@ -18,25 +18,32 @@ import {
   type Value,
 } from "../../domain/values";
 import type { Argument, Invocation, Probe } from "../../flow";
-import type { Host } from "../host";
+import type { Interpreter } from "../../interpreter/interpreter";
+import type { CallModel } from "../../interpreter/models";
 import { operationValue } from "../torch/tensors";
 
-export function compare(host: Host, node: Expression, operator: string, left: Argument, right: Argument): Value {
+export function compare(
+  interpreter: Interpreter,
+  node: Expression,
+  operator: string,
+  left: Argument,
+  right: Argument,
+): Value {
   const [a, b] = [left.value, right.value];
   if (operator.startsWith("is") && isNone(b) && dottedName(left.node)?.endsWith(".version.cuda")) {
     return probed(operator === "is", operator !== "is", [{ node, about: "host" }]);
   }
   if (operator.startsWith("is")) return operator === "is" ? identity(a, b) : negated(identity(a, b));
   if (tensorOf(a) || tensorOf(b)) {
-    const result = operationValue(host, node, operator, left, right);
+    const result = operationValue(interpreter, node, operator, left, right);
     return (!operator.endsWith("in") && result) || flag(undefined);
   }
   const counted = compareCount(operator, a, b) ?? compareCount(mirrored[operator] ?? operator, b, a);
   if (counted) return counted;
   const isPositive = operator === "==" || operator === "in";
   let result = flag(undefined);
-  if (operator === "==" || operator === "!=") result = equality(host, node, a, b, isPositive);
-  else if (operator.endsWith("in")) result = membership(host, node, a, b, isPositive);
+  if (operator === "==" || operator === "!=") result = equality(interpreter, node, a, b, isPositive);
+  else if (operator.endsWith("in")) result = membership(interpreter, node, a, b, isPositive);
   return isPositive ? result : negated(result);
 }
 
@@ -86,13 +93,13 @@ function isCudaLiteral(name: Text | undefined): name is Text & { literal: String
 }
 
 /** Whether two values are equal. `isPositive` says which way round the code asks. */
-export function equality(host: Host, node: Expression, a: Value, b: Value, isPositive: boolean): Flag {
+export function equality(interpreter: Interpreter, node: Expression, a: Value, b: Value, isPositive: boolean): Flag {
   if (isUnknownDeviceAgainstText(a, b) || isUnknownDeviceAgainstText(b, a)) return flag(undefined);
   const first = nameOf(a);
   const second = nameOf(b);
   if (isCudaLiteral(first) && (contains(node, first.literal) || !isCudaLiteral(second)))
-    return testAgainst(host, node, b, first, isPositive, sameText);
-  if (isCudaLiteral(second)) return testAgainst(host, node, a, second, isPositive, sameText);
+    return testAgainst(interpreter, node, b, first, isPositive, sameText);
+  if (isCudaLiteral(second)) return testAgainst(interpreter, node, a, second, isPositive, sameText);
   if (a.kind === "flag" && b.kind === "scalar" && typeof b.value === "boolean") return b.value ? a : negated(a);
   return equalityOfOptions(a, b);
 }
@@ -124,22 +131,28 @@ function containsText(subject: Text, part: Text): Truth {
   return subject.text.includes(part.text) ? true : subject.isWhole || subject.text !== "" ? false : undefined;
 }
 
-export function membership(host: Host, node: Expression, item: Value, container: Value, isPositive: boolean): Flag {
+export function membership(
+  interpreter: Interpreter,
+  node: Expression,
+  item: Value,
+  container: Value,
+  isPositive: boolean,
+): Flag {
   if (container.kind === "sequence") {
-    const found = container.items.map((each) => equality(host, node, item, each, isPositive));
+    const found = container.items.map((each) => equality(interpreter, node, item, each, isPositive));
     return anyOf(
       container.isWhole && container.items.length > 0
         ? found
         : [...found.filter((each) => !each.actual), flag(undefined)],
     );
   }
-  return partOf(host, node, item, container, isPositive);
+  return partOf(interpreter, node, item, container, isPositive);
 }
 
 /** `"cuda" in name`, and `name.startswith("cuda")`. */
-function partOf(host: Host, node: Expression, part: Value, whole: Value, isPositive: boolean): Flag {
+function partOf(interpreter: Interpreter, node: Expression, part: Value, whole: Value, isPositive: boolean): Flag {
   if (part.kind !== "text" || !part.isWhole || whole.kind === "mapping") return flag(undefined);
-  if (isCudaLiteral(part)) return testAgainst(host, node, whole, part, isPositive, containsText);
+  if (isCudaLiteral(part)) return testAgainst(interpreter, node, whole, part, isPositive, containsText);
   const isDeviceType = /^(cpu|npu|xpu|mps|meta)$/.test(part.text);
   const holds = (option: Value): Truth => {
     const name = nameOf(option);
@@ -154,17 +167,17 @@ function partOf(host: Host, node: Expression, part: Value, whole: Value, isPosit
 
 /** Compares with a CUDA name. Nothing is CUDA on an NPU host, but for what the file itself calls so. */
 function testAgainst(
-  host: Host,
+  interpreter: Interpreter,
   node: Expression,
   subject: Value,
   cuda: Text,
   isPositive: boolean,
   matches: (subject: Text, cuda: Text) => Truth,
 ): Flag {
-  const { context } = host;
+  const { context } = interpreter;
   const probe: Probe = { node, about: "device", literals: cuda.literal && [cuda.literal] };
   const subjects = optionsOf(subject).map((option) => nameOf(option) ?? text("", false));
-  host.events.cudaTests.push({ probe, isPositive, subjects, isRedirected: false, context });
+  interpreter.events.cudaTests.push({ probe, isPositive, subjects, isRedirected: false, context });
   const awaited = subjects.find((name) => name.awaits)?.awaits ?? cuda.awaits;
   if (awaited && !subjects.some((name) => isCudaName(name) && !name.awaits)) {
     return following(awaited, cuda.awaits ? undefined : false, undefined);
@@ -184,32 +197,35 @@ function askedOf(name: Text, probe: Probe, mayBeCuda: boolean): Flag {
   return isUnsure ? probed(undefined, undefined, [probe]) : probed(false, isNpuOrUnknown, [probe]);
 }
 
-export function testIsCuda(host: Host, node: Attribute, source: Tensor | undefined): Flag {
-  const { context } = host;
+export function testIsCuda(interpreter: Interpreter, node: Attribute, source: Tensor | undefined): Flag {
+  const { context } = interpreter;
   const probe: Probe = { node, about: "device" };
   const name = nameOf(deviceOf(source?.at)) ?? text("", false);
   const isRedirected = context.transfer && source?.type !== "untyped-storage";
-  host.events.cudaTests.push({ probe, isPositive: true, subjects: [name], isRedirected, context });
+  interpreter.events.cudaTests.push({ probe, isPositive: true, subjects: [name], isRedirected, context });
   const place = source?.at?.place;
   if (isRedirected) return flag(place && place === "npu");
   return place === "cuda" ? probed(true, true, [probe]) : askedOf(name, probe, false);
 }
 
 /** `table[device]` finds its entry by comparing with the keys, so a CUDA key goes with a CUDA device. */
-export function noteKeyLookup(host: Host, mapping: Mapping, key: Argument): void {
+export function noteKeyLookup(interpreter: Interpreter, mapping: Mapping, key: Argument): void {
   if (key.node.kind === "string" || !optionsOf(key.value).some((option) => isCudaName(nameOf(option)))) return;
   if (mapping.entries.some((entry) => nameOf(entry.key)?.text === "npu")) return;
   for (const entry of mapping.entries) {
     const name = nameOf(entry.key);
-    if (isCudaLiteral(name)) testAgainst(host, key.node, key.value, name, true, sameText);
+    if (isCudaLiteral(name)) testAgainst(interpreter, key.node, key.value, name, true, sameText);
   }
 }
 
 /** `name.startswith(prefix)`. */
-export function startsWith(host: Host, { node, args }: Invocation, name: Value): Value {
+function startsWith(interpreter: Interpreter, { node, args, receiver }: Invocation): Value {
+  const name = receiver?.value ?? unknown;
   const first = args[0]?.value ?? unknown;
   const answers = (first.kind === "sequence" ? first.items : [first]).map((each) =>
-    partOf(host, node, each, name, true),
+    partOf(interpreter, node, each, name, true),
   );
   return answers.find((answer) => answer.actual) ?? (answers.length === 1 && answers[0] ? answers[0] : unknown);
 }
+
+export const prefixTests: CallModel = { callees: /\.startswith$/, result: startsWith };

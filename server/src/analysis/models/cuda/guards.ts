@@ -6,8 +6,8 @@ import { descendants, dottedName, lastName, siblingsOf } from "../../../syntax/w
 import { isForcedByCuda } from "../../domain/flags";
 import type { Flag } from "../../domain/values";
 import { contextWith, type ExecutionContext, type Guard } from "../../flow";
+import type { Interpreter } from "../../interpreter/interpreter";
 import type { Sides } from "../../interpreter/models";
-import type { Host } from "../host";
 import { suppliesReference } from "./reference";
 
 const npuName = /(?<![a-z])npu|privateuse|accelerator|hccl/i;
@@ -82,26 +82,26 @@ export function hasNpuAlternative({ test, statement }: Sides, side: readonly Nod
   return spellsNpu(previous.filter((sibling) => assignedNames([sibling]).some((name) => overridden.includes(name))));
 }
 
-export function noteProbes(host: Host, condition: Flag, isBesideNpu = false): void {
-  for (const { node } of condition.probes) host.events.decisions.push({ probe: node, isBesideNpu });
+export function noteProbes(interpreter: Interpreter, condition: Flag, isBesideNpu = false): void {
+  for (const { node } of condition.probes) interpreter.events.decisions.push({ probe: node, isBesideNpu });
 }
 
 /** The condition keeps CUDA's own case off an NPU host, so what it asks about the host must stay as it is. */
-export function noteCudaCase(host: Host, condition: Flag): void {
-  noteProbes(host, { ...condition, probes: condition.probes.filter(({ about }) => about === "host") }, true);
+export function noteCudaCase(interpreter: Interpreter, condition: Flag): void {
+  noteProbes(interpreter, { ...condition, probes: condition.probes.filter(({ about }) => about === "host") }, true);
 }
 
 /** The context of code that a false condition keeps from running. It may come with a new guard. */
 export function contextBehind(
-  host: Host,
+  interpreter: Interpreter,
   condition: Flag,
   node: Node,
   effect: Guard["effect"] | undefined,
   isMark = false,
 ): ExecutionContext {
-  const { context } = host;
+  const { context } = interpreter;
   const unreachable: ExecutionContext = contextWith(context, { reach: "unreachable" });
-  if (context.hasNpuTwin && context.reach !== "unreachable") noteCudaCase(host, condition);
+  if (context.hasNpuTwin && context.reach !== "unreachable") noteCudaCase(interpreter, condition);
   if (context.reach === "unreachable" || context.hasNpuTwin || context.isOffNpu || !isForcedByCuda(condition))
     return unreachable;
   if (condition.follows && condition.probes.length === 0)
@@ -109,20 +109,20 @@ export function contextBehind(
   if (!effect || context.reach === "dormant")
     return context.guard ? contextWith(context, { reach: "dormant" }) : unreachable;
   const guard: Guard = { node, effect, probes: condition.probes, isBare: condition.isBare, isMark, context };
-  host.events.guards.push(guard);
+  interpreter.events.guards.push(guard);
   return contextWith(context, { reach: "guarded", guard });
 }
 
 /** What a decided condition does to its test, or undefined if it only keeps out another device's code. */
-export function effectOf(host: Host, condition: Flag, sides: Sides): Guard["effect"] | undefined {
+export function effectOf(interpreter: Interpreter, condition: Flag, sides: Sides): Guard["effect"] | undefined {
   if (!isForcedByCuda(condition)) return undefined;
   const [taken, untaken] = condition.actual ? [sides.ifTrue, sides.ifFalse] : [sides.ifFalse, sides.ifTrue];
   const effect = givingUp(taken);
   if ((!effect && givingUp(untaken)) || hasNpuAlternative(sides, untaken, taken)) return undefined;
-  if (!effect && suppliesReference(host.context.root, untaken, taken, spellsNpu)) return undefined;
+  if (!effect && suppliesReference(interpreter.context.root, untaken, taken, spellsNpu)) return undefined;
   if (condition.probes.some((probe) => probe.about === "host")) return effect ?? "falls-back";
   // Asking where one tensor is, is a guard only when the test itself gives up on the answer.
-  const isInTest = host.callStack.length === 1 && isTestName(host.context.root?.name.id ?? "");
+  const isInTest = interpreter.frame.depth === 1 && isTestName(interpreter.context.root?.name.id ?? "");
   const last = lastStatement(taken);
   const isSkip =
     effect === "skips" && (last?.kind !== "raise" || /Skip/.test((last.values[0] && lastName(last.values[0])) ?? ""));

@@ -9,13 +9,24 @@ import {
   otherDeviceOnly,
   trueOnNpuHost,
 } from "../../../facts/test-framework";
+import { isReboundByTransfer } from "../../../facts/transfer";
 import type { Node } from "../../../syntax/ast";
 import { callOf } from "../../../syntax/walk";
 import { flag, probed } from "../../domain/flags";
-import { none, type Reference, reference, text, type Value } from "../../domain/values";
+import { none, type Origin, type Reference, reference, text, type Value } from "../../domain/values";
 import { type Invocation, isMocked } from "../../flow";
-import type { Host } from "../host";
+import type { Interpreter } from "../../interpreter/interpreter";
+import type { CallModel } from "../../interpreter/models";
+import { letsTestsRun } from "../../process/patches";
 import { givingUp, isSkipCall } from "./guards";
+
+/** A flag is copied when it is imported, whatever happens to its module later. */
+export function originOf({ process, context }: Interpreter, path: string): Omit<Origin, "importer" | "alias"> {
+  const isRebound = isReboundByTransfer(path) || /^torch\.cuda\.|^torch\.jit\.script/.test(path);
+  const kind = cudaSwitches.get(path)?.kind;
+  const wasOpen = kind && kind !== "decorator-call" ? letsTestsRun(process.patches, path) : undefined;
+  return { predatesTransfer: !context.transfer && isRebound, wasOpen };
+}
 
 const rnnNames = /^(PackedSequence|(un)?pa(ck|d)_\w*sequence)$/;
 
@@ -36,18 +47,18 @@ function decidesSkip({ parent }: Node): boolean {
 }
 
 /** What an imported name is on an NPU host, where that is more than its path. */
-export function referenceValue(host: Host, imported: Reference): Value {
+export function referenceValue(interpreter: Interpreter, imported: Reference): Value {
   const { path, node } = imported;
   if (path === "torch.nn.modules.rnn.PackedSequence") return reference(packedSequence, node, imported.base, imported);
   if (path === "typing.TYPE_CHECKING") return flag(false);
   if (path === "torch.version.cuda" || path === "torch.version.hip") return none;
-  if (!node || !path.startsWith(internal) || isMocked(host.context, path)) return imported;
+  if (!node || !path.startsWith(internal) || isMocked(interpreter.context, path)) return imported;
   const name = path.slice(path.lastIndexOf(".") + 1);
   const cudaSwitch = cudaSwitches.get(path);
   // With `allow_cpu`, a host that has no card runs the test.
   if (cudaSwitch?.keepsArguments && callOf(node)?.keywords.length) return imported;
   if (cudaSwitch) {
-    const isOpen = imported.wasOpen ?? host.process.isOpen(path);
+    const isOpen = imported.wasOpen ?? letsTestsRun(interpreter.process.patches, path);
     const ifNpuProbed = cudaSwitch.kind === "count" ? undefined : true;
     const runs = probed(
       isOpen && ifNpuProbed,
@@ -58,7 +69,7 @@ export function referenceValue(host: Host, imported: Reference): Value {
       ? { kind: "skip", runs }
       : { ...runs, isBare: cudaSwitch.kind === "flag" };
   }
-  if (host.process.installation.isMigration && architectureFlags.has(path) && decidesSkip(node))
+  if (interpreter.process.installation.isMigration && architectureFlags.has(path) && decidesSkip(node))
     return probed(false, true, [{ node, about: "host", reference: imported }]);
   if (trueOnNpuHost.test(name)) return flag(true);
   if (falseOnNpuHost.test(name)) return flag(false);
@@ -73,7 +84,7 @@ const npuQuestion =
 const otherQuestion = /^torch\.(xpu|mps|mtia|hpu|backends\.(mps|cudnn))\.(is_available|device_count)$/;
 
 /** The answer of a call that asks what the host has. */
-export function hostAnswer({ callee, node, path = "", context }: Invocation): Value | undefined {
+function hostAnswer(_: Interpreter, { callee, node, path = "", context }: Invocation): Value | undefined {
   const isCount = path.endsWith("device_count");
   if (npuQuestion.test(path)) return probed(true, true, [], isCount);
   if (otherQuestion.test(path)) return isCount ? { kind: "scalar", value: 0 } : flag(false);
@@ -86,3 +97,8 @@ export function hostAnswer({ callee, node, path = "", context }: Invocation): Va
   if (path === "torch.accelerator.current_accelerator") return { kind: "device", name: text("npu") };
   return path === "torch._C._get_privateuse1_backend_name" ? text("npu") : undefined;
 }
+
+export const hostAnswers: CallModel = {
+  callees: /^torch.*(available|device_count|is_built|is_tf32_supported|current_accelerator|backend_name)$/,
+  result: hostAnswer,
+};

@@ -13,24 +13,24 @@ import {
 } from "../../domain/values";
 import { contextWith } from "../../flow";
 import { canFollow, runBody } from "../../interpreter/functions";
+import type { Interpreter } from "../../interpreter/interpreter";
 import { hasNpuNamesake } from "../cuda/cards";
 import { contextBehind } from "../cuda/guards";
-import type { Host } from "../host";
 import { onlySkips } from "./plain-skips";
 import { plainFixture } from "./pytest";
 
 const changesNoCall = /^(staticmethod|classmethod|no_grad|enable_grad|inference_mode|wraps)$/;
 
 export function decorate(
-  host: Host,
+  interpreter: Interpreter,
   node: FunctionDefinition | ClassDefinition,
   decorators: readonly Value[],
 ): Decoration {
-  const outer = host.context;
+  const outer = interpreter.context;
   // A nested function may be the wrapper that a decorator puts in a test's place.
   const takesMarks = node.kind === "class" || isTest(node) || enclosing(node, "function") !== undefined;
   const effects = node.decorators.flatMap((decorator, index) => {
-    const effect = effectOf(host, decorators[index] ?? unknown, decorator);
+    const effect = effectOf(interpreter, decorators[index] ?? unknown, decorator);
     return (effect.kind === "skip" || effect.kind === "setting") && effect.isMark && !takesMarks
       ? []
       : [{ decorator, effect }];
@@ -39,11 +39,11 @@ export function decorate(
   const isOff = effects.some(
     ({ effect }) => effect.kind === "skip" && effect.runs.actual === false && effect.runs.ifNpuProbed === false,
   );
-  if (isOff) host.context = contextWith(host.context, { reach: "unreachable" });
-  if (hasNpuNamesake(node)) host.context = contextWith(host.context, { hasNpuTwin: true });
-  for (const { decorator, effect } of effects) applyMark(host, decorator, effect);
-  const { context } = host;
-  host.context = outer;
+  if (isOff) interpreter.context = contextWith(interpreter.context, { reach: "unreachable" });
+  if (hasNpuNamesake(node)) interpreter.context = contextWith(interpreter.context, { hasNpuTwin: true });
+  for (const { decorator, effect } of effects) applyMark(interpreter, decorator, effect);
+  const { context } = interpreter;
+  interpreter.context = outer;
   return {
     context,
     marks: effects.flatMap(({ effect }): Setting[] => (effect.kind === "setting" ? [effect] : [])),
@@ -59,18 +59,18 @@ function passesThrough(effect: Value): boolean {
 }
 
 /** `pytestmark = ...` marks all the tests after it. */
-export function applyModuleMarks(host: Host, node: Expression, marks: Value): void {
-  for (const mark of contentsOf(marks)) applyMark(host, node, knownEffect(mark));
+export function applyModuleMarks(interpreter: Interpreter, node: Expression, marks: Value): void {
+  for (const mark of contentsOf(marks)) applyMark(interpreter, node, knownEffect(mark));
 }
 
 /** Applies a skip, a mock or an expected failure to the current context. */
-function applyMark(host: Host, node: Expression, mark: Value): void {
-  const { context } = host;
+function applyMark(interpreter: Interpreter, node: Expression, mark: Value): void {
+  const { context } = interpreter;
   if (mark.kind === "skip" && mark.runs.actual === false)
-    host.context = contextBehind(host, mark.runs, node, "skips", mark.isMark);
+    interpreter.context = contextBehind(interpreter, mark.runs, node, "skips", mark.isMark);
   if (mark.kind !== "setting") return;
-  if (mark.mocks) host.context = contextWith(context, { mocked: [...context.mocked, mark.mocks] });
-  if (mark.tolerates) host.context = contextWith(context, { tolerates: [...context.tolerates, mark.tolerates] });
+  if (mark.mocks) interpreter.context = contextWith(context, { mocked: [...context.mocked, mark.mocks] });
+  if (mark.tolerates) interpreter.context = contextWith(context, { tolerates: [...context.tolerates, mark.tolerates] });
 }
 
 /** Of a framework's decorator that is used without a call. */
@@ -84,28 +84,28 @@ function knownEffect(decorator: Value): Value {
   return isMark ? { kind: "setting", isMark } : decorator;
 }
 
-function effectOf(host: Host, decorator: Value, node: Expression): Value {
+function effectOf(interpreter: Interpreter, decorator: Value, node: Expression): Value {
   if (decorator.kind !== "function") return knownEffect(decorator);
-  const effect = effectOfOwn(host, decorator, node);
+  const effect = effectOfOwn(interpreter, decorator, node);
   const doesMore = effect.kind === "skip" && effect.runs.isBare && !onlySkips(decorator.node);
   return doesMore ? { ...effect, runs: { ...effect.runs, isBare: false } } : effect;
 }
 
 /** Tries one of the project's decorators, and the wrapper that it returns, to see whether they skip the test. */
-function effectOfOwn(host: Host, decorator: Callable, node: Expression): Value {
-  if (!canFollow(host, decorator, node)) return unknown;
-  const { context, events } = host;
+function effectOfOwn(interpreter: Interpreter, decorator: Callable, node: Expression): Value {
+  if (!canFollow(interpreter, decorator, node)) return unknown;
+  const { context, events } = interpreter;
   const guardCount = events.guards.length;
   const tried: Callable[] = [];
   const attempt = (callable: Callable): Value => {
     tried.push(callable);
-    return runBody(host, callable, node, ({ name }) => callable.defaults.get(name) ?? unknown);
+    return runBody(interpreter, callable, node, ({ name }) => callable.defaults.get(name) ?? unknown);
   };
-  const outcome = host.fork(context, () => {
+  const outcome = interpreter.fork(context, () => {
     const result = attempt(decorator);
-    return result.kind === "function" && canFollow(host, result, node) ? attempt(result) : result;
+    return result.kind === "function" && canFollow(interpreter, result, node) ? attempt(result) : result;
   });
-  for (const each of tried) host.usage.add(each.node, "tried");
+  for (const each of tried) interpreter.usage.add(each.node, "tried");
   const skip = contentsOf(outcome.value).find((each) => each.kind === "skip");
   const inner = events.guards
     .slice(guardCount)

@@ -1,3 +1,4 @@
+import { globalsOf } from "../../../semantic/globals";
 import { isTestCasePath } from "../../../semantic/tests";
 import type { Node, Parameter } from "../../../syntax/ast";
 import { elementOf } from "../../domain/join";
@@ -16,15 +17,15 @@ import {
 import { importedBases } from "../../interpreter/attributes";
 import { canFollow, runUntilYield } from "../../interpreter/functions";
 import { globalIn } from "../../interpreter/imports";
-import type { Host } from "../host";
+import type { Interpreter } from "../../interpreter/interpreter";
+import { summaryOf } from "../../interpreter/summaries";
 import { parameterOfFixture } from "./pytest";
 
 interface Provider {
   readonly name: string;
   readonly callable: Callable;
   readonly fixture: Fixture;
-  /** Its place among the scopes that are searched. */
-  readonly level: number;
+  readonly scope: Scope;
 }
 
 export function fixtureOf({ decoration }: Callable): Fixture | undefined {
@@ -41,49 +42,55 @@ function requestsOf(callable: Callable): Parameter[] {
     .filter(({ mode, fallback }) => !fallback && mode !== "*" && mode !== "**");
 }
 
+function providerOf(value: Value | undefined, bound: string, scope: Scope): Provider | undefined {
+  const fixture = value?.kind === "function" ? fixtureOf(value) : undefined;
+  return fixture && value?.kind === "function"
+    ? { name: fixture.name ?? bound, callable: value, fixture, scope }
+    : undefined;
+}
+
+/** A conftest imports fixtures for no other purpose. The checked file's imports are followed only when named. */
+function providersIn(interpreter: Interpreter, scope: Scope): Provider[] {
+  const values =
+    scope instanceof ModuleScope && scope.imported
+      ? globalsOf(scope.module).map((name) => [name, globalIn(interpreter, scope, name, scope.module)] as const)
+      : [...scope.variables].map(([name, variable]) => [name, interpreter.store.get(variable)] as const);
+  return values.flatMap(([name, value]) => providerOf(value, name, scope) ?? []);
+}
+
 /** The fixtures that the tests of one class, or those of no class, can see. */
 export class Fixtures {
   /** Nearest first: the class and its ancestors, the file, and the `conftest.py` files above it. */
-  private readonly scopes: readonly Scope[];
-  private readonly providers: Provider[];
+  private constructor(private readonly levels: readonly { readonly scope: Scope; readonly providers: Provider[] }[]) {}
 
-  constructor(
-    private readonly host: Host,
-    type: Class | undefined,
-  ) {
-    const { module, neighbours } = host.checked;
-    const conftests = (neighbours?.conftests() ?? [])
-      .toReversed()
-      .flatMap((file) => host.loaded.scopeOf(file, module) ?? []);
-    this.scopes = [...(type?.lineage ?? []).map(({ members }) => members), host.globals, ...conftests];
-    this.providers = this.scopes.flatMap((scope, level) =>
-      [...scope.variables].flatMap(([name, variable]) => {
-        // A conftest imports fixtures for no other purpose. The checked file's imports are followed only when named.
-        const isFollowed = scope instanceof ModuleScope && scope !== host.globals;
-        return (
-          this.providerOf(isFollowed ? globalIn(host, scope, name, module) : host.store.get(variable), name, level) ??
-          []
-        );
-      }),
+  static of(interpreter: Interpreter): Fixtures {
+    const conftests = interpreter.program.neighbours?.conftests().reverse() ?? [];
+    const scopes = [interpreter.globals, ...conftests.flatMap((file) => summaryOf(interpreter, file) ?? [])];
+    return new Fixtures([]).inside(interpreter, scopes);
+  }
+
+  within(interpreter: Interpreter, type: Class): Fixtures {
+    return this.inside(
+      interpreter,
+      type.lineage.map(({ members }) => members),
     );
   }
 
-  private providerOf(value: Value | undefined, bound: string, level: number): Provider | undefined {
-    const fixture = value?.kind === "function" ? fixtureOf(value) : undefined;
-    return fixture && value?.kind === "function"
-      ? { name: fixture.name ?? bound, callable: value, fixture, level }
-      : undefined;
+  private inside(interpreter: Interpreter, scopes: readonly Scope[]): Fixtures {
+    return new Fixtures([
+      ...scopes.map((scope) => ({ scope, providers: providersIn(interpreter, scope) })),
+      ...this.levels,
+    ]);
   }
 
   /** A fixture that asks for its own name gets the one that it overrides. */
-  private find(name: string, user: Provider | undefined, reader: Node): Provider | undefined {
-    for (let level = user?.name === name ? user.level + 1 : 0; level < this.scopes.length; level++) {
-      const scope = this.scopes[level];
-      const defined = this.providers.findLast((each) => each.level === level && each.name === name);
+  private find(interpreter: Interpreter, name: string, user: Provider | undefined, reader: Node): Provider | undefined {
+    const first = user?.name === name ? this.levels.findIndex(({ scope }) => scope === user.scope) + 1 : 0;
+    for (const { scope, providers } of this.levels.slice(first)) {
       const found =
-        defined ??
+        providers.findLast((each) => each.name === name) ??
         (scope instanceof ModuleScope
-          ? this.providerOf(globalIn(this.host, scope, name, reader), name, level)
+          ? providerOf(globalIn(interpreter, scope, name, reader), name, scope)
           : undefined);
       if (found?.name === name) return found;
     }
@@ -92,18 +99,20 @@ export class Fixtures {
 
   /** The names that a test gets without asking, outermost first. */
   private impliedBy(marks: readonly Setting[]): string[] {
-    const automatic = this.providers.filter(({ fixture }) => fixture.isAutoUsed).sort((a, b) => b.level - a.level);
+    const automatic = this.levels
+      .toReversed()
+      .flatMap(({ providers }) => providers.filter(({ fixture }) => fixture.isAutoUsed));
     return [...automatic.map(({ name }) => name), ...marks.flatMap(({ uses }) => uses ?? [])];
   }
 
   /** A table of cases for each fixture with `params` that a test leads to. */
-  casesFor(test: Callable, marks: readonly Setting[]): NonNullable<Setting["cases"]>[] {
+  casesFor(interpreter: Interpreter, test: Callable, marks: readonly Setting[]): NonNullable<Setting["cases"]>[] {
     const names = new Set([...this.impliedBy(marks), ...requestsOf(test).map(({ name }) => name)]);
     const tables: NonNullable<Setting["cases"]>[] = [];
     for (const name of names) {
       const key = parameterOfFixture(name);
       if (marks.some(({ cases }) => cases?.[0]?.has(name))) continue;
-      const provider = this.find(name, undefined, test.node);
+      const provider = this.find(interpreter, name, undefined, test.node);
       for (const request of provider ? requestsOf(provider.callable) : []) names.add(request.name);
       const params = provider?.fixture.params;
       if (params && !marks.some(({ cases }) => cases?.[0]?.has(key)))
@@ -114,38 +123,41 @@ export class Fixtures {
 
   /** Sets up one run of a test, and gives the value for each of its parameters that has a fixture. */
   setUp(
+    interpreter: Interpreter,
     test: Callable,
     marks: readonly Setting[],
     given: ReadonlyMap<string, Value>,
     self: Instance | undefined,
   ): Map<string, Value> {
-    const { host } = this;
     const values = new Map<Callable["node"], Value>();
     const valueFor = (name: string, user: Provider | undefined, entry: Node): Value | undefined => {
-      const provider = given.has(name) ? undefined : this.find(name, user, entry);
+      const provider = given.has(name) ? undefined : this.find(interpreter, name, user, entry);
       if (!provider) return given.get(name);
       const { callable } = provider;
       if (!values.has(callable.node)) {
         // Unknown while it runs, which ends a cycle.
         values.set(callable.node, unknown);
-        values.set(callable.node, host.exit || !canFollow(host, callable, entry) ? unknown : run(provider, entry));
+        values.set(
+          callable.node,
+          interpreter.exit || !canFollow(interpreter, callable, entry) ? unknown : run(provider, entry),
+        );
       }
       return values.get(callable.node);
     };
     const run = (provider: Provider, entry: Node): Value => {
       const { callable, name } = provider;
       const request = newInstance("pytest.FixtureRequest");
-      host.write(request.attributes.own("param"), given.get(parameterOfFixture(name)) ?? unknown);
+      interpreter.write(request.attributes.own("param"), given.get(parameterOfFixture(name)) ?? unknown);
       const needs = new Map(
         requestsOf(callable).map((each) => [
           each,
           each.name === "request" ? request : valueFor(each.name, provider, entry),
         ]),
       );
-      if (host.exit) return unknown;
-      host.usage.add(callable.node, "followed");
+      if (interpreter.exit) return unknown;
+      interpreter.usage.add(callable.node, "followed");
       const result = runUntilYield(
-        host,
+        interpreter,
         callable,
         entry,
         (parameter, index) =>
@@ -155,7 +167,7 @@ export class Fixtures {
       return callable.node.kind === "function" && callable.node.isAsync ? unknown : result;
     };
     const own = test.node.kind === "function" ? test.node.name : test.node;
-    const outside = host.isOwn(own) ? undefined : host.context.entry;
+    const outside = interpreter.isOwn(own) ? undefined : interpreter.context.entry;
     for (const name of this.impliedBy(marks)) valueFor(name, undefined, outside ?? own);
     return new Map(
       requestsOf(test).flatMap((parameter) => {

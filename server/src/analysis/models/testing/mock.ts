@@ -1,12 +1,13 @@
 import { pathOf, unknown, type Value, wholeText } from "../../domain/values";
 import { contextWith, type Invocation } from "../../flow";
-import type { Host } from "../host";
+import type { Interpreter } from "../../interpreter/interpreter";
+import type { CallModel } from "../../interpreter/models";
 
 /** `mock.patch`, its `start`, and pytest's `monkeypatch.setattr`. */
-export function mockResult(host: Host, call: Invocation): Value | undefined {
+function mockResult(interpreter: Interpreter, call: Invocation): Value | undefined {
   const { path = "", method, receiver } = call;
-  if (method === "setattr") return startMock(host, mockedPath(call));
-  if (method === "start" && receiver?.value.kind === "setting") return startMock(host, receiver.value.mocks);
+  if (method === "setattr") return startMock(interpreter, mockedPath(call));
+  if (method === "start" && receiver?.value.kind === "setting") return startMock(interpreter, receiver.value.mocks);
   return /^unittest\.mock\.patch(\.object|\.multiple)?$/.test(path)
     ? { kind: "setting", mocks: mockedPath(call) ?? "?" }
     : undefined;
@@ -19,7 +20,9 @@ function mockedPath({ args }: Invocation): string | undefined {
   return owner && name ? `${owner}.${name}` : (owner ?? wholeText(target));
 }
 
-function startMock(host: Host, path: string | undefined): Value {
-  if (path) host.context = contextWith(host.context, { mocked: [...host.context.mocked, path] });
+function startMock(interpreter: Interpreter, path: string | undefined): Value {
+  if (path) interpreter.context = contextWith(interpreter.context, { mocked: [...interpreter.context.mocked, path] });
   return unknown;
 }
+
+export const mock: CallModel = { callees: /\.(setattr|start)$|^unittest\.mock\./, result: mockResult };

@@ -1,7 +1,10 @@
+import { lastPart } from "../../../text/dotted";
 import { placementFor } from "../../domain/devices";
 import { join } from "../../domain/join";
 import { isNone, observedText, optionsOf, type Setting, tensor, tuple, unknown, type Value } from "../../domain/values";
 import { argumentAt, type Invocation } from "../../flow";
+import type { Interpreter } from "../../interpreter/interpreter";
+import type { CallModel } from "../../interpreter/models";
 import { placedBy } from "../torch/placing";
 import { rankOfSize } from "../torch/ranks";
 
@@ -24,9 +27,8 @@ function shapeIn(item: Value): Value {
 }
 
 /** What torch_npu's own test kit gives. */
-export function kitResult(call: Invocation, path: string): Value | undefined {
-  if (!path.startsWith("torch_npu.testing.")) return undefined;
-  switch (path.slice(path.lastIndexOf(".") + 1)) {
+function kitResult(_: Interpreter, call: Invocation, path: string): Value | undefined {
+  switch (lastPart(path)) {
     case "create_common_tensor":
       return twins(call, shapeIn(argumentAt(call, 0, "item")?.value ?? unknown), 3);
     case "create_dtype_tensor":
@@ -46,3 +48,5 @@ export function kitResult(call: Invocation, path: string): Value | undefined {
       return undefined;
   }
 }
+
+export const npuKit: CallModel = { callees: /^torch_npu\.testing\./, result: kitResult };

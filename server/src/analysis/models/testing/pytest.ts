@@ -1,3 +1,4 @@
+import { lastPart } from "../../../text/dotted";
 import { flag, flagOf, negated } from "../../domain/flags";
 import { awaiting, elementOf } from "../../domain/join";
 import {
@@ -11,9 +12,10 @@ import {
   wholeText,
 } from "../../domain/values";
 import { argumentAt, type Invocation } from "../../flow";
+import type { Interpreter } from "../../interpreter/interpreter";
+import type { CallModel } from "../../interpreter/models";
 import { namesCard } from "../cuda/cards";
 import { contextBehind, noteCudaCase, spellsNpu } from "../cuda/guards";
-import type { Host } from "../host";
 import { conditionOf } from "./unittest";
 
 export const plainFixture: Setting = {
@@ -26,8 +28,9 @@ export function parameterOfFixture(name: string): string {
   return `${name}.param`;
 }
 
-export function pytestResult(host: Host, call: Invocation, name: string): Value | undefined {
-  if (name === "param") return parameterResult(host, call);
+function pytestResult(interpreter: Interpreter, call: Invocation, path: string): Value | undefined {
+  const name = lastPart(path);
+  if (name === "param") return parameterResult(interpreter, call);
   if (name === "fixture") return fixtureResult(call);
   if (!call.path?.startsWith("pytest.mark.")) return undefined;
   const mark: Setting = { kind: "setting", isMark: true };
@@ -35,9 +38,9 @@ export function pytestResult(host: Host, call: Invocation, name: string): Value 
     case "skip":
       return { kind: "skip", runs: flag(false), isMark: true };
     case "skipif":
-      return { kind: "skip", runs: negated(conditionOf(host, call)), isMark: true };
+      return { kind: "skip", runs: negated(conditionOf(interpreter, call)), isMark: true };
     case "xfail": {
-      const applies = argumentAt(call, 0, "condition") ? conditionOf(host, call).actual : true;
+      const applies = argumentAt(call, 0, "condition") ? conditionOf(interpreter, call).actual : true;
       return applies === false ? { kind: "skip", runs: flag(true), isMark: true } : { ...mark, tolerates: "*" };
     }
     case "parametrize":
@@ -89,7 +92,7 @@ export function casesOf(names: Value | undefined, rows: Value | undefined, indir
 }
 
 /** `pytest.param("cuda", marks=needs_cuda)` is a run that its own mark keeps from an NPU host. */
-function parameterResult(host: Host, call: Invocation): Value {
+function parameterResult(interpreter: Interpreter, call: Invocation): Value {
   const values = call.args.map((each) => each.value);
   const value: Value = values.length === 1 ? (values[0] ?? unknown) : sequence(values, true);
   const marks = call.keywords.get("marks");
@@ -97,10 +100,12 @@ function parameterResult(host: Host, call: Invocation): Value {
     (each) => (each.kind === "setting" && each.tolerates) || (each.kind === "skip" && each.runs.actual === false),
   );
   const isOthersCase = marks && !spellsNpu(call.node.args) && spellsNpu([call.node.parent ?? call.node]);
-  if (isOthersCase && mark?.kind === "skip") noteCudaCase(host, mark.runs);
+  if (isOthersCase && mark?.kind === "skip") noteCudaCase(interpreter, mark.runs);
   if (isOthersCase && (mark || namesCard(marks.node))) return unknown;
   if (!marks || !mark) return value;
   if (mark.kind !== "skip") return unknown;
-  const { guard } = contextBehind(host, mark.runs, marks.node, "skips");
-  return guard ? awaiting(value, guard, host.events.heldLiterals) : unknown;
+  const { guard } = contextBehind(interpreter, mark.runs, marks.node, "skips");
+  return guard ? awaiting(value, guard, interpreter.events.heldLiterals) : unknown;
 }
+
+export const pytest: CallModel = { callees: /^(pytest|parameterized)/, result: pytestResult };

@@ -1,25 +1,27 @@
 import { commonDeviceType } from "../../../facts/test-framework";
+import { lastPart } from "../../../text/dotted";
 import { flag, negated, probed } from "../../domain/flags";
 import { contentsOf, type Flag, unknown, type Value, wholeText } from "../../domain/values";
 import { argumentAt, type Invocation, type Probe } from "../../flow";
+import type { Interpreter } from "../../interpreter/interpreter";
+import type { CallModel } from "../../interpreter/models";
 import { contextBehind, noteProbes } from "../cuda/guards";
-import type { Host } from "../host";
 import { casesOf } from "./pytest";
-import { conditionOf, skipUnless, unittestResult } from "./unittest";
+import { conditionOf, skipUnless } from "./unittest";
 
 /** What PyTorch's own test kit, `torch.testing._internal`, gives. */
-export function torchKitResult(host: Host, call: Invocation, name: string): Value | undefined {
-  switch (name) {
+function torchKitResult(interpreter: Interpreter, call: Invocation, path: string): Value | undefined {
+  switch (lastPart(path)) {
     case "skip_but_pass_in_sandcastle_if":
     case "skipPRIVATEUSE1If":
-      return skipUnless(negated(conditionOf(host, call)));
+      return skipUnless(negated(conditionOf(interpreter, call)));
     case "skipCUDAIf":
     case "skipCPUIf":
-      conditionOf(host, call);
+      conditionOf(interpreter, call);
       return skipUnless(flag(true));
     case "onlyOn": {
       const runs = takesNpu(call, 0, "device_type") ?? flag(undefined);
-      noteProbes(host, runs);
+      noteProbes(interpreter, runs);
       return skipUnless(runs);
     }
     case "subtest":
@@ -30,9 +32,9 @@ export function torchKitResult(host: Host, call: Invocation, name: string): Valu
         cases: casesOf(argumentAt(call, 0, "arg_str")?.value, argumentAt(call, 1, "arg_values")?.value),
       };
     case "instantiate_device_type_tests":
-      return call.path?.startsWith(commonDeviceType) ? instantiate(host, call) : undefined;
+      return call.path?.startsWith(commonDeviceType) ? instantiate(interpreter, call) : undefined;
     default:
-      return unittestResult(host, call, name);
+      return undefined;
   }
 }
 
@@ -51,19 +53,23 @@ function takesNpu(call: Invocation, position: number, keyword: string): Flag | u
   return probed(false, true, [probe]);
 }
 
-function instantiate(host: Host, call: Invocation): Value {
+function instantiate(interpreter: Interpreter, call: Invocation): Value {
   const type = call.args[0]?.value;
-  if (type?.kind !== "class" || host.context.root || host.moduleScope !== host.globals) return unknown;
+  if (type?.kind !== "class" || interpreter.context.root || interpreter.moduleScope.imported) return unknown;
   // torch_npu.testing adds the NPU to any `only_for`, but under a name that the first class made for it then changes.
   const isAdded =
-    host.process.hasNpuTesting && ![...host.genericClasses.values()].some((context) => context.reach === "live");
+    interpreter.process.patches.hasNpuTesting &&
+    ![...interpreter.genericClasses.values()].some((context) => context.reach === "live");
   const isLeftOut = takesNpu(call, 2, "except_for")?.actual === true;
   const runs = isLeftOut ? flag(false) : isAdded ? flag(true) : (takesNpu(call, 3, "only_for") ?? flag(true));
   const node = argumentAt(call, 3, "only_for")?.node ?? call.node;
   const context =
     runs.actual === false
-      ? contextBehind(host, runs, node.parent?.kind === "keyword" ? node.parent : node, "not-instantiated")
-      : host.context;
-  if (host.genericClasses.get(type.node)?.reach !== "live") host.genericClasses.set(type.node, context);
+      ? contextBehind(interpreter, runs, node.parent?.kind === "keyword" ? node.parent : node, "not-instantiated")
+      : interpreter.context;
+  if (interpreter.genericClasses.get(type.node)?.reach !== "live")
+    interpreter.genericClasses = new Map(interpreter.genericClasses).set(type.node, context);
   return unknown;
 }
+
+export const torchKit: CallModel = { callees: /^torch\.testing\./, result: torchKitResult };

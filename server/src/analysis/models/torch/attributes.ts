@@ -5,18 +5,18 @@ import { askingFor, flag } from "../../domain/flags";
 import { elementOf, join } from "../../domain/join";
 import { none, optionsOf, reference, type Tensor, tensor, tensorOf, unknown, type Value } from "../../domain/values";
 import { bind } from "../../interpreter/assignment";
+import type { Interpreter } from "../../interpreter/interpreter";
 import { testIsCuda } from "../cuda/comparisons";
-import type { Host } from "../host";
 import { forgetPlacement, forgetWeights, placementOf } from "./modules";
 import { arrayAttribute } from "./numpy";
 import { packedField } from "./packed";
 import { shapeOf } from "./ranks";
 
 /** An attribute that the project's code has not set. */
-export function attributeValue(host: Host, owner: Value, node: Attribute): Value {
+export function attributeValue(interpreter: Interpreter, owner: Value, node: Attribute): Value {
   const { name } = node;
   const source = tensorOf(owner);
-  if (source) return tensorAttribute(host, source, node);
+  if (source) return tensorAttribute(interpreter, source, node);
   switch (owner.kind) {
     case "device":
       return name === "type" ? typeOfDevice(owner.name) : unknown;
@@ -27,30 +27,31 @@ export function attributeValue(host: Host, owner: Value, node: Attribute): Value
       return name === "values" || name === "indices" ? (tensorOf(elementOf(owner)) ?? unknown) : unknown;
     case "instance":
       if (typeof owner.of !== "string") return unknown;
-      if (owner.isModule && /^(weight|bias)$/.test(name)) return join([tensor(placementOf(host, owner), 1), none]);
+      if (owner.isModule && /^(weight|bias)$/.test(name))
+        return join([tensor(placementOf(interpreter, owner), 1), none]);
       if (owner.of.startsWith("unittest.mock")) return owner;
-      return /^(argparse|types|collections)\./.test(owner.of) ? unknown : attributeOfAnything(host, node);
+      return /^(argparse|types|collections)\./.test(owner.of) ? unknown : attributeOfAnything(interpreter, node);
     case "union":
     case "unknown":
-      return attributeOfAnything(host, node);
+      return attributeOfAnything(interpreter, node);
     default:
       return unknown;
   }
 }
 
 /** These names tell what their owner is. */
-function attributeOfAnything(host: Host, node: Attribute): Value {
+function attributeOfAnything(interpreter: Interpreter, node: Attribute): Value {
   const { name } = node;
-  if (name === "is_cuda") return testIsCuda(host, node, undefined);
+  if (name === "is_cuda") return testIsCuda(interpreter, node, undefined);
   if (name === "is_npu") return askingFor("npu");
   if (name === "batch_sizes") return tensor(undefined, 1);
   return name === "device" ? deviceOf(undefined) : unknown;
 }
 
-function tensorAttribute(host: Host, source: Tensor, node: Attribute): Value {
+function tensorAttribute(interpreter: Interpreter, source: Tensor, node: Attribute): Value {
   const { name } = node;
   const place = source.at?.place;
-  if (name === "is_cuda") return testIsCuda(host, node, source);
+  if (name === "is_cuda") return testIsCuda(interpreter, node, source);
   if (name === "is_npu" && !place) return askingFor("npu");
   if (name === "is_npu" || name === "is_cpu")
     return flag(place && place !== "cuda" ? name === `is_${place}` : undefined);
@@ -79,12 +80,12 @@ function tensorAttribute(host: Host, source: Tensor, node: Attribute): Value {
   }
 }
 
-export function attributeSet(host: Host, owner: Value, target: Attribute): void {
+export function attributeSet(interpreter: Interpreter, owner: Value, target: Attribute): void {
   if (target.name === "data") {
     // `p.data = p.data.npu()` moves a tensor in place, and with it any module that owns it.
-    if (target.object.kind === "name" && owner.kind === "tensor") bind(host, target.object, tensor(undefined));
-    forgetWeights(host);
+    if (target.object.kind === "name" && owner.kind === "tensor") bind(interpreter, target.object, tensor(undefined));
+    forgetWeights(interpreter);
   }
   for (const option of optionsOf(owner))
-    if (option.kind === "instance" && typeof option.of === "string") forgetPlacement(host, option);
+    if (option.kind === "instance" && typeof option.of === "string") forgetPlacement(interpreter, option);
 }

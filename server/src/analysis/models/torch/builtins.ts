@@ -13,9 +13,11 @@ import {
   wholeText,
 } from "../../domain/values";
 import type { Invocation } from "../../flow";
+import type { Interpreter } from "../../interpreter/interpreter";
+import type { CallModel } from "../../interpreter/models";
 
 /** What the builtins that look into a value say of torch's. */
-export function introspectionResult({ args }: Invocation, path: string): Value | undefined {
+function introspectionResult(_: Interpreter, { args }: Invocation, path: string): Value | undefined {
   const [first, second] = [args[0]?.value ?? unknown, args[1]?.value];
   switch (path) {
     case "builtins.type":
@@ -43,3 +45,8 @@ function hasAttribute(owner: string | undefined, name: string | undefined): Valu
   if (name === "npu" && /^torch(_npu)?$/.test(owner)) return flag(true);
   return missingNpuName(`${owner}.${name}`) ? flag(false) : unknown;
 }
+
+export const introspection: CallModel = {
+  callees: /^builtins\.(type|isinstance|hasattr|getattr)$/,
+  result: introspectionResult,
+};

@@ -1,16 +1,22 @@
 import { packedSequence } from "../../../facts/operations";
 import { type Instance, pathOf, type Tensor, tensorOf, type Value } from "../../domain/values";
 import { memberOf } from "../../interpreter/attributes";
-import type { Host } from "../host";
+import { dottedPath } from "../../interpreter/dotted-paths";
+import type { Interpreter } from "../../interpreter/interpreter";
 import { isMove } from "./placing";
 
-export function calleePath(host: Host, callee: Value, receiver: Value | undefined, method = ""): string | undefined {
-  return packedSubclassPath(host, callee) ?? (receiver && methodPath(host, receiver, method));
+export function calleePath(
+  interpreter: Interpreter,
+  callee: Value,
+  receiver: Value | undefined,
+  method = "",
+): string | undefined {
+  return packedSubclassPath(interpreter, callee) ?? (receiver && methodPath(receiver, method));
 }
 
 /** A subclass of PackedSequence with no constructor of its own is built the same way. */
-function packedSubclassPath(host: Host, callee: Value): string | undefined {
-  if (callee.kind !== "class" || memberOf(host, callee, "__new__")) return undefined;
+function packedSubclassPath(interpreter: Interpreter, callee: Value): string | undefined {
+  if (callee.kind !== "class" || memberOf(interpreter, callee, "__new__")) return undefined;
   return callee.bases.some((base) => pathOf(base) === packedSequence) ? packedSequence : undefined;
 }
 
@@ -33,15 +39,15 @@ function mayBeTorchObject(of: Instance["of"]): boolean {
   );
 }
 
-function methodPath({ paths }: Host, receiver: Value, method: string): string | undefined {
+function methodPath(receiver: Value, method: string): string | undefined {
   const source = tensorOf(receiver);
-  if (source) return paths.member(tensorOwners[source.type], method);
+  if (source) return dottedPath(tensorOwners[source.type], method);
   if (receiver.kind !== "instance")
     return tensorOnlyMethods.test(method) && receiver.kind !== "class"
-      ? paths.member(tensorOwners.tensor, method)
+      ? dottedPath(tensorOwners.tensor, method)
       : undefined;
-  if (receiver.isModule && (isMove(method) || method === "to_empty")) return paths.member("torch.nn.Module", method);
+  if (receiver.isModule && (isMove(method) || method === "to_empty")) return dottedPath("torch.nn.Module", method);
   const { of } = receiver;
-  if (tensorOnlyMethods.test(method) && mayBeTorchObject(of)) return paths.member(tensorOwners.tensor, method);
-  return typeof of === "string" ? paths.member(of, method) : undefined;
+  if (tensorOnlyMethods.test(method) && mayBeTorchObject(of)) return dottedPath(tensorOwners.tensor, method);
+  return typeof of === "string" ? dottedPath(of, method) : undefined;
 }

@@ -1,7 +1,8 @@
 import { factories, legacyTensorType, storageType } from "../../../facts/operations";
 import { contentsOf, type Place, tensor, tensorOf, unknown, type Value } from "../../domain/values";
 import { argumentAt, type Invocation } from "../../flow";
-import type { Host } from "../host";
+import type { Interpreter } from "../../interpreter/interpreter";
+import type { CallModel } from "../../interpreter/models";
 import { isArray } from "./numpy";
 import { defaultPlacement, placedBy, placementLike, requestedPlacement } from "./placing";
 import { rankOf, rankOfData, rankOfShape, rankOfSize } from "./ranks";
@@ -22,10 +23,10 @@ function rankOfFactory(call: Invocation, name: string): number {
   return /^(arange|linspace|logspace|randperm|\w+_window)$/.test(name) ? 1 : name === "eye" ? 2 : 0;
 }
 
-function factoryResult(host: Host, call: Invocation, name: string): Value {
+function factoryResult(interpreter: Interpreter, call: Invocation, name: string): Value {
   const first = argumentAt(call, 0, "data")?.value;
   if (name.endsWith("_like")) return tensor(placementLike(call, tensorOf(first)?.at), rankOf(first));
-  const fallback = defaultPlacement(host, call);
+  const fallback = defaultPlacement(interpreter, call);
   if (name === "tensor" || name === "as_tensor" || name === "asarray") {
     const inherited = fallback?.place === "cpu" ? tensorOf(first)?.at : undefined;
     const at = requestedPlacement(call, isPlainData(first) ? fallback : inherited);
@@ -38,11 +39,11 @@ function factoryResult(host: Host, call: Invocation, name: string): Value {
 }
 
 /** `torch.Tensor(...)`, `torch.FloatTensor(...)` and the storage classes. */
-function constructorResult(host: Host, call: Invocation, path: string): Value | undefined {
+function constructorResult(interpreter: Interpreter, call: Invocation, path: string): Value | undefined {
   const first = call.args[0]?.value;
   const rank = first?.kind === "sequence" || first?.kind === "array" ? rankOfData(first) : rankOfShape(call);
   if (path === "torch.Tensor") {
-    const isOnCpu = isPlainData(first) && defaultPlacement(host, call)?.place === "cpu";
+    const isOnCpu = isPlainData(first) && defaultPlacement(interpreter, call)?.place === "cpu";
     return tensorOf(first) ?? tensor(isOnCpu ? placedBy(call, "cpu") : undefined, rank);
   }
   const [type, place = "cpu"] = legacyTensorType.exec(path) ?? storageType.exec(path) ?? [];
@@ -54,10 +55,10 @@ function constructorResult(host: Host, call: Invocation, path: string): Value | 
 }
 
 /** The result of a torch function that makes a tensor or a storage out of nothing. */
-export function creationResult(host: Host, call: Invocation): Value | undefined {
+function creationResult(interpreter: Interpreter, call: Invocation): Value | undefined {
   const { path = "" } = call;
-  if (factories.has(path)) return factoryResult(host, call, path.slice(path.lastIndexOf(".") + 1));
-  if (path.endsWith("Tensor") || path.endsWith("Storage")) return constructorResult(host, call, path);
+  if (factories.has(path)) return factoryResult(interpreter, call, path.slice(path.lastIndexOf(".") + 1));
+  if (path.endsWith("Tensor") || path.endsWith("Storage")) return constructorResult(interpreter, call, path);
   switch (path) {
     case "torch.from_numpy":
       return tensor(placedBy(call, "cpu"), rankOf(call.args[0]?.value));
@@ -75,3 +76,5 @@ export function creationResult(host: Host, call: Invocation): Value | undefined 
       return undefined;
   }
 }
+
+export const creation: CallModel = { callees: /^torch/, result: creationResult };

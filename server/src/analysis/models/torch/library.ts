@@ -11,19 +11,17 @@ import {
   unknown,
   type Value,
 } from "../../domain/values";
-import { type Argument, allArguments, argumentAt, type Invocation } from "../../flow";
-import { hostAnswer } from "../cuda/host-answers";
-import type { Host } from "../host";
+import { allArguments, argumentAt, type Invocation } from "../../flow";
+import type { Interpreter } from "../../interpreter/interpreter";
+import type { CallModel } from "../../interpreter/models";
 import { isInstance } from "./builtins";
-import { creationResult } from "./creation";
-import { callLayer, forgetPlacement, layerResult, moveModule } from "./modules";
+import { callLayer, forgetPlacement, moveModule } from "./modules";
 import { arrayMethodResult, isArray } from "./numpy";
-import { packingResult } from "./packed";
-import { destinationOf, isMove } from "./placing";
+import { defaultDevice, destinationOf, isMove } from "./placing";
 import { npuOperatorResult, operatorResult, tensorMethodResult } from "./tensors";
 
-/** What a function of torch or torch_npu gives, if we know it. */
-export function torchResult(host: Host, call: Invocation, path: string): Value | undefined {
+/** Devices, and the settings of the process that choose one. */
+function deviceResult(interpreter: Interpreter, call: Invocation, path: string): Value | undefined {
   const first = (call.args[0] ?? call.keywords.get("device") ?? call.keywords.get("type"))?.value ?? unknown;
   if (path === "torch.is_tensor") return isInstance(first, reference("torch.Tensor"));
   if (path === "torch.device") return deviceFrom(first, call.args.length + call.keywords.size > 1);
@@ -32,22 +30,16 @@ export function torchResult(host: Host, call: Invocation, path: string): Value |
     const at = isReset
       ? { place: "cpu" as const, by: call.node, asCuda: false }
       : placementFor(first, call.node, call.context.transfer);
-    host.store.set(host.defaultDevice, tensor(at));
+    interpreter.store.set(defaultDevice, tensor(at));
     return unknown;
   }
   if (/^torch(_npu)?\.(npu|accelerator)\.current_device(_index)?$/.test(path)) return someNumber;
   if (path === "torch.distributed.get_backend") return observedText("", false);
-  if (/\.(FakeTensorMode|FakeCopyMode)$/.test(path)) return { kind: "setting", tolerates: "*" };
-  return (
-    hostAnswer(call) ??
-    creationResult(host, call) ??
-    packingResult(call) ??
-    layerResult(host, call) ??
-    functionResult(call, path)
-  );
+  return /\.Fake(Tensor|Copy)Mode$/.test(path) ? { kind: "setting", tolerates: "*" } : undefined;
 }
 
-function functionResult(call: Invocation, path: string): Value | undefined {
+function functionResult(_: Interpreter, call: Invocation, path: string): Value | undefined {
+  if (call.receiver) return undefined;
   const own = npuOperatorAt(path);
   if (own) return npuOperatorResult(call, own);
   const operator = operatorAt(path);
@@ -67,18 +59,20 @@ function deviceFrom(name: Value, hasIndex: boolean): Value {
 
 const returnsItself = /^(train|eval|float|double|half|bfloat16|requires_grad_|apply|share_memory)$/;
 
-export function methodResult(host: Host, call: Invocation, { value: receiver }: Argument): Value | undefined {
+function methodResult(interpreter: Interpreter, call: Invocation): Value | undefined {
   const { method = "" } = call;
+  const receiver = call.receiver?.value;
+  if (!receiver) return undefined;
   if (receiver.kind === "instance" && receiver.isModule) {
-    if (method === "forward") return callLayer(host, receiver, call, allArguments(call));
-    if (isMove(method) || method === "to_empty") moveModule(host, receiver, (at) => destinationOf(call, at));
+    if (method === "forward") return callLayer(interpreter, receiver, call, allArguments(call));
+    if (isMove(method) || method === "to_empty") moveModule(interpreter, receiver, (at) => destinationOf(call, at));
     else if (/^(apply|type|_apply|load_state_dict|add_module|append|extend|register_\w+)$/.test(method))
-      forgetPlacement(host, receiver);
+      forgetPlacement(interpreter, receiver);
     return isMove(method) || method === "to_empty" || returnsItself.test(method) ? receiver : undefined;
   }
   const source = tensorOf(receiver);
   if (isMove(method) && (source || method === "cpu" || call.path?.startsWith("torch."))) {
-    forgetPlacement(host, receiver);
+    forgetPlacement(interpreter, receiver);
     const at = destinationOf(call, source?.at);
     return at || source ? tensor(at, source?.rank, source?.type ?? "any") : unknown;
   }
@@ -86,5 +80,12 @@ export function methodResult(host: Host, call: Invocation, { value: receiver }: 
   if (isArray(receiver)) return arrayMethodResult(call, receiver);
   if (call.path?.startsWith("torch.Tensor.new_") && call.keywords.has("device"))
     return tensorMethodResult(call, method, tensor(undefined));
-  return creationResult(host, call);
+  return undefined;
 }
+
+export const devices: CallModel = {
+  callees: /^torch.*(is_tensor|device|_index|_type|get_backend|Mode)$/,
+  result: deviceResult,
+};
+export const methods: CallModel = { callees: /./, result: methodResult };
+export const operators: CallModel = { callees: /^torch/, result: functionResult };

@@ -1,5 +1,7 @@
 import { array, isNone, type NumpyArray, optionsOf, unknown, type Value } from "../../domain/values";
 import { argumentAt, type Invocation } from "../../flow";
+import type { Interpreter } from "../../interpreter/interpreter";
+import type { CallModel } from "../../interpreter/models";
 import { rankOf, rankOfData, rankOfShape, rankOfSize, shapeOf } from "./ranks";
 
 // NumPy matters only for the rank of a tensor that is made from an array.
@@ -18,7 +20,7 @@ export function isArray(value: Value): boolean {
 }
 
 /** What a function of NumPy gives, where that is an array. */
-export function numpyResult(call: Invocation, path: string): Value | undefined {
+function numpyResult(_: Interpreter, call: Invocation, path: string): Value | undefined {
   const name = path.slice("numpy.".length);
   const first = call.args[0]?.value;
   const position = shapeAt.get(name);
@@ -53,3 +55,5 @@ export function arrayOperationValue(operator: string, a: Value, b: Value): Value
     ? array(Math.max(rankOf(a), rankOf(b)))
     : undefined;
 }
+
+export const numpy: CallModel = { callees: /^numpy\./, result: numpyResult };

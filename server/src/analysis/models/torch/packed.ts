@@ -3,6 +3,8 @@ import type { Node } from "../../../syntax/ast";
 import { elementOf } from "../../domain/join";
 import { sequenceOf, type Tensor, tensor, tensorOf, tuple, unknown, type Value } from "../../domain/values";
 import { argumentAt, type Invocation } from "../../flow";
+import type { Interpreter } from "../../interpreter/interpreter";
+import type { CallModel } from "../../interpreter/models";
 
 /** A PackedSequence's field, by position. */
 export function packedField({ at }: Tensor, index: number | undefined, node: Node): Value {
@@ -12,9 +14,9 @@ export function packedField({ at }: Tensor, index: number | undefined, node: Nod
 }
 
 /** The result of a function of `torch.nn.utils.rnn`. */
-export function packingResult(call: Invocation): Value | undefined {
-  const { path, node } = call;
-  if (!path?.startsWith(rnn) || call.receiver) return undefined;
+function packingResult(_: Interpreter, call: Invocation, path: string): Value | undefined {
+  const { node } = call;
+  if (call.receiver) return undefined;
   const first =
     (argumentAt(call, 0, "data") ?? argumentAt(call, 0, "input") ?? argumentAt(call, 0, "sequences"))?.value ?? unknown;
   const at = tensorOf(first)?.at;
@@ -38,3 +40,5 @@ export function packingResult(call: Invocation): Value | undefined {
       return undefined;
   }
 }
+
+export const packing: CallModel = { callees: /^torch\.nn\.utils\.rnn\./, result: packingResult };

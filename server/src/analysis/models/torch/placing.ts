@@ -1,9 +1,19 @@
-import type { Expression } from "../../../syntax/ast";
+import type { Expression, Node } from "../../../syntax/ast";
 import { lastName } from "../../../syntax/walk";
 import { isDtype, placementFor } from "../../domain/devices";
+import { Scope } from "../../domain/store";
 import { isNone, type Place, type Placement, tensor, tensorOf, type Value } from "../../domain/values";
 import type { Invocation } from "../../flow";
-import type { Host } from "../host";
+import type { Interpreter } from "../../interpreter/interpreter";
+
+/** Holds a tensor that is where new ones go. */
+export const defaultDevice = new Scope("object").own("default device");
+const start: Node = { kind: "pass", start: 0, end: 0, parent: undefined, values: [] };
+defaultDevice.initial = tensor({ place: "cpu", by: start, asCuda: false });
+
+export function forgetDefaultDevice({ store }: Interpreter): void {
+  store.set(defaultDevice, tensor(undefined));
+}
 
 export function placedBy({ context, node }: Invocation, place: Place): Placement {
   return { place: place === "cuda" && context.transfer ? "npu" : place, by: node, asCuda: place === "cuda" };
@@ -26,8 +36,8 @@ export function placementLike(call: Invocation, model: Placement | undefined): P
 }
 
 /** Where a new tensor goes when no device is given. */
-export function defaultPlacement(host: Host, call: Invocation): Placement | undefined {
-  const at = tensorOf(host.read(host.defaultDevice))?.at;
+export function defaultPlacement(interpreter: Interpreter, call: Invocation): Placement | undefined {
+  const at = tensorOf(interpreter.read(defaultDevice))?.at;
   return at && { place: at.place, by: call.node, asCuda: at.asCuda };
 }
 
@@ -47,10 +57,15 @@ export function destinationOf(call: Invocation, at: Placement | undefined): Plac
 }
 
 /** `with torch.device(...)`. */
-export function withDefaultDevice(host: Host, device: Value, manager: Expression, body: () => void): void {
-  host.events.deviceScopes.push({ node: manager, value: device, context: host.context });
-  const outer = host.read(host.defaultDevice);
-  host.store.set(host.defaultDevice, tensor(placementFor(device, manager, host.context.transfer)));
+export function withDefaultDevice(
+  interpreter: Interpreter,
+  device: Value,
+  manager: Expression,
+  body: () => void,
+): void {
+  interpreter.events.deviceScopes.push({ node: manager, value: device, context: interpreter.context });
+  const outer = interpreter.read(defaultDevice);
+  interpreter.store.set(defaultDevice, tensor(placementFor(device, manager, interpreter.context.transfer)));
   body();
-  host.store.set(host.defaultDevice, outer);
+  interpreter.store.set(defaultDevice, outer);
 }

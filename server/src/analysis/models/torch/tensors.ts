@@ -17,7 +17,7 @@ import {
   type Value,
 } from "../../domain/values";
 import { type Argument, allArguments, type Invocation } from "../../flow";
-import type { Host } from "../host";
+import type { Interpreter } from "../../interpreter/interpreter";
 import { arrayOperationValue } from "./numpy";
 import { packedField } from "./packed";
 import { destinationOf, placedBy, placementLike, requestedPlacement } from "./placing";
@@ -39,7 +39,7 @@ function commonPlacement(operands: readonly Value[]): Placement | undefined {
 
 /** `left + right`, or a comparison, if either is a tensor or an array. */
 export function operationValue(
-  host: Host,
+  interpreter: Interpreter,
   node: Node,
   operator: string,
   left: Argument,
@@ -48,7 +48,7 @@ export function operationValue(
   const [a, b] = [left.value, right.value];
   const [first, second] = [tensorOf(a), tensorOf(b)];
   if (!first && !second) return arrayOperationValue(operator, a, b);
-  host.events.operations.push({ node, operator, left, right, context: host.context });
+  interpreter.events.operations.push({ node, operator, left, right, context: interpreter.context });
   if ((first && !isPlain(first)) || (second && !isPlain(second))) return unknown;
   const rank = operator === "@" ? rankOfProduct(rankOf(a), rankOf(b)) : Math.max(rankOf(a), rankOf(b));
   return tensor(commonPlacement([a, b]), rank);
@@ -56,7 +56,7 @@ export function operationValue(
 
 /** `tensor[keys]`, or with `[]=` an assignment to it. */
 export function indexed(
-  host: Host,
+  interpreter: Interpreter,
   node: Subscript,
   operator: "[]" | "[]=",
   left: Argument,
@@ -65,7 +65,8 @@ export function indexed(
   const source = tensorOf(left.value);
   if (!source) return undefined;
   if (source.type === "packed") return packedField(source, numberOf(keys[0]?.value), node);
-  for (const right of keys) host.events.operations.push({ node, operator, left, right, context: host.context });
+  for (const right of keys)
+    interpreter.events.operations.push({ node, operator, left, right, context: interpreter.context });
   return isPlain(source) ? tensor(source.at, rankAfterIndexing(source.rank, keys), source.type) : unknown;
 }
 

@@ -1,6 +1,7 @@
 import path from "node:path";
 import { patchFolder, placesFor } from "../../../facts/patch-place";
 import { importedModules } from "../../../semantic/imports";
+import { parseLazily } from "../../../syntax/module";
 import { type Localized, say } from "../../../text/localized";
 import type { Config } from "../../../workspace/config/config";
 import { isInside } from "../../../workspace/files/paths";
@@ -22,7 +23,7 @@ export function unappliedPatchWarnings(
   // torch_npu's own tests run on an unpatched torch. A PyTorch checkout may hold a copy of test_upstream.
   const isOwn = checkout !== undefined && isInside(checkout, file) && !disk.namesIn(checkout).includes("torch");
   if (checkout === undefined || (isOwn && !(config.upstream && isInside(config.upstream, file)))) return [];
-  const imported = new Set(importedModules(text).filter((module) => module.startsWith("torch.")));
+  const imported = new Set(importedModules(parseLazily(text, 0)).filter((module) => module.startsWith("torch.")));
   return [...imported].flatMap((module) => {
     const stem = module.replaceAll(".", "/");
     return [`${stem}.py`, `${stem}/__init__.py`].flatMap((target) =>
