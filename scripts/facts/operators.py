@@ -166,6 +166,16 @@ def torch_operators(native: dict[str, str], kernels: dict[str, str]) -> dict[str
     return {name: record for name, record in records.items() if record}
 
 
+def signature_of(schema: torch.FunctionSchema) -> str:
+    """See `signatures` in server/src/facts/operators.ts."""
+    words = []
+    for each in schema.arguments:
+        if each.kwarg_only and "*" not in words:
+            words.append("*")
+        words.append(each.name + ("=" if each.has_default_value() else "!" if str(each.type) == "Tensor" else ""))
+    return " ".join(words)
+
+
 def npu_operator(overloads: Sequence[tuple[torch.FunctionSchema, bool]]) -> Record:
     plain = [(schema, checks) for schema, checks in overloads if not any(each.is_out for each in schema.arguments)]
     record: Record = {"result": common_kind({kind_in_schema(schema) for schema, _ in plain or overloads})}
@@ -195,6 +205,9 @@ def main() -> None:
         schema = torch._C.parse_schema(text)
         custom[schema.name].append((schema, checks != "NoCheck"))
     npu = {name: {key: value for key, value in npu_operator(custom[name]).items() if value} for name in sorted(custom)}
+    schemas = [torch._C.parse_schema(text) for text in [*lists["custom"], *lists["released"]]]
+    for name, record in npu.items():
+        record["signatures"] = list(dict.fromkeys(signature_of(schema) for schema in schemas if schema.name == name))
     with contextlib.redirect_stdout(sys.stderr):
         operators = torch_operators(lists["native"], lists["kernels"])
     source = {"torch": torch.__version__.partition("+")[0]}

@@ -13,10 +13,25 @@ function run(...args: string[]): (input?: string) => string {
     execFileSync(python, ["-B", ...args], { input, encoding: "utf8", maxBuffer: 2 ** 28, stdio: ["pipe", "pipe", 2] });
 }
 
-function yamlIn<T>(...parts: string[]): T {
+function yamlOf<T>(text: string): T {
   // Only a comment tells which of PyTorch's operators leave the check to their TensorIterator.
-  const text = readFileSync(path.join(...parts), "utf8").replace(/NoCheck +# TensorIterator/g, "TensorIterator");
-  return parse(text, { uniqueKeys: false });
+  return parse(text.replace(/NoCheck +# TensorIterator/g, "TensorIterator"), { uniqueKeys: false });
+}
+
+function yamlIn<T>(...parts: string[]): T {
+  return yamlOf(readFileSync(path.join(...parts), "utf8"));
+}
+
+type Lists = Record<string, Entry[] | undefined>;
+
+/** The custom operators of a checkout's release branches from 7.2.0 on, whose parameters users may still pass. */
+function releasedIn(checkout: string, file: string): Entry[] {
+  const git = (...args: string[]): string =>
+    execFileSync("git", ["-C", checkout, ...args], { encoding: "utf8", maxBuffer: 2 ** 26 });
+  return git("for-each-ref", "--format=%(refname)", "refs/remotes")
+    .split("\n")
+    .filter((ref) => /\/(v2\.7\.1-)?(7\.[23]|[2-9]\d\.\d)\.\d$/.test(ref))
+    .flatMap((ref) => yamlOf<Lists>(git("show", `${ref}:${file}`)).custom ?? []);
 }
 
 /** From each operator's schema, or its name alone, to how its tensors' devices are checked. */
@@ -35,14 +50,18 @@ function write(file: string, tables: Record<string, object>): void {
 }
 
 function generate(checkout: string, opPlugin: string): void {
-  type Lists = Record<string, Entry[] | undefined>;
-  const plugin = yamlIn<Lists>(opPlugin, "op_plugin/config/op_plugin_functions.yaml");
-  const own = yamlIn<Lists>(checkout, "torch_npu/csrc/aten/npu_native_functions.yaml");
+  const [pluginFile, ownFile] = [
+    "op_plugin/config/op_plugin_functions.yaml",
+    "torch_npu/csrc/aten/npu_native_functions.yaml",
+  ];
+  const plugin = yamlIn<Lists>(opPlugin, pluginFile);
+  const own = yamlIn<Lists>(checkout, ownFile);
   const torchgen = run("-c", "import torchgen; print(torchgen.__path__[0])")().trim();
   const input = {
     native: checksOf(yamlIn<Entry[]>(torchgen, "packaged/ATen/native/native_functions.yaml")),
     kernels: checksOf(plugin.official, own.supported),
     custom: checksOf(plugin.custom, own.custom),
+    released: Object.keys(checksOf(releasedIn(opPlugin, pluginFile), releasedIn(checkout, ownFile))),
   };
   const { source, torch, npu } = JSON.parse(run(path.join(__dirname, "operators.py"))(JSON.stringify(input)));
   write("server/src/facts/generated/operators.json", { source, torch, npu });
@@ -50,7 +69,7 @@ function generate(checkout: string, opPlugin: string): void {
 
 new Command("npm run facts:operators --")
   .description("Regenerate the table of what operators do. NPUKIT_PYTHON names a Python that has PyTorch.")
-  .argument("<checkout>", "a checkout of torch_npu")
-  .argument("<op-plugin>", "a checkout of op-plugin")
+  .argument("<checkout>", "a clone of torch_npu, with its release branches")
+  .argument("<op-plugin>", "a clone of op-plugin, with its release branches")
   .action(generate)
   .parse();

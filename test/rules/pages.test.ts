@@ -1,4 +1,5 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { existsSync, readdirSync } from "node:fs";
 import path from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { check } from "../../server/src/engine/check";
@@ -7,14 +8,15 @@ import { unsupportedApis } from "../../server/src/features/api/io/tables";
 import { engineReady } from "../../server/src/features/check/io/check";
 import { rules } from "../../server/src/rules/registry";
 import { applyEdits } from "../../server/src/text/edits";
+import { repository } from "../support/cli";
 import { pageFolders, pageOf } from "../support/rule-pages";
 
 beforeAll(engineReady);
 
 const languages = ["en", "zh"] as const;
 const words = {
-  en: { headings: ["Example", "Fix", "When it is silent"], on: "on", off: "off", quick: "quick fix", none: "none" },
-  zh: { headings: ["示例", "修复", "何时不报告"], on: "开启", off: "关闭", quick: "快速修复", none: "无" },
+  en: { headings: ["Example", "Fix", "When it is silent"] },
+  zh: { headings: ["示例", "修复", "何时不报告"] },
 };
 
 function findingsIn(text: string, rule: string) {
@@ -63,30 +65,10 @@ describe.each(languages)("in %s", (language) => {
     const pages = readdirSync(pageFolders[language]).filter((name) => name.endsWith(".md"));
     expect(pages.sort()).toEqual(["README.md", ...rules.map(({ name }) => `${name}.md`)].sort());
   });
+});
 
-  test("the table has every rule, with its defaults and its kind of fix", () => {
-    const { on, off, quick, none } = words[language];
-    const kindOfFix = (rule: string) => {
-      if (pageOf(rule).syntax !== "python") return quick;
-      const fix = preferredFix(rule);
-      return fix ? (fix.safe ? "`--fix`" : quick) : none;
-    };
-    const rows = readFileSync(path.join(pageFolders[language], "README.md"), "utf8").match(/^\| \[.*(?=\|)/gm);
-    expect(
-      rows?.map((row) =>
-        row
-          .split("|")
-          .slice(1)
-          .map((cell) => cell.trim()),
-      ),
-    ).toEqual(
-      rules.map(({ name, severity, optIn, group, summary }) => [
-        `[${name}](${name}.md)`,
-        severity,
-        group ? `\`${group}\`` : optIn ? off : on,
-        kindOfFix(name),
-        summary[language].replaceAll("*", "\\*"),
-      ]),
-    );
-  });
+test("the generated tables are up to date", () => {
+  const script = path.join(repository, "scripts/rule-tables.ts");
+  const { status, stderr } = spawnSync(process.execPath, ["--import", "tsx", script, "--check"], { encoding: "utf8" });
+  expect([status, stderr]).toEqual([0, ""]);
 });

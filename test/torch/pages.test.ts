@@ -7,7 +7,7 @@ import { pageOf } from "../support/rule-pages";
 import { hasTorchNpuSource, runOnStandin } from "../support/standin";
 
 /** The stand-in has no custom kernels and no graphs, and says nothing of support; and a patch is not run. */
-const notModelled = ["npu-operator-on-cpu", "sync-in-graph-capture", "unsupported-api", "malformed-patch"];
+const notModelled = /^(npu-operator-.*|sync-in-graph-capture|unsupported-api|malformed-patch)$/;
 
 /** torch.npu's full list of names is read from a checkout, as is transfer_to_npu. */
 const needsCheckout = (code: string) => /transfer_to_npu|NPUGraph/.test(code);
@@ -24,7 +24,7 @@ const pages = rules.map(({ name }) => {
     name,
     error: /^This raises `(\w+)`/.exec(page.outcome)?.[1],
     isBlind: page.outcome.startsWith("This passes even if the NPU's `cos` is wrong"),
-    isSkipped: notModelled.includes(name) || (needsCheckout(page.faulty + page.fixed) && !hasTorchNpuSource),
+    isSkipped: notModelled.test(name) || (needsCheckout(page.faulty + page.fixed) && !hasTorchNpuSource),
   };
 });
 

@@ -19,4 +19,5 @@ export interface AnalyzedFile {
   /** Undefined where the configuration names none, or a branch. */
   readonly release: Release | undefined;
   readonly hardware: string | undefined;
+  readonly backends: "auto" | "npu" | "several";
 }

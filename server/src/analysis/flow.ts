@@ -10,7 +10,9 @@ import type {
   Parameter,
   StringLiteral,
 } from "../syntax/ast";
-import { holdsNpuValue, type Placement, type Reference, type Text, type Value } from "./domain/values";
+import { isWithin } from "../text/dotted";
+import type { Span } from "../text/edits";
+import { type Flag, holdsNpuValue, type Placement, type Reference, type Text, type Value } from "./domain/values";
 import type { Process } from "./process/process";
 
 /**
@@ -29,7 +31,7 @@ export interface ExecutionContext {
   readonly guard: Guard | undefined;
   /** Exceptions that it is expected or allowed to raise. `*` is any. */
   readonly tolerates: readonly string[];
-  /** Dotted paths that a mock stands in for. */
+  /** Dotted paths that a mock stands in for. Where a part is unknown, `*` stands at the start or the end. */
   readonly mocked: readonly string[];
   /** Whether transfer_to_npu is in force. */
   readonly transfer: boolean;
@@ -41,6 +43,10 @@ export interface ExecutionContext {
   readonly hasNpuTwin: boolean;
   /** A test for the NPU has come out false on the way here, so CUDA here is for another host. */
   readonly isOffNpu: boolean;
+  /** The innermost condition on the way here that could not be decided. Another path may be taken instead. */
+  readonly undecided: Node | undefined;
+  /** It stands behind a skip whose condition could not be decided. */
+  readonly mayBeSkipped: boolean;
   /** While another file's code runs, the place in the checked file that led there. */
   readonly entry: Node | undefined;
   /** The call that began a capture of an NPU graph, while that is under way. */
@@ -57,17 +63,30 @@ export const startingContext: ExecutionContext = {
   moduleCall: undefined,
   hasNpuTwin: false,
   isOffNpu: false,
+  undecided: undefined,
+  mayBeSkipped: false,
   entry: undefined,
   capture: undefined,
 };
 
 /** As `{ ...context, ...change }`, but every context has one layout in V8. */
 export function contextWith(context: ExecutionContext, change: Partial<ExecutionContext>): ExecutionContext {
-  const { reach, guard, tolerates, mocked, transfer, root, moduleCall, hasNpuTwin, isOffNpu, entry, capture } = context;
-  return Object.assign(
-    { reach, guard, tolerates, mocked, transfer, root, moduleCall, hasNpuTwin, isOffNpu, entry, capture },
-    change,
-  );
+  const copy: ExecutionContext = {
+    reach: context.reach,
+    guard: context.guard,
+    tolerates: context.tolerates,
+    mocked: context.mocked,
+    transfer: context.transfer,
+    root: context.root,
+    moduleCall: context.moduleCall,
+    hasNpuTwin: context.hasNpuTwin,
+    isOffNpu: context.isOffNpu,
+    undecided: context.undecided,
+    mayBeSkipped: context.mayBeSkipped,
+    entry: context.entry,
+    capture: context.capture,
+  };
+  return Object.assign(copy, change);
 }
 
 /** A question about CUDA whose answer can decide a branch. */
@@ -81,7 +100,7 @@ export interface Probe {
   readonly literals?: readonly StringLiteral[] | undefined;
 }
 
-/** A condition that CUDA probes keep shut on an NPU host. */
+/** A condition that keeps code from an NPU host only because its probes ask for CUDA. */
 export interface Guard {
   /** The condition, decorator or argument. */
   readonly node: Node;
@@ -167,12 +186,15 @@ export interface CudaTest {
   readonly context: ExecutionContext;
 }
 
-/** A condition on a value's device that comes out as it does because that device is not CUDA. */
-export interface DeviceBranch {
-  readonly node: Expression;
-  readonly probes: readonly Probe[];
-  readonly taken: readonly Node[];
-  readonly skipped: readonly Node[];
+/** A condition that asks about a device, or that parts the NPU's code from another device's. */
+export interface Condition {
+  readonly node: Node;
+  readonly value: Flag;
+  /** The code on each side. A skip has none. */
+  readonly ifTrue: readonly Node[];
+  readonly ifFalse: readonly Node[];
+  /** Where the NPU has a way of its own, the side that is only for other devices. */
+  readonly otherSide: boolean | undefined;
   readonly context: ExecutionContext;
 }
 
@@ -214,20 +236,12 @@ export interface EventTypes {
   operations: Operation;
   comparisons: { readonly node: Comparison; readonly context: ExecutionContext };
   cudaTests: CudaTest;
-  deviceBranches: DeviceBranch;
+  conditions: Condition;
   layerCalls: LayerCall;
   /** `with torch.device(...)`. */
   deviceScopes: { readonly node: Expression; readonly value: Value; readonly context: ExecutionContext };
   guards: Guard;
   heldLiterals: HeldLiteral;
-  /** Conditions that transfer_to_npu makes true ahead of a branch for the NPU. */
-  hiddenNpuBranches: {
-    readonly node: Expression;
-    readonly probes: readonly Probe[];
-    readonly context: ExecutionContext;
-  };
-  /** A probe that some condition used, and whether that condition has a branch for the NPU beside it. */
-  decisions: { readonly probe: Expression; readonly isBesideNpu: boolean };
   limits: Limit;
 }
 
@@ -242,13 +256,11 @@ export function noEvents(): Events {
     operations: [],
     comparisons: [],
     cudaTests: [],
-    deviceBranches: [],
+    conditions: [],
     layerCalls: [],
     deviceScopes: [],
     guards: [],
     heldLiterals: [],
-    hiddenNpuBranches: [],
-    decisions: [],
     limits: [],
   };
 }
@@ -260,6 +272,8 @@ export interface Flow extends Events {
    * need not run again. For that the predicate must be one and the same function each time, and read only its event.
    */
   where<Kind extends keyof EventTypes>(kind: Kind, selects: (event: EventTypes[Kind]) => boolean): EventTypes[Kind][];
+  /** The mentions inside some code. Only the tests that run its function are looked at, and so have to run. */
+  mentionsIn(code: Span): Mention[];
   readonly process: Process;
   /** The probes that some condition used. */
   readonly decidingProbes: ReadonlySet<Expression>;
@@ -299,18 +313,30 @@ export function wouldFail(context: ExecutionContext, ...errors: string[]): boole
   return context.reach === "live" && !tolerates(context, ...errors);
 }
 
-export function isMocked(context: ExecutionContext, path: string): boolean {
-  for (const mock of context.mocked) if (path === mock || path.startsWith(`${mock}.`)) return true;
-  return false;
+function covers(mock: string, path: string): boolean {
+  if (isWithin(path, mock)) return true;
+  // Nobody mocks the framework that runs the test.
+  if (!mock.includes("*") || /^(builtins|unittest|pytest|contextlib)\./.test(path)) return false;
+  return mock.endsWith("*") ? path.startsWith(mock.slice(0, -1)) : `${path}.`.includes(`${mock.slice(1)}.`);
 }
 
-/** Whether a mock stands in for something of this name, by whatever path. */
+export function isMocked({ mocked }: ExecutionContext, path: string): boolean {
+  return mocked.length > 0 && mocked.some((mock) => covers(mock, path));
+}
+
+/** Whether a mock may stand in for one of the project's own names, by whatever path. */
 export function isMockedAs({ mocked }: ExecutionContext, name: string): boolean {
-  return mocked.length > 0 && mocked.some((path) => path.endsWith(`.${name}`));
+  const mayName = (mock: string): boolean =>
+    mock.endsWith("*") ? !mock.startsWith("torch") : mock.endsWith(name) && mock.at(-name.length - 1) === ".";
+  return mocked.length > 0 && mocked.some(mayName);
 }
 
-/** Where to report what these runs did, if they were in another file. */
-export function entriesOf(...contexts: readonly ExecutionContext[]): Node[] | undefined {
-  const entries = [...new Set(contexts.flatMap(({ entry }) => entry ?? []))];
-  return entries.length > 0 ? entries : undefined;
+/** The test plays a host that has CUDA. */
+export function mocksCuda(context: ExecutionContext): boolean {
+  return context.mocked.some((mock) => /cuda/i.test(mock)) || isMocked(context, "torch.cuda.is_available");
+}
+
+export function withMocks(context: ExecutionContext, mocks: readonly string[]): ExecutionContext {
+  const added = mocks === context.mocked ? [] : mocks.filter((mock) => !context.mocked.includes(mock));
+  return added.length > 0 ? contextWith(context, { mocked: [...context.mocked, ...added] }) : context;
 }

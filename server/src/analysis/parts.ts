@@ -2,10 +2,14 @@ import { Reads } from "../semantic/reads";
 import type { Node } from "../syntax/ast";
 import { textOf } from "../syntax/edits";
 import { observingBodies } from "../syntax/lazy-function";
+import { contains, indexAt, type Span } from "../text/edits";
+import { groupedBy } from "../text/grouping";
 import type { Callable } from "./domain/values";
-import { type Events, type EventTypes, type Limit, noEvents, startingContext } from "./flow";
+import { type Events, type EventTypes, type Limit, type Mention, noEvents, startingContext } from "./flow";
 import { Interpreter, type Program, type State, stepsPerTest } from "./interpreter/interpreter";
+import { startMocks } from "./interpreter/mocks";
 import { runBlock } from "./interpreter/statements";
+import { conftestsOf, mocksOf } from "./interpreter/summaries";
 import { remotenessOf, Usage, type Use } from "./interpreter/usage";
 import { functionMentions, type Query, type Version } from "./version";
 
@@ -38,6 +42,8 @@ export interface Memo {
 
 interface Part {
   readonly summary?: Summary | undefined;
+  /** The functions that it read. Those of a shared part are in the memo. */
+  readonly reads?: Reads<Query>;
   /** Runs it, the first time. */
   events(): Events;
 }
@@ -55,6 +61,7 @@ export class Parts {
   /** Those that the top level has defined. */
   functions: readonly Callable[] = [];
   private indexes: ReadonlyMap<Node, number> = new Map();
+  private readers: ReadonlyMap<Query, readonly { readonly part: Part }[]> | undefined;
   private steps = 0;
   private sharedSteps = 0;
 
@@ -89,7 +96,10 @@ export class Parts {
 
   /** Runs the top level. */
   runTopLevel(start: State): Interpreter {
-    const [interpreter] = this.runShared(start, (each) => runBlock(each, start.globals.module.body));
+    const [interpreter] = this.runShared(start, (each) => {
+      for (const scope of conftestsOf(each)) startMocks(each, mocksOf(each, scope));
+      runBlock(each, start.globals.module.body);
+    });
     this.functions = [...interpreter.pending.values()];
     this.indexes = new Map(this.functions.map(({ node }, index) => [node, index]));
     return interpreter;
@@ -117,11 +127,11 @@ export class Parts {
     const start = (reads: Reads<Query>): Interpreter => this.run(state, allowance, reads, run)[0];
     let summary = key === undefined ? undefined : this.earlier?.get(key);
     let events: Events | undefined;
-    if (summary?.allowance === allowance && this.isValid(summary.reads)) {
+    const reads = summary && this.isReusable(summary, allowance) ? summary.reads : new Reads<Query>();
+    if (summary?.reads === reads) {
       for (const [index, how] of summary.uses) this.usage.add((this.functions[index] as Callable).node, how);
       this.steps += summary.steps + stepsPerRun;
     } else {
-      const reads = new Reads<Query>();
       const ran = start(reads);
       const { usage, steps } = ran;
       events = ran.events;
@@ -132,7 +142,7 @@ export class Parts {
       summary = uses && { reads, allowance, steps, uses, kinds };
     }
     if (key !== undefined && summary) this.memo.summaries.set(key, summary);
-    this.parts.push({ summary, events: () => (events ??= start(new Reads()).events) });
+    this.parts.push({ summary, reads, events: () => (events ??= start(new Reads()).events) });
   }
 
   where<Kind extends keyof EventTypes>(kind: Kind, selects: (event: EventTypes[Kind]) => boolean): EventTypes[Kind][] {
@@ -148,6 +158,24 @@ export class Parts {
       if (summary && selected.length === count) missed.add(summary);
     }
     return selected;
+  }
+
+  mentionsIn(code: Span): Mention[] {
+    const { functions } = this.version;
+    const index = indexAt(functions, code.end);
+    const owner = functions[index];
+    // A function's name and decorators are read outside it, and what a set-up defines may be called by any test.
+    const isLocal = owner && owner.name.end < code.start && !this.memo.shared.answers.has(index);
+    this.readers ??= groupedBy(
+      this.parts.flatMap((part) => [...(part.reads?.answers.keys() ?? [])].map((query) => ({ query, part }))),
+      ({ query }) => query,
+    );
+    const parts = isLocal ? (this.readers.get(index) ?? []).map(({ part }) => part) : this.parts;
+    return parts.flatMap((part) => part.events().mentions.filter(({ node }) => contains(code, node)));
+  }
+
+  private isReusable(summary: Summary, allowance: number): boolean {
+    return summary.allowance === allowance && this.isValid(summary.reads);
   }
 
   /** Undefined if a function was handed on in a context that matters, since a context holds nodes. */
@@ -167,7 +195,7 @@ export class Parts {
   }
 
   private run<T>(
-    start: State,
+    state: State,
     allowance: number,
     reads: Reads<Query>,
     run: (each: Interpreter) => T,
@@ -177,7 +205,6 @@ export class Parts {
       const index = version.indexes.get(node);
       if (index !== undefined && !reads.answers.has(index)) reads.note(index, version.answer(index));
     };
-    const interpreter = new Interpreter(this.program, start, allowance);
-    return [interpreter, observingBodies(noteRead, () => run(interpreter))];
+    return observingBodies(noteRead, () => Interpreter.runIsolated({ program: this.program, state, allowance }, run));
   }
 }

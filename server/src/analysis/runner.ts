@@ -4,13 +4,14 @@ import { groupedBy } from "../text/grouping";
 import { remembered } from "../text/remembered";
 import type { Task } from "../text/task";
 import { type Callable, type Class, newInstance, unknown, type Value } from "./domain/values";
-import { contextWith, type ExecutionContext } from "./flow";
+import { contextWith, type ExecutionContext, withMocks } from "./flow";
 import { boundTo, memberOf } from "./interpreter/attributes";
 import type { Interpreter } from "./interpreter/interpreter";
 import { Fixtures } from "./models/testing/fixtures";
 import { giveDevice, runRoot, runSetUp, setUpMethods, sketchOf } from "./models/testing/roots";
 import { forgetWeights } from "./models/torch/modules";
 import { forgetDefaultDevice } from "./models/torch/placing";
+import { isKernel } from "./models/triton";
 import type { Parts } from "./parts";
 
 /** Plays the part of unittest and pytest: sets up each class, runs each test, and then the helpers that none reached. */
@@ -61,7 +62,7 @@ export class Runner {
         yield* this.runClass(module, fixtures, type, `class ${index}`);
     }
     for (const [index, helper] of this.functions.entries()) {
-      if (isTest(helper.node) || parts.usage.isCovered(helper.node)) continue;
+      if (isTest(helper.node) || isKernel(helper) || parts.usage.isCovered(helper.node)) continue;
       const context = parts.usage.contextOf(helper);
       // A context that another part handed it is none of the things that a part records.
       const key = context === helper.decoration.context ? `helper ${index}` : undefined;
@@ -111,7 +112,8 @@ export class Runner {
 /** A context, behind whatever keeps its class from running. */
 function behind(gate: ExecutionContext | undefined, context: ExecutionContext): ExecutionContext {
   if (!gate) return context;
-  const mocked = [...new Set([...context.mocked, ...gate.mocked])];
   const isSkipped = gate.reach === "unreachable" || (gate.reach !== "live" && context.reach === "live");
-  return contextWith(context, isSkipped ? { mocked, reach: gate.reach, guard: gate.guard } : { mocked });
+  const { reach, guard } = isSkipped ? gate : context;
+  const [isOffNpu, mayBeSkipped] = [gate.isOffNpu || context.isOffNpu, gate.mayBeSkipped || context.mayBeSkipped];
+  return withMocks(contextWith(context, { reach, guard, isOffNpu, mayBeSkipped }), gate.mocked);
 }

@@ -1,7 +1,7 @@
-import type { Source } from "../semantic/project";
+import type { Neighbours, Source } from "../semantic/project";
 import { declaredGlobals } from "../semantic/scopes";
 import { isTest } from "../semantic/tests";
-import type { Expression } from "../syntax/ast";
+import type { Expression, Module } from "../syntax/ast";
 import { textOf } from "../syntax/edits";
 import { modulesLoadedBy } from "../syntax/imports";
 import { enclosing } from "../syntax/walk";
@@ -28,15 +28,8 @@ export interface Trace {
 /** Follows a file as an NPU host with no CUDA would run it. Nothing is executed. */
 export function* trace({ module, neighbours }: Source, installation: Installation, earlier?: Memo): Task<Trace> {
   const version = new Version(module);
-  const loads = (files: readonly string[]): Step[] => [{ module: "", files, node: module }];
-  let process = new Process(installation).after(loads(neighbours?.conftests() ?? []), neighbours);
-  // A file that runs itself has no collector, and looking for one costs.
-  const [collector] = (runsItself(version) === "false" && neighbours?.importers()) || [];
-  if (collector && neighbours) {
-    const steps = loadingOf(neighbours.at(collector.file))?.steps ?? [];
-    const index = steps.findIndex((step) => "module" in step && step.module === collector.module);
-    process = process.after(index < 0 ? steps : steps.slice(0, index), neighbours, collector.file);
-  }
+  const withConftests = new Process(installation).after(loads(module, neighbours?.conftests() ?? []), neighbours);
+  const { process, collector } = startOf(version, withConftests, neighbours);
   yield;
 
   const parts = new Parts({ models, neighbours }, version, earlier);
@@ -54,13 +47,43 @@ export function* trace({ module, neighbours }: Source, installation: Installatio
 
   // An import in any function patches the whole process, and we cannot tell which test runs first.
   const later = importsInFunctions(module).flatMap((node) => stepsAt(node, neighbours));
-  topLevel.process = topLevel.process.after([...loads(collector ? [collector.file] : []), ...later], neighbours);
+  topLevel.process = topLevel.process.after([...loads(module, collector ? [collector] : []), ...later], neighbours);
   topLevel.context = contextWith(topLevel.context, { transfer: topLevel.process.patches.transfer });
   yield* new Runner(topLevel, parts, parts.functions).run();
   return {
     flow: flowOf(parts, { ...testsOf(topLevel, parts.functions), process: topLevel.process }),
     memo: parts.memo,
   };
+}
+
+function loads(node: Module, files: readonly string[]): Step[] {
+  return [{ module: "", files, node }];
+}
+
+/**
+ * The process in which the file starts, if another test file imports it. A helper, which has no tests of its own,
+ * may be imported from the folders below too. It counts as under transfer_to_npu only if all its importers are.
+ */
+function startOf(
+  version: Version,
+  process: Process,
+  neighbours: Neighbours | undefined,
+): { process: Process; collector?: string } {
+  // A file that runs itself has no collector, and looking for one costs.
+  if (!neighbours || runsItself(version) === "true") return { process };
+  const isHelper = !version.functions.some(isTest);
+  let first: { process: Process; collector: string } | undefined;
+  for (const { file, module } of neighbours.importers(isHelper)) {
+    const steps = loadingOf(neighbours.at(file))?.steps ?? [];
+    const index = steps.findIndex((step) => "module" in step && step.module === module);
+    const start = {
+      process: process.after(index < 0 ? steps : steps.slice(0, index), neighbours, file),
+      collector: file,
+    };
+    if (!isHelper || !start.process.after(steps, neighbours, file).transfer) return start;
+    first ??= start;
+  }
+  return first ?? { process };
 }
 
 function runsItself({ module }: Version): string {
@@ -95,13 +118,14 @@ const always = (): boolean => true;
 function flowOf(parts: Parts, rest: Pick<Flow, "classes" | "tests" | "process">): Flow {
   const all = remembered((kind: keyof EventTypes) => parts.where(kind, always));
   const probes = remembered((mustBeBesideNpu: boolean): ReadonlySet<Expression> => {
-    const decisions = flow.decisions.filter(({ isBesideNpu }) => isBesideNpu || !mustBeBesideNpu);
-    return new Set(decisions.map(({ probe }) => probe));
+    const conditions = flow.conditions.filter(({ otherSide }) => otherSide !== undefined || !mustBeBesideNpu);
+    return new Set(conditions.flatMap(({ value }) => value.probes.map(({ node }) => node)));
   });
   const flow: Flow = {
     ...noEvents(),
     ...rest,
     where: (kind, selects) => parts.where(kind, selects),
+    mentionsIn: (code) => parts.mentionsIn(code),
     get decidingProbes(): ReadonlySet<Expression> {
       return probes(false);
     },

@@ -46,5 +46,5 @@ export function analyze(file: SourceFile, settings: Settings): Analysis {
     own = { module, flow };
     known.set(file, { key, memo, own });
   }
-  return { ...own, neighbours, unsupported, release, hardware };
+  return { ...own, neighbours, unsupported, release, hardware, backends: settings.backends };
 }

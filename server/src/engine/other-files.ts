@@ -2,6 +2,7 @@ import type { Fix, Related } from "../fixes/fix";
 import type { Problem } from "../rules/rule";
 import { type Change, isEdit } from "../syntax/changes";
 import { contains, type Span } from "../text/edits";
+import { groupedBy } from "../text/grouping";
 import { Lines } from "../text/lines";
 import { say } from "../text/localized";
 import type { Analysis } from "./analysis";
@@ -15,29 +16,33 @@ function spanOf(change: Change): Span {
 }
 
 /**
- * A problem in another file is reported where this one takes part in it, or else at the call that leads there. With
- * neither, or inside the code under test, it is that file's alone. A fix that would touch another file is dropped.
+ * A problem in another file is reported at each call that leads to it, or else where this file uses its value. It is
+ * that file's alone if it lies behind a condition there that cannot be decided, or inside the code under test with
+ * no value of this file's taking part. A fix that would touch another file is dropped.
  */
 export function withinFile({ module, neighbours }: Analysis, problem: Problem): Problem[] {
-  if (!neighbours) return [problem];
   const isOwn = (span: Span): boolean => contains(module, span);
-  const related = problem.related ?? [];
+  const { related = [], contexts = [] } = problem;
   if (isOwn(problem)) {
     const staysHere = (fix: Fix): boolean => fix.changes().map(spanOf).every(isOwn);
-    return [{ ...problem, fixes: problem.fixes?.filter(staysHere) }];
+    return [neighbours ? { ...problem, fixes: problem.fixes?.filter(staysHere) } : problem];
   }
+  const home = neighbours?.revision.fileAt(problem.start);
+  const uses = related.filter(isOwn);
+  const isBlamed = uses.length > 0 || !(home && neighbours?.at(home.file).isUnderTest());
+  const runs = contexts.filter(({ entry, undecided }) => !entry || (isBlamed && (!undecided || isOwn(undecided))));
   const cause: Related = { start: problem.start, end: problem.end, message: say("The cause is here.", "原因在这里。") };
-  const home = neighbours.revision.fileAt(problem.start);
-  const entries = home && neighbours.at(home.file).isUnderTest() ? undefined : problem.entries;
-  const places = entries ?? related.filter(isOwn);
   const fixes = problem.fixes?.filter((fix) => fix.role === "alternative");
-  return places.filter(isOwn).map(({ start, end }) => ({
-    ...problem,
-    start,
-    end,
-    related: [cause, ...related.filter((each) => !contains({ start, end }, each) && (entries || !isOwn(each)))],
-    fixes,
-  }));
+  return [...groupedBy(runs, ({ entry }) => entry)].flatMap(([entry, own]) =>
+    (entry ? [entry].filter(isOwn) : uses).map(({ start, end }) => ({
+      ...problem,
+      start,
+      end,
+      contexts: own,
+      related: [cause, ...related.filter((each) => !contains({ start, end }, each) && (entry || !isOwn(each)))],
+      fixes,
+    })),
+  );
 }
 
 /** Undefined for related information in the checked file. */

@@ -1,7 +1,12 @@
 import { unusedSuppression } from "../rules/registry";
-import type { Problem, Rule } from "../rules/rule";
+import type { Problem, Rule, Severity } from "../rules/rule";
+import { contains } from "../text/edits";
+import { groupedBy } from "../text/grouping";
 import { UserError } from "../text/localized";
+import { finish, type Task } from "../text/task";
 import type { Analysis } from "./analysis";
+import { byCertainty } from "./certainty";
+import { byIntent } from "./intent";
 import { withinFile } from "./other-files";
 import { Suppressions } from "./suppressions";
 
@@ -15,19 +20,23 @@ export interface Found {
   readonly problem: Problem;
 }
 
+export interface Problems {
+  readonly found: Found[];
+  readonly failures: RuleFailure[];
+  readonly suppressions: Suppressions;
+}
+
 /** What the rules find, in text order, less repeats and what comments silence. A rule that throws stops no other. */
-export function findProblems(
-  analysis: Analysis,
-  rules: readonly Rule[],
-): { readonly found: Found[]; readonly failures: RuleFailure[]; readonly suppressions: Suppressions } {
+export function* findingProblems(analysis: Analysis, rules: readonly Rule[]): Task<Problems> {
   const suppressions = new Suppressions(analysis.module);
-  const found = new Map<string, Found>();
+  const found: Found[] = [];
   const failures: RuleFailure[] = [];
   const add = (rule: Rule, problems: readonly Problem[]): void => {
-    for (const problem of problems.flatMap((each) => withinFile(analysis, each))) {
-      const key = `${rule.name}:${problem.start}:${problem.end}`;
-      if (!found.has(key) && !suppressions.silences(rule, problem))
-        found.set(key, { rule, problem: withoutRepeats(problem) });
+    const placed = problems.flatMap((each) => withinFile(analysis, each));
+    for (const runs of groupedBy(placed, ({ start, end }) => `${start}:${end}`).values()) {
+      const judged = byCertainty(analysis, rule, merged(runs));
+      for (const problem of rule.isAboutCuda ? byIntent(analysis, judged) : [judged])
+        if (!suppressions.silences(rule, problem)) found.push({ rule, problem });
     }
   };
   for (const rule of rules) {
@@ -38,13 +47,37 @@ export function findProblems(
       if (error instanceof UserError) throw error;
       failures.push({ rule: rule.name, error });
     }
+    yield;
   }
   if (rules.includes(unusedSuppression) && failures.length === 0) add(unusedSuppression, suppressions.unused(rules));
-  const sorted = [...found.values()].sort((a, b) => a.problem.start - b.problem.start || a.problem.end - b.problem.end);
+  const sorted = oneForEachCall(analysis, found).sort(
+    (a, b) => a.problem.start - b.problem.start || a.problem.end - b.problem.end,
+  );
   return { found: sorted, failures, suppressions };
 }
 
-function withoutRepeats(problem: Problem): Problem {
-  const related = new Map(problem.related?.map((each) => [`${each.start}:${each.end}`, each]));
-  return { ...problem, related: [...related.values()] };
+export function findProblems(analysis: Analysis, rules: readonly Rule[]): Problems {
+  return finish(findingProblems(analysis, rules));
 }
+
+/** One problem from all the times that a place runs. */
+function merged(runs: readonly [Problem, ...Problem[]]): Problem {
+  const first = runs.find(({ contexts = [] }) => contexts.some(({ undecided }) => !undecided)) ?? runs[0];
+  const related = new Map(first.related?.map((each) => [`${each.start}:${each.end}`, each]));
+  return { ...first, related: [...related.values()], contexts: runs.flatMap(({ contexts }) => contexts ?? []) };
+}
+
+/** A call into another file may break several rules there. It gets the finding of the gravest. */
+function oneForEachCall({ module }: Analysis, found: readonly Found[]): Found[] {
+  const gravity = ({ rule, problem }: Found): number => severities.indexOf(problem.severity ?? rule.severity);
+  const keyOf = (each: Found): unknown => {
+    const { start, end, related = [] } = each.problem;
+    const isAtEntry = each.problem.contexts?.some(({ entry }) => entry?.start === start && entry.end === end);
+    return isAtEntry && related.some((cause) => !contains(module, cause)) ? `${start}:${end}` : each;
+  };
+  return [...groupedBy(found, keyOf).values()].map((group) =>
+    group.reduce((a, b) => (gravity(b) < gravity(a) ? b : a)),
+  );
+}
+
+const severities: readonly Severity[] = ["error", "warning", "info", "hint"];

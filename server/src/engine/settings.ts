@@ -13,6 +13,8 @@ export interface Settings {
   readonly transfer: "auto" | "on";
   /** Installed modules that import transfer_to_npu, besides the known ones. */
   readonly adaptors: readonly string[];
+  /** `several`: a test that skips without CUDA is meant for CUDA. `auto` goes by the project's own code. */
+  readonly backends: "auto" | "npu" | "several";
   readonly release: string | undefined;
   readonly hardware: string | undefined;
   /** What the support table crosses out for the configured release and hardware. */
@@ -28,6 +30,7 @@ export const defaultSettings: Settings = {
   severity: {},
   transfer: "auto",
   adaptors: [],
+  backends: "auto",
   release: undefined,
   hardware: undefined,
   unsupported: undefined,

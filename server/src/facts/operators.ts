@@ -21,6 +21,11 @@ export interface Operator {
 /** One of torch_npu's own, which have no CPU kernel. */
 export interface NpuOperator {
   readonly result?: Result;
+  /**
+   * The parameters of each overload in each release, newest first, parted by spaces. `name=` has a default, `name!` must be a tensor, and those
+   * after `*` are given by keyword.
+   */
+  readonly signatures: readonly string[];
   /** The places in a tuple that hold no tensor. */
   readonly others?: readonly number[];
   /**

@@ -46,6 +46,14 @@ const severalCards: CudaSwitch = {
   keepsArguments: true,
 };
 
+const requiresHccl: CudaSwitch = {
+  kind: "decorator-call",
+  npu: {
+    text: 'unittest.skipUnless(torch.distributed.is_hccl_available(), "Requires HCCL")',
+    needs: [{ module: "unittest" }, { module: "torch" }],
+  },
+};
+
 function kitFlag([name, kind]: [string, string]): [string, CudaSwitch] {
   const npu = name.endsWith(".TEST_CUDA") ? imported(commonUtils, "TEST_PRIVATEUSE1") : npuIsAvailable;
   return [`${internal}.${name}`, kind === "count" ? { kind, npu: twoNpus } : { kind: "flag", npu }];
@@ -58,16 +66,9 @@ export const cudaSwitches: ReadonlyMap<string, CudaSwitch> = new Map<string, Cud
   [`${commonUtils}.TEST_CUDA_GRAPH`, { kind: "flag", npu: npuIsAvailable }],
   [`${internal}.common_distributed.skip_if_lt_x_gpu`, severalCards],
   [`${internal}.distributed._tensor.common_dtensor.skip_if_lt_x_gpu`, severalCards],
-  [
-    `${internal}.common_distributed.requires_nccl`,
-    {
-      kind: "decorator-call",
-      npu: {
-        text: 'unittest.skipUnless(torch.distributed.is_hccl_available(), "Requires HCCL")',
-        needs: [{ module: "unittest" }, { module: "torch" }],
-      },
-    },
-  ],
+  [`${internal}.common_distributed.requires_nccl`, requiresHccl],
+  // Its "hccl" is Intel Gaudi's.
+  [`${internal}.common_distributed.requires_accelerator_dist_backend`, requiresHccl],
   [`${commonDeviceType}.onlyCUDA`, { kind: "decorator", npu: imported(commonDeviceType, "onlyPRIVATEUSE1") }],
   [`${commonUtils}.requires_cuda`, { kind: "decorator", npu: requiresNpu }],
   [`${internal}.triton_utils.requires_cuda`, { kind: "decorator", npu: requiresNpu }],

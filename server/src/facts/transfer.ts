@@ -8,6 +8,12 @@ export const knownAdaptors: readonly string[] = ["mindspeed.megatron_adaptor", "
 
 export const [cudaCards, npuCards] = ["CUDA_VISIBLE_DEVICES", "ASCEND_RT_VISIBLE_DEVICES"];
 
+/** Variables that only CUDA reads, each with those that the NPU reads in its place. For the allocator: NPUAllocatorConfig.cpp. */
+export const cudaVariables: ReadonlyMap<string, readonly [string, ...string[]]> = new Map([
+  [cudaCards, [npuCards]],
+  ["PYTORCH_CUDA_ALLOC_CONF", ["PYTORCH_NPU_ALLOC_CONF", "PYTORCH_ALLOC_CONF"]],
+]);
+
 export function isReplacedByTransfer(path: string): boolean {
   return Object.hasOwn(generated.transfer.replaced, path);
 }

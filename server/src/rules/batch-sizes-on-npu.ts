@@ -6,7 +6,6 @@ import {
   allArguments,
   argumentAt,
   type CallEvent,
-  entriesOf,
   type Flow,
   tolerates,
   wouldFail,
@@ -149,8 +148,8 @@ function reachingMoves(file: AnalyzedFile): Problem[] {
           );
     const used = say("It becomes batch_sizes here.", "它在这里成为 batch_sizes。");
     const related = uses.map(({ sink: { node } }) => ({ start: node.start, end: node.end, message: used }));
-    const entries = entriesOf(...uses.map(({ call }) => call.context));
-    return [{ ...moveSpan(move), message, related, entries, fixes: removed.length > 0 ? removed : copy }];
+    const contexts = uses.map(({ call }) => call.context);
+    return [{ ...moveSpan(move), message, related, contexts, fixes: removed.length > 0 ? removed : copy }];
   });
 }
 

@@ -1,5 +1,6 @@
+import { isForcedByCuda } from "../analysis/domain/flags";
 import type { AnalyzedFile } from "../analysis/file";
-import { type CudaTest, type DeviceBranch, entriesOf, wouldFail } from "../analysis/flow";
+import { type Condition, type CudaTest, wouldFail } from "../analysis/flow";
 import { holdAllChecks } from "../analysis/queries/checks";
 import { acceptsNpu } from "../analysis/queries/polarity";
 import type { Fix } from "../fixes/fix";
@@ -13,6 +14,10 @@ import type { Problem, Rule } from "./rule";
 
 function asksAboutNpuValue({ subjects }: CudaTest): boolean {
   return subjects.every(({ text }) => text.startsWith("npu"));
+}
+
+function leavesOutNpu({ value, ifTrue, ifFalse }: Condition): boolean {
+  return isForcedByCuda(value) && value.probes.length > 0 && ifTrue.length + ifFalse.length > 0;
 }
 
 /** `"cpu"` or `torch.device("cpu")`, alone or as all that a block assigns or returns. */
@@ -42,7 +47,9 @@ function editsToAcceptNpu(module: Module, probe: Node): Edit[] {
   return operator ? [replace(gap, ` ${operator} (`), insert(right.end, `, ${npu})`)] : [];
 }
 
-function problemsAt(file: AnalyzedFile, { node, probes, taken, skipped, context }: DeviceBranch): Problem[] {
+function problemsAt(file: AnalyzedFile, { node, value, ifTrue, ifFalse, context }: Condition): Problem[] {
+  const { probes } = value;
+  const [taken, skipped] = value.actual ? [ifTrue, ifFalse] : [ifFalse, ifTrue];
   const { module, flow } = file;
   const { root } = context;
   const fallsBack = choosesCpu(taken);
@@ -64,7 +71,7 @@ function problemsAt(file: AnalyzedFile, { node, probes, taken, skipped, context 
   const edits = isPortable && probes[0] ? editsToAcceptNpu(module, probes[0].node) : [];
   const title = say("Accept the NPU too", "同时接受 NPU");
   const fixes: Fix[] = edits.length > 0 ? [{ title, safe: false, changes: () => edits }] : [];
-  return [{ start: node.start, end: node.end, message, fixes, entries: entriesOf(context) }];
+  return [{ start: node.start, end: node.end, message, fixes, contexts: [context] }];
 }
 
 export const branchSkipsNpu: Rule = {
@@ -74,9 +81,11 @@ export const branchSkipsNpu: Rule = {
   check(file): Problem[] {
     const { flow } = file;
     const onNpu = new Set(flow.where("cudaTests", asksAboutNpuValue).map(({ probe }) => probe));
-    return flow.deviceBranches
+    return flow
+      .where("conditions", leavesOutNpu)
       .filter(
-        ({ probes, context }) => probes.every((probe) => onNpu.has(probe)) && wouldFail(context, "AssertionError"),
+        ({ value: { probes }, context }) =>
+          probes.every((probe) => onNpu.has(probe)) && wouldFail(context, "AssertionError"),
       )
       .flatMap((branch) => problemsAt(file, branch));
   },

@@ -1,5 +1,5 @@
 import { pathOf, placeOf, tensorOf } from "../analysis/domain/values";
-import { type Argument, type CallEvent, entriesOf, isMocked, wouldFail } from "../analysis/flow";
+import { type Argument, type CallEvent, isMocked, wouldFail } from "../analysis/flow";
 import { placedHere } from "../fixes/placements";
 import { namesBoundBy } from "../semantic/scopes";
 import type { Node } from "../syntax/ast";
@@ -72,6 +72,6 @@ export const channelsLastOnNpu: Rule = {
       if (!receiver || (at?.place === "npu" && mayHaveLayout(receiver, method))) return [];
       const { start, end } = keywords.get("memory_format")?.node ?? node;
       const related = at?.place === "npu" ? placedHere(at, node) : [];
-      return [{ start, end, message, related, entries: entriesOf(context) }];
+      return [{ start, end, message, related, contexts: [context] }];
     }),
 };

@@ -1,12 +1,13 @@
 import { elementOf } from "../analysis/domain/join";
 import { placeOf, tensorOf } from "../analysis/domain/values";
-import { type CallEvent, entriesOf, isMocked, takesNpuValue, wouldFail } from "../analysis/flow";
+import { type CallEvent, isMocked, takesNpuValue, wouldFail } from "../analysis/flow";
 import { cpuOnlyArguments } from "../analysis/queries/cpu-only-arguments";
 import { calleeLabel } from "../analysis/queries/device-positions";
 import { legacyTensorType } from "../facts/operations";
 import type { Fix } from "../fixes/fix";
 import { npuPlacementOf, passCpuCopy, placedHere } from "../fixes/placements";
 import type { Module } from "../syntax/ast";
+import type { Change } from "../syntax/changes";
 import { dropMethodCall } from "../syntax/edits";
 import { lastName } from "../syntax/walk";
 import { say } from "../text/localized";
@@ -63,15 +64,28 @@ function storageProblems(call: CallEvent): Problem[] {
   return [{ start, end, message, related: placedHere(at, source.node), fixes: passCpuCopy(source, false) }];
 }
 
+/** A call that gets several such values has one fault, and one fix for them all. */
+function atTheCall({ node: { start, end } }: CallEvent, problems: readonly Problem[]): readonly Problem[] {
+  const [first, second] = problems;
+  if (!first || !second) return problems;
+  const fixes = problems.flatMap((each) => each.fixes?.[0] ?? []);
+  const [fix] = fixes.length === problems.length ? fixes : [];
+  const changes = (): Change[] => fixes.flatMap((each) => each.changes());
+  const related = problems.flatMap((each) => each.related ?? []);
+  return [
+    { ...first, start, end, related, fixes: fix ? [{ ...fix, safe: fixes.every(({ safe }) => safe), changes }] : [] },
+  ];
+}
+
 export const cpuOnlyArgument: Rule = {
   name: "cpu-only-argument",
   severity: "error",
   summary: say("A value on the NPU goes where only the CPU will do.", "把 NPU 上的值传给了只接受 CPU 值的接口。"),
   check: ({ module, flow }): Problem[] =>
     flow.where("calls", takesNpuValue).flatMap((call) =>
-      [...tableProblems(module, call), ...storageProblems(call)].map((problem) => ({
+      atTheCall(call, [...tableProblems(module, call), ...storageProblems(call)]).map((problem) => ({
         ...problem,
-        entries: entriesOf(call.context),
+        contexts: [call.context],
       })),
     ),
 };

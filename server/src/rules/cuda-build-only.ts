@@ -1,6 +1,6 @@
 import type { AnalyzedFile } from "../analysis/file";
-import { type ExecutionContext, entriesOf, isMocked, wouldFail } from "../analysis/flow";
-import { profilesCuda, usesCudaBinding } from "../analysis/queries/cuda-build";
+import { type ExecutionContext, isMocked, wouldFail } from "../analysis/flow";
+import { cudaActivityOf, profilesCuda, usesCudaBinding } from "../analysis/queries/cuda-build";
 import { isReplacedByTransfer } from "../facts/transfer";
 import { transferImportFix } from "../fixes/transfer-import";
 import type { Node } from "../syntax/ast";
@@ -10,7 +10,7 @@ import { type Localized, say, sentences } from "../text/localized";
 import type { Problem, Rule } from "./rule";
 
 function problemAt({ start, end }: Node, context: ExecutionContext, message: Localized): Problem {
-  return { start, end, message, entries: entriesOf(context) };
+  return { start, end, message, contexts: [context] };
 }
 
 function profilerProblems(file: AnalyzedFile): Problem[] {
@@ -18,13 +18,19 @@ function profilerProblems(file: AnalyzedFile): Problem[] {
     "ProfilerActivity.CUDA records nothing of the NPU. Use torch_npu.profiler with its ProfilerActivity.NPU, or import transfer_to_npu.",
     "ProfilerActivity.CUDA 不会记录 NPU 上的任何活动。请改用 torch_npu.profiler 及其 ProfilerActivity.NPU，或导入 transfer_to_npu。",
   );
-  return file.flow.where("references", profilesCuda).flatMap(({ node, value, context }) => {
+  const given = new Set(
+    file.flow
+      .where("calls", profilesCuda)
+      .filter(({ context }) => wouldFail(context, "AssertionError", "RuntimeError"))
+      .map((call) => cudaActivityOf(call)?.node),
+  );
+  // Where the activity is named shows whether it is meant for this host.
+  return (given.size > 0 ? file.flow.references : []).flatMap(({ node, value, context }) => {
+    if (node.kind === "parameter" || !given.has(node) || context.reach !== "live") return [];
     if (context.transfer || context.isOffNpu || context.hasNpuTwin || isMocked(context, value.path)) return [];
     const owner = enclosing(node, "function");
     const asksFirst = owner !== undefined && textOf(file.module, owner).includes("supported_activities");
-    return wouldFail(context, "AssertionError", "RuntimeError") && !asksFirst
-      ? [problemAt(node, context, message)]
-      : [];
+    return asksFirst ? [] : [problemAt(node, context, message)];
   });
 }
 
@@ -55,6 +61,7 @@ export const cudaBuildOnly: Rule = {
     "A profiler activity or a private binding that needs a CUDA build.",
     "只有 CUDA 版才有的性能分析活动或私有绑定。",
   ),
+  isAboutCuda: true,
   alsoSilencedBy: "cuda-without-transfer",
   check: (file): Problem[] => [...profilerProblems(file), ...bindingProblems(file)],
 };

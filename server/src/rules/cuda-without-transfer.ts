@@ -1,5 +1,6 @@
 import { analogueOf, isSilentWithoutCuda } from "../facts/cuda-names";
-import { byPlace, entriesOfUse, npuLabelOf, reasonToLeave, rewriteFix } from "../fixes/cuda/rewrite";
+import { gpuModelQuestion } from "../facts/hosts";
+import { byPlace, npuLabelOf, reasonToLeave, rewriteFix } from "../fixes/cuda/rewrite";
 import type { CudaUse } from "../fixes/cuda/use";
 import { cudaFaults, isAvailabilityProbe, isDeviceComparison, isStoredProbe } from "../fixes/cuda/uses";
 import { transferImportFix } from "../fixes/transfer-import";
@@ -50,6 +51,7 @@ export const cudaWithoutTransfer: Rule = {
   name: "cuda-without-transfer",
   severity: "warning",
   summary: say("A test uses CUDA and transfer_to_npu is not in force.", "测试使用了 CUDA，但 transfer_to_npu 未生效。"),
+  isAboutCuda: true,
   check(file): Problem[] {
     const { transfer } = file.flow.process;
     // A flag that is worked out before a later import is transfer-import-order's.
@@ -64,7 +66,8 @@ export const cudaWithoutTransfer: Rule = {
         end: use.end,
         message: sentences(outcomeOf(use), adviceFor(use, isCurable), reasonToLeave(file, runs)),
         related: runs.flatMap((run) => run.related ?? []),
-        entries: entriesOfUse(runs),
+        contexts: runs.map(({ context }) => context),
+        keepsForCuda: gpuModelQuestion.test(use.label),
         fixes: [...rewriteFix(file, runs), ...(isCurable ? [transferImportFix(file)] : [])],
       };
     });

@@ -1,9 +1,11 @@
-import { entriesOf, type Guard, type Probe } from "../analysis/flow";
+import type { Guard, Probe } from "../analysis/flow";
 import { architectureFlags } from "../facts/test-framework";
 import { hasUnresolvedEnclosingCondition } from "../fixes/cuda/conditions";
 import { openGuard } from "../fixes/cuda/guards";
 import type { Fix } from "../fixes/fix";
 import { transferImportFix } from "../fixes/transfer-import";
+import type { Node } from "../syntax/ast";
+import { lastName } from "../syntax/walk";
 import { contains } from "../text/edits";
 import { type Localized, say, sentences } from "../text/localized";
 import type { Problem, Rule } from "./rule";
@@ -34,18 +36,30 @@ function isWorthReporting({ context, effect }: Guard): boolean {
   return !context.tolerates.includes("*") && !(context.reach === "guarded" && effect === "falls-back");
 }
 
+/** The device for a whole test, as in `device = "cuda" if ... else "cpu"`, and not one more case in a list. */
+function isChoice({ parent }: Node): boolean {
+  if (parent?.kind === "call") return lastName(parent) === "device" && isChoice(parent);
+  return /^(assignment|conditional|return)$/.test(parent?.kind ?? "");
+}
+
 export const deadCudaGuard: Rule = {
   name: "dead-cuda-guard",
   severity: "warning",
   summary: say("A CUDA guard keeps a test from ever running on an NPU.", "CUDA 守卫条件使测试永远不会在 NPU 上运行。"),
+  isAboutCuda: true,
   alsoSilencedBy: "cuda-without-transfer",
   check(file): Problem[] {
     const guards = file.flow.guards.filter(isWorthReporting);
     const holdsDevice = new Set(guards.length > 0 ? file.flow.heldLiterals.map(({ guard }) => guard) : []);
-    return guards.map((guard) => {
+    const choosesDevice = new Set(
+      (guards.length > 0 ? file.flow.heldLiterals : []).flatMap(({ guard, literal }) =>
+        isChoice(literal) ? [guard] : [],
+      ),
+    );
+    return guards.flatMap((guard): Problem | [] => {
       // Another file's condition matters here if it skips a test, or keeps it from a device.
-      const bearsOnTest = guard.effect === "skips" || holdsDevice.has(guard);
-      const { node, probes } = guard;
+      const { node, probes, effect, context } = guard;
+      if (!contains(file.module, node) && !(context.entry && (effect === "skips" || holdsDevice.has(guard)))) return [];
       const title = say("Open the guard and migrate its body", "打开守卫条件并迁移其代码");
       const opening = openGuard(file, guard);
       const role = hasUnresolvedEnclosingCondition(file, guard) ? undefined : "rewrite";
@@ -60,7 +74,8 @@ export const deadCudaGuard: Rule = {
         related: probes.flatMap((probe) =>
           contains(node, probe.node) ? [] : [{ start: probe.node.start, end: probe.node.end, message: asked }],
         ),
-        entries: (bearsOnTest && entriesOf(guard.context)) || [],
+        contexts: [context],
+        keepsForCuda: effect !== "falls-back" || !choosesDevice.has(guard),
         fixes: isCurable ? [...open, transferImportFix(file)] : open,
       };
     });

@@ -1,6 +1,5 @@
-import { tensorOf } from "../analysis/domain/values";
 import type { AnalyzedFile } from "../analysis/file";
-import type { CallEvent, EventTypes, ExecutionContext, Flow } from "../analysis/flow";
+import type { CallEvent, EventTypes, ExecutionContext, Operation } from "../analysis/flow";
 import { hasTestCaseSelf } from "../analysis/queries/test-cases";
 import { selfAssertionFix } from "../fixes/assertions";
 import type { Fix } from "../fixes/fix";
@@ -13,7 +12,7 @@ import type { Problem, Rule } from "./rule";
 
 const wholeComparison =
   /^(torch\.(Tensor\.)?(allclose|equal)|numpy\.(allclose|array_equal|array_equiv)|math\.isclose|torch\._dynamo\.(testing|utils)\.same)$/;
-const elementwiseComparison = /^(torch\.(Tensor\.)?(isclose|eq)|numpy\.isclose)$/;
+const elementwiseComparison = /^(torch\.(Tensor\.)?(isclose|eq)|numpy\.(isclose|equal))$/;
 
 /** Under these, a test makes a comparison for the warning, the trace or the dispatch that it causes. */
 const observer = /warn|profil|record|trac(e|ing)|captur|Mode$|graph/i;
@@ -40,12 +39,9 @@ function comparisonIn({ node, path = "", receiver, args, keywords, context }: Ca
   return keywords.has("out") || isSelf ? [] : [{ node, context, isElementwise, isOperation: isElementwise }];
 }
 
-function writtenComparison({ operations }: Flow, node: Expression, context: ExecutionContext): Comparison {
-  const isElementwise = operations.some(
-    ({ node: own, operator, left, right }) =>
-      own === node && !/is|in/.test(operator) && [left, right].some(({ value }) => tensorOf(value)),
-  );
-  return { node, context, isElementwise, isOperation: true };
+/** Only an operation on a tensor is an event. */
+function comparesTensors({ node, operator }: Operation): boolean {
+  return node.kind === "comparison" && !/is|in/.test(operator) && isDropped(node);
 }
 
 /** Goes out through `.all()`, `.item()` and `torch.all(...)`, which only hand the verdict on. */
@@ -123,11 +119,12 @@ export const discardedComparison: Rule = {
   summary: say("A comparison is made and its result is thrown away.", "做了比较，却丢弃了结果。"),
   check(file): Problem[] {
     const { flow } = file;
+    const elementwise = new Set(flow.where("operations", comparesTensors).map(({ node }) => node));
     return [
       ...flow.where("calls", isDroppedCall).flatMap(comparisonIn),
       ...flow
         .where("comparisons", isDroppedComparison)
-        .map(({ node, context }) => writtenComparison(flow, node, context)),
+        .map(({ node, context }) => ({ node, context, isElementwise: elementwise.has(node), isOperation: true })),
     ].flatMap((comparison) => problemsAt(file, comparison));
   },
 };

@@ -1,5 +1,5 @@
 import { pathOf, tensorOf } from "../analysis/domain/values";
-import { argumentAt, type CallEvent, entriesOf, isMocked } from "../analysis/flow";
+import { argumentAt, type CallEvent, isMocked } from "../analysis/flow";
 import type { Fix } from "../fixes/fix";
 import { nameSpan, textOf } from "../syntax/edits";
 import { replace } from "../text/edits";
@@ -38,6 +38,6 @@ export const float64OnNpu: Rule = {
         ? [{ title, safe: false, changes: () => [replace(name, isMethod ? "float" : "float32")] }]
         : [];
       const { start, end } = (isMethod && name) || word;
-      return [{ start, end, message, fixes, entries: entriesOf(call.context) }];
+      return [{ start, end, message, fixes, contexts: [call.context] }];
     }),
 };

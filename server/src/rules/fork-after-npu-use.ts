@@ -1,6 +1,6 @@
 import { contentsOf, placeOf, wholeText } from "../analysis/domain/values";
 import type { AnalyzedFile } from "../analysis/file";
-import { allArguments, argumentAt, type CallEvent, entriesOf, isMocked, wouldFail } from "../analysis/flow";
+import { allArguments, argumentAt, type CallEvent, isMocked, wouldFail } from "../analysis/flow";
 import { forkContext } from "../analysis/models/fork";
 import { setUpMethods } from "../analysis/models/testing/roots";
 import type { Node } from "../syntax/ast";
@@ -102,7 +102,7 @@ function problemsAt(file: AnalyzedFile, fork: CallEvent): Problem[] {
       message: say("The child uses it here.", "子进程在这里使用 NPU。"),
     },
   ];
-  return [{ start: node.callee.start, end: node.callee.end, message, related, entries: entriesOf(context) }];
+  return [{ start: node.callee.start, end: node.callee.end, message, related, contexts: [context] }];
 }
 
 export const forkAfterNpuUse: Rule = {

@@ -3,7 +3,6 @@ import type { AnalyzedFile } from "../analysis/file";
 import {
   type Argument,
   type ExecutionContext,
-  entriesOf,
   type LayerCall,
   type Operation,
   takesNpuValue,
@@ -61,8 +60,19 @@ function meetingProblems(
   const isScalarOrUnsure = ({ tensor, argument }: Placed): boolean =>
     takesScalars && !tensor.rank && !(isInPlace && argument === operands[0]);
   const cpu = known.find((each) => each.at.place === "cpu" && !isScalarOrUnsure(each));
-  if (!npu || !cpu || !wouldFail(context, kind === "comparison" ? "AssertionError" : "RuntimeError")) return [];
+  const error = kind === "comparison" ? "AssertionError" : kind === "launch" ? "ValueError" : "RuntimeError";
+  if (!npu || !cpu || !wouldFail(context, error)) return [];
   const placements = [npu.at, cpu.at];
+  if (kind === "launch") {
+    // Pinned memory can be mapped for the device.
+    if (file.module.text.includes("pin_memory")) return [];
+    const message = say(
+      "A Triton kernel on the NPU cannot read a CPU tensor, so this launch raises. Move the tensor to the NPU.",
+      "NPU 上的 Triton 内核无法访问 CPU 张量，此次启动会报错。请把该张量移到 NPU。",
+    );
+    // The kernel would write into the copy.
+    return problemAt(node, message, placements, []);
+  }
   if (kind === "index") {
     // CPU indices suit any tensor, and an index with no dimensions is read as a number.
     if (npu.argument === operands[0] || !npu.tensor.rank) return [];
@@ -146,7 +156,7 @@ export const mixedDevices: Rule = {
     const calls = flow.where("calls", takesNpuValue);
     const operations = flow.where("operations", hasNpuOperand);
     const at = (problems: Problem[], context: ExecutionContext): Problem[] =>
-      problems.map((problem) => ({ ...problem, entries: entriesOf(context) }));
+      problems.map((problem) => ({ ...problem, contexts: [context] }));
     return [
       ...meetingsIn({ calls, operations }).flatMap((meeting) => at(meetingProblems(file, meeting), meeting.context)),
       ...flow.where("layerCalls", involvesNpu).flatMap((call) => at(layerProblems(file, call), call.context)),

@@ -46,7 +46,7 @@ function missingNames({ module, flow }: AnalyzedFile): Problem[] {
           ]
         : [];
     const advice = meant ? say(`Use ${meant}.`, `请改用 ${meant}。`) : adviceFor(path);
-    return [{ start: node.start, end: node.end, message: sentences(outcome, advice), fixes }];
+    return [{ start: node.start, end: node.end, message: sentences(outcome, advice), fixes, contexts: [context] }];
   });
 }
 
@@ -75,12 +75,12 @@ function missingImports({ module }: AnalyzedFile): Problem[] {
 function namesWithoutTwin(file: AnalyzedFile): Problem[] {
   return cudaFaults(file)
     .filter((use) => use.kind === "api" && use.context.transfer && !use.isRedirected && !npuLabelOf(use))
-    .map(({ start, end, label }) => {
+    .map(({ start, end, label, context }) => {
       const outcome = say(
         `${label} has no NPU twin, so transfer_to_npu leaves it on CUDA.`,
         `${label} 在 NPU 上没有对应接口，transfer_to_npu 不会重定向它。`,
       );
-      return { start, end, severity: "warning", message: sentences(outcome, adviceFor(label)) };
+      return { start, end, severity: "warning", message: sentences(outcome, adviceFor(label)), contexts: [context] };
     });
 }
 

@@ -1,5 +1,5 @@
 import { contentsOf, type Placement, type Value } from "../analysis/domain/values";
-import { allArguments, argumentAt, type CallEvent, entriesOf, isMocked, wouldFail } from "../analysis/flow";
+import { allArguments, argumentAt, type CallEvent, isMocked, wouldFail } from "../analysis/flow";
 import { npuOperatorAt } from "../facts/operators";
 import type { Fix } from "../fixes/fix";
 import { placedHere } from "../fixes/placements";
@@ -53,6 +53,6 @@ export const npuOperatorOnCpu: Rule = {
       const related = allArguments(call)
         .flatMap(({ value }) => cpuPlacementsIn(value))
         .flatMap((at) => placedHere(at, call.node));
-      return { start, end, message, related, fixes: moveFix(call), entries: entriesOf(call.context) };
+      return { start, end, message, related, fixes: moveFix(call), contexts: [call.context] };
     }),
 };

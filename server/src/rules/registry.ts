@@ -19,6 +19,7 @@ import { missingModuleDocstring } from "./missing-module-docstring";
 import { mixedDevices } from "./mixed-devices";
 import { needlessTransfer } from "./needless-transfer";
 import { noNpuEquivalent } from "./no-npu-equivalent";
+import { npuOperatorMisuse } from "./npu-operator-misuse";
 import { npuOperatorOnCpu } from "./npu-operator-on-cpu";
 import { printInTest } from "./print-in-test";
 import type { Rule } from "./rule";
@@ -57,6 +58,7 @@ export const rules: readonly Rule[] = [
   mixedDevices,
   tensorInTupleSearch,
   npuOperatorOnCpu,
+  npuOperatorMisuse,
   channelsLastOnNpu,
   syncInGraphCapture,
   forkAfterNpuUse,

@@ -1,4 +1,5 @@
 import type { AnalyzedFile } from "../analysis/file";
+import type { ExecutionContext } from "../analysis/flow";
 import type { Fix, Related } from "../fixes/fix";
 import type { Span } from "../text/edits";
 import type { Localized } from "../text/localized";
@@ -11,8 +12,10 @@ export interface Problem extends Span {
   readonly severity?: Severity;
   readonly related?: readonly Related[];
   readonly fixes?: readonly Fix[] | undefined;
-  /** For one that may be in another file, the places in the checked file that lead to it: see `entriesOf`. */
-  readonly entries?: readonly Span[] | undefined;
+  /** The runs in which it happens. From them the engine tells how sure it is, and where a fault in another file shows. */
+  readonly contexts?: readonly ExecutionContext[];
+  /** It is a condition that keeps code for hosts with CUDA, which some projects do on purpose. */
+  readonly keepsForCuda?: boolean;
 }
 
 export interface Rule {
@@ -22,6 +25,8 @@ export interface Rule {
   /** Off unless it is selected. */
   readonly optIn?: boolean;
   readonly group?: "review";
+  /** What it finds is no fault in a test that is meant for CUDA. */
+  readonly isAboutCuda?: boolean;
   /** A suppression of that rule silences this one too. */
   readonly alsoSilencedBy?: string;
   /** Absent where the findings come from outside a Python file's code: its comments, or a patch. Repeats are dropped. */

@@ -118,7 +118,9 @@ function isMistake({ module }: AnalyzedFile, { node, context }: Candidate, isAss
   const line = textOf(module, { start: node.start, end: lineEnd(module.text, node.end).start });
   if (/(?<![a-z])nans?(?![a-z])/i.test(`${owner.name.id} ${line}`)) return false;
   if (/^test_?assert/i.test(owner.name.id)) return false;
-  const testsEquality = /(^|_)(eq|equals?|equality|hash\w*|compar\w+|reflexiv\w+|identity)(_|$)/i.test(owner.name.id);
+  const testsEquality = /(^|_)(eq|equals?|equality|(all|is)close|hash\w*|compar\w+|reflexiv\w+|identity)(_|$)/i.test(
+    owner.name.id,
+  );
   return (isAssertion && !testsEquality) || leavesResultUnread(owner, node);
 }
 
@@ -134,11 +136,10 @@ export const selfComparison: Rule = {
   check(file): Problem[] {
     const { flow } = file;
     const isReal = ({ context, path = "" }: CallEvent): boolean => !isMocked(context, path);
-    const assertions = flow.where("calls", assertsSelfEquality).filter(isReal);
-    const others = [
-      ...flow.where("calls", callsSelfEquality).filter(isReal),
-      ...flow.where("comparisons", writesSelfEquality),
-    ];
+    const assertions = [...flow.where("calls", assertsSelfEquality), ...flow.where("calls", callsSelfEquality)].filter(
+      isReal,
+    );
+    const others = flow.where("comparisons", writesSelfEquality);
     return [
       ...assertions.filter((each) => isMistake(file, each, true)),
       ...others.filter((each) => isMistake(file, each, false)),

@@ -1,4 +1,5 @@
-import { checksIn, holdAllChecks, liveContextsIn, liveTests, ownNodes } from "../analysis/queries/checks";
+import { checksIn, holdAllChecks, isCheck, liveContextsIn, liveTests, ownNodes } from "../analysis/queries/checks";
+import { calledName } from "../semantic/names";
 import type { Expression, Node, Statement } from "../syntax/ast";
 import { descendants, lastName } from "../syntax/walk";
 import { say } from "../text/localized";
@@ -11,13 +12,13 @@ function coversAssertions(type: Expression | undefined): boolean {
 
 /** It neither fails the test nor keeps the error for later. */
 function letsPass(statement: Statement): boolean {
-  if (statement.kind === "pass" || statement.kind === "continue" || statement.kind === "break") return true;
+  if (/^(pass|continue|break|import)$/.test(statement.kind)) return true;
   if (statement.kind === "return") return statement.values.every(({ kind }) => kind === "constant");
   if (statement.kind !== "expression") return false;
-  const name = lastName(statement.value) ?? "";
+  const name = calledName(statement.value);
   return (
     statement.value.kind !== "call" ||
-    /^(print|print_exc|debug|info|warn|warning|error|exception|skip|skipTest)$/.test(name)
+    /^(print|print_exc|print_exception|debug|info|warn|warning|error|exception|skip|skipTest)$/.test(name)
   );
 }
 
@@ -40,9 +41,19 @@ function escapes(node: Node): boolean {
   return owner !== undefined && lastName(owner) === "pytest" && node.kind === "call" && lastName(node) !== "approx";
 }
 
+const formName = /^(dtype|shape|device|size|dim|ndim|numel|stride|layout|is_npu|is_contiguous|requires_grad)$/;
+
+/** `assert got.dtype == torch.float32` says nothing of the values. */
+function checksOnlyForm(check: Node): boolean {
+  const parts = check.kind === "assert" ? check.values : check.kind === "call" && isCheck(check) ? check.args : [];
+  const [first] = parts;
+  const operands = first?.kind === "comparison" ? first.operands : parts.slice(0, check.kind === "assert" ? 1 : 2);
+  return operands.some((each) => formName.test(lastName(each) ?? ""));
+}
+
 const message = say(
-  "The failure of the test's only checks is caught here, so they cannot fail it. Let the error through.",
-  "测试仅有的检查一旦失败就会在这里被捕获，因此测试不会因它们而失败。请让异常直接抛出。",
+  "The failure of the test's only checks of values is caught here, so they cannot fail it. Let the error through.",
+  "测试仅有的数值检查一旦失败就会在这里被捕获，因此测试不会因它们而失败。请让异常直接抛出。",
 );
 
 export const swallowedCheck: Rule = {
@@ -56,7 +67,7 @@ export const swallowedCheck: Rule = {
         const inner = swallowedBy(node).flatMap((statement) => descendants(statement));
         return inner.length > 0 && !inner.some(escapes);
       });
-      if (!holdAllChecks(file.module, test, catchers.flatMap(swallowedBy))) return [];
+      if (!holdAllChecks(file.module, test, catchers.flatMap(swallowedBy), checksOnlyForm)) return [];
       return catchers
         .filter((node) => checksIn(file.module, node).length > 0)
         .filter((node) => liveContextsIn(file, node).length > 0)

@@ -1,6 +1,6 @@
 import { flagOf } from "../analysis/domain/flags";
 import { placeOf } from "../analysis/domain/values";
-import { type CallEvent, type ExecutionContext, entriesOf, isMocked, takesNpuValue, wouldFail } from "../analysis/flow";
+import { type CallEvent, type ExecutionContext, isMocked, takesNpuValue, wouldFail } from "../analysis/flow";
 import type { Node } from "../syntax/ast";
 import { lastName } from "../syntax/walk";
 import { say } from "../text/localized";
@@ -77,7 +77,7 @@ export const syncInGraphCapture: Rule = {
     const begins = say("The capture begins here.", "捕获从这里开始。");
     return waits.map(({ node: { start, end }, context }) => {
       const related = context.capture && [{ start: context.capture.start, end: context.capture.end, message: begins }];
-      return { start, end, message, related: related ?? [], entries: entriesOf(context) };
+      return { start, end, message, related: related ?? [], contexts: [context] };
     });
   },
 };

@@ -26,7 +26,7 @@ function problemsIn(
     "Searching a PackedSequence for a tensor or a number compares its tensors with ==, which raises RuntimeError on any device. Compare the field with `is`.",
     "在 PackedSequence 中查找张量或数字会用 == 比较其中的张量，在任何设备上都会抛出 RuntimeError。请用 `is` 比较字段。",
   );
-  return [{ start: node.start, end: node.end, message }];
+  return [{ start: node.start, end: node.end, message, contexts: [context] }];
 }
 
 function searches({ method, args }: CallEvent): boolean {

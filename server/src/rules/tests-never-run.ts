@@ -5,37 +5,32 @@ import { testCaseBases, testCases } from "../analysis/queries/test-cases";
 import { nestedTests, refusedClasses, unprefixedTests } from "../analysis/queries/uncollected";
 import { commonUtils, testRunners } from "../facts/test-framework";
 import type { Fix } from "../fixes/fix";
-import type { Alias, Compound, FunctionDefinition, Module, Node, Statement } from "../syntax/ast";
+import { isTorchRepository, runsPytest } from "../semantic/kind";
+import { qualifiedName } from "../semantic/names";
+import type { Compound, FunctionDefinition, Module, Node, Statement } from "../syntax/ast";
 import type { Change } from "../syntax/changes";
 import { indentationAt, insertStatementAfter, newlineAt, removeArgument, textOf } from "../syntax/edits";
-import { isMainGuard, modulesOf, nameBound, pathImported } from "../syntax/imports";
+import { isMainGuard, modulesOf, nameBound } from "../syntax/imports";
 import { descendants, lastName, literalText, siblingsOf, statementsIn } from "../syntax/walk";
-import { wordPattern } from "../syntax/words";
+import { wordsIn } from "../syntax/words";
 import { type Edit, insert, replace } from "../text/edits";
-import { say } from "../text/localized";
+import { type Localized, say, sentences } from "../text/localized";
+import { rememberedWeakly } from "../text/remembered";
 import type { Problem, Rule } from "./rule";
 
 function isBuiltOnTorch(testCase: TestClass): boolean {
   return testCaseBases(testCase).some((base) => /^torch(_npu)?\./.test(base));
 }
 
-function importsOf(module: Module): { readonly alias: Alias; readonly path: string }[] {
-  return statementsIn(module.body).flatMap((statement) =>
-    statement.kind === "import"
-      ? statement.aliases.map((alias) => ({ alias, path: pathImported(statement, alias) }))
-      : [],
-  );
-}
-
 /** The call of the runner that goes with a TestCase, and the import that it needs. */
 function runnerFor(module: Module, testCase: TestClass, user: Node): { call: string; needs: Change[] } | undefined {
-  const imports = importsOf(module);
-  const imported = imports.find(({ path }) => testRunners.has(path));
-  if (imported) return { call: `${nameBound(imported.alias)}()`, needs: [] };
+  const aliases = statementsIn(module.body).flatMap((statement) =>
+    statement.kind === "import" ? statement.aliases : [],
+  );
+  const imported = aliases.find((alias) => testRunners.has(qualifiedName(alias) ?? ""));
+  if (imported) return { call: `${nameBound(imported)}()`, needs: [] };
   const bases = testCaseBases(testCase);
-  const beside = imports.findLast(
-    ({ alias }) => alias.parent?.parent === module && alias.start < testCase.node.start,
-  )?.alias;
+  const beside = aliases.findLast((alias) => alias.parent?.parent === module && alias.start < testCase.node.start);
   if (!beside) return undefined;
   if (bases.every((base) => base.startsWith("unittest.")))
     return { call: "unittest.main()", needs: [{ module: "unittest", beside, user }] };
@@ -60,7 +55,14 @@ function addedToFile({ text }: Module, testCase: TestClass, call: string): Edit 
   return insert(end, lines.join(newline) + (/[\r\n]/.test(text.slice(end)) ? "" : newline));
 }
 
-function nothingRuns({ module }: AnalyzedFile, testCase: TestClass, guard: Compound | undefined): Problem {
+/** torch_npu's CI runs `test_jit.py` in place of a file under `test/jit`. */
+function aboutCi({ neighbours }: AnalyzedFile): Localized | undefined {
+  const runsAsScript = neighbours && isTorchRepository(neighbours) && !/(^|\/)test\/jit\//.test(neighbours.path());
+  return runsAsScript ? say("CI runs this file that way.", "CI 正是这样运行此文件的。") : undefined;
+}
+
+function nothingRuns(file: AnalyzedFile, testCase: TestClass, guard: Compound | undefined): Problem {
+  const { module } = file;
   const arm = guard?.arms[0];
   const last = arm?.body.at(-1);
   const runner = runnerFor(module, testCase, last ?? testCase.node);
@@ -71,9 +73,10 @@ function nothingRuns({ module }: AnalyzedFile, testCase: TestClass, guard: Compo
     fixes.push({ title: say(`Call ${call}`, `调用 ${call}`), safe: false, changes: () => [edit, ...needs] });
   }
   const { start, end } = arm?.test ?? testCase.node.name;
-  const message = say(
-    "CI runs this file with `python file.py`, which passes without running any test. Call a test runner in its main block.",
-    "CI 用 `python file.py` 运行此文件，结果不执行任何测试就通过了。请在 main 代码块中调用测试运行器。",
+  const message = sentences(
+    say("`python file.py` passes without running any test.", "`python file.py` 不执行任何测试就通过了。"),
+    aboutCi(file),
+    say("Call a test runner in its main block.", "请在 main 代码块中调用测试运行器。"),
   );
   return { start, end, message, fixes };
 }
@@ -92,12 +95,16 @@ function exitingEdits(module: Module, { call, kind }: ReturningRunner): Edit[] {
   return removal ? [removal] : [];
 }
 
-function droppedVerdict(module: Module, runner: ReturningRunner): Problem {
-  const edits = exitingEdits(module, runner);
+function droppedVerdict(file: AnalyzedFile, runner: ReturningRunner): Problem {
+  const edits = exitingEdits(file.module, runner);
   const title = say("Exit with the tests' verdict", "以测试结果作为退出状态");
-  const message = say(
-    "The result of this run is ignored, so `python file.py` exits with 0 and CI passes even when tests fail. Exit with the verdict.",
-    "此次运行的结果被忽略了，即使测试失败，`python file.py` 也以 0 退出，CI 仍会通过。请以测试结果作为退出状态。",
+  const message = sentences(
+    say(
+      "The result of this run is ignored, so `python file.py` exits with 0 even when tests fail.",
+      "此次运行的结果被忽略了，即使测试失败，`python file.py` 也以 0 退出。",
+    ),
+    aboutCi(file),
+    say("Exit with the verdict.", "请以测试结果作为退出状态。"),
   );
   const { start, end } = runner.call;
   return { start, end, message, fixes: edits.length > 0 ? [{ title, safe: false, changes: () => edits }] : [] };
@@ -147,7 +154,7 @@ function problemsOf(file: AnalyzedFile, cases: readonly [TestClass, ...TestClass
   const onTorch = cases.find(isBuiltOnTorch);
   const dropped = runs.flatMap((run) => run.dropped);
   if (dropped.length > 0)
-    return dropped.filter(({ kind }) => onTorch || kind !== "pytest.main").map((each) => droppedVerdict(module, each));
+    return dropped.filter(({ kind }) => onTorch || kind !== "pytest.main").map((each) => droppedVerdict(file, each));
   if (guard) return [nothingRuns(file, onTorch ?? cases[0], guard)];
   const isForPytest = module.body.some((each) => each.kind === "import" && modulesOf(each).includes("pytest"));
   return onTorch && !isForPytest ? [nothingRuns(file, onTorch, undefined)] : [];
@@ -173,13 +180,15 @@ function nested({ name: { id, start, end } }: FunctionDefinition): Problem {
   return { start, end, message };
 }
 
+const wordsOf = rememberedWeakly(({ text }: Module) => new Set(wordsIn(text)));
+
 function unprefixed({ module }: AnalyzedFile, { name: { id, start, end } }: FunctionDefinition): Problem {
   const message = say(
     `${id} has checks, but its name does not start with "test" and nothing calls it, so it never runs. Rename or remove it.`,
     `${id} 含有检查，但名字不以 "test" 开头，也没有被调用，因此永远不会运行。请重命名或删除它。`,
   );
   const title = say(`Rename to test_${id}`, `重命名为 test_${id}`);
-  const isFree = !wordPattern([`test_${id}`]).test(module.text);
+  const isFree = !wordsOf(module).has(`test_${id}`);
   return {
     start,
     end,
@@ -207,7 +216,9 @@ export const testsNeverRun: Rule = {
     const ofScript = first ? problemsOf(file, [first, ...rest]) : [];
     return [
       // Looking for a collector reads other files, so it comes last.
-      ...(ofScript.length > 0 && neighbours?.importers().length ? [] : ofScript),
+      ...(ofScript.length > 0 && neighbours && (runsPytest(neighbours) || neighbours.importers().length > 0)
+        ? []
+        : ofScript),
       ...refusals(file),
       ...nestedTests(file).map(nested),
       ...unprefixedTests(file).map((method) => unprefixed(file, method)),

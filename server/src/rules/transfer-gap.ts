@@ -1,18 +1,18 @@
 import { numberOf, pathOf, wholeText } from "../analysis/domain/values";
 import type { AnalyzedFile } from "../analysis/file";
-import type { CallEvent, ReferenceMention } from "../analysis/flow";
-import { type ExecutionContext, entriesOf, isMocked, type Mention, wouldFail } from "../analysis/flow";
+import type { CallEvent, Condition, ReferenceMention } from "../analysis/flow";
+import { type ExecutionContext, isMocked, type Mention, mocksCuda, wouldFail } from "../analysis/flow";
 import { settingsOfVariable } from "../analysis/queries/environment";
 import { polarityOf } from "../analysis/queries/polarity";
-import { capabilityVariable, cudaCards, falseOnNpu, noneOnNpu, npuCards, transferVariable } from "../facts/transfer";
-import { byPlace, entriesOfUse, npuLabelOf, rewriteFix } from "../fixes/cuda/rewrite";
+import { capabilityVariable, cudaVariables, falseOnNpu, noneOnNpu, transferVariable } from "../facts/transfer";
+import { byPlace, npuLabelOf, rewriteFix } from "../fixes/cuda/rewrite";
 import { cudaFaults, expectsFailure, isDeviceComparison } from "../fixes/cuda/uses";
 import type { Fix } from "../fixes/fix";
 import type { Node } from "../syntax/ast";
 import { localNameOf } from "../syntax/changes";
 import { quoteAt, textOf } from "../syntax/edits";
-import { callOf, lastName, literalText } from "../syntax/walk";
-import { insert, replace } from "../text/edits";
+import { callOf, enclosing, lastName, literalText } from "../syntax/walk";
+import { contains, insert, replace } from "../text/edits";
 import { say, sentences } from "../text/localized";
 import type { Problem, Rule } from "./rule";
 
@@ -40,7 +40,7 @@ function unredirectedUses(file: AnalyzedFile): Problem[] {
       end: use.end,
       message: sentences(outcome, advice),
       related,
-      entries: entriesOfUse(runs),
+      contexts: runs.map(({ context }) => context),
       fixes: rewriteFix(file, runs),
     };
   });
@@ -73,6 +73,7 @@ function absentFeature({ module, flow, release }: AnalyzedFile, { node, value, c
   if (
     !(noneOnNpu.has(path) || falseOnNpu.has(path)) ||
     context.reach !== "live" ||
+    context.isOffNpu ||
     expectsFailure(context) ||
     isMocked(context, path)
   )
@@ -84,7 +85,9 @@ function absentFeature({ module, flow, release }: AnalyzedFile, { node, value, c
       `${label}() is False on an NPU host, even with transfer_to_npu. Drop this check.`,
       `即使有 transfer_to_npu，${label}() 在 NPU 主机上也是 False。请去掉此检查。`,
     );
-    return polarityOf(result) === "asserted" ? [{ start: node.start, end: node.end, message }] : [];
+    return polarityOf(result) === "asserted"
+      ? [{ start: node.start, end: node.end, message, contexts: [context] }]
+      : [];
   }
   const isCapability = path.endsWith("capability");
   const hasVariable = isCapability && !release?.lacks.has(capabilityVariable);
@@ -116,36 +119,45 @@ function absentFeature({ module, flow, release }: AnalyzedFile, { node, value, c
     `${label} gives None on an NPU host, even with transfer_to_npu.`,
     `即使有 transfer_to_npu，${label} 在 NPU 主机上也是 None。`,
   );
-  return [{ start: node.start, end: node.end, message: sentences(outcome, advice) }];
+  return [{ start: node.start, end: node.end, message: sentences(outcome, advice), contexts: [context] }];
 }
 
-function cardSelection(file: AnalyzedFile): Problem[] {
+/** The test plays a CUDA host, or calls code of the project's that reads the variable. */
+function isInput({ flow }: AnalyzedFile, name: string, context: ExecutionContext): boolean {
+  const readsIt = ({ callee, context: { root } }: CallEvent): boolean => {
+    const home =
+      root === context.root &&
+      (callee.kind === "function" || callee.kind === "class") &&
+      enclosing(callee.node, "module");
+    return home ? home.start > 0 && home.text.includes(name) : false;
+  };
+  return mocksCuda(context) || (context.root !== undefined && flow.calls.some(readsIt));
+}
+
+function cudaVariable(file: AnalyzedFile, name: string, twins: readonly [string, ...string[]]): Problem[] {
   const { module } = file;
-  if (module.text.includes(npuCards)) return [];
+  const [twin] = twins;
+  if (twins.some((each) => module.text.includes(each))) return [];
+  const message = say(
+    `The NPU does not read ${name}, even with transfer_to_npu. Set ${twin}.`,
+    `即使有 transfer_to_npu，NPU 也不会读取 ${name}。请设置 ${twin}。`,
+  );
   // An empty list hides CUDA on purpose, and there is none to hide.
-  return settingsOfVariable(file, cudaCards)
-    .filter(({ value }) => !/^(-1)?$/.test(literalText(value) ?? "0"))
-    .map(({ key }) => {
-      const start = module.text.indexOf(cudaCards, key.start);
-      const name = { start, end: start + cudaCards.length };
-      return {
-        ...name,
-        message: say(
-          `${cudaCards} selects no NPU, even with transfer_to_npu. Set ${npuCards}.`,
-          `即使有 transfer_to_npu，${cudaCards} 也不会选择 NPU。请设置 ${npuCards}。`,
-        ),
-        fixes:
-          start < 0
-            ? []
-            : [
-                {
-                  title: say(`Use ${npuCards}`, `改用 ${npuCards}`),
-                  safe: false,
-                  role: "rewrite",
-                  changes: () => [replace(name, npuCards)],
-                },
-              ],
+  return settingsOfVariable(file, name)
+    .filter(
+      ({ value, context }) =>
+        !/^(-1)?$/.test(literalText(value) ?? "0") && !context.isOffNpu && !isInput(file, name, context),
+    )
+    .map(({ key, context }) => {
+      const start = module.text.indexOf(name, key.start);
+      const span = { start, end: start + name.length };
+      const fix: Fix = {
+        title: say(`Use ${twin}`, `改用 ${twin}`),
+        safe: false,
+        role: "rewrite",
+        changes: () => [replace(span, twin)],
       };
+      return { ...span, message, contexts: [context], fixes: start < 0 ? [] : [fix] };
     });
 }
 
@@ -178,7 +190,7 @@ function autocastChecks({ module, flow }: AnalyzedFile): Problem[] {
       role: "rewrite",
       changes: () => [insert(node.end - 1, `${quote}npu${quote}`)],
     };
-    return [{ start: node.start, end: node.end, message, fixes: [fix] }];
+    return [{ start: node.start, end: node.end, message, fixes: [fix], contexts: [context] }];
   });
 }
 
@@ -233,7 +245,7 @@ function integerDeviceId({ module }: AnalyzedFile, { keywords, callee, context }
   const quote = quoteAt(module, node);
   const edits = [insert(node.start, `${torch}.device(${quote}npu${quote}, `), insert(node.end, ")")];
   const fix: Fix = { title: say("Pass a torch.device", "传入 torch.device"), safe: true, changes: () => edits };
-  return [{ start: node.start, end: node.end, message, fixes: torch ? [fix] : [], entries: entriesOf(context) }];
+  return [{ start: node.start, end: node.end, message, fixes: torch ? [fix] : [], contexts: [context] }];
 }
 
 /** It explains the findings on the CUDA code that follows, and is no fault in a file that has none. */
@@ -249,13 +261,20 @@ function ignoredVariable(file: AnalyzedFile): Problem[] {
     .map(({ key: { start, end } }) => ({ start, end, message, severity: "info" }));
 }
 
+function isTrueByTransfer({ value: { actual, probes, asksForNpu }, context }: Condition): boolean {
+  const isLive = context.transfer && context.reach === "live";
+  return isLive && actual === true && !asksForNpu && probes.some(({ about }) => about === "host");
+}
+
 function hiddenBranches({ flow }: AnalyzedFile): Problem[] {
   const message = say(
     "transfer_to_npu makes this CUDA probe true, so the NPU branch after it never runs. Test for the NPU first.",
     "transfer_to_npu 使此 CUDA 检测为真，其后的 NPU 分支永远不会执行。请先检测 NPU。",
   );
-  return flow.hiddenNpuBranches
-    .filter(({ context }) => context.reach === "live")
+  const hiders = flow.where("conditions", isTrueByTransfer);
+  const hidden = hiders.length > 0 ? flow.conditions.filter(({ value }) => value.asksForNpu) : [];
+  return hiders
+    .filter(({ ifFalse }) => hidden.some(({ node }) => ifFalse.some((side) => contains(side, node))))
     .map(({ node }) => ({ start: node.start, end: node.end, message }));
 }
 
@@ -263,13 +282,14 @@ export const transferGap: Rule = {
   name: "transfer-gap",
   severity: "warning",
   summary: say("CUDA code that is still wrong with transfer_to_npu.", "即使有 transfer_to_npu 仍然出错的 CUDA 写法。"),
+  isAboutCuda: true,
   alsoSilencedBy: "cuda-without-transfer",
   check(file): Problem[] {
     const references = file.flow.where("references", mayBeAbsent);
     return [
       ...unredirectedUses(file),
       ...references.flatMap((mention) => absentFeature(file, mention)),
-      ...cardSelection(file),
+      ...[...cudaVariables].flatMap(([name, twins]) => cudaVariable(file, name, twins)),
       ...ignoredVariable(file),
       ...file.flow.where("calls", givesIntegerDeviceId).flatMap((call) => integerDeviceId(file, call)),
       ...autocastChecks(file),

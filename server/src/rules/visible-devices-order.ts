@@ -44,7 +44,7 @@ export const visibleDevicesOrder: Rule = {
         const title = say("Sort the cards", "按升序排列卡号");
         const fixes: Fix[] =
           part && rest.length === 0 ? [{ title, safe: false, changes: () => [replace(part, sorted)] }] : [];
-        return [{ start: value.start, end: value.end, message, fixes }];
+        return [{ start: value.start, end: value.end, message, fixes, contexts: [context] }];
       });
     }),
 };

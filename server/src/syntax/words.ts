@@ -8,3 +8,7 @@ function anyOf(names: readonly string[]): string {
 export function wordPattern(names: readonly string[]): RegExp {
   return new RegExp(`(?<!\\w)${anyOf(names)}`);
 }
+
+export function wordsIn(text: string): string[] {
+  return text.match(/[\w\u0080-\uFFFF]+/g) ?? [];
+}

@@ -16,3 +16,9 @@ export function rememberedWeakly<Key extends object, T extends object>(compute: 
     return value;
   };
 }
+
+/** Works out a value when it is first needed. */
+export function once<T extends object>(compute: () => T): () => T {
+  let value: T | undefined;
+  return (): T => (value ??= compute());
+}

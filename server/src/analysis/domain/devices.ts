@@ -18,12 +18,13 @@ export function nameOf(value: Value): Text | undefined {
   return value.kind === "text" ? value : undefined;
 }
 
+const deviceName =
+  /^(cpu|npu|cuda|meta|xpu|mps|xla|hpu|lazy|hip|rocm|mlu|musa|mtia)(?::\d*)?$|^torch\.(cuda|npu)\.(?:\w*Tensor)?$/;
+
 /** The place that a device string, or the name of a legacy tensor type, stands for. */
 export function placeNamed(name: Text | undefined): Place | undefined {
   if (!name) return undefined;
-  const match = /^(cpu|npu|cuda|meta|xpu|mps|xla|hpu|lazy)(?::\d*)?$|^torch\.(cuda|npu)\.(?:\w*Tensor)?$/.exec(
-    name.text,
-  );
+  const match = deviceName.exec(name.text);
   const type = match?.[1] ?? match?.[2];
   if (!type) return undefined;
   return type === "cpu" || type === "npu" || type === "cuda" ? type : "other";
@@ -36,6 +37,11 @@ export function isCudaName(name: Text | undefined): boolean {
 /** `nccl`, or a list such as `cpu:gloo,cuda:nccl`. */
 export function isNcclName(name: Text | undefined): boolean {
   return name !== undefined && /^(\w+:\w+,\s*)*(cuda:)?nccl(,\s*\w+:\w+)*$/i.test(name.text);
+}
+
+/** A device or a backend of the NPU's. */
+export function isNpuName(name: Text | undefined): boolean {
+  return name !== undefined && /^(npu(:\d*)?|hccl|privateuse1)$/.test(name.text);
 }
 
 export function isDtype(value: Value): boolean {

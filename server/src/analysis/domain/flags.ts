@@ -5,7 +5,18 @@ const noProbes: readonly Probe[] = [];
 
 /** A condition that CUDA probes decide. */
 export function probed(actual: Truth, ifNpuProbed: Truth, probes: readonly Probe[], isCount = false): Flag {
-  return { kind: "flag", actual, ifNpuProbed, ifNpu: undefined, probes, isCount, isBare: false, follows: undefined };
+  return {
+    kind: "flag",
+    actual,
+    ifNpuProbed,
+    ifNpu: undefined,
+    probes,
+    isCount,
+    isBare: false,
+    asksForNpu: false,
+    asksForModel: false,
+    follows: undefined,
+  };
 }
 
 /** A condition that would change only as a result of a guard opening. */
@@ -24,7 +35,19 @@ export function flag(truth: Truth): Flag {
 /** A test of an unknown device, by what it asks for. The CPU is left open: an NPU test has CPU tensors too. */
 export function askingFor(place: Place | undefined): Flag {
   if (place !== "npu" && place !== "other") return undecided;
-  return { ...undecided, ifNpu: place === "npu" };
+  return { ...undecided, ifNpu: place === "npu", asksForNpu: place === "npu" };
+}
+
+/** The answer to a question about the NPU. */
+export function aboutNpu(answer: Flag): Flag {
+  return { ...answer, asksForNpu: true };
+}
+
+/** A GPU's capability, name or properties, and all that is worked out from them. */
+export const gpuModel: Flag = { ...undecided, asksForModel: true };
+
+export function isGpuModel(value: Value | undefined): boolean {
+  return value?.kind === "flag" ? value.asksForModel : value?.kind === "sequence" && value.items.includes(gpuModel);
 }
 
 /** A value as a condition. */
@@ -54,6 +77,8 @@ function combined(a: Flag, b: Flag, truthOf: (a: Truth, b: Truth) => Truth): Fla
     probes: b.probes.length > 0 && b.probes !== a.probes ? [...new Set([...a.probes, ...b.probes])] : a.probes,
     isCount: false,
     isBare: a === b && a.isBare,
+    asksForNpu: a.asksForNpu || b.asksForNpu,
+    asksForModel: a.asksForModel || b.asksForModel,
     follows: a.follows ?? b.follows,
   };
 }
@@ -80,7 +105,7 @@ export function negated(value: Flag): Flag {
   return combined(value, value, not);
 }
 
-/** Its outcome is fixed here, and would not be the same with the probes opened. */
+/** Its outcome is fixed here, and would not be the same if the probes asked about the NPU. */
 export function isForcedByCuda(value: Flag): boolean {
   return value.actual !== undefined && value.ifNpuProbed !== value.actual;
 }

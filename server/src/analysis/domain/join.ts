@@ -1,7 +1,18 @@
 import type { Guard, HeldLiteral } from "../flow";
 import { isCudaName, nameOf } from "./devices";
 import { flagOf, following, joinFlags } from "./flags";
-import { mapping, optionsOf, sequence, someNumber, tensor, tensorOf, unknown, type Value } from "./values";
+import {
+  contentsOf,
+  mapping,
+  optionsOf,
+  sequence,
+  someNumber,
+  type Text,
+  tensor,
+  tensorOf,
+  unknown,
+  type Value,
+} from "./values";
 
 const maxOptions = 8;
 const maxItems = 16;
@@ -116,33 +127,35 @@ function deepest(values: readonly Value[]): number {
   return most;
 }
 
-/** Marks the CUDA names in a value as waiting for a guard, so that the guard's fix rewrites them too. */
-export function awaiting(value: Value, guard: Guard, held: HeldLiteral[]): Value {
+/** The same value, with something else for each CUDA name in it. */
+export function mapCudaNames(value: Value, map: (name: Text) => Value): Value {
+  const all = (values: readonly Value[]): Value[] => values.map((each) => mapCudaNames(each, map));
+  if (!contentsOf(value).some((each) => isCudaName(nameOf(each)))) return value;
   switch (value.kind) {
     case "text":
-      if (!value.literal || !isCudaName(value)) return value;
-      held.push({ guard, literal: value.literal });
-      return { ...value, awaits: value.awaits ?? guard };
+      return map(value);
     case "device": {
-      const name = awaiting(value.name, guard, held);
-      return name.kind === "text" ? { kind: "device", name } : value;
+      const name = map(value.name);
+      return name.kind === "text" ? { kind: "device", name } : name;
     }
     case "sequence":
-      return sequence(
-        value.items.map((item) => awaiting(item, guard, held)),
-        value.isWhole,
-        value.identity,
-        value.isFrozen,
-      );
+      return sequence(all(value.items), value.isWhole, value.identity, value.isFrozen);
     case "mapping": {
-      const entries = value.entries.map((entry) => ({ key: entry.key, value: awaiting(entry.value, guard, held) }));
+      const entries = value.entries.map((entry) => ({ key: entry.key, value: mapCudaNames(entry.value, map) }));
       return mapping(entries, value.isWhole, value.identity);
     }
-    case "union":
-      return { kind: "union", options: value.options.map((option) => awaiting(option, guard, held)) };
     default:
-      return value;
+      return { kind: "union", options: all(optionsOf(value)) };
   }
+}
+
+/** Marks the CUDA names in a value as waiting for a guard, so that the guard's fix rewrites them too. */
+export function awaiting(value: Value, guard: Guard, held: HeldLiteral[]): Value {
+  return mapCudaNames(value, (name) => {
+    if (!name.literal) return name;
+    held.push({ guard, literal: name.literal });
+    return { ...name, awaits: name.awaits ?? guard };
+  });
 }
 
 /** What a name holds after a dead guard: its live value, or the one that it would have once the guard opens. */

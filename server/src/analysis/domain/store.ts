@@ -24,14 +24,14 @@ export class Scope {
   isActive: boolean;
   /** It is part of a module's summary, and so of every check. */
   isShared = false;
-  readonly globals: ModuleScope | undefined;
+  private readonly globals: ModuleScope | undefined;
 
   constructor(
     readonly kind: "module" | "class" | "function" | "comprehension" | "object",
     readonly parent?: Scope,
   ) {
     this.isActive = kind === "function";
-    this.globals = parent instanceof ModuleScope ? parent : parent?.globals;
+    this.globals = parent?.moduleScope;
   }
 
   /** The variable of that name in this very scope, made if need be. */
@@ -42,6 +42,11 @@ export class Scope {
       this.variables.set(name, variable);
     }
     return variable;
+  }
+
+  /** The globals of the file that it is in. */
+  get moduleScope(): ModuleScope {
+    return this.globals ?? (this as Scope as ModuleScope);
   }
 
   /** The nearest scope that a function defined here can see: Python skips class bodies. */

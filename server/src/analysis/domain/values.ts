@@ -65,6 +65,10 @@ export interface Flag {
   readonly isCount: boolean;
   /** It is just whether the host has CUDA, or the opposite. Nothing else has a say. */
   readonly isBare: boolean;
+  /** Some part of it asks whether there is an NPU, or whether a value is on one. */
+  readonly asksForNpu: boolean;
+  /** Some part of it asks which GPU this is, as `get_device_capability()[0] == 9` does. */
+  readonly asksForModel: boolean;
   /** It would change only as a result of this guard opening. */
   readonly follows: Guard | undefined;
 }
@@ -166,6 +170,7 @@ export interface Class {
 export interface Skip {
   readonly kind: "skip";
   readonly runs: Flag;
+  readonly mocks?: readonly string[] | undefined;
   /** It is one of pytest's marks, which do nothing to a function that is no test. */
   readonly isMark?: boolean;
 }
@@ -182,12 +187,14 @@ export interface PartialCall {
 export interface Setting {
   readonly kind: "setting";
   readonly tolerates?: string;
-  readonly mocks?: string;
+  readonly mocks?: readonly string[];
   /** `parametrize`: one mapping from name to value for each run. */
   readonly cases?: readonly ReadonlyMap<string, Value>[];
   readonly fixture?: Fixture;
   /** `usefixtures`. */
   readonly uses?: readonly string[];
+  /** `triton.jit`. */
+  readonly isKernel?: boolean;
   /** As for a skip. */
   readonly isMark?: boolean;
 }

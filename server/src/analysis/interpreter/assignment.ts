@@ -15,8 +15,8 @@ import {
   wholeText,
 } from "../domain/values";
 import { evaluate, mention } from "./expressions";
-import { setImported } from "./imports";
 import type { Interpreter } from "./interpreter";
+import { startMocks, targetsAt } from "./mocks";
 
 export function assign(interpreter: Interpreter, target: Expression, value: Value, source?: Expression): undefined {
   switch (target.kind) {
@@ -85,7 +85,7 @@ function setAttribute(interpreter: Interpreter, target: Attribute, value: Value)
     if (option.kind === "class") interpreter.write(option.members.own(target.name), value);
     if (option.kind === "instance") interpreter.write(option.attributes.own(target.name), value);
   }
-  if (owner.kind === "reference") setImported(interpreter, owner, target.name, value);
+  if (owner.kind === "reference") startMocks(interpreter, targetsAt(interpreter, `${owner.path}.${target.name}`));
   mention(interpreter, target, value, owner, true);
 }
 

@@ -1,3 +1,4 @@
+import { calledName } from "../../semantic/names";
 import type { Arm, Compound, Conditional, Logical, Match } from "../../syntax/ast";
 import { modulesOf } from "../../syntax/imports";
 import { descendants, lastName } from "../../syntax/walk";
@@ -5,7 +6,7 @@ import { allOf, anyOf, flag, flagOf, isForcedByCuda } from "../domain/flags";
 import { join } from "../domain/join";
 import type { Changes } from "../domain/store";
 import { type Flag, unknown, type Value } from "../domain/values";
-import { contextWith } from "../flow";
+import { contextWith, type ExecutionContext } from "../flow";
 import { assign } from "./assignment";
 import { argument, evaluate } from "./expressions";
 import type { Interpreter } from "./interpreter";
@@ -19,7 +20,7 @@ export function runIf(interpreter: Interpreter, statement: Compound, index = 0):
   // Each `elif` is one level of recursion, so a very long chain is taken as plain alternatives.
   if (!arm.test || index > 50) return runAlternatives(interpreter, statement.arms.slice(index), () => flag(undefined));
   const condition = flagOf(evaluate(interpreter, arm.test));
-  const sides = { test: arm.test, ifTrue: arm.body, ifFalse: statement.arms.slice(index + 1), statement };
+  const sides = { test: arm.test, ifTrue: arm.body, ifFalse: statement.arms.slice(index + 1) };
   const rest = (): undefined => runIf(interpreter, statement, index + 1);
   interpreter.models.branch(interpreter, condition, sides, () => runBlock(interpreter, arm.body), rest);
 }
@@ -51,8 +52,10 @@ export function evaluateLogical(interpreter: Interpreter, node: Logical): Value 
 
   if (left.kind === "flag" || (right as Value).kind === "flag") {
     const both = (stopsAt ? anyOf : allOf)([first, flagOf(right)]);
-    if (stopsAt) interpreter.models.noteDisjunction(interpreter, node, both);
-    const isTaken = first.actual === !stopsAt && first.probes.length === 0;
+    // Beside a test for the NPU, a CUDA probe has done its job.
+    if (stopsAt && both.asksForNpu) interpreter.models.noteCondition(interpreter, node, both);
+    const isPlain = first.probes.length === 0 && !(first.asksForNpu && (right as Value).kind === "flag");
+    const isTaken = first.actual === !stopsAt && isPlain;
     return isTaken ? right : both;
   }
   if (first.actual === undefined) return join([left, right]);
@@ -63,11 +66,12 @@ export function evaluateLogical(interpreter: Interpreter, node: Logical): Value 
 function runAlternatives(interpreter: Interpreter, arms: readonly Arm[], matches: (arm: Arm) => Flag): undefined {
   const outcomes = [];
   let isSettled = false;
+  const undecidedAt = (undecided: Arm): ExecutionContext => contextWith(interpreter.context, { undecided });
   for (const arm of arms) {
     const { actual } = matches(arm);
     const run = (): undefined => runBlock(interpreter, arm.body);
     if (isSettled || actual === false) interpreter.runUnreachable(run);
-    else outcomes.push(interpreter.fork(interpreter.context, run));
+    else outcomes.push(interpreter.fork(actual && outcomes.length === 0 ? interpreter.context : undecidedAt(arm), run));
     isSettled ||= actual === true;
   }
   if (!isSettled) outcomes.push(interpreter.fork(interpreter.context, () => undefined));
@@ -85,7 +89,7 @@ export function runMatch(interpreter: Interpreter, statement: Match): undefined 
           flagOf(interpreter.models.comparisonValue(interpreter, test, "==", subject, argument(interpreter, literal))),
         ),
       );
-      interpreter.models.noteCondition(interpreter, matches);
+      interpreter.models.noteCondition(interpreter, test, matches);
       return matches;
     }
     for (const node of nodes) {
@@ -102,7 +106,7 @@ export function runMatch(interpreter: Interpreter, statement: Match): undefined 
 /** The exceptions that a handler lets the test survive. One that raises or fails does not. */
 function caughtBy(arm: Arm): string[] {
   const fails = arm.body.some((statement) => {
-    if (statement.kind === "raise") return !/Skip/.test((statement.values[0] && lastName(statement.values[0])) ?? "");
+    if (statement.kind === "raise") return !/Skip/.test(calledName(statement.values[0]));
     return statement.kind === "expression" && lastName(statement.value) === "fail";
   });
   if (fails) return [];
@@ -142,7 +146,7 @@ export function runTry(interpreter: Interpreter, { arms }: Compound): undefined 
       return runBlock(interpreter, handler.body);
     };
     if (cannotFail) interpreter.runUnreachable(run);
-    else outcomes.push(interpreter.fork(context, run));
+    else outcomes.push(interpreter.fork(contextWith(context, { undecided: handler }), run));
   }
   merge(interpreter, outcomes);
   const { exit } = interpreter;

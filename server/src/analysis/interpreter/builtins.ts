@@ -1,5 +1,5 @@
 import { callOf } from "../../syntax/walk";
-import { flagOf } from "../domain/flags";
+import { flagOf, isGpuModel } from "../domain/flags";
 import { elementOf, join, listOf } from "../domain/join";
 import {
   type Mapping,
@@ -37,7 +37,7 @@ export function builtinResult(interpreter: Interpreter, call: Invocation, path: 
     case "len":
     case "int":
     case "float":
-      return someNumber;
+      return isGpuModel(first) ? first : someNumber;
     case "bool":
       return flagOf(first);
     case "str":
@@ -47,6 +47,7 @@ export function builtinResult(interpreter: Interpreter, call: Invocation, path: 
       return unknown;
     case "list":
     case "tuple":
+      if (isGpuModel(first)) return first;
       return values.length === 0
         ? listOf([])
         : first.kind === "sequence"

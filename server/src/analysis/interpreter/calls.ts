@@ -1,12 +1,15 @@
+import { calledName } from "../../semantic/names";
 import type { Call } from "../../syntax/ast";
-import { type Class, contentsOf, type Instance, newInstance, pathOf, unknown, type Value } from "../domain/values";
+import { type Callable, type Class, contentsOf, newInstance, pathOf, unknown, type Value } from "../domain/values";
 import { allArguments, type Invocation, isMocked } from "../flow";
 import { boundTo, memberOf } from "./attributes";
 import { builtinResult, containerMethod } from "./builtins";
 import { Escape } from "./escape";
-import { follow } from "./functions";
+import { argumentsFor, canFollow, follow, runBody } from "./functions";
 import type { Interpreter } from "./interpreter";
 import { invocationOf } from "./invocation";
+import { mocksMadeBy } from "./mocks";
+import { fieldsOf, fillRecord, namedTupleResult } from "./records";
 
 export function evaluateCall(interpreter: Interpreter, node: Call): Value {
   const call = invocationOf(interpreter, node);
@@ -14,6 +17,7 @@ export function evaluateCall(interpreter: Interpreter, node: Call): Value {
   call.result = followed ?? (call.path && isMocked(call.context, call.path) ? unknown : resultOf(interpreter, call));
   call.wasFollowed = followed !== undefined;
   interpreter.events.calls.push(call);
+  interpreter.models.noteCall(interpreter, call);
   return call.result;
 }
 
@@ -39,25 +43,37 @@ function followedResult(interpreter: Interpreter, call: Invocation): Value | und
   const initializer = boundTo(instance, memberOf(interpreter, callee, "__init__") ?? unknown);
   if (initializer.kind === "function") return follow(interpreter, initializer, call) && instance;
   // With no __init__ it is most likely a dataclass or a named tuple.
-  fillRecord(interpreter, instance, call);
+  fillRecord(interpreter, instance, call, fieldsOf(callee));
   return instance;
 }
 
-function fillRecord(interpreter: Interpreter, record: Instance, call: Invocation): void {
-  for (const [name, { value }] of call.keywords) interpreter.write(record.attributes.own(name), value);
+function isContextManager({ node }: Callable): boolean {
+  return node.kind === "function" && node.decorators.some((each) => calledName(each) === "contextmanager");
+}
+
+/** A generator under `@contextmanager` is tried for the mocks that it makes. It also runs on its own. */
+function managerResult(interpreter: Interpreter, manager: Callable, call: Invocation): Value {
+  if (!canFollow(interpreter, manager, call.node)) return unknown;
+  const takeBack = interpreter.mark();
+  const mocks = mocksMadeBy(interpreter, () =>
+    interpreter.fork(interpreter.context, () => runBody(interpreter, manager, call.node, argumentsFor(manager, call))),
+  );
+  takeBack();
+  return mocks.length > 0 ? { kind: "setting", mocks } : unknown;
 }
 
 function resultOf(interpreter: Interpreter, call: Invocation): Value {
   const { callee, path, receiver } = call;
   const known =
     interpreter.models.callResult(interpreter, call) ??
+    namedTupleResult(interpreter, call) ??
     (receiver ? containerMethod(interpreter, call, receiver.value) : path && builtinResult(interpreter, call, path));
   if (!known) escapeArguments(interpreter, call);
-  else if (path !== "functools.partial") runCallbacks(interpreter, call);
+  else if (path !== "functools.partial" && path !== "torch.compile") runCallbacks(interpreter, call);
   if (known) return known;
+  if (callee.kind === "function" && isContextManager(callee)) return managerResult(interpreter, callee, call);
   // A function's result may be anything; a class gives an instance.
-  if (callee.kind !== "reference" || !/\.([A-Z]|_+[A-Z]\w*[a-z])\w*$|^collections\.namedtuple$/.test(callee.path))
-    return unknown;
+  if (callee.kind !== "reference" || !/\.([A-Z]|_+[A-Z]\w*[a-z])\w*$/.test(callee.path)) return unknown;
   const instance = newInstance(callee.path);
   if (/\.(Simple)?Namespace$/.test(callee.path)) fillRecord(interpreter, instance, call);
   return instance;

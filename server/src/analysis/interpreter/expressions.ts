@@ -143,7 +143,9 @@ export function read(interpreter: Interpreter, node: Name | Attribute, named: Va
   const value = named.kind === "reference" ? importedValue(interpreter, named, node) : named;
   mention(interpreter, node, value, owner, false);
   if (value.kind === "function") noteEscape(interpreter, value, node);
-  return value.kind === "reference" ? interpreter.models.referenceValue(interpreter, value) : value;
+  if (value.kind !== "reference") return value;
+  interpreter.models.noteNamed(interpreter, value);
+  return interpreter.models.referenceValue(interpreter, value);
 }
 
 /** A name that no scope binds: a builtin, or something that a star import brings. */
@@ -164,6 +166,7 @@ function evaluateString(interpreter: Interpreter, node: StringLiteral): Value {
     const next: Value = part.kind === "text" ? text(part.text, true, node) : stringOf(evaluate(interpreter, part));
     value = value ? concatenated(value, next) : next;
   }
+  if (value) interpreter.models.noteNamed(interpreter, value);
   return value ?? text("");
 }
 

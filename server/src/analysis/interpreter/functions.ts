@@ -2,11 +2,12 @@ import type { Node, Parameter } from "../../syntax/ast";
 import { listOf, widen } from "../domain/join";
 import { Scope } from "../domain/store";
 import { type Callable, mapping, none, text, unknown, type Value } from "../domain/values";
-import { contextWith, type Invocation } from "../flow";
+import { contextWith, type Invocation, isMockedAs } from "../flow";
 import { evaluate, mention } from "./expressions";
 import type { Frame, Interpreter } from "./interpreter";
 import { Junction, merge, type Outcome } from "./outcomes";
 import { runBlock } from "./statements";
+import { answerOf } from "./summaries";
 
 export const maxCallDepth = 16;
 
@@ -78,27 +79,17 @@ export function canFollow(interpreter: Interpreter, callable: Callable, from: No
   return interpreter.frame.depth < maxCallDepth;
 }
 
-/** The code under test is followed for one call, which is enough to learn what a factory or a flag gives. */
+/** The code under test is followed for one call, which is enough to learn what a factory gives. */
 function goesDeeperUnderTest(interpreter: Interpreter, { node }: Callable): boolean {
   return (
     interpreter.frame.depth > 0 && interpreter.moduleScope.imported?.isUnderTest === true && !interpreter.isOwn(node)
   );
 }
 
-/** Runs one of the project's functions as part of its caller. Undefined if it is not followed. */
-export function follow(interpreter: Interpreter, callable: Callable, call: Invocation): Value | undefined {
+export function argumentsFor(callable: Callable, call: Invocation): Arguments {
   const { node, receiver } = callable;
-  if (
-    !callable.decoration.isPlain ||
-    goesDeeperUnderTest(interpreter, callable) ||
-    !canFollow(interpreter, callable, call.node)
-  ) {
-    if (!isRunning(interpreter, callable)) interpreter.usage.add(node, interpreter.context);
-    return undefined;
-  }
-  interpreter.usage.add(node, "followed");
   const positional = [...(receiver ? [receiver] : []), ...call.args.map((each) => each.value)];
-  const result = runBody(interpreter, callable, call.node, ({ name, mode }, index) => {
+  return ({ name, mode }: Parameter, index: number): Value => {
     if (mode === "*") return call.isWhole ? listOf(positional.slice(index), true, true) : unknown;
     if (mode === "**") {
       const rest = [...call.keywords].filter(([keyword]) => !node.parameters.some((each) => each.name === keyword));
@@ -108,6 +99,25 @@ export function follow(interpreter: Interpreter, callable: Callable, call: Invoc
     const given = (mode === "plain" ? positional[index] : undefined) ?? call.keywords.get(name)?.value;
     const fallback = callable.defaults.get(name) ?? unknown;
     return given ?? (call.isWhole ? fallback : widen(fallback));
-  });
+  };
+}
+
+/** Runs one of the project's functions as part of its caller. Undefined if it is not followed. */
+export function follow(interpreter: Interpreter, callable: Callable, call: Invocation): Value | undefined {
+  const { node, decoration } = callable;
+  if (node.kind === "function" && callable.owner && isMockedAs(interpreter.context, node.name.id)) return unknown;
+  const isGivenNothing = !callable.receiver && call.isWhole && call.args.length + call.keywords.size === 0;
+  const answer = decoration.isPlain && isGivenNothing ? answerOf(interpreter, callable) : undefined;
+  if (answer) return answer;
+  if (
+    !decoration.isPlain ||
+    goesDeeperUnderTest(interpreter, callable) ||
+    !canFollow(interpreter, callable, call.node)
+  ) {
+    if (!isRunning(interpreter, callable)) interpreter.usage.add(node, interpreter.context);
+    return undefined;
+  }
+  interpreter.usage.add(node, "followed");
+  const result = runBody(interpreter, callable, call.node, argumentsFor(callable, call));
   return node.kind === "function" && node.isAsync ? unknown : result;
 }

@@ -2,11 +2,13 @@ import { starImportsOf } from "../../semantic/globals";
 import type { ImportedFile } from "../../semantic/project";
 import type { Import, Node } from "../../syntax/ast";
 import { memberPath, nameBound, pathBound, pathImported } from "../../syntax/imports";
+import { isNpuName, nameOf } from "../domain/devices";
 import type { ModuleScope } from "../domain/store";
 import { contentsOf, type Reference, reference, type Value } from "../domain/values";
 import { contextWith } from "../flow";
 import { Process } from "../process/process";
 import { type Step, stepsAt } from "../process/steps";
+import { canonical } from "./dotted-paths";
 import type { Interpreter } from "./interpreter";
 import { summaryOf } from "./summaries";
 
@@ -32,20 +34,25 @@ export function runImport(interpreter: Interpreter, statement: Import): undefine
   const { neighbours, models } = interpreter;
   for (const alias of statement.aliases) {
     if (alias.name === "*") continue;
-    const path = pathBound(statement, alias);
+    const path = canonical(pathBound(statement, alias));
     const importer = neighbours?.imported(pathImported(statement, alias)).length ? neighbours.file : undefined;
     const origin = { ...models.originOf(interpreter, path), alias, importer };
-    interpreter.write(interpreter.scope.own(nameBound(alias)), reference(path, undefined, undefined, origin));
+    const imported = reference(path, undefined, undefined, origin);
+    models.noteNamed(interpreter, imported);
+    interpreter.write(interpreter.scope.own(nameBound(alias)), imported);
   }
 }
 
-function filesOf({ program }: Interpreter, { importer, path }: Reference): readonly ImportedFile[] {
+export function filesOf(
+  { program }: Interpreter,
+  { importer, path }: Pick<Reference, "importer" | "path">,
+): readonly ImportedFile[] {
   return (importer !== undefined && program.neighbours?.at(importer).imported(path)) || [];
 }
 
 /** What a path into the project's own files stands for, as far as their code tells. */
 export function importedValue(interpreter: Interpreter, imported: Reference, reader: Node, trail?: Trail): Value {
-  if (imported.importer === undefined) return imported;
+  if (imported.importer === undefined || interpreter.models.isModelled(imported.path)) return imported;
   const files = filesOf(interpreter, imported);
   const home = files.findLast(({ rest }) => rest.length === 1);
   const scope = home && summaryOf(interpreter, home.file);
@@ -99,22 +106,12 @@ export function globalIn(
 function noteGuardsBehind(interpreter: Interpreter, value: Value, entry: Node): void {
   const { events, context } = interpreter;
   if (context.reach !== "live" || !interpreter.isOwn(entry) || value.kind !== "union") return;
+  if (contentsOf(value).some((each) => isNpuName(nameOf(each)))) return;
   for (const each of contentsOf(value)) {
-    const name = each.kind === "device" ? each.name : each;
-    if (name.kind !== "text" || !name.awaits || !name.literal) continue;
+    const name = nameOf(each);
+    if (!name?.awaits || !name.literal) continue;
     const guard = { ...name.awaits, context: contextWith(name.awaits.context, { entry }) };
     events.guards.push(guard);
     events.heldLiterals.push({ guard, literal: name.literal });
   }
-}
-
-/** `helpers.NAME = value`. */
-export function setImported(interpreter: Interpreter, owner: Reference, name: string, value: Value): void {
-  const home = filesOf(interpreter, owner).at(-1);
-  const scope = home?.rest.length === 0 ? summaryOf(interpreter, home.file) : undefined;
-  if (scope) interpreter.write(scope.own(name), value);
-  else
-    interpreter.context = contextWith(interpreter.context, {
-      mocked: [...interpreter.context.mocked, `${owner.path}.${name}`],
-    });
 }

@@ -5,6 +5,7 @@ import { type Key, ModuleScope, type Scope, Store, Variable } from "../domain/st
 import { type Callable, type Class, type Instance, unknown, type Value } from "../domain/values";
 import { contextWith, type Events, type ExecutionContext, isMockedAs, type Limit, noEvents } from "../flow";
 import type { Process } from "../process/process";
+import { Evidence } from "./evidence";
 import type { Models } from "./models";
 import { type Exit, type Junction, type Outcome, withEffectsOf } from "./outcomes";
 import { summarized } from "./summaries";
@@ -61,6 +62,9 @@ export class Interpreter implements State {
   readonly globals: ModuleScope;
   readonly events: Events = noEvents();
   readonly usage = new Usage();
+  readonly evidence: Evidence;
+  /** The target of each mock that it has made, in order. */
+  readonly mocks: string[] = [];
   /** The classes that it has defined in the checked file, outside any function. */
   readonly classes = new Map<ClassDefinition, Class>();
   /** The checked file's functions that it has defined lately, which run on their own if nothing calls them. */
@@ -75,13 +79,14 @@ export class Interpreter implements State {
   readonly modules: Instance[];
   genericClasses: State["genericClasses"];
 
-  /** `allowance` is in steps. `section` is given for a run that works out part of an imported file's summary. */
-  constructor(
+  private constructor(
     readonly program: Program,
     state: State,
-    readonly allowance = stepsPerTest,
-    readonly section?: Section,
+    readonly allowance: number,
+    readonly section: Section | undefined,
+    otherSides?: Evidence["otherSides"],
   ) {
+    this.evidence = new Evidence(otherSides);
     this.models = program.models;
     this.globals = state.globals;
     this.store = new Store(state.store);
@@ -93,14 +98,29 @@ export class Interpreter implements State {
     this.frame = { scope: state.globals, callable, caller, depth: 0, type, returns, yields, loop };
   }
 
+  /**
+   * Runs code as if nothing else were under way. `allowance` is in steps, and `section` is given for a part of an
+   * imported file's summary. If later code shows that a branch was only for other devices, all runs once more.
+   */
+  static runIsolated<T>(
+    { program, state, allowance, section }: { program: Program; state: State; allowance: number; section?: Section },
+    run: (interpreter: Interpreter) => T,
+  ): [Interpreter, T] {
+    const first = new Interpreter(program, state, allowance, section);
+    const result = run(first);
+    const otherSides = first.evidence.conclude();
+    if (otherSides.size === 0) return [first, result];
+    const second = new Interpreter(program, state, allowance, section, otherSides);
+    return [second, run(second)];
+  }
+
   get scope(): Scope {
     return this.frame.scope;
   }
 
   /** The globals of the file whose code is running. */
   get moduleScope(): ModuleScope {
-    const { scope } = this.frame;
-    return scope.globals ?? (scope as ModuleScope);
+    return this.frame.scope.moduleScope;
   }
 
   /** The project, as the file whose code is running sees it. */
@@ -194,8 +214,8 @@ export class Interpreter implements State {
     const outer = this.context;
     this.context = contextWith(outer, change);
     const result = run();
-    const { reach, guard, transfer } = change.reach ? outer : this.context;
-    this.context = withEffectsOf(outer, reach, guard, transfer, change.mocked ? outer.mocked : this.context.mocked);
+    const inner = change.mocked ? contextWith(this.context, { mocked: outer.mocked }) : this.context;
+    this.context = change.reach ? outer : withEffectsOf(outer, inner, inner.isOffNpu);
     return result;
   }
 

@@ -115,7 +115,7 @@ export function runLoop(interpreter: Interpreter, { kind, arms: [arm, otherwise]
     loopOver(interpreter, target, evaluate(interpreter, test), () => runBlock(interpreter, body));
   else {
     repeat(interpreter, test ?? arm, true, () => {
-      if (test) interpreter.models.noteCondition(interpreter, flagOf(evaluate(interpreter, test)));
+      if (test) interpreter.models.noteCondition(interpreter, test, flagOf(evaluate(interpreter, test)));
       runBlock(interpreter, body);
     });
   }
@@ -141,7 +141,7 @@ export function evaluateComprehension(interpreter: Interpreter, { element, claus
     const source = evaluate(interpreter, clause.source);
     if (!clause.target) {
       const condition = flagOf(source);
-      interpreter.models.noteCondition(interpreter, condition);
+      interpreter.models.noteCondition(interpreter, clause.source, condition);
       if (condition.actual === false) interpreter.runUnreachable(() => run(rest));
       else run(rest);
       return;

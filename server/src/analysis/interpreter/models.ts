@@ -1,15 +1,6 @@
-import type {
-  Attribute,
-  ClassDefinition,
-  Compound,
-  Expression,
-  FunctionDefinition,
-  Logical,
-  Node,
-  Subscript,
-} from "../../syntax/ast";
+import type { Attribute, ClassDefinition, Expression, FunctionDefinition, Node, Subscript } from "../../syntax/ast";
 import type { Class, Decoration, Flag, Instance, Origin, Placement, Reference, Value } from "../domain/values";
-import type { Argument, ExecutionContext, Invocation } from "../flow";
+import type { Argument, CallEvent, ExecutionContext, Invocation } from "../flow";
 import type { Interpreter } from "./interpreter";
 
 /** The code on each side of a condition. */
@@ -17,7 +8,6 @@ export interface Sides {
   readonly test: Expression;
   readonly ifTrue: readonly Node[];
   readonly ifFalse: readonly Node[];
-  readonly statement?: Compound;
 }
 
 export type Side = () => Value | undefined;
@@ -39,6 +29,8 @@ export interface Models {
   originOf(interpreter: Interpreter, path: string): Omit<Origin, "importer" | "alias">;
   /** Importing it cannot fail. */
   isInstalled(module: string): boolean;
+  /** A model says more of it than its source would, even where that is part of the project. */
+  isModelled(path: string): boolean;
   /** Whether `from module import *` brings this name. */
   exports(module: string, name: string): boolean;
   referenceValue(interpreter: Interpreter, imported: Reference): Value;
@@ -73,8 +65,10 @@ export interface Models {
   /** Runs the sides of an `if` or of a conditional expression, and gives the value that they come to. */
   branch(interpreter: Interpreter, condition: Flag, sides: Sides, ifTrue: Side, ifFalse: Side): Value;
   /** A condition has decided something. */
-  noteCondition(interpreter: Interpreter, condition: Flag): void;
-  noteDisjunction(interpreter: Interpreter, node: Logical, either: Flag): void;
+  noteCondition(interpreter: Interpreter, node: Node, condition: Flag): void;
+  /** A string is written out, or something imported is read. */
+  noteNamed(interpreter: Interpreter, value: Value): void;
+  noteCall(interpreter: Interpreter, call: CallEvent): void;
   /** The context for each item, if they differ in a way that is worth an iteration of a loop for each. */
   contextsPerItem(
     context: ExecutionContext,

@@ -1,7 +1,7 @@
-import { join, joinAcross } from "../domain/join";
+import { join, joinAcross, mapCudaNames } from "../domain/join";
 import type { Changes, Key, Store } from "../domain/store";
 import { unknown, type Value } from "../domain/values";
-import { contextWith, type ExecutionContext } from "../flow";
+import { contextWith, type ExecutionContext, withMocks } from "../flow";
 import type { Interpreter } from "./interpreter";
 
 export type Exit = "return" | "raise" | "skip" | "break" | "continue" | "yield";
@@ -61,11 +61,15 @@ export function merge(interpreter: Interpreter, outcomes: readonly Outcome[]): V
     interpreter.exit = other ? (other.exit ?? "raise") : "skip";
     return unknown;
   }
-  const mocked = going.find(({ context }) => context.mocked !== outer.mocked)?.context.mocked ?? outer.mocked;
-  const transfer = going.some(({ context }) => context.transfer);
-  interpreter.context = withEffectsOf(outer, first.context.reach, first.context.guard, transfer, mocked);
-  if (!outer.isOffNpu && main.every(({ context }) => context.isOffNpu))
-    interpreter.context = contextWith(interpreter.context, { isOffNpu: true });
+  const isOffNpu = main.every(({ context }) => context.isOffNpu);
+  let after = withEffectsOf(outer, first.context, isOffNpu);
+  for (const { context } of going.length > 1 ? going : []) {
+    const { transfer, mayBeSkipped } = context;
+    if (transfer && !after.transfer) after = contextWith(after, { transfer });
+    if (mayBeSkipped && !after.mayBeSkipped) after = contextWith(after, { mayBeSkipped });
+    after = withMocks(after, context.mocked);
+  }
+  interpreter.context = after;
   if (going.length === 1) {
     store.setAll(first.changes);
     return first.value;
@@ -83,26 +87,31 @@ export function merge(interpreter: Interpreter, outcomes: readonly Outcome[]): V
 /** A context, with what some code under it has left in force. It is shared for as long as nothing changes. */
 export function withEffectsOf(
   context: ExecutionContext,
-  reach: ExecutionContext["reach"],
-  guard: ExecutionContext["guard"],
-  transfer: boolean,
-  mocked: ExecutionContext["mocked"],
+  { reach, guard, transfer, mocked, mayBeSkipped }: ExecutionContext,
+  isOffNpu: boolean,
 ): ExecutionContext {
   const isSame =
-    reach === context.reach && guard === context.guard && transfer === context.transfer && mocked === context.mocked;
-  return isSame ? context : contextWith(context, { reach, guard, transfer, mocked });
+    reach === context.reach &&
+    guard === context.guard &&
+    transfer === context.transfer &&
+    mocked === context.mocked &&
+    mayBeSkipped === context.mayBeSkipped &&
+    isOffNpu === context.isOffNpu;
+  return isSame ? context : contextWith(context, { reach, guard, transfer, mocked, mayBeSkipped, isOffNpu });
 }
 
 /** What something is on any of the open paths, or would be on those behind a guard. */
 function across(
-  { events }: Interpreter,
+  { events, context }: Interpreter,
   open: readonly Outcome[],
   guarded: readonly Outcome[],
   valueOn: (outcome: Outcome) => Value | undefined,
 ): Value {
   let joined: Value | undefined;
   for (const outcome of open) {
-    const value = valueOn(outcome);
+    let value = valueOn(outcome);
+    // What another host's branch chooses is no device of this one's.
+    if (value && outcome.context.isOffNpu && !context.isOffNpu) value = mapCudaNames(value, () => unknown);
     if (value && value !== joined) joined = joined ? join([joined, value]) : value;
   }
   for (const outcome of guarded) {

@@ -1,9 +1,10 @@
+import { calledName } from "../../semantic/names";
 import type { Assignment, Command, Expression, Statement, With } from "../../syntax/ast";
 import { lastName } from "../../syntax/walk";
 import { nameOf } from "../domain/devices";
 import { join, listOf } from "../domain/join";
-import { none, unknown, type Value } from "../domain/values";
-import { contextWith } from "../flow";
+import { none, optionsOf, unknown, type Value } from "../domain/values";
+import { contextWith, withMocks } from "../flow";
 import { assign, bind, change, forget } from "./assignment";
 import { memberOf } from "./attributes";
 import { runIf, runMatch, runTry } from "./branches";
@@ -13,6 +14,7 @@ import { canFollow, runBody } from "./functions";
 import { runImport } from "./imports";
 import type { Interpreter } from "./interpreter";
 import { runLoop } from "./loops";
+import { mocksMadeBy } from "./mocks";
 
 export function runBlock(interpreter: Interpreter, block: readonly Statement[]): undefined {
   for (let index = 0; index < block.length; index++) {
@@ -23,6 +25,7 @@ export function runBlock(interpreter: Interpreter, block: readonly Statement[]):
 }
 
 function runUnreached(interpreter: Interpreter, block: readonly Statement[]): undefined {
+  if (!block[0] || !interpreter.isOwn(block[0])) return;
   interpreter.runUnreachable(() => {
     for (const statement of block) {
       interpreter.exit = undefined;
@@ -95,8 +98,7 @@ function runCommand(interpreter: Interpreter, { kind, values }: Command): undefi
   const results = values.map((value) => evaluate(interpreter, value));
   if (kind === "return")
     interpreter.leave("return", results.length > 1 ? listOf(results, true, true) : (results[0] ?? none));
-  if (kind === "raise")
-    interpreter.leave(/^(SkipTest|SystemExit)$/.test((values[0] && lastName(values[0])) ?? "") ? "skip" : "raise");
+  if (kind === "raise") interpreter.leave(/^(SkipTest|SystemExit)$/.test(calledName(values[0])) ? "skip" : "raise");
 }
 
 function shareVariable(interpreter: Interpreter, name: string, kind: "global" | "nonlocal"): void {
@@ -133,14 +135,20 @@ function runWith(interpreter: Interpreter, statement: With, index: number): unde
   if (!item) return runBlock(interpreter, statement.body);
   const manager = evaluate(interpreter, item.manager);
   if (item.target) assign(interpreter, item.target, manager.kind === "device" ? manager : unknown);
-  tryManager(interpreter, manager, item.manager);
-  const runRest = (): undefined => void runWith(interpreter, statement, index + 1);
+  const settings = optionsOf(manager).filter((option) => option.kind === "setting");
+  const mocks = [
+    ...mocksMadeBy(interpreter, () => tryManager(interpreter, manager, item.manager)),
+    ...settings.flatMap((setting) => setting.mocks ?? []),
+  ];
   const { context } = interpreter;
+  const runNext = (): undefined => void runWith(interpreter, statement, index + 1);
+  const runRest = (): undefined =>
+    mocks.length > 0 ? interpreter.withContext({ mocked: withMocks(context, mocks).mocked }, runNext) : runNext();
   if (interpreter.models.enter(interpreter, manager, item.manager, runRest)) return;
 
-  const setting = manager.kind === "setting" ? manager : undefined;
-  if (setting?.mocks) return interpreter.withContext({ mocked: [...context.mocked, setting.mocks] }, runRest);
-  const tolerated = setting?.tolerates ?? (soundsTolerant.test(lastName(item.manager) ?? "") ? "*" : undefined);
+  const tolerated =
+    settings.find(({ tolerates }) => tolerates)?.tolerates ??
+    (soundsTolerant.test(lastName(item.manager) ?? "") ? "*" : undefined);
   if (!tolerated) return runRest();
   const { changes } = interpreter.fork(contextWith(context, { tolerates: [...context.tolerates, tolerated] }), runRest);
   // The block stops at its failure, which may be anywhere in it.

@@ -4,9 +4,10 @@ import type { Node, Section } from "../../syntax/ast";
 import { indexAt } from "../../text/edits";
 import { join } from "../domain/join";
 import { type Imported, ModuleScope, type Scope, Variable } from "../domain/store";
-import { mapping, sequence, text, unknown, type Value } from "../domain/values";
+import { type Callable, mapping, optionsOf, sequence, text, unknown, type Value } from "../domain/values";
 import { contextWith, startingContext } from "../flow";
 import { Process } from "../process/process";
+import { runBody } from "./functions";
 import { Interpreter, stepsPerTest } from "./interpreter";
 import { runBlock } from "./statements";
 
@@ -16,6 +17,7 @@ import { runBlock } from "./statements";
 /** What one section leaves in the globals that it writes. */
 interface Exports {
   readonly values: ReadonlyMap<string, Value>;
+  readonly mocked: readonly string[];
   readonly wasCutShort: boolean;
 }
 
@@ -38,14 +40,12 @@ export function summarized(
   const { imported } = scope;
   if (!imported) return undefined;
   if (name === "__name__") return text(imported.file);
-  const { section: running, globals, program, context } = interpreter;
+  const { section: running, globals, context } = interpreter;
   const writers = writersOf(scope.module, name);
   const count = running && scope === globals ? indexAt(writers, running.end) : writers.length;
   for (let index = count - 1; index >= 0; index--) {
     const section = writers[index] as Section;
-    const run = (): Exports => exportsOf(interpreter, scope, imported, section);
-    const exports = program.neighbours?.revision.memoized(imported.history.key, section, run);
-    // It needs its own value, through other files.
+    const exports = exportsAt(interpreter, scope, section);
     if (!exports) return unknown;
     const place = exports.wasCutShort ? (context.entry ?? reader ?? section.statements()[0]) : undefined;
     if (place) interpreter.noteLimit(place, "test");
@@ -55,16 +55,75 @@ export function summarized(
   return undefined;
 }
 
-/** Its faults are reported when the file is checked itself, and what it does to other files is dropped too. */
-function exportsOf(reader: Interpreter, globals: ModuleScope, { file, history }: Imported, section: Section): Exports {
-  const process = Process.replaying(reader.process.installation, history, file, section.start);
+/** Runs another file's code. Its faults are reported when it is checked itself, so the events are dropped. */
+function runApart<T>(
+  { program }: Interpreter,
+  globals: ModuleScope,
+  process: Process,
+  section: Section,
+  run: (interpreter: Interpreter) => T,
+): [Interpreter, T] {
   const context = contextWith(startingContext, { transfer: process.patches.transfer });
   const state = { globals, store: undefined, context, process, modules: [], genericClasses: new Map() };
-  const interpreter = new Interpreter(reader.program, state, stepsPerTest, section);
-  if (setsDefaultDevice.test(globals.module.text)) interpreter.models.forgetDefaultDevice(interpreter);
-  runBlock(interpreter, section.statements());
-  for (const module of interpreter.modules) interpreter.models.release(interpreter, module);
+  return Interpreter.runIsolated({ program, state, allowance: stepsPerTest, section }, (interpreter) => {
+    if (setsDefaultDevice.test(globals.module.text)) interpreter.models.forgetDefaultDevice(interpreter);
+    const result = run(interpreter);
+    for (const module of interpreter.modules) interpreter.models.release(interpreter, module);
+    return result;
+  });
+}
 
+/** Stands for the time after a file's last statement. */
+const afterAll: Section = { start: Number.MAX_VALUE, end: Number.MAX_VALUE, defines: undefined, statements: () => [] };
+
+/**
+ * What a function of the code under test gives when it is given nothing, as `is_cuda_available()` and `get_device()`
+ * are. That is the same for every caller, so it is part of the summary. Undefined where each call may give its own.
+ */
+export function answerOf(reader: Interpreter, callable: Callable): Value | undefined {
+  const { closure, node, defaults } = callable;
+  const { program, process, context, globals, section, evidence } = reader;
+  if (!(closure instanceof ModuleScope) || !closure.imported?.isUnderTest || node.kind !== "function") return undefined;
+  const { file, history } = closure.imported;
+  const isLoading = closure === globals && section !== afterAll;
+  if (isLoading || node.isAsync || context.mocked.length > 0 || context.transfer !== history.latest.transfer)
+    return undefined;
+  const answer = program.neighbours?.revision.memoized(history.key, callable, () => {
+    const latest = Process.replaying(process.installation, history, file, afterAll.start);
+    const [interpreter, value] = runApart(reader, closure, latest, afterAll, (each) =>
+      runBody(each, callable, node, ({ name }) => defaults.get(name) ?? unknown),
+    );
+    const isFresh = optionsOf(value).some(({ kind }) => /^(instance|tensor|sequence|mapping)$/.test(kind));
+    const hasEffects = interpreter.exit || interpreter.context.mayBeSkipped || interpreter.mocks.length > 0;
+    if (hasEffects || (isFresh && !optionsOf(value).includes(unknown))) return undefined;
+    return { value: new Sharing(interpreter).of(value), usesNpu: interpreter.evidence.npu > 0 };
+  });
+  if (answer?.usesNpu) evidence.noteNpu();
+  return answer?.value;
+}
+
+/** The `conftest.py` files above the checked file, nearest first. */
+export function conftestsOf(interpreter: Interpreter): ModuleScope[] {
+  const files = interpreter.program.neighbours?.conftests() ?? [];
+  return files.flatMap((file) => summaryOf(interpreter, file) ?? []).reverse();
+}
+
+/** The mocks that a `conftest.py` puts in force for all the tests below it. */
+export function mocksOf(reader: Interpreter, scope: ModuleScope): string[] {
+  const mayMock = (section: Section): boolean => !section.defines && section.statements()[0]?.kind !== "import";
+  return scope.module.sections.filter(mayMock).flatMap((section) => exportsAt(reader, scope, section)?.mocked ?? []);
+}
+
+/** Undefined if it needs its own value, through other files. */
+function exportsAt(reader: Interpreter, scope: ModuleScope, section: Section): Exports | undefined {
+  const { imported } = scope;
+  const run = (): Exports | undefined => imported && exportsOf(reader, scope, imported, section);
+  return reader.program.neighbours?.revision.memoized(imported?.history.key ?? "", section, run);
+}
+
+function exportsOf(reader: Interpreter, globals: ModuleScope, { file, history }: Imported, section: Section): Exports {
+  const process = Process.replaying(reader.process.installation, history, file, section.start);
+  const [interpreter] = runApart(reader, globals, process, section, (each) => runBlock(each, section.statements()));
   // An earlier statement's object is shared as it was, so a name for one that has changed since is given up.
   const changesObject = [...interpreter.store.own.keys()].some((key) => key instanceof Variable && key.scope.isShared);
   const sharing = new Sharing(interpreter);
@@ -76,7 +135,7 @@ function exportsOf(reader: Interpreter, globals: ModuleScope, { file, history }:
     const isObject = value?.kind === "instance" || value?.kind === "class";
     if (value) values.set(name, !isBound && isObject && changesObject ? unknown : sharing.of(value));
   }
-  return { values, wasCutShort: interpreter.events.limits.length > 0 };
+  return { values, mocked: interpreter.context.mocked, wasCutShort: interpreter.events.limits.length > 0 };
 }
 
 /** Makes values that need no store: lists as they are now, and objects that carry their own attributes. */

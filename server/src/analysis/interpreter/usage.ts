@@ -9,8 +9,10 @@ export interface Use {
 }
 
 /** How far a context is from code that must work on an NPU host. 0 for such code. */
-export function remotenessOf({ reach, tolerates }: ExecutionContext): number {
-  return ["live", "guarded", "dormant", "unreachable"].indexOf(reach) * 2 + Math.min(1, tolerates.length);
+export function remotenessOf({ reach, tolerates, isOffNpu, mayBeSkipped, mocked }: ExecutionContext): number {
+  const doubts = [tolerates.length > 0, isOffNpu, mocked.length > 0, mayBeSkipped];
+  const start = ["live", "guarded", "dormant", "unreachable"].indexOf(reach);
+  return doubts.reduce((remoteness, doubt) => 2 * remoteness + Number(doubt), start);
 }
 
 /** How each function has been used so far, which decides whether it must also run on its own, and where. */

@@ -1,20 +1,23 @@
 import { LRUCache } from "lru-cache";
 import { installedOnHost } from "../../facts/test-framework";
+import { gpuModel, isGpuModel } from "../domain/flags";
 import { optionsOf, pathOf, type Value } from "../domain/values";
 import { allArguments, type Invocation } from "../flow";
 import { dottedPath } from "../interpreter/dotted-paths";
 import type { Interpreter } from "../interpreter/interpreter";
+import { startMocks } from "../interpreter/mocks";
 import type { CallModel, Models } from "../interpreter/models";
 import { capture, isCaptureManager } from "./capture";
 import { branch } from "./cuda/branches";
 import { compare, noteKeyLookup, prefixTests } from "./cuda/comparisons";
-import { noteProbes, spellsNpu } from "./cuda/guards";
+import { noteCondition } from "./cuda/guards";
 import { exportsName, hostAnswers, originOf, referenceValue } from "./cuda/host-answers";
 import { contextsPerItem } from "./cuda/per-item";
+import { noteCall, noteNamed } from "./cuda/sightings";
 import { environment, noteVariableSet } from "./environment";
 import { fork } from "./fork";
 import { applyModuleMarks, decorate } from "./testing/decorators";
-import { mock } from "./testing/mock";
+import { mock, modulesReplacedBy } from "./testing/mock";
 import { npuKit } from "./testing/npu-kit";
 import { pytest } from "./testing/pytest";
 import { torchKit } from "./testing/torch-kit";
@@ -29,6 +32,7 @@ import { numpy } from "./torch/numpy";
 import { packedField, packing } from "./torch/packed";
 import { forgetDefaultDevice, withDefaultDevice } from "./torch/placing";
 import { indexed, operationValue } from "./torch/tensors";
+import { launcherOf, triton } from "./triton";
 
 /** The models of test frameworks, whose calls are also made through `functools.partial`. */
 const testModels: readonly CallModel[] = [assertions, endings, mock, skips, pytest, torchKit];
@@ -48,6 +52,7 @@ const callModels: readonly CallModel[] = [
   packing,
   layers,
   operators,
+  triton,
   numpy,
   introspection,
 ];
@@ -66,6 +71,7 @@ function callResult(interpreter: Interpreter, given: Invocation): Value | undefi
     const args = [...callee.args.map((value) => ({ node: given.node, value, isUnpacked: true })), ...given.args];
     call = { ...given, callee: callee.callee, path: pathOf(callee.callee), args };
   }
+  if (isGpuModel(call.receiver?.value)) return gpuModel;
   const path = call.path ?? (call.method && dottedPath("", call.method));
   if (!path) return undefined;
   for (const model of modelsByPath.get(path) ?? modelsByPath.memo(path)) {
@@ -89,6 +95,7 @@ function keepsArguments({ path = "", method = "", receiver }: Invocation): boole
 export const models: Models = {
   originOf,
   isInstalled: (module): boolean => installedOnHost.test(module),
+  isModelled: (path): boolean => triton.callees.test(path),
   exports: exportsName,
   referenceValue,
 
@@ -106,24 +113,32 @@ export const models: Models = {
   itemValue(interpreter, node, owner, keys): Value | undefined {
     for (const option of optionsOf(owner.value))
       if (option.kind === "mapping" && keys[0]) noteKeyLookup(interpreter, option, keys[0]);
-    return indexed(interpreter, node, "[]", owner, keys);
+    return isGpuModel(owner.value)
+      ? gpuModel
+      : (launcherOf(owner.value) ?? indexed(interpreter, node, "[]", owner, keys));
   },
   itemSet(interpreter, target, owner, keys, value): void {
     if (keys[0]) noteVariableSet(interpreter, target, owner.value, keys[0].value, value);
+    if (keys[0] && pathOf(owner.value) === "sys.modules") startMocks(interpreter, modulesReplacedBy([keys[0].value]));
     indexed(interpreter, target, "[]=", owner, keys);
   },
   unpackedItem: (value, index, target): Value | undefined =>
-    value.kind === "tensor" && value.type === "packed" ? packedField(value, index, target) : undefined,
-  operationValue,
+    value.kind === "tensor" && value.type === "packed"
+      ? packedField(value, index, target)
+      : value === gpuModel
+        ? value
+        : undefined,
+  operationValue: (interpreter, node, operator, left, right): Value | undefined =>
+    left.value === gpuModel || right.value === gpuModel
+      ? gpuModel
+      : operationValue(interpreter, node, operator, left, right),
   comparisonValue: compare,
   placementOf,
 
   branch,
-  noteCondition: noteProbes,
-  // Beside a test for the NPU, a CUDA probe has done its job.
-  noteDisjunction(interpreter, node, either): void {
-    if (either.probes.length > 0 && spellsNpu([node])) noteProbes(interpreter, either);
-  },
+  noteCondition,
+  noteNamed,
+  noteCall,
   contextsPerItem,
 
   decorate,

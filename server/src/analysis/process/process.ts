@@ -106,7 +106,7 @@ export class Process {
     const before = this.patches;
     this.patches = withKitModule(this.transfer && !before.transfer ? { ...before, transfer: true } : before, module);
     if (this.patches === before || keyOf(this.patches) === keyOf(before)) return;
-    const reached = new Map([...this.loaded].map((file) => [file, Number.POSITIVE_INFINITY]));
+    const reached = new Map([...this.loaded].map((file) => [file, Number.MAX_SAFE_INTEGER]));
     for (const { file, steps, index } of stack) if (file) reached.set(file, steps[index]?.node.start ?? 0);
     this.history = this.historyWith([
       ...this.history.earlier,

@@ -1,10 +1,11 @@
 import type { FunctionDefinition, Module, Node } from "../../syntax/ast";
 import { textOf } from "../../syntax/edits";
-import { descendants, dottedName, enclosing, lastName, outerFunctions } from "../../syntax/walk";
+import { descendants, dottedName, lastName, outerFunctions } from "../../syntax/walk";
 import { contains, type Span } from "../../text/edits";
-import { remembered } from "../../text/remembered";
+import { groupedBy } from "../../text/grouping";
+import { rememberedWeakly } from "../../text/remembered";
 import type { AnalyzedFile } from "../file";
-import { type ExecutionContext, type Mention, type Test, wouldFail } from "../flow";
+import { type ExecutionContext, type Test, wouldFail } from "../flow";
 
 /** It raises AssertionError when it fails. */
 export function isCheck(node: Node): boolean {
@@ -13,51 +14,52 @@ export function isCheck(node: Node): boolean {
 
 const soundsLikeCheck = /assert|check|verif|compar|valid|expect|raises|warns|fail|(^|_)test/i;
 
+const functionsByName = rememberedWeakly((module: Module) =>
+  groupedBy(outerFunctions(module.body), ({ name }) => name.id),
+);
+
 /** Whether a node calls one of the file's functions whose text has a cue, or that names another which has. */
-function callsCheckingHelper(
-  module: Module,
-  functions: readonly FunctionDefinition[],
-  node: Node,
-  cue: RegExp,
-): boolean {
-  const reached = new Set(node.kind === "call" ? functions.filter(({ name }) => name.id === lastName(node)) : []);
+function callsCheckingHelper(module: Module, node: Node, cue: RegExp): boolean {
+  const functions = functionsByName(module);
+  const reached = new Set(node.kind === "call" ? functions.get(lastName(node) ?? "") : []);
   for (const helper of reached) {
     const text = textOf(module, helper);
     if (cue.test(text)) return true;
-    const words = new Set(text.match(/\w+/g));
-    for (const each of functions) if (words.has(each.name.id)) reached.add(each);
+    for (const word of new Set(text.match(/\w+/g))) for (const each of functions.get(word) ?? []) reached.add(each);
   }
   return false;
 }
 
 /** Whether a node may fail its test on purpose. A method that the file does not define may do anything. */
-function mayCheck(module: Module, functions: readonly FunctionDefinition[], node: Node): boolean {
+function mayCheck(module: Module, node: Node): boolean {
   if (node.kind === "raise") return !/Skip/.test(textOf(module, node));
   if (node.kind !== "call") return node.kind === "assert";
   const name = lastName(node) ?? "";
-  if (functions.some((each) => each.name.id === name))
-    return soundsLikeCheck.test(name) || callsCheckingHelper(module, functions, node, /assert|raise|fail/);
-  return (
-    soundsLikeCheck.test(name) || /^self\.(?!(subTest|skipTest|addCleanup)$)\w+$/.test(dottedName(node.callee) ?? "")
-  );
+  if (soundsLikeCheck.test(name)) return true;
+  return functionsByName(module).has(name)
+    ? callsCheckingHelper(module, node, /assert|raise|fail/)
+    : /^self\.(?!(subTest|skipTest|addCleanup)$)\w+$/.test(dottedName(node.callee) ?? "");
 }
 
 /** The checks under a node, with its calls of the file's helpers that have some. */
 export function checksIn(module: Module, root: Node): Node[] {
-  const functions = outerFunctions(module.body);
-  return descendants(root).filter((node) => isCheck(node) || callsCheckingHelper(module, functions, node, /\bassert/));
+  return descendants(root).filter((node) => isCheck(node) || callsCheckingHelper(module, node, /\bassert/));
 }
 
-/** Whether a test has checks, and all that may be one is inside these spans. */
-export function holdAllChecks(module: Module, test: FunctionDefinition, spans: readonly Span[]): boolean {
+/** Whether a test has checks, and all that may be one is inside these spans. Those that `isMinor` selects may be outside. */
+export function holdAllChecks(
+  module: Module,
+  test: FunctionDefinition,
+  spans: readonly Span[],
+  isMinor: (check: Node) => boolean = () => false,
+): boolean {
   if (spans.length === 0) return false;
-  const nodes = test.body.flatMap((statement) => descendants(statement));
   const isInside = (node: Node): boolean => spans.some((span) => contains(span, node));
-  const functions = outerFunctions(module.body);
-  return (
-    test.body.some((statement) => checksIn(module, statement).some(isInside)) &&
-    !nodes.some((node) => !isInside(node) && mayCheck(module, functions, node))
-  );
+  const inside = test.body.flatMap((statement) => checksIn(module, statement)).filter(isInside);
+  const outside = test.body
+    .flatMap((statement) => descendants(statement))
+    .filter((node) => !isInside(node) && mayCheck(module, node));
+  return outside.length === 0 ? inside.length > 0 : outside.every(isMinor) && !inside.every(isMinor);
 }
 
 /** The tests that run on an NPU host and are meant to pass, and whose text has a cue. No other body is parsed. */
@@ -68,23 +70,9 @@ export function liveTests({ module, flow }: AnalyzedFile, cue: RegExp): Test[] {
   );
 }
 
-function outermostFunction(node: Node): FunctionDefinition | undefined {
-  const owner = enclosing(node, "function");
-  return owner && (outermostFunction(owner) ?? owner);
-}
-
-/** One predicate for each name, so that on a keystroke the tests of other names need not run again. */
-const inFunctionNamed = remembered(
-  (name: string | undefined) =>
-    ({ node }: Mention): boolean =>
-      outermostFunction(node)?.name.id === name,
-);
-
-/** The contexts in which an NPU host gets to some code in a function. Ask only about a likely fault. */
+/** The contexts in which an NPU host gets to some code in a function. */
 export function liveContextsIn({ flow }: AnalyzedFile, code: Node): ExecutionContext[] {
-  return flow
-    .where("mentions", inFunctionNamed(outermostFunction(code)?.name.id))
-    .flatMap(({ node, context }) => (context.reach === "live" && contains(code, node) ? context : []));
+  return flow.mentionsIn(code).flatMap(({ context }) => (context.reach === "live" ? context : []));
 }
 
 /** A function's own nodes, without those of the functions and classes in it. */

@@ -1,24 +1,23 @@
 import { isCudaBinding } from "../../facts/cuda-names";
-import type { Node } from "../../syntax/ast";
-import { callOf, descendants, lastName } from "../../syntax/walk";
-import type { ReferenceMention } from "../flow";
+import { callOf } from "../../syntax/walk";
+import { contentsOf, type Reference } from "../domain/values";
+import type { CallEvent, ReferenceMention } from "../flow";
 
-/** Given to a profiler, where it might also be only compared or looked up. */
-function isRequested({ parent }: Node): boolean {
-  if (parent?.kind === "call") return /^(append|add)$/.test(lastName(parent) ?? "");
-  if (parent?.kind !== "collection") return false;
-  if (descendants(parent).some((node) => node.kind === "attribute" && /^(NPU|PrivateUse1)$/.test(node.name)))
-    return false;
-  const holder = parent.parent;
-  if (holder?.kind === "assignment")
-    return holder.targets.some((target) => /activit|^acts$/i.test(lastName(target) ?? ""));
-  return holder?.kind === "keyword"
-    ? holder.name === "activities"
-    : holder?.kind === "call" && lastName(holder) === "profile";
+function activitiesOf({ path = "", args, keywords, wasFollowed }: CallEvent): Reference[] {
+  const given =
+    !wasFollowed && /^torch.*\.(_KinetoProfile|profile)$/.test(path) && (keywords.get("activities") ?? args[0]);
+  return given ? contentsOf(given.value).filter((each) => each.kind === "reference") : [];
 }
 
-export function profilesCuda({ node, value }: ReferenceMention): boolean {
-  return value.path.endsWith(".ProfilerActivity.CUDA") && value.path.startsWith("torch.") && isRequested(node);
+/** The CUDA activity that a call gives to a profiler, unless it gives the NPU's too. */
+export function cudaActivityOf(call: CallEvent): Reference | undefined {
+  const activities = activitiesOf(call);
+  if (activities.some(({ path }) => /\.(NPU|PrivateUse1)$/.test(path))) return undefined;
+  return activities.find(({ path }) => /^torch\..*\.ProfilerActivity\.CUDA$/.test(path));
+}
+
+export function profilesCuda(call: CallEvent): boolean {
+  return cudaActivityOf(call) !== undefined;
 }
 
 export function usesCudaBinding({ node, value }: ReferenceMention): boolean {

@@ -2,7 +2,7 @@ import { deviceFirst, deviceKeywords, positionalBackend, positionalDevice } from
 import { internal } from "../../facts/test-framework";
 import { dottedName } from "../../syntax/walk";
 import { optionsOf } from "../domain/values";
-import { type Argument, type CallEvent, isMocked } from "../flow";
+import { type Argument, type CallEvent, isMocked, mocksCuda } from "../flow";
 
 /** Callees that only keep or show what they are given. */
 const recordKeepers =
@@ -21,6 +21,12 @@ export function devicePositions(call: CallEvent): Argument[] {
   if (path === "functools.partial") return [call.keywords.get("device") ?? []].flat();
   if (call.wasFollowed || callee.kind === "class" || callee.kind === "partial") return [];
   if (path && isMocked(call.context, path)) return [];
+  // To the code under test, or where the test plays a CUDA host, a device's name may be no more than data.
+  const isUnderTest =
+    callee.kind === "function"
+      ? callee.closure.moduleScope.imported?.isUnderTest
+      : callee.kind === "reference" && callee.importer !== undefined;
+  if (!path?.startsWith("torch") && (isUnderTest || mocksCuda(call.context))) return [];
   const origin =
     callee.kind === "instance" ? callee.of : receiver?.value.kind === "instance" ? receiver.value.of : undefined;
   const position = path === undefined ? undefined : devicePositionIn(path);

@@ -2,12 +2,21 @@ import { npuOperatorAt, operatorAt } from "../../facts/operators";
 import type { Node } from "../../syntax/ast";
 import { flagOf } from "../domain/flags";
 import { placeOf } from "../domain/values";
-import { type Argument, argumentAt, type CallEvent, type ExecutionContext, type Flow, isMocked } from "../flow";
+import {
+  type Argument,
+  allArguments,
+  argumentAt,
+  type CallEvent,
+  type ExecutionContext,
+  type Flow,
+  isMocked,
+} from "../flow";
+import { tritonLauncher } from "../models/triton";
 
 /** Values that one operation needs on one device. */
 export interface Meeting {
   readonly node: Node;
-  readonly kind: "operation" | "index" | "comparison";
+  readonly kind: "operation" | "index" | "comparison" | "launch";
   readonly operands: readonly Argument[];
   /** A CPU tensor with no dimensions may take part. */
   readonly takesScalars: boolean;
@@ -39,6 +48,8 @@ function meetingIn(call: CallEvent): Meeting | undefined {
     call.callee.kind === "instance" &&
     typeof call.callee.of === "string" &&
     /^torch\.nn\.\w+(?<!CTC)Loss$/.test(call.callee.of);
+  if (call.callee.kind === "instance" && call.callee.of === tritonLauncher)
+    return { node, kind: "launch", operands: allArguments(call), takesScalars: false, isInPlace: false, context };
   if (isLoss) return { node, kind: "operation", operands: call.args, takesScalars: true, isInPlace: false, context };
   if (
     !path.startsWith("torch") ||

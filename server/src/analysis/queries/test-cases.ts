@@ -2,6 +2,7 @@ import { isTestCasePath, isTestName } from "../../semantic/tests";
 import type { FunctionDefinition, Node } from "../../syntax/ast";
 import { textOf } from "../../syntax/edits";
 import { descendants, enclosing, outerFunctions } from "../../syntax/walk";
+import { rememberedWeakly } from "../../text/remembered";
 import type { AnalyzedFile } from "../file";
 import type { Flow, TestClass } from "../flow";
 
@@ -19,8 +20,10 @@ export function hasTestCaseSelf(flow: Flow, node: Node): boolean {
   let method = enclosing(node, "function");
   while (method && method.parameters[0]?.name !== "self") method = enclosing(method, "function");
   const owner = method && enclosing(method, "class");
-  return testCases(flow).some((each) => each.node === owner);
+  return owner !== undefined && testCaseNodes(flow).has(owner);
 }
+
+const testCaseNodes = rememberedWeakly((flow: Flow) => new Set(testCases(flow).map(({ node }) => node)));
 
 /**
  * The nodes of the tests and TestCase methods whose text has a cue. Functions and classes inside them are left out:

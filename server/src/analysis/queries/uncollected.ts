@@ -4,7 +4,9 @@ import { isTestName, testCasesOf } from "../../semantic/tests";
 import type { Call, ClassDefinition, FunctionDefinition } from "../../syntax/ast";
 import { textOf } from "../../syntax/edits";
 import { descendants, lastName } from "../../syntax/walk";
-import { wordPattern } from "../../syntax/words";
+import { wordPattern, wordsIn } from "../../syntax/words";
+import { groupedBy } from "../../text/grouping";
+import { once } from "../../text/remembered";
 import type { AnalyzedFile } from "../file";
 import { type CallEvent, wouldFail } from "../flow";
 import { isCheck, liveContextsIn, ownNodes } from "./checks";
@@ -85,29 +87,26 @@ export function unprefixedTests(file: AnalyzedFile): FunctionDefinition[] {
   if (/\b(getattr|dir|getmembers)\(\s*(self|cls)\b|testMethodPrefix/.test(module.text)) return [];
   const symbols = new Symbols();
   const orderOf = (node: ClassDefinition): readonly Resolved[] => symbols.methodOrder(symbols.classOf(node, file));
+  const owners = new Set(flow.tests.map(({ owner }) => owner?.node));
+  const inherited = once(() => new Set(flow.classes.flatMap(({ node }) => orderOf(node).slice(1))));
+  const wordCounts = once(() => groupedBy(wordsIn(module.text), (word) => word));
   return flow.classes.flatMap(({ node, bases }) => {
     const { id } = node.name;
     if (!(bases.length > 0 ? bases.every((base) => plainTestCase.test(base)) : id.startsWith("Test"))) return [];
-    if (
-      /(Base|Mixin|Template|Case)$|^(_|Base|Abstract)/.test(id) &&
-      !flow.tests.some((test) => test.owner?.node === node)
-    )
-      return [];
-    if (bases.length === 0 && !flow.tests.some((test) => test.owner?.node === node)) return [];
+    const isBase = bases.length === 0 || /(Base|Mixin|Template|Case)$|^(_|Base|Abstract)/.test(id);
+    if (isBase && !owners.has(node)) return [];
     return node.body.flatMap((method) => {
       if (method.kind !== "function" || isNoTest.test(method.name.id) || method.parameters[0]?.name !== "self")
         return [];
       if (!needsNoArguments(method) || !isOnlyMarked(method) || !textOf(module, method).includes("assert")) return [];
-      const word = wordPattern([method.name.id]);
-      if (word.test(module.text.slice(0, method.name.start)) || word.test(module.text.slice(method.end))) return [];
+      const ownCount = wordsIn(textOf(module, method)).filter((word) => word === method.name.id);
+      if (wordCounts().get(method.name.id)?.length !== ownCount.length) return [];
       const mayBeHook = orderOf(node).some((base) =>
         typeof base === "string"
           ? !plainTestCase.test(base) && !neutralBase.test(base)
-          : base.source.module !== module && word.test(base.source.module.text),
+          : base.source.module !== module && wordPattern([method.name.id]).test(base.source.module.text),
       );
-      const hasHeir = flow.classes.some(
-        (other) => other.node !== node && orderOf(other.node).includes(symbols.classOf(node, file)),
-      );
+      const hasHeir = inherited().has(symbols.classOf(node, file));
       const givesValue = ownNodes(method).some((each) => each.kind === "return" && each.values.length > 0);
       const checks = mayBeHook || hasHeir || givesValue ? [] : ownNodes(method).filter(isCheck);
       return checks.some((check) => liveContextsIn(file, check).length > 0) ? [method] : [];

@@ -5,11 +5,12 @@ import { isBesideNpu } from "../../fixes/cuda/beside-npu";
 import { conditionsOver } from "../../fixes/cuda/conditions";
 import { usesAt } from "../../fixes/cuda/uses";
 import { takerOf } from "../../fixes/cuda/wording";
+import { starImportsOf } from "../../semantic/globals";
+import { qualifiedName } from "../../semantic/names";
 import { isTestName } from "../../semantic/tests";
-import type { Node } from "../../syntax/ast";
+import type { Module, Node } from "../../syntax/ast";
 import { textOf } from "../../syntax/edits";
-import { nameBound, pathImported } from "../../syntax/imports";
-import { descendants, dottedName, enclosing, lastName } from "../../syntax/walk";
+import { descendants, enclosing, lastName } from "../../syntax/walk";
 import { contains, type Span } from "../../text/edits";
 import { Lines } from "../../text/lines";
 import { type Localized, say } from "../../text/localized";
@@ -23,20 +24,6 @@ export interface Remain extends Span {
 const cudaWord = /cuda|nccl|cudnn|cublas/i;
 const cardWord = /cuda|nccl|cudnn|cublas|gpu|^SM\d+|^PLATFORM_SUPPORTS|^with_comms$/i;
 
-/** The path of each name that the file imports. */
-function importsOf(nodes: readonly Node[]): Map<string, string> {
-  return new Map(
-    nodes.flatMap((node) =>
-      node.kind === "import"
-        ? node.aliases.map(
-            (alias) =>
-              [nameBound(alias), alias.as || node.from ? pathImported(node, alias) : nameBound(alias)] as const,
-          )
-        : [],
-    ),
-  );
-}
-
 /** A docstring, or a message for people: why a test is skipped, or what went wrong. */
 function isProse(string: Node): boolean {
   const { parent } = string;
@@ -48,12 +35,10 @@ function isProse(string: Node): boolean {
   return isWords && /skip|^(print|fail|warn\w*|info|debug)$|Error$/i.test((call && lastName(call)) ?? "");
 }
 
-function pathAt(node: Node, imports: ReadonlyMap<string, string>): string | undefined {
-  if (node.kind === "alias" && node.parent?.kind === "import") return pathImported(node.parent, node);
-  const [head = "", ...rest] =
-    ((node.kind === "name" || node.kind === "attribute") && dottedName(node)?.split(".")) || [];
-  const root = imports.get(head) ?? (falseOnNpuHost.test(head) ? imports.get("*")?.replace("*", head) : undefined);
-  return root && [root, ...rest].join(".");
+/** A flag of the test kit may also come from a star import. */
+function pathAt(module: Module, node: Node): string | undefined {
+  const star = node.kind === "name" && falseOnNpuHost.test(node.id) ? starImportsOf(module).at(-1) : undefined;
+  return qualifiedName(node) ?? (star && node.kind === "name" ? `${star.from}.${node.id}` : undefined);
 }
 
 /** Whether a node uses CUDA. A variable of the file's own does not, whatever it is called. */
@@ -127,10 +112,9 @@ export function remainsOf(file: AnalyzedFile): Remain[] {
   const { module } = file;
   if (!/cuda|nccl|cudnn|cublas|gpu|with_comms/i.test(module.text)) return [];
   const nodes = descendants(module);
-  const imports = importsOf(nodes);
   const lines = new Lines(module.text);
   return nodes.flatMap((node): Remain[] => {
-    const path = pathAt(node, imports);
+    const path = pathAt(module, node);
     if (!usesCuda(node, path) || isCoveredByTransfer(file, node, path) || isBesideNpu(file, node)) return [];
     if (node.kind === "string" && enclosing(node, "string")) return [];
     const reason = reasonFor(file, node, path, lines);

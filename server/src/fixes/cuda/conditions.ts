@@ -3,22 +3,15 @@ import { flagOf } from "../../analysis/domain/flags";
 import type { Text, Value } from "../../analysis/domain/values";
 import type { AnalyzedFile } from "../../analysis/file";
 import type { CallEvent, ExecutionContext, Flow, Guard, Mention, ReferenceMention } from "../../analysis/flow";
-import { isCardName } from "../../analysis/models/cuda/cards";
-import { givingUp, spellsNpu } from "../../analysis/models/cuda/guards";
+import { isCardName, mentionsNpu } from "../../analysis/models/cuda/cards";
+import { givingUp } from "../../analysis/models/cuda/guards";
+import { mayGuard } from "../../analysis/models/testing/decorators";
 import { letsTestsRun } from "../../analysis/process/patches";
 import { cudaSwitches, falseOnNpuHost, internal } from "../../facts/test-framework";
 import type { Expression, Node } from "../../syntax/ast";
 import { descendants, enclosing, lastName, nodeAt } from "../../syntax/walk";
 import { byEnd, contains, indexAt, type Span } from "../../text/edits";
 import { rememberedWeakly } from "../../text/remembered";
-
-/** `skipCUDAIf` and its kin take a test away from CUDA, and keep none for it. */
-export function mayGuard(decorator: Expression): boolean {
-  const name = lastName(decorator) ?? "";
-  return /skip|require|only|need/i.test(name)
-    ? !/^skip(CUDA|IfCuda|GPU)/i.test(name)
-    : /^(cuda|(multi_?)?gpu)$/.test(name);
-}
 
 /** The statements of a block that can keep others in it from running: marks, and branches that give up. */
 const gatesIn = rememberedWeakly((block: Node) =>
@@ -162,7 +155,7 @@ export function unresolvedConditionOver(
   const node = nodeAt(module, span);
   return [node, ...waysInto(node, root)]
     .flatMap(conditionsOver)
-    .find((condition) => asked.some((each) => holdsAny(condition, each)) && !spellsNpu([condition]));
+    .find((condition) => asked.some((each) => holdsAny(condition, each)) && !mentionsNpu([condition]));
 }
 
 /** Whether a guard stands under, or beside, such a condition, so that a migration leaves it. */

@@ -1,7 +1,7 @@
 import type { AnalyzedFile } from "../../analysis/file";
 import type { ExecutionContext, Flow, Guard, HeldLiteral, Mention, Probe, ReferenceMention } from "../../analysis/flow";
-import { namesCard } from "../../analysis/models/cuda/cards";
-import { spellsNpu } from "../../analysis/models/cuda/guards";
+import { mentionsNpu, namesCard } from "../../analysis/models/cuda/cards";
+import { mayGuard } from "../../analysis/models/testing/decorators";
 import { isSilentWithoutCuda } from "../../facts/cuda-names";
 import { architectureFlags } from "../../facts/test-framework";
 import type { FunctionDefinition, Node } from "../../syntax/ast";
@@ -11,8 +11,9 @@ import { byEnd, contains, type Span } from "../../text/edits";
 import { groupedBy } from "../../text/grouping";
 import { type Localized, say } from "../../text/localized";
 import { remembered } from "../../text/remembered";
-import { isPartlyUnresolved, mayGuard, unresolvedConditionOver } from "./conditions";
+import { isPartlyUnresolved, unresolvedConditionOver } from "./conditions";
 import { rewriteDeviceString } from "./in-calls";
+import { ownMoveRefusal } from "./own-moves";
 import { blockingCallersOf, sharedWith } from "./sharing";
 import { replaceDecorator, rewriteProbe } from "./spelling";
 import type { CudaUse } from "./use";
@@ -38,7 +39,7 @@ function isArchitectureFlag({ value }: ReferenceMention): boolean {
 }
 
 function hasCasesForBoth({ decorators }: FunctionDefinition): boolean {
-  return decorators.some((each) => !mayGuard(each) && spellsNpu([each]) && namesCard(each));
+  return decorators.some((each) => !mayGuard(each) && mentionsNpu([each]) && namesCard(each));
 }
 
 /** What the guards themselves, whatever stands behind them, give as a reason to leave them. */
@@ -185,7 +186,9 @@ class GuardOpener {
     const opened = [...probes].map((probe) => contains(file.module, probe.node) && rewriteProbe(file.module, probe));
     if (opened.some((changes) => !changes))
       return { refusal: say("Its guard takes its answer from another file.", "其守卫条件的结果来自另一个文件。") };
-    const refusal = reasonToStayShut(file, family, probes);
+    const refusal =
+      reasonToStayShut(file, family, probes) ??
+      ownMoveRefusal(file, ({ guard }) => guard !== undefined && nodes.has(guard.node));
     if (refusal) return { refusal };
     // The flag would stay false, and choose a path that the guard has always ruled out.
     const chooser = [...probes].some(({ reference }) => architectureFlags.has(reference?.path ?? ""))

@@ -1,7 +1,7 @@
 import { contentsOf, optionsOf, pathOf, type Value } from "../../analysis/domain/values";
 import type { AnalyzedFile } from "../../analysis/file";
 import { allArguments, type CallEvent, type ReferenceMention } from "../../analysis/flow";
-import { spellsNpu } from "../../analysis/models/cuda/guards";
+import { mentionsNpu } from "../../analysis/models/cuda/cards";
 import { isKitHelper } from "../../analysis/queries/device-positions";
 import { cudaDispatchKey, flightRecorderDump, registersKernel } from "../../facts/cuda-names";
 import { isTest } from "../../semantic/tests";
@@ -117,6 +117,6 @@ export function usesHandedOn(file: AnalyzedFile, known: readonly CudaUse[]): Cud
       contains(module, use) &&
       !starts.has(use.start) &&
       follows(use.context) &&
-      !spellsNpu(use.context.root?.body ?? []),
+      !mentionsNpu(use.context.root?.body ?? []),
   );
 }

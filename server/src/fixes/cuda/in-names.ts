@@ -1,7 +1,6 @@
 import type { AnalyzedFile } from "../../analysis/file";
 import { isMocked, type ReferenceMention } from "../../analysis/flow";
-import { isFlagBesideNpu } from "../../analysis/models/cuda/cards";
-import { spellsNpu } from "../../analysis/models/cuda/guards";
+import { isFlagBesideNpu, mentionsNpu } from "../../analysis/models/cuda/cards";
 import { polarityOf } from "../../analysis/queries/polarity";
 import { isRedirected, needsCuda } from "../../facts/cuda-names";
 import { legacyTensorType } from "../../facts/operations";
@@ -26,7 +25,7 @@ function isOnlyNamed(node: Node): boolean {
 /** A table with an entry for each backend, of which a host takes its own. */
 function isListedBesideNpu({ parent }: Node): boolean {
   const table = parent?.kind === "entry" ? parent.parent : parent;
-  return (table?.kind === "dictionary" || table?.kind === "collection") && spellsNpu([table]);
+  return (table?.kind === "dictionary" || table?.kind === "collection") && mentionsNpu([table]);
 }
 
 export function usesOfName(

@@ -6,6 +6,7 @@ import { nameSpan, textOf } from "../../syntax/edits";
 import { lastName } from "../../syntax/walk";
 import { contains } from "../../text/edits";
 import { rewriteDeviceString } from "./in-calls";
+import { isAboutOwnMove } from "./own-moves";
 import { rewriteProbe } from "./spelling";
 import type { CudaUse } from "./use";
 
@@ -14,7 +15,8 @@ export function usesInTest(file: AnalyzedFile, test: CudaTest): CudaUse[] {
   const { probe, subjects, context } = test;
   const { node } = probe;
   const observed = subjects.filter((name) => name.isObserved);
-  if (observed.length === 0 || flow.probesBesideNpu.has(node) || acceptsNpu(node)) return [];
+  if (observed.length === 0 || flow.probesBesideNpu.has(node) || acceptsNpu(node) || isAboutOwnMove(file, test))
+    return [];
   const isAssertion = node.kind === "call" && lastName(node)?.startsWith("assert");
   const wanted = isAssertion ? "asserted" : polarityOf(node);
   if (wanted === (test.isPositive ? "denied" : "asserted")) return [];

@@ -1,7 +1,6 @@
 import type { AnalyzedFile } from "../../analysis/file";
 import type { ExecutionContext } from "../../analysis/flow";
 import type { Module } from "../../syntax/ast";
-import type { Span } from "../../text/edits";
 import { groupedBy } from "../../text/grouping";
 import { Lines } from "../../text/lines";
 import { type Localized, say } from "../../text/localized";
@@ -10,6 +9,7 @@ import type { Fix } from "../fix";
 import { isPartlyUnresolved, unresolvedConditionOver } from "./conditions";
 import { type Opening, openGuard } from "./guards";
 import { testsOfString } from "./in-calls";
+import { ownMoveRefusal } from "./own-moves";
 import { blockingCallersOf, sharedWith } from "./sharing";
 import { npuPathOf } from "./spelling";
 import type { CudaUse } from "./use";
@@ -58,6 +58,8 @@ export function reasonToLeave(file: AnalyzedFile, runs: Runs): Localized | undef
       `第 ${line + 1} 行的条件检测的是 GPU，必须与它一起修改。`,
     );
   }
+  const refusal = ownMoveRefusal(file, (other) => contexts.some(({ root }) => root === other.root));
+  if (refusal) return refusal;
   const [blocker] = blockingCallersOf(file, use);
   if (blocker) return sharedWith(blocker);
   return testsOfString(file, use.start).some(({ probe }) => isPartlyUnresolved(file, probe.node))
@@ -99,9 +101,4 @@ function dependentEditsOf(file: AnalyzedFile, runs: Runs): CudaUse[] {
     (use) =>
       movers.some((run) => run.context.root === use.context.root) && !unresolvedConditionOver(file, use, use.context),
   );
-}
-
-/** For a use in another file, the places in the checked file that reach it or take its string. */
-export function entriesOfUse(runs: readonly CudaUse[]): Span[] {
-  return runs.flatMap(({ context, related }) => context.entry ?? related ?? []);
 }

@@ -1,6 +1,6 @@
 import type { AnalyzedFile } from "../../analysis/file";
 import type { Flow } from "../../analysis/flow";
-import { spellsNpu } from "../../analysis/models/cuda/guards";
+import { mentionsNpu } from "../../analysis/models/cuda/cards";
 import { partsOfCuda } from "../../facts/test-framework";
 import type { Expression, Node } from "../../syntax/ast";
 import { descendants, lastName, nodeAt } from "../../syntax/walk";
@@ -16,7 +16,7 @@ import { usesAt } from "./uses";
 function asksForPartOfCuda(condition: Expression): boolean {
   const isPart = (node: Node): boolean =>
     (node.kind === "name" || node.kind === "attribute") && partsOfCuda.test(lastName(node) ?? "");
-  return !spellsNpu([condition]) && descendants(condition).some(isPart);
+  return !mentionsNpu([condition]) && descendants(condition).some(isPart);
 }
 
 /** Whether a run is for a test that no fix takes off CUDA. Behind a guard that a fix may open, that guard decides. */
@@ -25,6 +25,7 @@ function staysOnCuda(file: AnalyzedFile, run: CudaUse): boolean {
   const { context, related } = run;
   const { root, reach, guard } = context;
   if (!root || contains(root, run) || !contains(module, root)) return false;
+  if (context.isOffNpu) return true;
   if (guard) return hasUnresolvedEnclosingCondition(file, guard);
   // A condition in the shared code itself is the same for every test, so only the test's own count.
   const ways = [run, related]

@@ -37,6 +37,7 @@ export interface Config {
   readonly transfer: "auto" | "on";
   /** Installed modules that import transfer_to_npu. */
   readonly adaptors?: readonly string[];
+  readonly backends?: "auto" | "npu" | "several";
   readonly release?: string;
   readonly hardware?: string;
   /** A torch_npu checkout. */

@@ -36,6 +36,9 @@ export const configSchema = z
     exclude: globs.describe("Files and folders not to check."),
     transfer: z.enum(["auto", "on"]).describe("`on` if TORCH_TRANSFER_TO_NPU=1 is set outside the test files."),
     adaptors: z.array(text).describe("Installed modules that import transfer_to_npu, besides the known ones."),
+    backends: z
+      .enum(["auto", "npu", "several"])
+      .describe("`several` if tests that skip without CUDA are meant for CUDA; `npu` if they are faults."),
     release: text.describe("The torch_npu release whose support table applies, such as `2.7.1`."),
     hardware: text.describe("The hardware whose support table applies, such as `A2`."),
     checkout: text.describe("The path of a torch_npu checkout."),

@@ -1,3 +1,5 @@
+import { npuPath, npuQuestionOfLibrary } from "../../../facts/hosts";
+import { qualifiedName } from "../../../semantic/names";
 import type { Node, Statement } from "../../../syntax/ast";
 import { descendants, lastName, siblingsOf, statementOf } from "../../../syntax/walk";
 import { rememberedWeakly } from "../../../text/remembered";
@@ -19,12 +21,15 @@ export function namesCard(root: Node): boolean {
   return descendants(root).some((node) => isCardName(node) || isCardString(node));
 }
 
-/** Whether a condition reads as "there is a card" (true) or as "there is none" (false). */
-export function cardSide(test: Node): boolean | undefined {
-  if (test.kind === "logical") return cardSide(test.left) ?? cardSide(test.right);
-  if (!namesCard(test)) return undefined;
-  if (test.kind === "unary") return !cardSide(test.operand);
-  return test.kind !== "comparison" || !/!=|not in|<|^is$/.test(test.operators.join());
+/** Whether some code has the NPU's device name or one of its APIs in it, under whatever alias. For code that has not run. */
+export function mentionsNpu(nodes: readonly Node[]): boolean {
+  const isForNpu = (node: Node): boolean => {
+    if (node.kind === "text") return /^(npu(:\d*)?|hccl|privateuse1)$/.test(node.text);
+    if (node.kind === "attribute" && /^(is_)?npu$/.test(node.name)) return true;
+    const path = qualifiedName(node) ?? "";
+    return npuPath.test(path) || npuQuestionOfLibrary.test(path);
+  };
+  return nodes.some((root) => descendants(root).some(isForNpu));
 }
 
 function nameDefinedBy(node: Statement): string {

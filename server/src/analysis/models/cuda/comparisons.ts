@@ -1,9 +1,21 @@
 import type { Attribute, Expression, StringLiteral } from "../../../syntax/ast";
 import { dottedName } from "../../../syntax/walk";
 import { contains } from "../../../text/edits";
-import { deviceOf, isCudaName, nameOf, placeNamed } from "../../domain/devices";
-import { anyOf, askingFor, flag, following, joinFlags, negated, probed } from "../../domain/flags";
+import { deviceOf, isCudaName, isNpuName, nameOf, placeNamed } from "../../domain/devices";
 import {
+  aboutNpu,
+  anyOf,
+  askingFor,
+  flag,
+  following,
+  gpuModel,
+  isGpuModel,
+  joinFlags,
+  negated,
+  probed,
+} from "../../domain/flags";
+import {
+  contentsOf,
   type Flag,
   isNone,
   type Mapping,
@@ -34,6 +46,7 @@ export function compare(
     return probed(operator === "is", operator !== "is", [{ node, about: "host" }]);
   }
   if (operator.startsWith("is")) return operator === "is" ? identity(a, b) : negated(identity(a, b));
+  if (isGpuModel(a) || isGpuModel(b)) return gpuModel;
   if (tensorOf(a) || tensorOf(b)) {
     const result = operationValue(interpreter, node, operator, left, right);
     return (!operator.endsWith("in") && result) || flag(undefined);
@@ -44,7 +57,12 @@ export function compare(
   let result = flag(undefined);
   if (operator === "==" || operator === "!=") result = equality(interpreter, node, a, b, isPositive);
   else if (operator.endsWith("in")) result = membership(interpreter, node, a, b, isPositive);
+  if (contentsOf(b).some((each) => isNpuLiteral(node, each)) || isNpuLiteral(node, a)) result = aboutNpu(result);
   return isPositive ? result : negated(result);
+}
+
+function isNpuLiteral(node: Expression, value: Value): boolean {
+  return value.kind === "text" && value.literal !== undefined && isNpuName(value) && contains(node, value.literal);
 }
 
 function identity(a: Value, b: Value): Flag {
@@ -79,7 +97,7 @@ function compareCount(operator: string, count: Value, other: Value): Flag | unde
     const answers = (hasAny ? [1, Math.max(1, limit), Math.max(1, limit) + 1] : [0]).map((each) => test(each, limit));
     return answers.every((answer) => answer === answers[0]) ? answers[0] : undefined;
   };
-  return probed(outcome(count.actual), outcome(count.ifNpuProbed), count.probes);
+  return { ...probed(outcome(count.actual), outcome(count.ifNpuProbed), count.probes), asksForNpu: count.asksForNpu };
 }
 
 function sameText(a: Text, b: Text): Truth {

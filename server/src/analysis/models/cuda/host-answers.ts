@@ -1,4 +1,5 @@
 import { isKnownCudaName } from "../../../facts/cuda-names";
+import { cudaQuestion, gpuModelQuestion, npuQuestion, npuQuestionOfLibrary, otherQuestion } from "../../../facts/hosts";
 import { packedSequence, rnn } from "../../../facts/operations";
 import {
   architectureFlags,
@@ -12,7 +13,7 @@ import {
 import { isReboundByTransfer } from "../../../facts/transfer";
 import type { Node } from "../../../syntax/ast";
 import { callOf } from "../../../syntax/walk";
-import { flag, probed } from "../../domain/flags";
+import { aboutNpu, flag, gpuModel, probed } from "../../domain/flags";
 import { none, type Origin, type Reference, reference, text, type Value } from "../../domain/values";
 import { type Invocation, isMocked } from "../../flow";
 import type { Interpreter } from "../../interpreter/interpreter";
@@ -52,6 +53,7 @@ export function referenceValue(interpreter: Interpreter, imported: Reference): V
   if (path === "torch.nn.modules.rnn.PackedSequence") return reference(packedSequence, node, imported.base, imported);
   if (path === "typing.TYPE_CHECKING") return flag(false);
   if (path === "torch.version.cuda" || path === "torch.version.hip") return none;
+  if (path.endsWith("_AVAILABLE") && npuQuestionOfLibrary.test(path)) return aboutNpu(flag(true));
   if (!node || !path.startsWith(internal) || isMocked(interpreter.context, path)) return imported;
   const name = path.slice(path.lastIndexOf(".") + 1);
   const cudaSwitch = cudaSwitches.get(path);
@@ -71,22 +73,17 @@ export function referenceValue(interpreter: Interpreter, imported: Reference): V
   }
   if (interpreter.process.installation.isMigration && architectureFlags.has(path) && decidesSkip(node))
     return probed(false, true, [{ node, about: "host", reference: imported }]);
-  if (trueOnNpuHost.test(name)) return flag(true);
+  if (trueOnNpuHost.test(name)) return aboutNpu(flag(true));
   if (falseOnNpuHost.test(name)) return flag(false);
   if (name === "TEST_PRIVATEUSE1_DEVICE_TYPE") return text("npu");
   return otherDeviceOnly.test(name) ? { kind: "skip", runs: flag(false) } : imported;
 }
 
-const cudaQuestion =
-  /^torch\.(cuda\.(is_available|device_count)|distributed\.is_nccl_available|backends\.cuda\.is_built)$/;
-const npuQuestion =
-  /^torch(_npu)?\.(npu|accelerator)\.(is_available|device_count)$|^torch\.distributed\.is_hccl_available$/;
-const otherQuestion = /^torch\.(xpu|mps|mtia|hpu|backends\.(mps|cudnn))\.(is_available|device_count)$/;
-
 /** The answer of a call that asks what the host has. */
 function hostAnswer(_: Interpreter, { callee, node, path = "", context }: Invocation): Value | undefined {
   const isCount = path.endsWith("device_count");
-  if (npuQuestion.test(path)) return probed(true, true, [], isCount);
+  if (npuQuestion.test(path) || npuQuestionOfLibrary.test(path)) return aboutNpu(probed(true, true, [], isCount));
+  if (gpuModelQuestion.test(path)) return gpuModel;
   if (otherQuestion.test(path)) return isCount ? { kind: "scalar", value: 0 } : flag(false);
   if (callee.kind === "reference" && cudaQuestion.test(path)) {
     const actual = context.transfer && !callee.predatesTransfer && !path.endsWith("is_built");
@@ -99,6 +96,6 @@ function hostAnswer(_: Interpreter, { callee, node, path = "", context }: Invoca
 }
 
 export const hostAnswers: CallModel = {
-  callees: /^torch.*(available|device_count|is_built|is_tf32_supported|current_accelerator|backend_name)$/,
+  callees: /(available|device_count|is_built|is_tf32_supported|current_accelerator|backend_name)$|^torch\.cuda\.get_/,
   result: hostAnswer,
 };

@@ -1,7 +1,8 @@
+import { calledName, qualifiedName } from "../../../semantic/names";
 import { isTest } from "../../../semantic/tests";
 import type { ClassDefinition, Expression, FunctionDefinition } from "../../../syntax/ast";
 import { enclosing, lastName } from "../../../syntax/walk";
-import { flag, probed } from "../../domain/flags";
+import { askingFor, flag, probed } from "../../domain/flags";
 import {
   type Callable,
   contentsOf,
@@ -11,15 +12,16 @@ import {
   unknown,
   type Value,
 } from "../../domain/values";
-import { contextWith } from "../../flow";
+import { contextWith, withMocks } from "../../flow";
 import { canFollow, runBody } from "../../interpreter/functions";
 import type { Interpreter } from "../../interpreter/interpreter";
 import { hasNpuNamesake } from "../cuda/cards";
-import { contextBehind } from "../cuda/guards";
+import { contextBehind, contextIfRun } from "../cuda/guards";
+import { isTritonJit } from "../triton";
 import { onlySkips } from "./plain-skips";
 import { plainFixture } from "./pytest";
 
-const changesNoCall = /^(staticmethod|classmethod|no_grad|enable_grad|inference_mode|wraps)$/;
+const changesNoCall = /^(staticmethod|classmethod|no_grad|enable_grad|inference_mode|wraps|lru_cache|cache)$/;
 
 export function decorate(
   interpreter: Interpreter,
@@ -54,8 +56,8 @@ export function decorate(
 }
 
 function passesThrough(effect: Value): boolean {
-  if (effect.kind === "skip") return effect.runs.actual !== false;
-  return effect.kind === "setting" && !effect.mocks && !effect.tolerates && !effect.fixture;
+  if (effect.kind === "skip") return effect.runs.actual !== false && !effect.mocks;
+  return effect.kind === "setting" && !effect.mocks && !effect.tolerates && !effect.fixture && !effect.isKernel;
 }
 
 /** `pytestmark = ...` marks all the tests after it. */
@@ -63,14 +65,32 @@ export function applyModuleMarks(interpreter: Interpreter, node: Expression, mar
   for (const mark of contentsOf(marks)) applyMark(interpreter, node, knownEffect(mark));
 }
 
+/** `skipCUDAIf` and its kin take a test away from CUDA, and keep none for it. */
+export function mayGuard(decorator: Expression): boolean {
+  const name = calledName(decorator);
+  return /skip|require|only|need/i.test(name)
+    ? !/^skip(CUDA|IfCuda|GPU)/i.test(name)
+    : /^(cuda|(multi_?)?gpu)$/.test(name);
+}
+
+/** Of a decorator that was not followed, only the name tells. Those of torch's test kit that say `skip` name what they skip. */
+function mayGuardUnseen(node: Expression, effect: Value): boolean {
+  if (effect.kind === "setting" && !effect.isMark) return false;
+  const path = qualifiedName(node.kind === "call" ? node.callee : node) ?? "";
+  return mayGuard(node) && !/^torch(_npu)?\..*\.skip\w*$/i.test(path);
+}
+
 /** Applies a skip, a mock or an expected failure to the current context. */
 function applyMark(interpreter: Interpreter, node: Expression, mark: Value): void {
   const { context } = interpreter;
   if (mark.kind === "skip" && mark.runs.actual === false)
     interpreter.context = contextBehind(interpreter, mark.runs, node, "skips", mark.isMark);
-  if (mark.kind !== "setting") return;
-  if (mark.mocks) interpreter.context = contextWith(context, { mocked: [...context.mocked, mark.mocks] });
-  if (mark.tolerates) interpreter.context = contextWith(context, { tolerates: [...context.tolerates, mark.tolerates] });
+  else if (mark.kind === "skip" ? mark.runs.actual === undefined : mayGuardUnseen(node, mark))
+    interpreter.context = contextIfRun(context, mark.kind === "skip" ? mark.runs : flag(undefined));
+  if (mark.kind !== "setting" && mark.kind !== "skip") return;
+  if (mark.mocks) interpreter.context = withMocks(interpreter.context, mark.mocks);
+  if (mark.kind === "setting" && mark.tolerates)
+    interpreter.context = contextWith(interpreter.context, { tolerates: [...context.tolerates, mark.tolerates] });
 }
 
 /** Of a framework's decorator that is used without a call. */
@@ -80,15 +100,18 @@ function knownEffect(decorator: Value): Value {
   if (path === "unittest.expectedFailure" || path === "pytest.mark.xfail")
     return { kind: "setting", tolerates: "*", isMark };
   if (path === "unittest.skip" || path === "pytest.mark.skip") return { kind: "skip", runs: flag(false), isMark };
+  if (isTritonJit(decorator)) return { kind: "setting", isKernel: true };
   if (/^pytest\w*\.fixture$/.test(path)) return plainFixture;
   return isMark ? { kind: "setting", isMark } : decorator;
 }
 
 function effectOf(interpreter: Interpreter, decorator: Value, node: Expression): Value {
   if (decorator.kind !== "function") return knownEffect(decorator);
+  const count = interpreter.mocks.length;
   const effect = effectOfOwn(interpreter, decorator, node);
-  const doesMore = effect.kind === "skip" && effect.runs.isBare && !onlySkips(decorator.node);
-  return doesMore ? { ...effect, runs: { ...effect.runs, isBare: false } } : effect;
+  const mocks = interpreter.mocks.length > count ? interpreter.mocks.slice(count) : undefined;
+  if (effect.kind !== "skip") return mocks ? { kind: "setting", mocks } : effect;
+  return { ...effect, mocks, runs: { ...effect.runs, isBare: effect.runs.isBare && onlySkips(decorator.node) } };
 }
 
 /** Tries one of the project's decorators, and the wrapper that it returns, to see whether they skip the test. */
@@ -110,7 +133,10 @@ function effectOfOwn(interpreter: Interpreter, decorator: Callable, node: Expres
   const inner = events.guards
     .slice(guardCount)
     .find((guard) => guard === outcome.context.guard || skip?.runs.actual === false);
-  if (!inner) return outcome.exit === "skip" ? { kind: "skip", runs: flag(false) } : outcome.value;
+  if (!inner && outcome.exit === "skip") return { kind: "skip", runs: flag(false) };
+  if (!inner && outcome.context.isOffNpu && !context.isOffNpu) return { kind: "skip", runs: askingFor("other") };
+  const mayNotRun = (outcome.context.mayBeSkipped && !context.mayBeSkipped) || (skip && outcome.value !== skip);
+  if (!inner) return mayNotRun ? { kind: "skip", runs: flag(undefined) } : outcome.value;
   // The finding goes on each use of the decorator, with the test that it skips.
   events.guards.splice(events.guards.indexOf(inner), 1);
   return { kind: "skip", runs: { ...probed(false, true, inner.probes), isBare: inner.isBare } };

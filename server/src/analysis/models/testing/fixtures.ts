@@ -18,7 +18,7 @@ import { importedBases } from "../../interpreter/attributes";
 import { canFollow, runUntilYield } from "../../interpreter/functions";
 import { globalIn } from "../../interpreter/imports";
 import type { Interpreter } from "../../interpreter/interpreter";
-import { summaryOf } from "../../interpreter/summaries";
+import { conftestsOf } from "../../interpreter/summaries";
 import { parameterOfFixture } from "./pytest";
 
 interface Provider {
@@ -64,9 +64,7 @@ export class Fixtures {
   private constructor(private readonly levels: readonly { readonly scope: Scope; readonly providers: Provider[] }[]) {}
 
   static of(interpreter: Interpreter): Fixtures {
-    const conftests = interpreter.program.neighbours?.conftests().reverse() ?? [];
-    const scopes = [interpreter.globals, ...conftests.flatMap((file) => summaryOf(interpreter, file) ?? [])];
-    return new Fixtures([]).inside(interpreter, scopes);
+    return new Fixtures([]).inside(interpreter, [interpreter.globals, ...conftestsOf(interpreter)]);
   }
 
   within(interpreter: Interpreter, type: Class): Fixtures {

@@ -14,8 +14,8 @@ import {
 import { argumentAt, type Invocation } from "../../flow";
 import type { Interpreter } from "../../interpreter/interpreter";
 import type { CallModel } from "../../interpreter/models";
-import { namesCard } from "../cuda/cards";
-import { contextBehind, noteCudaCase, spellsNpu } from "../cuda/guards";
+import { mentionsNpu, namesCard } from "../cuda/cards";
+import { contextBehind, noteCudaCase } from "../cuda/guards";
 import { conditionOf } from "./unittest";
 
 export const plainFixture: Setting = {
@@ -99,8 +99,8 @@ function parameterResult(interpreter: Interpreter, call: Invocation): Value {
   const mark = contentsOf(marks?.value ?? unknown).find(
     (each) => (each.kind === "setting" && each.tolerates) || (each.kind === "skip" && each.runs.actual === false),
   );
-  const isOthersCase = marks && !spellsNpu(call.node.args) && spellsNpu([call.node.parent ?? call.node]);
-  if (isOthersCase && mark?.kind === "skip") noteCudaCase(interpreter, mark.runs);
+  const isOthersCase = marks && !mentionsNpu(call.node.args) && mentionsNpu([call.node.parent ?? call.node]);
+  if (isOthersCase && mark?.kind === "skip") noteCudaCase(interpreter, marks.node, mark.runs);
   if (isOthersCase && (mark || namesCard(marks.node))) return unknown;
   if (!marks || !mark) return value;
   if (mark.kind !== "skip") return unknown;

@@ -11,12 +11,13 @@ import {
   unknown,
   type Value,
 } from "../../domain/values";
-import { contextWith, type ExecutionContext } from "../../flow";
+import { contextWith, type ExecutionContext, withMocks } from "../../flow";
 import { boundTo, memberOf } from "../../interpreter/attributes";
 import { runBody } from "../../interpreter/functions";
 import type { Interpreter } from "../../interpreter/interpreter";
 import { hasNpuNamesake } from "../cuda/cards";
 import { forgetWeights } from "../torch/modules";
+import { isKernel } from "../triton";
 import { type Fixtures, fixtureOf } from "./fixtures";
 import { guess, runsOf } from "./parameters";
 
@@ -96,8 +97,9 @@ export function runRoot(
   // A test that is inherited from another file is reported at the class that inherits it.
   const entry = interpreter.isOwn(node) ? undefined : type?.node.name;
   const hasNpuTwin = context.hasNpuTwin || hasNpuNamesake(node) || (type !== undefined && hasNpuNamesake(type.node));
-  const { transfer } = interpreter.context;
-  const start = contextWith(context, { root, entry, transfer, hasNpuTwin, moduleCall: undefined });
+  const { transfer, mocked } = interpreter.context;
+  const change = { root, entry, transfer, hasNpuTwin, moduleCall: undefined, undecided: undefined };
+  const start = withMocks(contextWith(context, change), mocked);
   const method = self && boundTo(self, callable);
   const receiver = method?.kind === "function" ? method.receiver : self;
   const marks = marksOf(interpreter, callable, type);
@@ -135,7 +137,7 @@ function runPending(interpreter: Interpreter): void {
     const callable = next;
     const { node, owner } = callable;
     interpreter.pending.delete(node);
-    if (done.has(node) || interpreter.usage.isCovered(node)) continue;
+    if (done.has(node) || isKernel(callable) || interpreter.usage.isCovered(node)) continue;
     done.add(node);
     const self = owner && sketchOf(interpreter, owner);
     const context = contextWith(interpreter.usage.contextOf(callable), {

@@ -5,7 +5,7 @@ import { contentsOf, type Flag, unknown, type Value, wholeText } from "../../dom
 import { argumentAt, type Invocation, type Probe } from "../../flow";
 import type { Interpreter } from "../../interpreter/interpreter";
 import type { CallModel } from "../../interpreter/models";
-import { contextBehind, noteProbes } from "../cuda/guards";
+import { contextBehind, noteCondition } from "../cuda/guards";
 import { casesOf } from "./pytest";
 import { conditionOf, skipUnless } from "./unittest";
 
@@ -21,7 +21,7 @@ function torchKitResult(interpreter: Interpreter, call: Invocation, path: string
       return skipUnless(flag(true));
     case "onlyOn": {
       const runs = takesNpu(call, 0, "device_type") ?? flag(undefined);
-      noteProbes(interpreter, runs);
+      noteCondition(interpreter, call.node, runs);
       return skipUnless(runs);
     }
     case "subtest":

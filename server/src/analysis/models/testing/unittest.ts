@@ -5,14 +5,14 @@ import { allArguments, argumentAt, type Invocation } from "../../flow";
 import type { Interpreter } from "../../interpreter/interpreter";
 import type { CallModel } from "../../interpreter/models";
 import { equality, membership } from "../cuda/comparisons";
-import { noteProbes } from "../cuda/guards";
+import { noteCondition } from "../cuda/guards";
 
 /** A call's first argument as a condition, which the call makes use of. */
 export function conditionOf(interpreter: Interpreter, call: Invocation): Flag {
   const given = argumentAt(call, 0, "condition")?.value ?? unknown;
   // pytest evaluates a string.
   const condition = given.kind === "text" ? flag(undefined) : flagOf(given);
-  noteProbes(interpreter, condition);
+  noteCondition(interpreter, call.node, condition);
   return condition;
 }
 

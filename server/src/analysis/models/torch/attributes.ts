@@ -1,7 +1,7 @@
 import { packedFields } from "../../../facts/operations";
 import type { Attribute } from "../../../syntax/ast";
 import { deviceOf, typeOfDevice } from "../../domain/devices";
-import { askingFor, flag } from "../../domain/flags";
+import { aboutNpu, askingFor, flag, gpuModel } from "../../domain/flags";
 import { elementOf, join } from "../../domain/join";
 import { none, optionsOf, reference, type Tensor, tensor, tensorOf, unknown, type Value } from "../../domain/values";
 import { bind } from "../../interpreter/assignment";
@@ -18,6 +18,9 @@ export function attributeValue(interpreter: Interpreter, owner: Value, node: Att
   const source = tensorOf(owner);
   if (source) return tensorAttribute(interpreter, source, node);
   switch (owner.kind) {
+    case "flag":
+      // Any GPU may have enough memory.
+      return owner.asksForModel && name !== "total_memory" ? gpuModel : unknown;
     case "device":
       return name === "type" ? typeOfDevice(owner.name) : unknown;
     case "array":
@@ -53,8 +56,10 @@ function tensorAttribute(interpreter: Interpreter, source: Tensor, node: Attribu
   const place = source.at?.place;
   if (name === "is_cuda") return testIsCuda(interpreter, node, source);
   if (name === "is_npu" && !place) return askingFor("npu");
-  if (name === "is_npu" || name === "is_cpu")
-    return flag(place && place !== "cuda" ? name === `is_${place}` : undefined);
+  if (name === "is_npu" || name === "is_cpu") {
+    const answer = flag(place && place !== "cuda" ? name === `is_${place}` : undefined);
+    return name === "is_npu" ? aboutNpu(answer) : answer;
+  }
   const field = (packedFields as readonly string[]).indexOf(name);
   if (field >= 0 && (source.type === "packed" || field > 0)) return packedField(source, field, node);
   switch (name) {

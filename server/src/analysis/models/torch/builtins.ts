@@ -1,6 +1,6 @@
 import { missingNpuName } from "../../../facts/cuda-names";
 import { packedSequence } from "../../../facts/operations";
-import { flag } from "../../domain/flags";
+import { aboutNpu, flag } from "../../domain/flags";
 import {
   contentsOf,
   isNone,
@@ -42,7 +42,7 @@ export function isInstance(value: Value, types: Value): Value {
 
 function hasAttribute(owner: string | undefined, name: string | undefined): Value {
   if (!owner || !name) return unknown;
-  if (name === "npu" && /^torch(_npu)?$/.test(owner)) return flag(true);
+  if (name === "npu" && /^torch(_npu)?$/.test(owner)) return aboutNpu(flag(true));
   return missingNpuName(`${owner}.${name}`) ? flag(false) : unknown;
 }
 

@@ -1,6 +1,7 @@
 import { npuOperatorAt, operatorAt } from "../../../facts/operators";
 import { placementFor } from "../../domain/devices";
 import {
+  contentsOf,
   observedText,
   reference,
   retyped,
@@ -42,11 +43,28 @@ function functionResult(_: Interpreter, call: Invocation, path: string): Value |
   if (call.receiver) return undefined;
   const own = npuOperatorAt(path);
   if (own) return npuOperatorResult(call, own);
+  if (/^torch\.ops\.(?!(aten|prims|npu|higher_order|c10d\w*|_c10d\w*|profiler)\.)/.test(path))
+    return ownOperatorResult(call);
+  if (path === "torch.compile") return compiled(call);
   const operator = operatorAt(path);
   const input = argumentAt(call, 0, "input") ?? call.keywords.get("tensors");
   // `torch.Tensor.to(x, ...)` is a move.
   if (!operator || !input || path.endsWith(".to")) return undefined;
   return operatorResult(call, operator, input.value, call.args.slice(1));
+}
+
+/** With `dynamic` and the rest it still computes what it is given. A backend of the test's own may do anything. */
+function compiled(call: Invocation): Value | undefined {
+  const backend = call.keywords.get("backend")?.value;
+  return call.isWhole && (!backend || backend.kind === "text") ? argumentAt(call, 0, "model")?.value : undefined;
+}
+
+/** An operator that a project registers runs where its tensors are, and leaves its results there. */
+function ownOperatorResult(call: Invocation): Value | undefined {
+  const tensors = allArguments(call).flatMap(({ value }) => contentsOf(value).filter((each) => each.kind === "tensor"));
+  const at = tensors.find((each) => each.at?.place === "npu")?.at;
+  // One that takes CPU tensors too may give some back.
+  return at && tensors.every((each) => each.at?.place !== "cpu") ? tensor(at, 0, "any") : undefined;
 }
 
 function deviceFrom(name: Value, hasIndex: boolean): Value {

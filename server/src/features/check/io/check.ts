@@ -31,7 +31,17 @@ function startParser(): Promise<void> {
 /** The part of a configuration that the engine reads. */
 export async function settingsOf(config: Config): Promise<Settings> {
   await engineReady();
-  const { select, extendSelect, ignore, severity, transfer, adaptors = [], release, hardware } = config;
+  const {
+    select,
+    extendSelect,
+    ignore,
+    severity,
+    transfer,
+    adaptors = [],
+    backends = "auto",
+    release,
+    hardware,
+  } = config;
   const settings = {
     select,
     extendSelect,
@@ -39,6 +49,7 @@ export async function settingsOf(config: Config): Promise<Settings> {
     severity,
     transfer,
     adaptors,
+    backends,
     release,
     hardware,
     unsupported: undefined,

@@ -1,0 +1,23 @@
+import type { ExecutionContext } from "../analysis/flow";
+import type { Problem, Rule } from "../rules/rule";
+import type { Analysis } from "./analysis";
+
+export function withoutSafeFixes(problem: Problem): Problem {
+  return { ...problem, fixes: problem.fixes?.map((fix) => (fix.safe ? { ...fix, safe: false } : fix)) };
+}
+
+function isUnderUnknownGuard({ undecided, mayBeSkipped }: ExecutionContext): boolean {
+  return undecided !== undefined || mayBeSkipped;
+}
+
+/**
+ * A branch that cannot be decided is not taken for granted. An error needs a run in which every path has the fault,
+ * and a safe fix needs every run to be sure. A migration is asked for, so it takes the fixes as they are.
+ */
+export function byCertainty({ flow }: Analysis, rule: Rule, problem: Problem): Problem {
+  const { contexts = [], severity = rule.severity } = problem;
+  if (!contexts.some(isUnderUnknownGuard)) return problem;
+  const judged = flow.process.installation.isMigration ? problem : withoutSafeFixes(problem);
+  const isSure = contexts.some(({ undecided }) => !undecided);
+  return severity === "error" && !isSure ? { ...judged, severity: "warning" } : judged;
+}

@@ -1,0 +1,61 @@
+import type { ExecutionContext } from "../analysis/flow";
+import { mentionsNpu } from "../analysis/models/cuda/cards";
+import { setUpMethods } from "../analysis/models/testing/roots";
+import type { Problem } from "../rules/rule";
+import { hasSeveralBackends, isInSuiteOfOthers } from "../semantic/kind";
+import { isTestName } from "../semantic/tests";
+import type { Module, Node } from "../syntax/ast";
+import { enclosing, nodeAt } from "../syntax/walk";
+import { type Localized, say, sentences } from "../text/localized";
+import { rememberedWeakly } from "../text/remembered";
+import type { Analysis } from "./analysis";
+import { withoutSafeFixes } from "./certainty";
+
+// A project with several back ends has tests for each. Those for CUDA are no faults, and rewriting them loses them.
+
+export function servesSeveralBackends({ backends, neighbours }: Analysis): boolean {
+  return backends === "auto" ? neighbours !== undefined && hasSeveralBackends(neighbours) : backends === "several";
+}
+
+/** A folder or a file that is named for a GPU vendor or architecture. */
+const vendorPath = /(^|[/_])(cuda|nvidia|amd|rocm|hip|gpu|sm\d+)([/_.]|$)/i;
+
+const onPurpose: Localized = say(
+  "In a project with several back ends, this is taken for a CUDA test on purpose.",
+  "在支持多种后端的项目中，这被视为有意只在 CUDA 上运行的测试。",
+);
+
+const verdicts = rememberedWeakly((node: Node) => ({ namesNpu: mentionsNpu([node]) }));
+
+/** The function, the class or else the file that a node belongs to. A decorator belongs to its definition. */
+function ownerOf(module: Module, node: Node): Node {
+  let owner: Node = enclosing(node, "function") ?? enclosing(node, "class") ?? module;
+  for (let outer = enclosing(owner, "function"); outer; outer = enclosing(outer, "function")) owner = outer;
+  return owner;
+}
+
+/** What is left of a problem about CUDA once the purpose of its test is taken into account. */
+export function byIntent(analysis: Analysis, problem: Problem): Problem[] {
+  const { module, flow, neighbours } = analysis;
+  const { contexts = [] } = problem;
+  if (flow.process.transfer || flow.process.installation.isMigration || !servesSeveralBackends(analysis))
+    return [problem];
+  const namesNpu = (node: Node): boolean => verdicts(ownerOf(module, node)).namesNpu;
+  const roots = contexts.flatMap(({ root }) => root?.name ?? []);
+  if ([nodeAt(module, problem), ...roots].some(namesNpu)) return [problem];
+  // The guard's own hint says it once for all that it guards.
+  const isBehindHint = ({ guard, reach }: ExecutionContext): boolean =>
+    reach !== "live" && guard !== undefined && !namesNpu(guard.node);
+  if (contexts.length > 0 && contexts.every(isBehindHint)) return [];
+  const mayNotRun = ({ reach, mayBeSkipped, undecided, root }: ExecutionContext): boolean =>
+    reach !== "live" ||
+    mayBeSkipped ||
+    undecided !== undefined ||
+    (root ? !isTestName(root.name.id) && !setUpMethods.includes(root.name.id) : flow.tests.length === 0);
+  const isMeant =
+    problem.keepsForCuda ||
+    (neighbours !== undefined && (vendorPath.test(neighbours.path()) || isInSuiteOfOthers(neighbours))) ||
+    (contexts.length > 0 && contexts.every(mayNotRun));
+  const unsafe = withoutSafeFixes(problem);
+  return [isMeant ? { ...unsafe, severity: "hint", message: sentences(problem.message, onPurpose) } : unsafe];
+}
