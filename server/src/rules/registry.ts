@@ -27,6 +27,7 @@ import { selfComparison } from "./self-comparison";
 import { swallowedCheck } from "./swallowed-check";
 import { syncInGraphCapture } from "./sync-in-graph-capture";
 import { tensorInTupleSearch } from "./tensor-in-tuple-search";
+import { testBodyNeverRuns } from "./test-body-never-runs";
 import { testStaysOnCpu } from "./test-stays-on-cpu";
 import { testsNeverRun } from "./tests-never-run";
 import { transferDisablesJit } from "./transfer-disables-jit";
@@ -72,6 +73,7 @@ export const rules: readonly Rule[] = [
   deadCudaGuard,
   branchSkipsNpu,
   testsNeverRun,
+  testBodyNeverRuns,
   duplicateTest,
   assertTrueTwoValues,
   discardedComparison,
