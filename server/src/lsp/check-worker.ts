@@ -8,7 +8,7 @@ import { Lines } from "../text/lines";
 import { type Language, type Localized, UserError } from "../text/localized";
 import { remembered } from "../text/remembered";
 import { fileError } from "../workspace/files/errors";
-import { digestOf, type Fingerprint, fingerprintMatcher, fingerprintOf } from "../workspace/files/fingerprint";
+import { digestOf, type Fingerprint, Fingerprints } from "../workspace/files/fingerprint";
 import { readSource } from "../workspace/files/read";
 import { diskForOnePass, orNothing } from "../workspace/files/tree";
 import type { ConfiguredFile } from "../workspace/search";
@@ -44,7 +44,7 @@ export interface FileResult {
 export async function runCheckJob(job: CheckJob, port: MessagePort): Promise<void> {
   const disk = diskForOnePass();
   const tree: FileTree = { ...disk, textOf: (file: string) => job.openTexts.get(file) ?? disk.textOf(file) };
-  const stands = fingerprintMatcher(tree);
+  const fingerprints = new Fingerprints(tree);
   const commitIn = remembered(orNothing(pristineCommit));
   for (const { path, config, basis } of job.files) {
     let text = job.openTexts.get(path);
@@ -53,8 +53,10 @@ export async function runCheckJob(job: CheckJob, port: MessagePort): Promise<voi
       text ??= readSource(path).text.replace(/^\uFEFF/, "");
       const upstream = isPatch(path) && config.upstream && commitIn(config.upstream);
       const own = digestOf(JSON.stringify([config, upstream]) + text);
-      if (basis?.own === own && stands(basis.reads)) continue;
-      port.postMessage(await checkOne({ path, config }, text, own, tree, job.language));
+      if (basis?.own === own && fingerprints.isValid(basis.reads)) continue;
+      const recording = new RecordingTree(tree);
+      const result = await checkOne({ path, config }, text, recording, job.language);
+      port.postMessage({ ...result, basis: { own, reads: fingerprints.of(recording) } } satisfies FileResult);
     } catch (error) {
       port.postMessage(failed(path, error, text !== undefined));
     }
@@ -64,17 +66,15 @@ export async function runCheckJob(job: CheckJob, port: MessagePort): Promise<voi
 async function checkOne(
   { path, config }: ConfiguredFile,
   text: string,
-  own: string,
   tree: FileTree,
   language: Language,
 ): Promise<FileResult> {
-  const recording = new RecordingTree(tree);
   const { findings, failures } = isPatch(path)
-    ? checkPatchFile(path, text, config.upstream, await settingsOf(config), recording)
-    : await checkText(path, text, config, recording);
+    ? checkPatchFile(path, text, config.upstream, await settingsOf(config), tree)
+    : await checkText(path, text, config, tree);
   const document = { uri: uriOf(path), lines: new Lines(text) };
   const diagnostics = findings.map((finding) => diagnosticOf(finding, document, language));
-  return { path, failures, diagnostics, basis: { own, reads: fingerprintOf(recording.reads) } };
+  return { path, failures, diagnostics };
 }
 
 function failed(path: string, error: unknown, wasRead: boolean): FileResult {

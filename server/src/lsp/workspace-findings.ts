@@ -87,7 +87,7 @@ export class WorkspaceFindings {
   }
 
   private someRead(test: (query: string) => boolean): boolean {
-    return [...this.results.values()].some(({ basis }) => basis?.reads.some(([query]) => test(query)));
+    return [...this.results.values()].some(({ basis }) => basis?.reads.queries.some(test));
   }
 
   private inTurn<T>(work: () => Promise<T>): Promise<T> {

@@ -7,7 +7,12 @@ import type { FileTree } from "./files";
 /** A memoized value, with the values that it was worked out from. */
 class Entry {
   value: unknown = undefined;
-  readonly inputs = new Set<Entry>();
+  readonly inputs: Entry[] = [];
+  /** The last entry to take it as an input, so that it is seldom listed twice. */
+  lastReader: Entry | undefined = undefined;
+  /** The last view that found it valid, and the last walk that reached it. Sets of entries would be much slower. */
+  validIn = 0;
+  reachedBy = 0;
   /** Another has taken its place, so nothing that rests on it is valid. */
   isStale = false;
   /** Its index among the entries that are under way, or -1. */
@@ -35,6 +40,7 @@ class Generation {
 const maxSize = 120_000_000;
 const [sizeOfEntry, sizeOfCharacter] = [500, 8];
 let latest = new Generation();
+let lastMark = 0;
 
 /** Past this many entries under way on the call stack, the stack is unwound and the innermost goes first. */
 const maxNesting = 16;
@@ -61,7 +67,7 @@ function headOf(entry: Entry | undefined): Entry | undefined {
  */
 export class Revision {
   private readonly generation: Generation;
-  private readonly valid = new Set<Entry>();
+  private readonly mark = ++lastMark;
   private readonly underWay: Entry[] = [];
   private nesting = 0;
 
@@ -74,8 +80,8 @@ export class Revision {
     method: Method,
     ...args: Parameters<FileTree[Method]>
   ): ReturnType<FileTree[Method]> {
-    const ask = queryOf(method, args);
     const key = args.length === 1 ? args[0] : args.join("\0");
+    const ask = queryOf(method, args);
     return this.valueOf(method, key, () => ask(this.tree), ask) as ReturnType<FileTree[Method]>;
   }
 
@@ -115,7 +121,8 @@ export class Revision {
     }
     const reader = this.underWay.at(-1);
     if (reader) {
-      reader.inputs.add(entry);
+      if (entry.lastReader !== reader) reader.inputs.push(entry);
+      entry.lastReader = reader;
       const head = headOf(entry);
       if (head && head.position < (reader.head?.position ?? Number.POSITIVE_INFINITY)) reader.head = head;
     }
@@ -123,19 +130,23 @@ export class Revision {
   }
 
   private isValid(root: Entry): boolean {
-    if (this.valid.has(root)) return true;
-    const reached = new Set([root]);
+    if (root.validIn === this.mark) return true;
+    const walk = ++lastMark;
+    const reached = [root];
     for (const entry of reached) {
       if (entry.isStale || (entry.ask && !isSameAnswer(entry.ask(this.tree), entry.value))) return false;
-      for (const input of entry.inputs) if (!this.valid.has(input)) reached.add(input);
+      for (const input of entry.inputs) {
+        if (input.validIn !== this.mark && input.reachedBy !== walk) reached.push(input);
+        input.reachedBy = walk;
+      }
     }
-    for (const entry of reached) this.valid.add(entry);
+    for (const entry of reached) entry.validIn = this.mark;
     return true;
   }
 
   private evaluate(entry: Entry): void {
     const { underWay } = this;
-    this.valid.add(entry);
+    entry.validIn = this.mark;
     entry.position = underWay.push(entry) - 1;
     if (this.nesting >= maxNesting) throw unwind;
     if (this.nesting > 0) this.finish(entry);
@@ -148,10 +159,8 @@ export class Revision {
     } catch (error) {
       this.nesting = 0;
       if (error === unwind) return;
-      for (const entry of this.underWay.splice(0)) {
-        Object.assign(entry, { isStale: true, position: -1, head: undefined, compute: undefined });
-        this.valid.delete(entry);
-      }
+      for (const entry of this.underWay.splice(0))
+        Object.assign(entry, { isStale: true, validIn: 0, position: -1, head: undefined, compute: undefined });
       throw error;
     }
   }

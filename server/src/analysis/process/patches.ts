@@ -37,5 +37,7 @@ export function withKitModule(patches: Patches, module: string): Patches {
   if (isNpuTesting || /\.(common_(cuda|device_type|nn|methods_invocations)|opinfo)(\.|$)/.test(module))
     sawCuda[commonCuda] ??= letsTestsRun({ ...patches, sawCuda }, `${commonUtils}.TEST_CUDA`);
   if (module.startsWith(jitUtils)) sawCuda[jitUtils] ??= transfer;
-  return { transfer, hasNpuTesting: patches.hasNpuTesting || isNpuTesting, sawCuda };
+  const hasNpuTesting = patches.hasNpuTesting || isNpuTesting;
+  const isNew = Object.keys(sawCuda).length > Object.keys(patches.sawCuda).length;
+  return isNew || hasNpuTesting !== patches.hasNpuTesting ? { transfer, hasNpuTesting, sawCuda } : patches;
 }

@@ -39,6 +39,12 @@ interface Load {
   index: number;
 }
 
+function isTorch(module: string): boolean {
+  return isWithin(module, "torch") || isWithin(module, "torch_npu");
+}
+
+let processCount = 0;
+
 /** The state of a Python process on an NPU host, as far as imports decide it. Each import gives a new one. */
 export class Process {
   transfer: TransferSource | undefined;
@@ -48,32 +54,56 @@ export class Process {
   maySetDefaultDevice = false;
   private hasTorch = false;
   private request: TransferSource | undefined = undefined;
-  private loaded: ReadonlySet<string> = new Set();
+  /** The project's files that have run, in layers that earlier processes share. */
+  private loaded: readonly ReadonlySet<string>[] = [];
+  /** Names it among the processes that checks share. One that holds a node of the checked file has none. */
+  private key: string | undefined;
 
   constructor(readonly installation: Installation) {
     this.transfer = installation.transferIsSetOutside ? { kind: "setting" } : undefined;
     this.patches = { transfer: installation.transferIsSetOutside, hasNpuTesting: false, sawCuda: {} };
     this.history = this.historyWith([]);
+    this.key = JSON.stringify(installation);
   }
 
   /** The process as one of the project's files saw it at an offset. */
   static replaying(installation: Installation, history: History, file: string, offset: number): Process {
     const patches = history.earlier.find(({ reached }) => offset <= (reached.get(file) ?? -1))?.patches;
-    return Object.assign(new Process(installation), { history, patches: patches ?? history.latest });
+    return Object.assign(new Process(installation), { history, patches: patches ?? history.latest, key: undefined });
   }
 
   /** After some steps of the checked file or, with `file`, of another. The project's files that they import run too. */
   after(steps: readonly Step[], neighbours: Neighbours | undefined, file?: string): Process {
+    return steps.reduce((process: Process, step) => process.afterStep(step, neighbours, file), this);
+  }
+
+  /** Most test files of a project start with the same imports, so all but the first find the answer ready. */
+  private afterStep(step: Step, neighbours: Neighbours | undefined, file: string | undefined): Process {
+    if ("asksForTransfer" in step || this.bringsTransfer(step.module) || !neighbours || this.key === undefined)
+      return this.afterLoading(step, neighbours, file, undefined);
+    if (!isTorch(step.module) && step.files.every((each) => this.hasLoaded(each))) return this;
+    const question = [file, file && step.node.start, isTorch(step.module) && step.module, ...step.files].join("\0");
+    const load = (): Process => this.afterLoading(step, neighbours, file, `process ${processCount++}`);
+    return neighbours.revision.memoized(this.key, question, load) ?? load();
+  }
+
+  private afterLoading(
+    first: Step,
+    neighbours: Neighbours | undefined,
+    file: string | undefined,
+    key?: string,
+  ): Process {
     const next = Object.assign(Object.create(Process.prototype) as Process, this);
-    let loaded: Set<string> | undefined;
+    next.key = key;
+    const loaded = new Set<string>();
+    next.loaded = [...this.loaded, loaded];
     // A list in place of recursion, since a chain of imports may be of any length.
-    const stack: Load[] = [{ file, steps, index: 0 }];
+    const stack: Load[] = [{ file, steps: [first], index: 0 }];
     for (let top = stack.at(-1); top; top = stack.at(-1)) {
       const step = top.steps[top.index];
-      const due = step && "files" in step ? step.files.find((each) => !next.loaded.has(each)) : undefined;
+      const due = step && "files" in step ? step.files.find((each) => !next.hasLoaded(each)) : undefined;
       if (due !== undefined && neighbours) {
-        loaded ??= new Set(this.loaded);
-        next.loaded = loaded.add(due);
+        loaded.add(due);
         const loading = loadingOf(neighbours.at(due));
         next.maySetDefaultDevice ||= loading?.maySetDefaultDevice ?? false;
         stack.push({ file: due, steps: loading?.steps ?? [], index: 0 });
@@ -82,7 +112,23 @@ export class Process {
         top.index++;
       } else stack.pop();
     }
-    return next;
+    if (loaded.size > 0) return next;
+    next.loaded = this.loaded;
+    const fields = ["transfer", "request", "hasTorch", "patches"] as const;
+    return fields.every((field) => next[field] === this[field]) ? this : next;
+  }
+
+  private hasLoaded(file: string): boolean {
+    return this.loaded.some((layer) => layer.has(file));
+  }
+
+  private adaptorOf(module: string): string | undefined {
+    const isAdaptor = (name: string): boolean => isWithin(module, name);
+    return knownAdaptors.find(isAdaptor) ?? this.installation.adaptors.find(isAdaptor);
+  }
+
+  private bringsTransfer(module: string): boolean {
+    return isWithin(module, transferModule) || this.adaptorOf(module) !== undefined;
   }
 
   private take(step: Step, stack: readonly Load[], neighbours: Neighbours | undefined): void {
@@ -97,16 +143,14 @@ export class Process {
       return;
     }
     const { module } = step;
-    const isAdaptor = (name: string): boolean => isWithin(module, name);
-    const adaptor = knownAdaptors.find(isAdaptor) ?? this.installation.adaptors.find(isAdaptor);
-    if (!adaptor && !isWithin(module, "torch") && !isWithin(module, "torch_npu")) return;
+    if (!isTorch(module) && !this.bringsTransfer(module)) return;
     if (!this.hasTorch) this.transfer ??= this.request;
     this.hasTorch = true;
-    if (adaptor || isWithin(module, transferModule)) this.transfer ??= sourceOf("import", adaptor);
+    if (this.bringsTransfer(module)) this.transfer ??= sourceOf("import", this.adaptorOf(module));
     const before = this.patches;
     this.patches = withKitModule(this.transfer && !before.transfer ? { ...before, transfer: true } : before, module);
     if (this.patches === before || keyOf(this.patches) === keyOf(before)) return;
-    const reached = new Map([...this.loaded].map((file) => [file, Number.MAX_SAFE_INTEGER]));
+    const reached = new Map(this.loaded.flatMap((layer) => [...layer]).map((file) => [file, Number.MAX_SAFE_INTEGER]));
     for (const { file, steps, index } of stack) if (file) reached.set(file, steps[index]?.node.start ?? 0);
     this.history = this.historyWith([
       ...this.history.earlier,

@@ -58,7 +58,7 @@ export async function check(paths: readonly string[], options: CheckOptions, ter
   const input = await (piped ? pipedInput : diskInput)(paths, options, terminal);
   const baseline = options.changed === undefined ? undefined : await baselineFor(paths[0] ?? ".", options.changed);
   const reporter = options.diff ? undefined : reporters[options.format](input.terminal);
-  const tree = diskForOnePass();
+  const tree = diskForOnePass({ writes: options.fix });
   // A fix changes files in the middle of the pass.
   const cache = options.cache && !options.fix && !piped ? new FindingsCache(tree) : undefined;
   const run = { options, input, baseline, reporter, summary: new Summary(), tree, cache };

@@ -68,7 +68,7 @@ export async function migrate(paths: readonly string[], options: MigrateOptions,
   const leftovers: string[] = [];
   // A diff writes nothing, yet each file must see its helpers as migrated.
   const unwritten = new Map<string, string>();
-  const disk = diskForOnePass();
+  const disk = diskForOnePass({ writes: true });
   const tree = { ...disk, textOf: (file: string): string | undefined => unwritten.get(file) ?? disk.textOf(file) };
   const tell = (message: Localized): void => terminal.err(`${message[language]}\n`);
   const interrupt = new AbortController();

@@ -1,21 +1,35 @@
 import { createHash } from "node:crypto";
-import { answerOf, type FileTree } from "../../semantic/files";
-import { Reads } from "../../semantic/reads";
+import { answerOf, type FileTree, type RecordingTree } from "../../semantic/files";
 import { remembered } from "../../text/remembered";
 
-/** What a check read of other files, with a digest for each answer: small, and fit for JSON and for another thread. */
-export type Fingerprint = readonly (readonly [query: string, digest: string])[];
+/** What a check asked of other files, and a digest of the answers: fit for JSON and for another thread. */
+export interface Fingerprint {
+  readonly queries: readonly string[];
+  readonly digest: string;
+}
 
 export function digestOf(text: string | undefined): string {
   return text === undefined ? "" : createHash("sha1").update(text).digest("base64");
 }
 
-export function fingerprintOf({ answers }: Reads<string>): Fingerprint {
-  return [...answers].map(([query, answer]) => [query, digestOf(answer)]);
-}
+/** Takes and compares fingerprints on a tree that does not change. It asks each query once. */
+export class Fingerprints {
+  private readonly answerTo: (query: string) => string;
 
-/** Tells which fingerprints a tree still has. It asks each query once, so make a new one when files have changed. */
-export function fingerprintMatcher(tree: FileTree): (fingerprint: Fingerprint) => boolean {
-  const ask = remembered((query: string) => digestOf(answerOf(tree, query)));
-  return (fingerprint: Fingerprint): boolean => new Reads(new Map(fingerprint)).isValid(ask);
+  constructor(tree: FileTree) {
+    this.answerTo = remembered((query: string) => digestOf(answerOf(tree, query)));
+  }
+
+  of({ reads }: RecordingTree): Fingerprint {
+    const queries = [...reads.answers.keys()];
+    return { queries, digest: this.digestFor(queries) };
+  }
+
+  isValid({ queries, digest }: Fingerprint): boolean {
+    return digest === this.digestFor(queries);
+  }
+
+  private digestFor(queries: readonly string[]): string {
+    return queries.length === 0 ? "" : digestOf(queries.map(this.answerTo).join());
+  }
 }

@@ -22,6 +22,7 @@ export function isCollector(file: string): boolean {
   return /^test_.*\.py$/.test(path.basename(file));
 }
 
+const textOf = orNothing((file: string) => readSource(file).text);
 const listing = cachedByPath(orNothing((folder: string) => readdirSync(folder).sort()));
 const wordsIn = cachedByPath(orNothing((file: string) => importedWords(readSource(file).text)));
 
@@ -31,7 +32,7 @@ function collectorsIn(folder: string): string[] {
 
 /** Always current, at the price of one `stat` for each file that it looks at. */
 export const disk: FileTree = {
-  textOf: cachedByPath(orNothing((file: string) => readSource(file).text)),
+  textOf: cachedByPath(textOf),
   namesIn: (folder: string): readonly string[] => listing(folder) ?? [],
   foldersUpToRoot,
   likelyImporters: (folder: string, name: string): readonly string[] =>
@@ -40,9 +41,9 @@ export const disk: FileTree = {
 
 /**
  * For one pass over many files, during which no file comes or goes: each folder is looked through once, where
- * `disk` would look again for each file in it. Texts stay current, since the pass may be fixing them.
+ * `disk` would look again for each file in it. Texts stay current only for a pass that writes.
  */
-export function diskForOnePass(): FileTree {
+export function diskForOnePass({ writes = false } = {}): FileTree {
   const importers = remembered((folder: string) => {
     const byWord = new Map<string, string[]>();
     for (const file of collectorsIn(folder)) {
@@ -52,6 +53,7 @@ export function diskForOnePass(): FileTree {
   });
   return {
     ...withFixedFolders(disk),
+    ...(writes ? {} : { textOf: remembered(textOf) }),
     likelyImporters: (folder: string, name: string): readonly string[] => importers(folder).get(name) ?? [],
   };
 }

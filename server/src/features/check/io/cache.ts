@@ -6,7 +6,7 @@ import type { ShownFinding } from "../../../engine/finding";
 import { type FileTree, RecordingTree } from "../../../semantic/files";
 import { remembered } from "../../../text/remembered";
 import type { Config } from "../../../workspace/config/config";
-import { digestOf, type Fingerprint, fingerprintMatcher, fingerprintOf } from "../../../workspace/files/fingerprint";
+import { digestOf, type Fingerprint, Fingerprints } from "../../../workspace/files/fingerprint";
 import { packageRoot } from "../../../workspace/files/paths";
 import { orNothing } from "../../../workspace/files/tree";
 import { checkText, isPatch, settingsOf } from "./check";
@@ -39,10 +39,10 @@ export class FindingsCache {
   private readonly pages = new Map<string, Page>();
   private readonly keys = new Map<string, string>();
   private readonly nameOf = remembered((key: string) => Buffer.from(digestOf(key), "base64").toString("hex"));
-  private readonly stands: (reads: Fingerprint) => boolean;
+  private readonly fingerprints: Fingerprints;
 
   constructor(private readonly tree: FileTree) {
-    this.stands = fingerprintMatcher(tree);
+    this.fingerprints = new Fingerprints(tree);
   }
 
   async check(file: string, text: string, config: Config): Promise<Pick<Report, "failures"> & Pick<Entry, "findings">> {
@@ -51,7 +51,8 @@ export class FindingsCache {
     const page = this.pageOf(path.dirname(file), await this.keyOf(config));
     const [name, digest] = [path.basename(file), digestOf(text)];
     const known = page.entries.get(name);
-    if (known?.digest === digest && this.stands(known.reads)) return { findings: known.findings, failures: [] };
+    if (known?.digest === digest && this.fingerprints.isValid(known.reads))
+      return { findings: known.findings, failures: [] };
 
     const recording = new RecordingTree(this.tree);
     const report = await checkText(file, text, config, recording);
@@ -60,7 +61,7 @@ export class FindingsCache {
       ...rest,
       fixes: fixes.map(({ title, safe }) => ({ title, safe })),
     }));
-    page.entries.set(name, { digest, reads: fingerprintOf(recording.reads), findings });
+    page.entries.set(name, { digest, reads: this.fingerprints.of(recording), findings });
     page.isChanged = true;
     return report;
   }
@@ -73,7 +74,7 @@ export class FindingsCache {
       mkdirSync(this.folder, { recursive: true, mode: 0o700 });
       for (const [file, { folder, entries }] of changed) {
         const names = new Set(this.tree.namesIn(folder));
-        const json = JSON.stringify([...entries].filter(([name]) => names.has(name)));
+        const json = jsonOf([...entries].filter(([name]) => names.has(name)));
         writeFileSync(file, `${digestOf(json)}\n${json}`);
       }
       this.prune();
@@ -112,8 +113,26 @@ export class FindingsCache {
   }
 }
 
+/** A folder's files read much the same, so each query is written once, and an entry has its index. */
+type SavedPage = [queries: string[], entries: [name: string, entry: Entry, indexes: number[]][]];
+
+function jsonOf(entries: readonly [string, Entry][]): string {
+  const queries: string[] = [];
+  const indexOf = remembered((query: string) => queries.push(query) - 1);
+  const saved: SavedPage[1] = entries.map(([name, entry]) => [
+    name,
+    { ...entry, reads: { ...entry.reads, queries: [] } },
+    entry.reads.queries.map(indexOf),
+  ]);
+  return JSON.stringify([queries, saved]);
+}
+
 /** The digest on the first line gives away a page that is damaged, or that two runs wrote at once. */
 function entriesIn(file: string): [string, Entry][] {
   const [digest, json = ""] = readFileSync(file, "utf8").split("\n");
-  return digest === digestOf(json) ? JSON.parse(json) : [];
+  const [queries, entries]: SavedPage = digest === digestOf(json) ? JSON.parse(json) : [[], []];
+  return entries.map(([name, entry, indexes]) => [
+    name,
+    { ...entry, reads: { ...entry.reads, queries: indexes.map((index) => queries[index] ?? "") } },
+  ]);
 }
