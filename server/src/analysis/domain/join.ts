@@ -3,6 +3,7 @@ import { isCudaName, nameOf } from "./devices";
 import { flagOf, following, joinFlags } from "./flags";
 import {
   contentsOf,
+  type Mapping,
   mapping,
   optionsOf,
   sequence,
@@ -36,6 +37,13 @@ export function same(a: Value, b: Value): boolean {
       return b.kind === "array" && a.rank === b.rank;
     case "sequence":
       return b.kind === "sequence" && a.isWhole === b.isWhole && sameLists(a.items, b.items);
+    case "mapping":
+      return (
+        b.kind === "mapping" &&
+        (a.identity ?? a) === (b.identity ?? b) &&
+        a.isWhole === b.isWhole &&
+        sameLists(keysAndValues(a), keysAndValues(b))
+      );
     case "text":
       return (
         b.kind === "text" &&
@@ -55,6 +63,10 @@ export function same(a: Value, b: Value): boolean {
     default:
       return false;
   }
+}
+
+function keysAndValues({ entries }: Mapping): Value[] {
+  return entries.flatMap(({ key, value }) => [key, value]);
 }
 
 function sameLists(a: readonly Value[], b: readonly Value[]): boolean {
@@ -82,6 +94,16 @@ export function join(values: readonly Value[]): Value {
 function addOption(options: Value[], option: Value): void {
   for (const other of options) if (same(option, other)) return;
   if (options.length < 4 * maxOptions) options.push(option);
+}
+
+/** Any state of one list between these two and beyond. It has no length, so a loop that adds to the list converges. */
+export function grown(identity: Value, before: Value, after: Value): Value {
+  const states = optionsOf(join([before, after]));
+  const lists = states.filter((state) => state.kind === "sequence");
+  if (new Set(lists.map(({ items, isWhole }) => (isWhole ? items.length : {}))).size <= 1) return join(states);
+  const items = lists.flatMap((list) => list.items);
+  const any = sequence(items.length > 0 ? optionsOf(join(items)) : [], false, identity);
+  return join([any, ...states.filter((state) => state.kind !== "sequence")]);
 }
 
 /** A definition or an import, which code seldom rebinds. */

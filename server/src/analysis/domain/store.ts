@@ -84,24 +84,44 @@ export type Changes = ReadonlyMap<Key, Value>;
 
 const noChanges: Changes = new Map();
 
+/** What one iteration of a loop took from before it. */
+export class Inputs {
+  /** What it did may depend on these. */
+  readonly used = new Set<Key>();
+  /** These it only added to, or left as they were on some path. */
+  readonly carried = new Set<Key>();
+}
+
 /** What holds at one point of one path. A branch is a layer over the store before it, so branching copies nothing. */
 export class Store {
   /** Most branches set nothing. */
   private changes: Map<Key, Value> | undefined = undefined;
+  /** The nearest layer with `inputs`: this one or one beneath. */
+  private readonly iteration: Store | undefined;
 
-  /** With `reads`, the layer notes each key that is looked up beneath it. */
+  /** With `inputs`, the layer notes each key that is looked up beneath it. */
   constructor(
     private readonly below?: Store,
-    private readonly reads?: Set<Key>,
-  ) {}
+    private readonly inputs?: Inputs,
+  ) {
+    this.iteration = inputs ? this : below?.iteration;
+  }
 
-  get(key: Key): Value | undefined {
+  /** `use` is "carried" if the value goes only into the same key's next value. */
+  get(key: Key, use: keyof Inputs = "used"): Value | undefined {
     for (let layer: Store | undefined = this; layer; layer = layer.below) {
       const value = layer.changes?.get(key);
+      if (value && use === "used") layer.noteUseOfCarried(key);
       if (value) return value;
-      layer.reads?.add(key);
+      layer.inputs?.[use].add(key);
     }
     return key instanceof Variable ? key.initial : undefined;
+  }
+
+  /** What was set in an iteration may hold what it carried. */
+  private noteUseOfCarried(key: Key): void {
+    for (let layer = this.iteration; layer; layer = layer.below?.iteration)
+      if (layer.inputs?.carried.has(key)) layer.inputs.used.add(key);
   }
 
   has(key: Key): boolean {

@@ -109,7 +109,7 @@ export function withEntry({ entries, isWhole, identity }: Mapping, key: Value, v
 }
 
 function setItem(interpreter: Interpreter, target: Subscript, value: Value, source: Expression | undefined): undefined {
-  const owner = evaluate(interpreter, target.object);
+  const owner = interpreter.accumulating(target.object, () => evaluate(interpreter, target.object));
   const keys = target.indices.map((node) => ({ node, value: evaluate(interpreter, node), isUnpacked: false }));
   const key = keys[0]?.value ?? unknown;
   interpreter.models.itemSet(

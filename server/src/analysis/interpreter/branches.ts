@@ -140,7 +140,7 @@ export function runTry(interpreter: Interpreter, { arms }: Compound): undefined 
     const run = (): undefined => {
       // The attempt may have got anywhere before it failed.
       for (const [key, value] of success.changes)
-        interpreter.store.set(key, join([interpreter.before(key) ?? value, value]));
+        interpreter.store.set(key, join([interpreter.before(key, "carried") ?? value, value]));
       if (handler.test) evaluate(interpreter, handler.test);
       if (handler.target) assign(interpreter, handler.target, unknown);
       return runBlock(interpreter, handler.body);

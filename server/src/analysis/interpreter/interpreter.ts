@@ -1,7 +1,7 @@
 import type { Neighbours } from "../../semantic/project";
-import type { ClassDefinition, Node, Section } from "../../syntax/ast";
+import type { ClassDefinition, Expression, Node, Section } from "../../syntax/ast";
 import { join, widen } from "../domain/join";
-import { type Key, ModuleScope, type Scope, Store, Variable } from "../domain/store";
+import { type Inputs, type Key, ModuleScope, type Scope, Store, Variable } from "../domain/store";
 import { type Callable, type Class, type Instance, unknown, type Value } from "../domain/values";
 import { contextWith, type Events, type ExecutionContext, isMockedAs, type Limit, noEvents } from "../flow";
 import type { Process } from "../process/process";
@@ -78,6 +78,7 @@ export class Interpreter implements State {
   process: Process;
   readonly modules: Instance[];
   genericClasses: State["genericClasses"];
+  private useOfContents: keyof Inputs = "used";
 
   private constructor(
     readonly program: Program,
@@ -176,9 +177,20 @@ export class Interpreter implements State {
 
   /** A list or a dict may have changed since this value was taken. */
   current(value: Value): Value {
-    if (value.kind === "sequence" || value.kind === "mapping") return this.store.get(value.identity ?? value) ?? value;
+    if (value.kind === "sequence" || value.kind === "mapping")
+      return this.store.get(value.identity ?? value, this.useOfContents) ?? value;
     if (value.kind !== "union" || value.options.every((option) => this.current(option) === option)) return value;
     return join(value.options.map((option) => this.current(option)));
+  }
+
+  /** Evaluates the list or dict that something is added to. What it holds already makes no difference to that. */
+  accumulating<T>(node: Expression, evaluate: () => T): T {
+    let root = node;
+    while (root.kind === "attribute") root = root.object;
+    this.useOfContents = root.kind === "name" ? "carried" : "used";
+    const result = evaluate();
+    this.useOfContents = "used";
+    return result;
   }
 
   /** The attributes that an instance has on this path. Other tests may have given it more. */
@@ -188,15 +200,21 @@ export class Interpreter implements State {
 
   write(variable: Variable, value: Value): void {
     if (variable.scope.isActive) variable.writes++;
-    // A list starts its life here, so a loop that makes one in each iteration does not take it for an older one.
-    const isContainer = value.kind === "sequence" || value.kind === "mapping";
-    if (isContainer && !value.identity && !this.store.has(value)) this.store.set(value, value);
+    this.noteContainers(value);
     this.store.set(variable, value);
   }
 
+  /** A list is in the store from when it first has a name, so a loop can tell an older one from those that it makes. */
+  private noteContainers(value: Value): void {
+    if ((value.kind !== "sequence" && value.kind !== "mapping") || value.identity || this.store.has(value)) return;
+    this.store.set(value, value);
+    if (value.kind === "sequence") for (const item of value.items) this.noteContainers(item);
+    else for (const entry of value.entries) this.noteContainers(entry.value);
+  }
+
   /** Undefined for a name that is not bound yet: a path that leaves it so cannot go on to use it. */
-  before(key: Key): Value | undefined {
-    const value = this.store.get(key);
+  before(key: Key, use?: keyof Inputs): Value | undefined {
+    const value = this.store.get(key, use);
     if (value || !(key instanceof Variable)) return value ?? (key as Value);
     return key.scope instanceof ModuleScope ? summarized(this, key.scope, key.name) : undefined;
   }
@@ -220,9 +238,9 @@ export class Interpreter implements State {
   }
 
   /** Runs one alternative, and leaves the interpreter as it was. */
-  fork(context: ExecutionContext, run: () => Value | undefined, reads?: Set<Key>): Outcome {
+  fork(context: ExecutionContext, run: () => Value | undefined, inputs?: Inputs): Outcome {
     const { store, context: outer, exit } = this;
-    this.store = new Store(store, reads);
+    this.store = new Store(store, inputs);
     this.context = context;
     this.exit = undefined;
     const value = run() ?? unknown;

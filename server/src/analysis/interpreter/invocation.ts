@@ -8,6 +8,7 @@ import { argument, evaluate, read } from "./expressions";
 import type { Interpreter } from "./interpreter";
 
 const noKeywords: Invocation["keywords"] = new Map();
+const addingMethods = new Set(["append", "extend", "add", "update"]);
 const expectsFailure = /^(assert_?)?raises|^assert\w*Raises/i;
 
 /** A call whose outcome is still to be filled in. */
@@ -91,7 +92,9 @@ function addKeywords(interpreter: Interpreter, call: Call, keywords: Map<string,
 
 /** What `owner.name` calls, and the owner. That of `super().name` is `self`. */
 function methodOf(interpreter: Interpreter, head: Attribute): [Value, Argument] {
-  const owner = argument(interpreter, head.object);
+  const owner = addingMethods.has(head.name)
+    ? interpreter.accumulating(head.object, () => argument(interpreter, head.object))
+    : argument(interpreter, head.object);
   if (owner.node.kind !== "call" || lastName(owner.node) !== "super")
     return [read(interpreter, head, attributeOf(interpreter, owner.value, head), owner.value), owner];
   const running = interpreter.frame.callable;

@@ -1,7 +1,7 @@
 import type { Clause, Compound, Comprehension, Expression, Node } from "../../syntax/ast";
 import { flagOf } from "../domain/flags";
-import { elementOf, join, listOf, same, widen } from "../domain/join";
-import { type Key, Scope } from "../domain/store";
+import { elementOf, grown, join, listOf, same, widen } from "../domain/join";
+import { Inputs, type Key, Scope, Variable } from "../domain/store";
 import { mapping, optionsOf, sequenceOf, text, unknown, type Value } from "../domain/values";
 import type { ExecutionContext } from "../flow";
 import { assign } from "./assignment";
@@ -15,29 +15,44 @@ function iterate(
   interpreter: Interpreter,
   context: ExecutionContext,
   body: () => void,
-  reads?: Set<Key>,
+  inputs?: Inputs,
 ): { readonly ends: Outcome[]; readonly breaks: Outcome[] } {
   const junction = new Junction(interpreter.store);
-  const end = interpreter.withFrame({ loop: junction }, () => interpreter.fork(context, () => void body(), reads));
+  const end = interpreter.withFrame({ loop: junction }, () => interpreter.fork(context, () => void body(), inputs));
   return {
     ends: [...(end.exit ? [] : [end]), ...junction.arrivals("continue", end)],
     breaks: junction.arrivals("break", end),
   };
 }
 
-/** Takes in what an iteration changed, and says whether that was anything which the turn had read. */
+function afterAnyIteration(key: Key, before: Value, after: Value): Value {
+  return key instanceof Variable ? join([before, after]) : grown(key, before, after);
+}
+
+/** One iteration stands for all, but a list that it added to has no known length. */
+function repeated(interpreter: Interpreter, path: Outcome, { used, carried }: Inputs): Outcome {
+  const changes = new Map(path.changes);
+  for (const [key, after] of path.changes) {
+    if (key instanceof Variable || !(carried.has(key) || used.has(key))) continue;
+    changes.set(key, grown(key, interpreter.before(key, "carried") ?? key, after));
+  }
+  return { ...path, changes };
+}
+
+/** Takes in what an iteration changed, and says whether that was anything which it had used. */
 function joinIteration(
   interpreter: Interpreter,
   paths: readonly Outcome[],
-  reads: ReadonlySet<Key>,
+  { used }: Inputs,
   isWidening: boolean,
 ): boolean {
   let changed = false;
   for (const { changes } of paths) {
     for (const [key, value] of changes) {
-      const before = reads.has(key) ? interpreter.before(key) : undefined;
+      const isInput = used.has(key) && (key instanceof Variable || interpreter.store.has(key));
+      const before = isInput ? interpreter.before(key) : undefined;
       if (!before) continue;
-      const joined = join([before, value]);
+      const joined = afterAnyIteration(key, before, value);
       if (same(joined, before) || optionsOf(before).includes(unknown)) continue;
       changed ||= !same(summary(before), summary(joined));
       interpreter.store.set(key, isWidening ? join([joined, unknown]) : joined);
@@ -66,9 +81,10 @@ function runToFixpoint(interpreter: Interpreter, node: Node, context: ExecutionC
       for (const variable of interpreter.scope.variables.values())
         interpreter.store.set(variable, widen(interpreter.read(variable)));
     const takeBack = interpreter.mark();
-    const reads = new Set<Key>();
-    const { ends, breaks } = iterate(interpreter, context, body, reads);
-    if (isLast || !joinIteration(interpreter, ends, reads, round > 0)) return [...ends, ...breaks];
+    const inputs = new Inputs();
+    const { ends, breaks } = iterate(interpreter, context, body, inputs);
+    if (isLast || !joinIteration(interpreter, ends, inputs, round > 0))
+      return [...ends, ...breaks].map((path) => repeated(interpreter, path, inputs));
     takeBack();
   }
 }

@@ -78,7 +78,7 @@ export function merge(interpreter: Interpreter, outcomes: readonly Outcome[]): V
   const keys = new Set<Key>();
   for (const { changes } of going) for (const key of changes.keys()) keys.add(key);
   for (const key of keys) {
-    const valueOn = ({ changes }: Outcome): Value | undefined => changes.get(key) ?? interpreter.before(key);
+    const valueOn = ({ changes }: Outcome): Value | undefined => changes.get(key) ?? interpreter.before(key, "carried");
     store.set(key, across(interpreter, main, guarded, valueOn));
   }
   return across(interpreter, main, guarded, ({ value }) => value);
