@@ -112,6 +112,23 @@ describe("export", () => {
     expect(existsSync(npu.path(stored))).toBe(false);
   });
 
+  test("one new line rewords only one old line", async () => {
+    const listing = (...names: string[]) =>
+      original.replace("line_9 = 0\n", `$&${names.map((name) => `    "test_npu_${name}",\n`).join("")}`);
+    const { npu, exportText } = checkouts({ [stored]: patchOf(original, listing("a", "b", "c", "d", "e")) });
+    await expect(exportText(listing("f"))).rejects.toThrow("would be dropped");
+    await expect(exportText(listing("a", "b", "c", "f"))).rejects.toThrow("would be dropped");
+    expect(npu.git("status", "--porcelain")).toBe("");
+    expect((await exportText(listing("a2", "b2", "c2", "d2", "e2"))).written).toBe(true);
+  });
+
+  test("refuses conflict markers, and takes a heading's underline", async () => {
+    const { exportText } = checkouts();
+    const conflict = "<<<<<<< HEAD\na = 1\n=======\na = 2\n>>>>>>> theirs\n";
+    await expect(exportText(adapted + conflict, true)).rejects.toThrow('conflict marker "<<<<<<< HEAD"');
+    expect((await exportText(`${adapted}"""\nExample\n=======\n"""\n`)).written).toBe(true);
+  });
+
   test("refuses to overwrite a patch that was edited by hand", async () => {
     const { npu, exportText } = checkouts();
     npu.write({ [stored]: `Why this is needed.\n${npu.read(stored)}` });
@@ -161,7 +178,9 @@ describe("export", () => {
 
   test("refuses an unchanged file, and a file of the torch_npu checkout", async () => {
     const { upstream, exportText } = checkouts();
-    await expect(exportText(original)).rejects.toThrow("nothing to export");
+    await expect(exportText(original)).rejects.toThrow(
+      /nothing to export; its old patch .*test_x.py.patch is still there/,
+    );
     await expect(exportPatch(upstream.path(target), upstream.root, false)).rejects.toThrow("not in PyTorch's");
   });
 });

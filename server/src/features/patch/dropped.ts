@@ -19,8 +19,12 @@ export function droppedHunks(original: string, hunks: readonly Hunk[], edited: s
   const { lines, placed, rejected } = applyHunks(original, hunks);
   const editedLines = splitLines(edited);
   const differences = differencesOf(lines, editedLines);
+  const lost = new Set(differences.flatMap(lostLines).map(({ origin }) => origin));
+  const isUndone = (each: Placement): boolean =>
+    marked(each.hunk, "+").some((line) => lost.has(line)) ||
+    differences.some((difference) => restores(difference, each));
   const dropped = new Set([
-    ...placed.filter((each) => differences.some((difference) => undoes(difference, each))).map(({ hunk }) => hunk),
+    ...placed.filter(isUndone).map(({ hunk }) => hunk),
     ...rejected.filter((hunk) => !wasPorted(hunk, splitLines(original), editedLines)),
   ]);
   return hunks.filter((hunk) => dropped.has(hunk));
@@ -48,22 +52,33 @@ function marked(hunk: Hunk, mark: HunkLine["mark"]): HunkLine[] {
   return hunk.lines.filter((line) => line.mark === mark && line.text.trim() !== "");
 }
 
-function undoes({ at, gone, come }: Difference, { hunk, first, end }: Placement): boolean {
-  if (at > end || at + gone.length < first) return false;
-  if (marked(hunk, "-").some((line) => come.includes(line.text))) return true;
-  const lost = marked(hunk, "+").filter((line) => gone.some(({ origin }) => origin === line));
-  return lost.some((line) => !come.some((text) => isRewording(line.text.trim(), text.trim())));
+function restores({ at, gone, come }: Difference, { hunk, first, end }: Placement): boolean {
+  return at <= end && at + gone.length >= first && marked(hunk, "-").some((line) => come.includes(line.text));
 }
 
-function isRewording(before: string, after: string): boolean {
-  return after.startsWith(before) || distance(before, after) <= Math.max(before.length, after.length) * 0.4;
+/** The lines that are gone and not reworded. A new line rewords only one old line: the most alike that is left. */
+function lostLines({ gone, come }: Difference): ResultLine[] {
+  if (!gone.some(({ origin }) => origin?.mark === "+")) return [];
+  const pairs = gone.flatMap((line) =>
+    come.flatMap((text, index) => {
+      const [before, after] = [line.text.trim(), text.trim()];
+      const change = distance(before, after) / Math.max(before.length, after.length);
+      return before !== "" && (change <= 0.4 || after.startsWith(before)) ? [{ line, index, change }] : [];
+    }),
+  );
+  const [lost, used] = [new Set(gone), new Set<number>()];
+  for (const { line, index } of pairs.sort((a, b) => a.change - b.change)) {
+    if (!used.has(index) && lost.delete(line)) used.add(index);
+  }
+  return [...lost];
 }
 
 /** A hunk that does not fit this checkout has no place to look at, so the edit must add its lines somewhere. */
 function wasPorted(hunk: Hunk, original: string[], edited: string[]): boolean {
   const come = diffArrays(original, edited).flatMap((part) => (part.added ? part.value : []));
-  const added = marked(hunk, "+");
-  return added.length > 0 && added.every((line) => come.includes(line.text));
+  const added = marked(hunk, "+").map(({ text }) => text);
+  const count = (lines: readonly string[], text: string): number => lines.filter((each) => each === text).length;
+  return added.length > 0 && added.every((text) => count(come, text) >= count(added, text));
 }
 
 /** The hunks whose work a text has already: they fit it better backwards than forwards. */

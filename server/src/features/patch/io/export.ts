@@ -34,23 +34,43 @@ export async function exportPatch(file: string, checkout: string, force: boolean
   const tag = releaseTagFor(file, upstream, checkout) ?? "HEAD";
   const saved = naming(file, () => readFileSync(file));
   const edited = savedLike(original, saved);
+  const existing = patchFor(checkout, target);
   if (edited.equals(original ?? Buffer.alloc(0))) {
+    const old = existing && displayPath(existing.file);
+    const kept = old
+      ? say(
+          `; its old patch ${old} is still there, so apply it or delete it`,
+          `；它原有的补丁 ${old} 仍然存在，请应用或删除该补丁`,
+        )
+      : say("", "");
     throw fileError(
       file,
-      say(`it does not differ from ${tag}, so there is nothing to export`, `它与 ${tag} 相同，没有可导出的内容`),
+      say(
+        `it does not differ from ${tag}, so there is nothing to export${kept.en}`,
+        `它与 ${tag} 相同，没有可导出的内容${kept.zh}`,
+      ),
     );
   }
 
   // A file that Python cannot read is not worth a patch.
   naming(file, () => decode(edited));
   const patch = await gitDiff(target, original, edited);
+  const marker = /^\+((<{7}|>{7}|\|{7})( .*)?)\r?$/m.exec(patch.toString())?.[1];
+  if (marker !== undefined) {
+    throw fileError(
+      file,
+      say(
+        `it holds the conflict marker "${marker}"; resolve the conflict first`,
+        `其中含有冲突标记“${marker}”；请先解决冲突`,
+      ),
+    );
+  }
   if (!isUtf8(patch)) {
     throw fileError(
       file,
       say("a patch cannot declare an encoding; save the file as UTF-8", "补丁无法声明编码；请将文件另存为 UTF-8"),
     );
   }
-  const existing = patchFor(checkout, target);
   const destination = existing?.file ?? path.resolve(checkout, patchFolder, placesFor(target)[0]);
   const name = displayPath(destination);
   const command = await proveApplies(target, original, edited, patch);
