@@ -118,3 +118,59 @@ unittest.main()
   expect(tests.map(({ verdict }) => verdict)).toEqual(["proved", "proved", "proved"]);
   expect(leftovers).toEqual([]);
 }, 300_000);
+
+const oneTest = `import unittest
+import torch
+
+made = []
+
+class T(unittest.TestCase):
+    def test_a(self):
+        made.append(torch.ones(2))
+        self.assertEqual(made[0].sum().item(), 2)
+`;
+const readsOnCpu = 'getattr(made[0], "num" + "py")()';
+
+test.each([
+  ["its tearDownClass fail", `${oneTest}\n    @classmethod\n    def tearDownClass(cls):\n        ${readsOnCpu}\n`],
+  ["its tearDownModule fail", `${oneTest}\ndef tearDownModule():\n    ${readsOnCpu}\n`],
+  [
+    "it crash on import",
+    `${oneTest.replace("torch.ones(2)", "torch.ones(2).cuda()")}\nif torch.cuda.is_available():\n    torch.ones(2).cuda().view(3)\n`,
+  ],
+])("--verify writes nothing that makes %s", (_, body) => {
+  const text = `${body}\nunittest.main()\n`;
+  const folder = new Folder({ "test_a.py": text });
+  const { tests } = npukit(folder, "migrate", "--move-tensors", "--verify");
+  expect([folder.read("test_a.py"), tests]).toEqual([text, [{ name: "T.test_a", verdict: "put-back" }]]);
+});
+
+test("--verify lists each test that stays on the CPU, with its reason", () => {
+  const folder = new Folder({
+    "test_a.py": `import unittest
+import torch
+
+class T(unittest.TestCase):
+    def test_fails(self):
+        self.assertEqual(torch.ones(2).sum().item(), 3)
+
+    @unittest.skip("later")
+    def test_skipped(self):
+        torch.ones(2)
+
+    def test_excused(self):  # npukit: ignore[test-stays-on-cpu]
+        torch.ones(2)
+
+class TestCpu(unittest.TestCase):
+    def test_a(self):
+        torch.ones(2)
+
+unittest.main()
+`,
+  });
+  expect(npukit(folder, "migrate", "--move-tensors", "--verify").leftovers.map(({ message }) => message)).toEqual([
+    expect.stringMatching(/test_fails.*2.0 != 3/),
+    expect.stringMatching(/test_skipped.*later/),
+    expect.stringMatching(/TestCpu.test_a.*for the CPU/),
+  ]);
+});

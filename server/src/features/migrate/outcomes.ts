@@ -15,14 +15,17 @@ export interface Trial extends Judgement {
 /** What came of one test function, over all the tests that are made of it. */
 export interface Outcome {
   /** `missing` is a test that the run never came to. */
-  readonly status: "passed" | "failed" | "skipped" | "not-modelled" | "missing";
+  readonly status: "passed" | "failed" | "skipped" | "expected-failure" | "not-modelled" | "missing";
   readonly touchedNpu: boolean;
   /** The error, the reason for the skip, or what is not modelled. */
   readonly detail: Localized;
   readonly results: readonly TestResult[];
 }
 
-export type Outcomes = (id: string) => Outcome;
+export interface Outcomes {
+  (id: string): Outcome;
+  readonly trial: Trial;
+}
 
 function hasFailed({ status }: TestResult): boolean {
   return status === "failed" || status === "errored";
@@ -39,31 +42,61 @@ function outcomeOf(results: readonly TestResult[], trial: Trial): Outcome {
   const unknown = results.find(({ status }) => status === "not-modelled");
   if (unknown) return as("not-modelled", unknown.notModelled?.join(", "));
   if (results.length === 0) return as(trial.verdict === "not-modelled" ? "not-modelled" : "missing");
-  return results.some(({ status }) => status === "passed") ? as("passed") : as("skipped", results[0]?.skipReason);
+  const status = (["passed", "expected-failure"] as const).find((wanted) =>
+    results.some((each) => each.status === wanted),
+  );
+  return status ? as(status) : as("skipped", results[0]?.skipReason);
 }
 
-/** Ties the results of a run to the functions of the file, by id. A test that a class inherits counts for its base. */
-export function outcomesOf(module: Module, { neighbours }: SourceFile, trial: Trial): Outcomes {
+/**
+ * Ties the results of a run to the functions of the file, by id. A test that a class inherits counts for its base.
+ * `original` is the run of the file as it was: a tear-down that failed there too is held against no test.
+ */
+export function outcomesOf(module: Module, { neighbours }: SourceFile, trial: Trial, original: Trial): Outcomes {
   const byStart = new Map(testsIn(module).map((test) => [test.name.start, idOf(test)]));
   const classes = discoverTests(module, neighbours);
-  const idsOf = ({ source, className, name }: TestResult): string[] => {
+  const idsOf = (result: TestResult): string[] => {
+    const { source, className, name } = result;
+    if (name.startsWith("tearDown") && newFailures(original.results, [result]).length === 0) return [];
+    // A fixture that fails or skips stands for all of its tests.
+    if (/^(setUp|tearDown)Module$/.test(name)) return [...byStart.values()];
     const tests = classes.find((each) => each.name === source?.className)?.tests ?? [];
-    // A class's set-up that fails or skips stands for all of its tests.
-    const meant = tests.filter((test) => test.name === source?.test || name === "setUpClass");
+    const meant = tests.filter((test) => test.name === source?.test || /^(setUp|tearDown)Class$/.test(name));
     const plain = [className, name.replace(/\[.*/s, "")].filter(Boolean).join(".");
     return meant.length > 0 ? meant.flatMap(({ nameSpan }) => byStart.get(nameSpan.start) ?? []) : [plain];
   };
   const pairs = trial.results.flatMap((result) => idsOf(result).map((id) => ({ id, result })));
   const grouped = groupedBy(pairs, ({ id }) => id);
-  return (id) => outcomeOf(grouped.get(id)?.map(({ result }) => result) ?? [], trial);
+  const outcomes = (id: string): Outcome => outcomeOf(grouped.get(id)?.map(({ result }) => result) ?? [], trial);
+  return Object.assign(outcomes, { trial });
+}
+
+const nameOf = ({ className, name }: TestResult): string => `${className}.${name}`;
+
+/** The results that fail, or fail in a subtest, where they did not before. */
+function newFailures(before: readonly TestResult[], after: readonly TestResult[]): TestResult[] {
+  const placesOf = (result: TestResult): string[] =>
+    [undefined, ...result.failures].map((failure) => `${nameOf(result)} ${failure?.subtest ?? ""}`);
+  const known = new Set(before.filter(hasFailed).flatMap(placesOf));
+  return after.filter((each) => hasFailed(each) && placesOf(each).some((place) => !known.has(place)));
 }
 
 /** Whether something that did not fail before fails now, or is no longer run. */
 export function isWorse(before: Outcome, after: Outcome): boolean {
-  if (after.status === "missing" || after.status === "skipped") return before.status === "passed";
-  const failedBefore = new Set(before.results.filter(hasFailed).map(({ className, name }) => `${className}.${name}`));
-  return (
-    before.status !== "missing" &&
-    after.results.some((each) => hasFailed(each) && !failedBefore.has(`${each.className}.${each.name}`))
-  );
+  if (["missing", "skipped", "expected-failure"].includes(after.status)) return before.status === "passed";
+  return before.status !== "missing" && newFailures(before.results, after.results).length > 0;
+}
+
+/** How a whole run is the worse, which no test's outcome need show: it crashes, or a test from another file suffers. */
+export function harmTo(before: Trial, after: Trial): Localized | undefined {
+  const isBroken = ({ verdict }: Trial): boolean => ["crashed", "timed-out", "nothing-ran"].includes(verdict);
+  if (isBroken(after) && !isBroken(before)) return after.detail;
+  // A run that never came to its tests has none to compare.
+  if (before.results.length === 0 || (after.results.length === 0 && after.verdict === "not-modelled")) return undefined;
+  const statuses = new Map(after.results.map((each) => [nameOf(each), each.status]));
+  const isLost = (each: TestResult): boolean =>
+    each.status === "passed" && !["passed", "not-modelled"].includes(statuses.get(nameOf(each)) ?? "");
+  const [harmed] = [...newFailures(before.results, after.results), ...before.results.filter(isLost)];
+  const name = harmed && nameOf(harmed).replace(/^\./, "");
+  return name ? say(`${name} no longer passes`, `${name} 不再通过`) : undefined;
 }

@@ -26,6 +26,8 @@ export function whatCameOf({ status, touchedNpu, detail }: Outcome): Localized {
       return say(`the stand-in does not model ${detail.en}`, `替身设备未模拟 ${detail.zh}`);
     case "skipped":
       return say(`the stand-in skips it (${detail.en})`, `它在替身设备上被跳过（${detail.zh}）`);
+    case "expected-failure":
+      return say("on the stand-in it fails, as it is marked to", "它在替身设备上按标记预期失败");
     case "missing":
       return say(`the run did not come to it (${detail.en})`, `运行未执行到它（${detail.zh}）`);
     case "passed":
@@ -33,6 +35,18 @@ export function whatCameOf({ status, touchedNpu, detail }: Outcome): Localized {
         ? say("its changes go with those of another test, which fails", "它的改动与另一个失败的测试相关联")
         : say("it passes without touching the NPU", "它没有用到 NPU 就通过了");
   }
+}
+
+export function staysOnCpu(name: string, outcome: Outcome, isForCpu: boolean): Localized {
+  const why = isForCpu
+    ? say(
+        "its name, its class or its docstring says that it is for the CPU",
+        "它的名称、类名或文档字符串表明它针对 CPU",
+      )
+    : outcome.status === "passed"
+      ? say("npukit found no tensor in it to move", "npukit 没有在其中找到可迁移的张量")
+      : whatCameOf(outcome);
+  return say(`${name} was not seen on the NPU: ${why.en}`, `未见 ${name} 使用 NPU：${why.zh}`);
 }
 
 export function putBackBecause(name: string, outcome: Outcome): Localized {

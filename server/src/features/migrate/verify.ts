@@ -1,15 +1,16 @@
 import { rulesFor } from "../../engine/selection";
 import type { Settings } from "../../engine/settings";
+import { Suppressions } from "../../engine/suppressions";
 import { moveStyles } from "../../fixes/trial-move";
 import { testStaysOnCpu } from "../../rules/test-stays-on-cpu";
 import type { SourceFile } from "../../semantic/project";
 import { parseModule } from "../../syntax/module";
-import { say, UserError } from "../../text/localized";
+import { type Localized, say, UserError } from "../../text/localized";
 import { Draft, type Move } from "./draft";
 import { type Leftover, leftoversIn, type Migration, type MigrationOptions, rewritten, settingsFor } from "./migrate";
-import { isWorse, type Outcome, type Outcomes, outcomesOf, type Trial } from "./outcomes";
+import { harmTo, isWorse, type Outcome, type Outcomes, outcomesOf, type Trial } from "./outcomes";
 import { idOf, testsIn } from "./scope";
-import { maxRuns, putBackBecause, type TestVerdict, whatCameOf } from "./verdicts";
+import { maxRuns, putBackBecause, staysOnCpu, type TestVerdict, whatCameOf } from "./verdicts";
 
 export interface VerifiedMigration extends Migration {
   readonly runs: number;
@@ -51,19 +52,24 @@ class Verification {
   async result(): Promise<VerifiedMigration> {
     const { file } = this;
     const movable = this.movable();
-    if (this.draft.analysis.module.text === file.text && movable.length === 0) return this.report(file.text);
+    const isIdle = this.draft.analysis.module.text === file.text && this.meantForNpu().length === 0;
+    if (isIdle) return this.report(file.text);
     const before = await this.run(file.text);
     await this.tryMoves(movable, before);
     for (;;) {
       const text = this.draft.with(this.moves);
       const after = await this.run(text);
       const refuted = this.refuted(before, after, text);
-      if (refuted.length === 0) return this.report(text, after);
+      if (refuted.length === 0) {
+        const harm = harmTo(before.trial, after.trial);
+        return harm ? this.giveUp(before, harm) : this.report(text, after);
+      }
       for (const id of refuted) this.putBack(id, after(id), isWorse(before(id), after(id)));
       this.draft = this.redraft();
       const next = this.draft.with(this.moves);
       // No text is written that has not run.
-      if (next === text || (this.runs.size >= maxRuns && !this.runs.has(next))) return this.giveUp(before);
+      if (next === text || (this.runs.size >= maxRuns && !this.runs.has(next)))
+        return this.giveUp(before, harmTo(before.trial, after.trial));
     }
   }
 
@@ -80,18 +86,33 @@ class Verification {
     const isFirst = this.runs.size === 0;
     if (trial.verdict === "unavailable" || trial.verdict === "cancelled" || (isFirst && trial.verdict === "timed-out"))
       throw new UserError(trial.detail);
-    const outcomes = outcomesOf(this.original.analysis.module, this.file, trial);
+    const outcomes = outcomesOf(
+      this.original.analysis.module,
+      this.file,
+      trial,
+      this.runs.get(this.file.text)?.trial ?? trial,
+    );
     this.runs.set(text, outcomes);
     return outcomes;
   }
 
-  /** The tests that have something to move, and no CUDA of their own to say where they belong. */
-  private movable(): string[] {
-    const { draft, options } = this;
+  /** The tests that the user asked to move, less those that a comment excuses. */
+  private meantForNpu(): string[] {
+    const { original, options } = this;
     if (!rulesFor(settingsFor(this.settings, options)).includes(testStaysOnCpu)) return [];
+    const suppressions = new Suppressions(original.analysis.module);
+    return [...original.tests]
+      .filter(([id, test]) => (options.only?.includes(id) ?? true) && !suppressions.silences(testStaysOnCpu, test.name))
+      .map(([id]) => id);
+  }
+
+  /** Those that have something to move, and no CUDA of their own to say where they belong. */
+  private movable(): string[] {
+    const { draft } = this;
+    const meant = new Set(this.meantForNpu());
     return draft
       .movable()
-      .filter((id) => (options.only?.includes(id) ?? true) && draft.textOf(id) === this.original.textOf(id))
+      .filter((id) => meant.has(id) && draft.textOf(id) === this.original.textOf(id))
       .filter((id) => moveStyles.some((style) => draft.editsOf(id, style).size > 0));
   }
 
@@ -164,9 +185,13 @@ class Verification {
     (isOwn ? this.spared : this.sparedWithNeeds).push(id);
   }
 
-  private giveUp(before: Outcomes): VerifiedMigration {
+  private giveUp(before: Outcomes, harm: Localized | undefined): VerifiedMigration {
     const worked: Outcome = { status: "passed", touchedNpu: true, detail: say("", ""), results: [] };
-    for (const id of this.moves.keys()) this.refusals.set(id, worked);
+    const refusal: Outcome = harm ? { ...worked, status: "failed", detail: harm } : worked;
+    for (const id of this.original.tests.keys()) {
+      const isChanged = this.moves.has(id) || this.draft.codeOf(id) !== this.original.codeOf(id);
+      if (isChanged && !this.refusals.has(id)) this.refusals.set(id, refusal);
+    }
     this.moves.clear();
     this.draft = this.original;
     return this.report(this.file.text, before);
@@ -193,6 +218,15 @@ class Verification {
     const rest = leftoversIn({ ...this.file, text }, this.settings, this.options).filter(
       ({ start }) => !notes.some((note) => note.start === start),
     );
-    return { text, tests, runs: this.runs.size, leftovers: [...notes, ...rest].sort((a, b) => a.start - b.start) };
+    const listed = [...notes, ...rest];
+    const movable = new Set(after ? this.original.movable() : []);
+    const staying = this.meantForNpu().flatMap((id): Leftover[] => {
+      const [node, outcome] = [nodes.get(id), after?.(id)];
+      if (!node || !outcome || outcome.results.some(({ touchedNpu }) => touchedNpu)) return [];
+      if (listed.some(({ start }) => start === node.start)) return [];
+      const reason = staysOnCpu(id, outcome, !movable.has(id));
+      return [{ start: node.start, end: node.end, rule: testStaysOnCpu.name, reason }];
+    });
+    return { text, tests, runs: this.runs.size, leftovers: [...listed, ...staying].sort((a, b) => a.start - b.start) };
   }
 }
