@@ -34,7 +34,7 @@ function essenceOf({ commit }: Merged): string {
 async function replay(from: Merged, to: Merged): Promise<string> {
   const parent = ({ commit }: Merged): string => git(root, ["rev-parse", `${commit}^`]);
   const [source, target] = [sideAt(root, parent(from), from.branch), sideAt(root, parent(to), to.branch)];
-  const ported = await portCommits({ root, source, target, tip: from.commit, upstream: undefined });
+  const ported = await portCommits({ root, source, target, tip: from.commit, upstream: undefined, withheld: [] });
   if (!("commit" in ported)) return "conflict";
   return git(root, ["diff-tree", "-r", ported.commit, to.commit]) === "" ? "equal" : "merged, but different";
 }

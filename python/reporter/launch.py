@@ -1,7 +1,6 @@
 """`python launch.py script|pytest FILE [ARGUMENT...]`, for what `python FILE` cannot do.
 
-That is pytest, a text in the file's place, and a wrapper script that drops PYTHONPATH. It takes a file first, like any
-test, so that wrappers pass it on.
+That is pytest, and a text in the file's place. It takes a file first, like any test, so that wrappers pass it on.
 """
 
 from __future__ import annotations

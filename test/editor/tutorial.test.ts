@@ -3,7 +3,7 @@ import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { cleanEnv, repository } from "../support/cli";
-import { python, standinRunner } from "../support/standin";
+import { cardRunner, python } from "../support/standin";
 import type { Editor } from "./editor";
 import { eventually, useEditor } from "./suite";
 
@@ -38,7 +38,7 @@ const files = {
   "npukit.toml": settings
     .replace("/path/to/python", () => python)
     .replace(/^ssh = .*\npaths = .*/m, 'python = "./host"'),
-  host: `#!/bin/sh\nexec '${python}' '${standinRunner}' "$@"\n`,
+  host: `#!/bin/sh\nexec '${python}' '${cardRunner}' "$@"\n`,
   [upstreamFile]: upstreamTest,
   "torch_npu/.gitcode/PULL_REQUEST_TEMPLATE.md": "# 【修改方案】\n\n# 【功能验证】\n",
   "torch_npu/test_upstream/readme.md": "",
@@ -88,7 +88,7 @@ async function run(name: string) {
   await editor.command("npukit: Run File in All Environments");
   await editor.preview().getByRole("heading", { name }).waitFor();
   expect(await editor.preview().locator("tbody tr").allInnerTexts()).toEqual([
-    expect.stringMatching(/^2.12\tnpu-212\tpassed\t/),
+    expect.stringMatching(/^2.12.\d+\tnpu-212\tpassed\t/),
   ]);
   await editor.picture(`tutorial ${name}`);
 }

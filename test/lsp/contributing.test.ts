@@ -81,9 +81,9 @@ describe("tests", () => {
 
   test("that gave no result are errors, not passes", async () => {
     const { outcomes, table } = await outcomesWith("exit 0");
-    const silent = { status: "errored", notes: [{ text: expect.stringContaining("nothing ran") }] };
+    const silent = { status: "errored", notes: [{ text: expect.stringContaining("never loaded npukit's reporter") }] };
     expect(await outcomes()).toMatchObject({ test_one: silent, test_two: silent });
-    expect(await table).toContain("| fake | nothing ran |");
+    expect(await table).toContain("| fake | could not start |");
   });
 
   test("that are cancelled end, with no outcome", async () => {

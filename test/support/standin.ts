@@ -9,6 +9,9 @@ export const python = process.env.NPUKIT_PYTHON ?? "python3";
 /** `python standinRunner FILE ARGS...` is `python FILE ARGS...` on a host with an `npu` device. */
 export const standinRunner = join(import.meta.dirname, "../standin/run.py");
 
+/** The same, for a test that needs npukit to take the device for a card. */
+export const cardRunner = join(import.meta.dirname, "../standin/card.py");
+
 /** transfer_to_npu and torch_npu.testing are loaded from a torch_npu checkout; tests of them skip without one. */
 export const hasTorchNpuSource = Boolean(process.env.TORCH_NPU_SOURCE);
 

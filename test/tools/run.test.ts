@@ -294,7 +294,7 @@ test("`npukit run` prints release by result, and one test's log spares the whole
   expect(JSON.parse(one.stdout)).toMatchObject([{ verdict: "passed", tests: [{ name: "test_to" }] }]);
   expect(existsSync(JSON.parse(one.stdout)[0].log)).toBe(true);
   expect(readFileSync(folder.path(".npukit/logs/test_a.py/new.log"), "utf8")).toMatch(
-    /^\{"version":1,.*"verdict":"failed"/,
+    /^\{"version":2,.*"verdict":"failed"/,
   );
   expect(folder.npukit(["run", "test_a.py", "--env", "nwe"])).toMatchObject({ code: 2, stdout: "" });
 });

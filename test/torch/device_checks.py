@@ -1,6 +1,7 @@
 """What the stand-in models. A test's name ends in `_is_STATUS` unless it is to pass."""
 import multiprocessing
 import os
+import os
 import subprocess
 import sys
 import tempfile
@@ -162,6 +163,37 @@ class TestDevice(unittest.TestCase):
     def test_a_failure_before_a_gap_is_failed(self):
         self.addCleanup(custom_kernel, None) if sys.version_info >= (3, 11) else None
         self.fail()
+
+    def test_a_failure_beside_an_hccl_variable_is_failed(self):
+        self.addCleanup(os.environ.pop, "TORCH_HCCL_BLOCKING_WAIT")
+        os.environ["TORCH_HCCL_BLOCKING_WAIT"] = "1"
+        self.assertEqual(2, 3)
+
+    def test_a_failure_after_a_caught_gap_is_failed(self):
+        self.assertRaises(RuntimeError, torch.npu.memory_allocated)
+        self.assertEqual(torch.ones(2).npu().sum().item(), 3)
+
+    def test_a_failure_from_a_caught_gap_is_not_modelled(self):
+        try:
+            used = torch.npu.memory_allocated()
+        except RuntimeError:
+            used = None
+        self.assertIsNotNone(used)
+
+    def test_a_failure_after_importing_what_is_missing_is_failed(self):
+        __import__("torch_npu.distributed")
+        self.assertFalse(torch.distributed.is_available())
+
+    def test_a_failure_beside_the_profiler_is_failed(self):
+        with torch.autograd.profiler.profile(use_device="npu"):
+            total = torch.ones(2).npu().sum().item()
+        self.assertEqual(total, 3)
+
+    def test_a_failure_from_the_profiler_is_not_modelled(self):
+        with torch.autograd.profiler.profile(use_device="npu") as run:
+            torch.ones(2).npu().sum()
+        names = [event.name for event in run.function_events]
+        self.assertIn("aclnnReduceSum", names)
 
     def test_a_custom_kernel_is_not_modelled(self):
         custom_kernel(None)

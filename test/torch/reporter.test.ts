@@ -1,8 +1,8 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { chmodSync, readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { keptLogs, selectedLogs } from "../../server/src/features/run/io/logs";
+import { keptLogs } from "../../server/src/features/run/io/logs";
 import { type NamedEnvironment, type RunOptions, type RunReport, runTests } from "../../server/src/features/run/io/run";
 import { loadParser } from "../../server/src/syntax/parser";
 import { type Files, Folder } from "../support/cli";
@@ -49,6 +49,11 @@ describe.each(["script", "pytest"] as const)("run as %s", (runner) => {
   test.skipIf(minor < 11)("an exception group names its members", async () => {
     const { results } = await run(sample("exception_group"), { runner });
     expect(results[0].failures[0].message).toContain("ValueError: first");
+  });
+
+  test("an expected failure alone is no pass", async () => {
+    const text = unit("self.fail()").replace("    def", "    @unittest.expectedFailure\n$&");
+    expect((await run(text, { runner })).verdict).toBe("expected-failure");
   });
 
   test("an exit from within a test is no pass", async () => {
@@ -169,6 +174,44 @@ def test_skipped(): pass
     expect(statuses(await run(text, {}, { select: "tot" }))).toEqual({ test_total: "failed" });
   });
 
+  test("its conftest.py files are recorded, and so are those that it would have loaded", async () => {
+    const folder = new Folder({ "test/test_a.py": "def test_a(): pass\n", "test/conftest.py": "" }).commit();
+    await runTests(folder.path("test/test_a.py"), here);
+    const [{ files }] = keptLogs(folder.path("test/test_a.py"));
+    expect(files).toEqual({ "test/conftest.py": expect.stringMatching(/^e3b0c442/), "conftest.py": null });
+  });
+
+  const has = (plugin: string) => spawnSync(python, ["-c", `import ${plugin}`]).status === 0;
+  const using = (options: string, text: string) => ({
+    "test_a.py": text,
+    "pytest.ini": `[pytest]\naddopts = ${options}\n`,
+  });
+
+  test.runIf(has("pytest_rerunfailures"))("with pytest-rerunfailures, the last try counts", async () => {
+    const text =
+      "tries = []\ndef test_flaky(): tries.append(1); assert len(tries) == 2\ndef test_bad(): assert False\n";
+    expect((await run(using("--reruns 1", text))).results).toMatchObject([
+      { name: "test_flaky", status: "passed", failures: [] },
+      { name: "test_bad", status: "failed", failures: [{ line: 3 }] },
+    ]);
+  });
+
+  test.runIf(has("xdist"))("with xdist, -k selects and a failure has its line", async () => {
+    const files = using(
+      "-n 2",
+      "def test_to(worker_id): assert worker_id != 'master'\ndef test_total(): assert False\n",
+    );
+    expect(await run(files, {}, { select: "test_to" })).toMatchObject({
+      verdict: "passed",
+      results: [{ name: "test_to" }],
+    });
+    const { detail, results } = await run(files);
+    expect([detail.en, results.flatMap(({ failures }) => failures)]).toMatchObject([
+      "1 passed, 1 failed",
+      [{ line: 2 }],
+    ]);
+  });
+
   test("an import that fails is a crash, and one that skips is a skip", async () => {
     expect(await run("import nowhere\ndef test_a(): pass\n")).toMatchObject({ verdict: "crashed", crash: { line: 1 } });
     expect((await run('import pytest\npytest.importorskip("nowhere")\ndef test_a(): pass\n')).verdict).toBe(
@@ -183,19 +226,32 @@ test("in a torch_npu checkout a file runs from test/, and a distributed one gets
 });
 
 test.each([
-  ['case "$1" in test_a.py) exec PYTHON "$@";; esac', 0],
-  ['exec PYTHON -c "import subprocess, sys; sys.exit(subprocess.call(sys.argv[1:]))" PYTHON "$@"', 0],
-  ['exec PYTHON "$@" >/dev/null', 0],
-  [`PYTHON "$@" 2>&1 | sed 's/$/\\r/'`, 0],
-  ['exec PYTHON -I "$@"', 1],
-])("the wrapper `%s` is reported on, with %i warnings", async (line, warnings) => {
+  'case "$1" in test_a.py) exec PYTHON "$@";; esac',
+  'exec PYTHON -c "import subprocess, sys; sys.exit(subprocess.call(sys.argv[1:]))" PYTHON "$@"',
+  'exec PYTHON "$@" >/dev/null',
+  `PYTHON "$@" 2>&1 | sed 's/$/\\r/'`,
+])("the wrapper `%s` is reported on", async (line) => {
   const folder = new Folder({
     "test_a.py": unit("self.fail()"),
     wrapper: `#!/bin/sh\n${line.replaceAll("PYTHON", python)}\n`,
   });
   chmodSync(folder.path("wrapper"), 0o755);
   const report = await runTests(folder.path("test_a.py"), { ...here, python: folder.path("wrapper") });
-  expect([report.detail.en, report.warnings.length]).toEqual(["1 failed", warnings]);
+  expect([report.detail.en, report.warnings]).toEqual(["1 failed", []]);
+});
+
+test("under a wrapper that drops PYTHONPATH the file runs once, and the error says what to mend", async () => {
+  const folder = new Folder({
+    "test_a.py": unit('open("runs", "a").write(".")'),
+    wrapper: `#!/bin/sh\nPYTHONPATH=/mine exec ${python} "$@"\n`,
+  });
+  chmodSync(folder.path("wrapper"), 0o755);
+  const { verdict, detail } = await runTests(folder.path("test_a.py"), { ...here, python: folder.path("wrapper") });
+  expect([verdict, detail.en, folder.read("runs")]).toEqual([
+    "unavailable",
+    expect.stringContaining(":$PYTHONPATH"),
+    ".",
+  ]);
 });
 
 test("a failure that a wrapper spoils leaves no pass", async () => {
@@ -214,9 +270,9 @@ test("the installation's own sitecustomize still runs", async () => {
 test("each selection keeps a log of the tests that it ran", async () => {
   const file = new Folder({ "test_a.py": sample("every_status") }).path("test_a.py");
   for (const select of ["test_noisy", "test_fails", "test_noisy"]) await runTests(file, here, { select });
-  expect(selectedLogs(file).map(({ tests }) => tests)).toMatchObject([
+  expect(keptLogs(file).map(({ tests }) => tests)).toMatchObject([
     [{ name: "test_fails", status: "failed" }],
     [{ name: "test_noisy", status: "passed", source: { className: "TestA", test: "test_noisy" } }],
   ]);
-  expect(keptLogs(file)).toEqual([]);
+  expect(keptLogs(file).map(({ isWhole }) => isWhole)).toEqual([false, false]);
 });

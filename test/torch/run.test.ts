@@ -4,7 +4,7 @@ import { beforeAll, expect, test } from "vitest";
 import { type RunOptions, runTests } from "../../server/src/features/run/io/run";
 import { loadParser } from "../../server/src/syntax/parser";
 import { Folder } from "../support/cli";
-import { python, standinRunner } from "../support/standin";
+import { cardRunner, python, standinRunner } from "../support/standin";
 
 beforeAll(() => loadParser("dist"));
 
@@ -37,10 +37,10 @@ run_tests()
 `;
 
 /** Through a wrapper script that runs the file within its own Python. */
-function run(options?: RunOptions) {
+function run(options?: RunOptions, runner = standinRunner) {
   const folder = new Folder({
     "test_ops.py": source,
-    standin: `#!/bin/sh\nexec ${join([python, standinRunner])} "$@"\n`,
+    standin: `#!/bin/sh\nexec ${join([python, runner])} "$@"\n`,
   });
   chmodSync(folder.path("standin"), 0o755);
   // With CI set, PyTorch's runner wants a package for XML reports.
@@ -69,4 +69,15 @@ test("selected tests run in all their forms, without those whose names start the
     { className: "TestPlain", test: "test_sum" },
   ];
   expect(await run({ select })).toMatchObject({ verdict: "passed", detail: { en: "4 passed" } });
+});
+
+test("the stand-in is no NPU, even as an environment; what passes for a card is", async () => {
+  const select = [{ className: "TestPlain" }];
+  const [standin, card] = [await run({ select }), await run({ select }, cardRunner)];
+  expect(standin).toMatchObject({
+    release: expect.stringMatching(/^2\.\d+\.\d+$/),
+    warnings: [{ en: expect.stringContaining("no NPU") }],
+  });
+  expect(card).toMatchObject({ host: { device: "Ascend910B4" }, warnings: [] });
+  expect(card.results.map(({ touchedNpu }) => touchedNpu)).toEqual([true, true, false]);
 });

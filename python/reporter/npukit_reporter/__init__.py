@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from . import events, substitute
+from . import events, host, imports, substitute
 from .plan import PLAN
 
 _is_started = False
@@ -22,6 +22,9 @@ def start() -> None:
         import npukit_standin
 
         npukit_standin.prepare()
+    else:
+        imports.install()
+        host.watch_workers()
     substitute.install()
     if events.OWNER_VARIABLE in os.environ:
         return

@@ -14,6 +14,8 @@ class Plan(NamedTuple):
     token: str
     # The test file, as this host sees it.
     file: str
+    # How many folders lie between it and the project's root.
+    depth: int
     # The names of the file's test methods.
     methods: list[str]
     # Globs over `module.Class.test`. A test runs if its name matches one of `select`, or there is none,

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Generator
 from typing import Any
 
 import pytest
 
-from . import failures, session, substitute
+from . import failures, imports, session, substitute
+from .plan import PLAN
 from .selection import is_selected, method_of
 from .session import Outcome, Session
 
@@ -33,8 +35,10 @@ class Listener:
         self.session = current
         self.functions: dict[str, object] = {}
         self.running: dict[str, Outcome] = {}
-        # The exception behind the report that comes next. A worker of xdist keeps its own.
-        self.raised: Any = None
+        # The exception of each phase. A plugin may hold the reports back until the test has ended.
+        self.raised: dict[str, Any] = {}
+        # The tests that pytest-rerunfailures will try again. Only the last try counts.
+        self.retried: set[str] = set()
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
@@ -45,6 +49,8 @@ class Listener:
             return is_selected(str(identity["className"]), str(identity["name"]).partition("[")[0], identity["method"])
 
         items[:] = filter(is_kept, items)
+        if not PLAN.standin:
+            imports.note_loaded()
 
     def pytest_exception_interact(self, call: Any, report: Any) -> None:
         if report.when == "collect":
@@ -52,26 +58,30 @@ class Listener:
             session.crash(error, error.__traceback__)
 
     def pytest_collectreport(self, report: Any) -> None:
-        if report.skipped:
+        # Each worker of xdist collects the file.
+        if report.skipped and os.environ.get("PYTEST_XDIST_WORKER", "gw0") == "gw0":
             outcome = outcome_for(report.nodeid)
             outcome.skip(reason_of(report))
             self.session.finish_test(outcome)
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self.retried.discard(nodeid)
         self.running[nodeid] = outcome_for(nodeid, self.functions.get(nodeid))
         self.session.start_test(self.running[nodeid])
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self, call: Any) -> Generator[None, None, None]:
         yield
-        self.raised = call.excinfo
+        self.raised[call.when] = call.excinfo
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         outcome, subtest = self.running.get(report.nodeid), subtest_of(report)
-        raised, self.raised = self.raised, None
+        raised = self.raised.pop(report.when, None)
         if outcome is None:
             return
-        if report.failed and raised is not None:
+        if report.outcome == "rerun":
+            self.retried.add(report.nodeid)
+        elif report.failed and raised is not None:
             is_check = report.when == "call" and isinstance(raised.value, (AssertionError, pytest.fail.Exception))
             outcome.raised("failed" if is_check else "errored", raised.value, raised.tb, subtest)
         elif report.failed:
@@ -88,7 +98,7 @@ class Listener:
             outcome.statuses.add("passed")
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
-        if nodeid in self.running:
+        if nodeid in self.running and nodeid not in self.retried:
             self.session.finish_test(self.running.pop(nodeid))
 
     def pytest_sessionfinish(self, exitstatus: int) -> None:
@@ -98,6 +108,12 @@ class Listener:
 
 def pytest_configure(config: Any) -> None:
     substitute.install_in_pytest()
-    current = Session.begin()
+    # Under xdist the workers collect and run the tests, so each reports for itself.
+    is_worker = hasattr(config, "workerinput")
+    if not is_worker and config.getoption("dist", "no") != "no" and config.getoption("tx", None):
+        return
+    current = Session.begin(is_worker)
     if current is not None:
+        if not PLAN.standin:
+            imports.note_conftests()
         config.pluginmanager.register(Listener(current))

@@ -7,7 +7,7 @@ import sys
 from types import TracebackType
 from typing import TYPE_CHECKING
 
-from . import events, failures
+from . import events, failures, host, imports
 from .plan import FOLDER, PLAN
 
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 PLUGIN = "npukit_reporter.pytest_plugin"
 _observer: Observer | None = None
 _is_subject = False
+_told: dict[str, str] = {}
 
 
 def is_subject() -> bool:
@@ -24,7 +25,7 @@ def is_subject() -> bool:
 
 
 def prepare() -> None:
-    global _is_subject, _observer
+    global _is_subject
     os.environ["PYTEST_PLUGINS"] = ",".join(dict.fromkeys([*split("PYTEST_PLUGINS", ","), PLUGIN]))
     if FOLDER not in split("PYTHONPATH", os.pathsep):
         os.environ["PYTHONPATH"] = os.pathsep.join([FOLDER, *split("PYTHONPATH", os.pathsep)])
@@ -33,10 +34,7 @@ def prepare() -> None:
         return
     events.connect()
     events.send("ready")
-    if PLAN.standin:
-        from npukit_standin import Observer
-
-        _observer = Observer(os.path.join(FOLDER, f"journal-{os.getpid()}"))
+    observe()
     usual, pid = sys.excepthook, os.getpid()
 
     def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
@@ -47,27 +45,44 @@ def prepare() -> None:
     sys.excepthook = report
 
 
+def observe() -> None:
+    global _observer
+    if not PLAN.standin:
+        events.send("seen", private=host.private_names(imports.ROOT))
+        tell_what_was_seen()
+    elif _observer is None:
+        from npukit_standin import Observer
+
+        _observer = Observer(os.path.join(FOLDER, f"journal-{os.getpid()}"))
+
+
+def tell_what_was_seen(is_over: bool = False) -> None:
+    """Whatever is new, and as early as it is known, since the process may die at any time."""
+    if PLAN.standin:
+        return
+    if is_over:
+        imports.note_loaded()
+    facts = {name: value for name, value in host.describe(is_over).items() if _told.get(name) != value}
+    _told.update(facts)
+    files = imports.take()
+    if facts or files:
+        events.send("seen", host=facts, **files)
+
+
 def split(variable: str, separator: str) -> list[str]:
     return [each for each in os.environ.get(variable, "").split(separator) if each]
-
-
-def withdraw(variable: str, separator: str, ours: str) -> None:
-    rest = [each for each in split(variable, separator) if each != ours]
-    os.environ.pop(variable, None)
-    if rest:
-        os.environ[variable] = separator.join(rest)
 
 
 def gaps_behind(error: BaseException) -> list[str]:
     if _observer is None:
         return []
-    _observer.explain(error, Session.current.class_partial if Session.current else ())
-    return _observer.peek().not_modelled
+    return _observer.explain(error, Session.current.class_partial if Session.current else ())
 
 
 def crash(error: BaseException, trace: TracebackType | None) -> None:
     # A file may import a name that is not modelled and never use it, so only the error's own gap excuses it.
     gaps = [each for each in gaps_behind(error) if each.rpartition(".")[2] in str(error)]
+    tell_what_was_seen()
     events.send("crash", failure=failures.describe(error, trace), notModelled=gaps[-1:])
 
 
@@ -89,7 +104,7 @@ class Outcome:
     def raised(
         self, status: str, error: BaseException, trace: TracebackType | None, subtest: str | None = None
     ) -> None:
-        # After a gap, a failure says nothing of the test. One from before it stands.
+        # An error that came from a gap says nothing of the test.
         if not gaps_behind(error):
             self.fail(status, failures.describe(error, trace), subtest)
 
@@ -115,22 +130,24 @@ class Session:
         self.pid = os.getpid()
         self.class_name: str | None = None
         self.class_partial: list[str] = []
+        self.activity: tuple[int, int] | None = None
         # A test may only look at a tensor that its file or its class has put on the device.
         self.file_used_device = self.class_used_device = bool(_observer and _observer.take().npu_operators)
 
     @classmethod
-    def begin(cls) -> Session | None:
-        """None for a suite that a test runs for its own ends."""
+    def begin(cls, is_worker: bool = False) -> Session | None:
+        """None for a suite that a test runs for its own ends. A worker of xdist was not given the file's name."""
         if cls.current is not None or os.environ.get(events.OWNER_VARIABLE, str(os.getpid())) != str(os.getpid()):
             return None
-        if not is_subject():
+        if not (is_worker or is_subject()):
             return None
         os.environ[events.OWNER_VARIABLE] = str(os.getpid())
-        withdraw("PYTEST_PLUGINS", ",", PLUGIN)
-        if not PLAN.standin:
-            withdraw("PYTHONPATH", os.pathsep, FOLDER)
+        os.environ["PYTEST_PLUGINS"] = ",".join(each for each in split("PYTEST_PLUGINS", ",") if each != PLUGIN)
+        if not os.environ["PYTEST_PLUGINS"]:
+            del os.environ["PYTEST_PLUGINS"]
         events.connect()
         events.send("begin")
+        observe()
         cls.current = Session()
         return cls.current
 
@@ -141,6 +158,8 @@ class Session:
 
     def end(self) -> None:
         Session.current = None
+        if os.getpid() == self.pid:
+            tell_what_was_seen(is_over=True)
         self.send("end")
 
     def start_test(self, outcome: Outcome) -> None:
@@ -150,18 +169,26 @@ class Session:
                 self.class_name = outcome.identity["className"]
                 self.class_used_device = self.file_used_device or bool(fixtures.npu_operators)
                 self.class_partial = fixtures.partial
+        else:
+            self.activity = host.activity()
         self.send("start", **outcome.identity)
 
     def finish_test(self, outcome: Outcome) -> None:
         seen = _observer.take() if _observer else None
         status = outcome.status(bool(seen and seen.not_modelled))
         reasons = [outcome.skip_reason, *(each["reason"] for each in outcome.skipped_subtests)]
-        device = seen and {
-            "npuOperators": seen.npu_operators,
-            "cpuFallbacks": seen.cpu_fallbacks,
-            "notModelled": seen.not_modelled,
-            "touchedNpu": seen.touched_npu or self.class_used_device,
-        }
+        device = None
+        if seen:
+            device = {
+                "npuOperators": seen.npu_operators,
+                "cpuFallbacks": seen.cpu_fallbacks,
+                "notModelled": seen.not_modelled,
+                "touchedNpu": seen.touched_npu or self.class_used_device,
+            }
+        elif os.getpid() == self.pid:
+            tell_what_was_seen()
+            before, self.activity = self.activity, host.activity()
+            device = self.activity and {"touchedNpu": self.activity != (before or (0, 0))}
         self.send(
             "result",
             **outcome.identity,

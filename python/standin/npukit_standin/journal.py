@@ -4,7 +4,8 @@ npu      an operator that has an NPU kernel
 cpu      one that a real NPU would hand back to the CPU
 use      any other use of the device
 gap      something that is not modelled
-partial  something that is modelled in part, and so excuses a failure
+partial  something that is modelled in part, and so excuses a failure that came from it
+refused  an operator with an NPU kernel, which raised
 raised   an operator, and the error of the CPU's kernel that stood in for the NPU's
 """
 
@@ -18,6 +19,7 @@ from . import native
 
 # Holds the reader's process id and the file's path.
 VARIABLE = "NPUKIT_JOURNAL"
+PROFILER = "the profiler's device activity"
 
 
 def is_reader() -> bool:
@@ -39,9 +41,14 @@ def write(kind: str, name: str) -> None:
 @contextlib.contextmanager
 def kernel(name: str) -> Iterator[None]:
     """Around an operator that an NPU runs as one kernel, so that the stand-in's own steps go unrecorded."""
-    if native.call("change_depth", 1) == 1:
+    is_outermost = native.call("change_depth", 1) == 1
+    if is_outermost:
         write("npu", name)
     try:
         yield
+    except Exception:
+        if is_outermost:
+            write("refused", name)
+        raise
     finally:
         native.call("change_depth", -1)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from . import journal
 from .gaps import NotModelled
+from .origins import origins_of
 
 # How PyTorch says that the stand-in lacks something which torch_npu supplies.
 MISSING_PIECES = (
@@ -30,6 +31,8 @@ MISSING_PIECES = (
 )
 # The limits of a CPU kernel, which an NPU's need not share. Most take more dtypes, and mix them.
 CPU_LIMIT = re.compile(r"dtype|scalar type|same type|\b(Half|BFloat16|Long|Int)\b|on CPU|MKL|mkldnn|oneDNN")
+# Of a worker that met a gap, a test may see only that it died.
+WORKER = re.compile(r"(?i)process(?!_?group)|spawn|exit_?code|returncode|queue")
 
 
 class Observation(NamedTuple):
@@ -41,6 +44,8 @@ class Observation(NamedTuple):
     touched_npu: bool
     # What is modelled only in part.
     partial: list[str]
+    # The operators with an NPU kernel that raised.
+    refused: list[str]
 
 
 class Observer:
@@ -67,8 +72,8 @@ class Observer:
         self._offset += len(lines)
         return _observation(lines)
 
-    def explain(self, error: BaseException, partial: Sequence[str] = ()) -> None:
-        """Records a gap if this may have been raised for want of something in the stand-in, or of `partial`."""
+    def explain(self, error: BaseException, partial: Sequence[str] = ()) -> list[str]:
+        """Records and gives the gaps that an error came from. `partial` has those that the test's fixtures met."""
         text = "".join(traceback.format_exception(type(error), error, error.__traceback__))
         names = _names(self._read())
         gaps = [match.expand(name) for pattern, name in MISSING_PIECES if (match := re.search(pattern, text))]
@@ -77,12 +82,19 @@ class Observer:
                 gaps.append(f"the wording of {operator}'s errors")
             elif message in text and CPU_LIMIT.search(message):
                 gaps.append(f"{operator} with arguments that the CPU's kernel refuses")
-        # These switch on parts of torch_npu's native code.
-        gaps.extend(name for name in os.environ if name.startswith("TORCH_HCCL_"))
-        if self.peek().touched_npu and re.search(r'File ".*/torch/_inductor/|InductorError', text):
+        *_, innermost = ["", *(frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__))]
+        if self.peek().touched_npu and ("/torch/_inductor/" in innermost or "InductorError" in text):
             gaps.append("torch.compile with inductor")
-        for name in [] if names["gap"] else [*gaps, *names["partial"], *partial]:
+        met = self.peek().not_modelled
+        # These switch on parts of torch_npu's native code.
+        suspects = [*met, *names["partial"], *partial, *(name for name in os.environ if name.startswith("TORCH_HCCL_"))]
+        origins = origins_of(error) if suspects else ""
+        if met and (gaps or "[stand-in]" in origins or WORKER.search(origins)):
+            return met
+        gaps.extend(name for name in suspects if _is_named(name, origins))
+        for name in gaps:
             journal.write("gap", name)
+        return gaps
 
     def _abandon_test(self, *_: object) -> None:
         """A worker has met a gap. The test, and the other workers, may be waiting for it."""
@@ -104,6 +116,13 @@ class Observer:
             os.close(descriptor)
 
 
+def _is_named(gap: str, origins: str) -> bool:
+    """By its last name, but not where that is a folder's or PyTorch's own, as `distributed` may be."""
+    if gap == journal.PROFILER:
+        return bool(re.search(r"\b_?profile\(", origins))
+    return bool(re.search(rf"(?<!/)(?<!\btorch\.)\b{re.escape(gap.rpartition('.')[2])}\b(?!/)", origins))
+
+
 def _names(lines: bytes) -> dict[str, list[str]]:
     names: dict[str, list[str]] = defaultdict(list)
     for line in dict.fromkeys(lines.decode(errors="replace").splitlines()):
@@ -116,4 +135,6 @@ def _observation(lines: bytes) -> Observation:
     names = _names(lines)
     # Reading `a.b.c` reads `a.b` on the way.
     gaps = [name for name in names["gap"] if not any(each.startswith(f"{name}.") for each in names["gap"])]
-    return Observation(sorted(names["npu"]), sorted(names["cpu"]), gaps, bool(lines), names["partial"])
+    return Observation(
+        sorted(names["npu"]), sorted(names["cpu"]), gaps, bool(lines), names["partial"], names["refused"]
+    )

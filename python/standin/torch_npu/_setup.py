@@ -37,7 +37,7 @@ def watch_profiler() -> None:
     @functools.wraps(prepare)
     def prepare_trace(self: Any) -> None:
         if self.use_device not in (None, "cpu"):
-            journal.write("partial", "the profiler's device activity")
+            journal.write("partial", journal.PROFILER)
         prepare(self)
 
     setattr(profile, "_prepare_trace", prepare_trace)  # noqa: B010

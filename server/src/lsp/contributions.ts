@@ -5,7 +5,7 @@ import { portChange, portChoices } from "../features/port/io/port";
 import { draftPullRequest } from "../features/pr/io/draft";
 import { blankMark } from "../features/pr/markdown";
 import type { PatchAnswer, PatchRequest } from "../protocol";
-import { type Language, say } from "../text/localized";
+import { type Language, say, sentences } from "../text/localized";
 import type { Config } from "../workspace/config/config";
 import { configIn } from "../workspace/config/load";
 import { relativePath } from "../workspace/files/paths";
@@ -53,7 +53,7 @@ export function serveContributions(session: Session, folders: Folders, documents
       `Drafted from the changes since ${commit}. Search for ${blankMark}: ${draft.blanks} to fill in.`,
       `已根据 ${commit} 以来的改动起草。请搜索${blankMark}：还有 ${draft.blanks} 处需要填写。`,
     );
-    return { text: draft.text, note: note[language], blankMark };
+    return { text: draft.text, note: sentences(...draft.warnings, note)[language], blankMark };
   });
   session.serve("npukit/portChoices", async ({ checkout }) => {
     session.requireTrust();

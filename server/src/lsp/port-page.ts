@@ -8,8 +8,8 @@ import { uriOf } from "./uris";
 export function portAnswer({ summary, warnings, results }: PortReport, language: Language): PortAnswer {
   const pushCommands = results.flatMap(({ push }) => push ?? []);
   const page = [
-    asMarkdown(summary[language]),
     ...warnings.map((warning) => `**${asMarkdown(warning[language])}**`),
+    asMarkdown(summary[language]),
     markdownTable(outcomeTable(results).map((row) => row.map((cell) => cell[language]))),
     ...(pushCommands.length > 0 ? [codeBlock(pushCommands.join("\n"))] : []),
     ...results.flatMap((result) => sectionOf(result, language)),
@@ -21,7 +21,7 @@ export function portAnswer({ summary, warnings, results }: PortReport, language:
   );
   return {
     page: page.join("\n\n"),
-    summary: [tally, ...warnings].map((each) => each[language]).join(" "),
+    summary: [...warnings, tally].map((each) => each[language]).join(" "),
     needsAttention: troubled.length > 0 || warnings.length > 0,
     pushCommands,
     drafts: results.flatMap(({ branch, draft }) => (draft ? [{ branch, uri: uriOf(draft) }] : [])),

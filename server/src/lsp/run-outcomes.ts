@@ -53,7 +53,8 @@ export class Outcomes {
     for (const result of report.results) if (!this.told.has(result)) this.onResult(result);
     const { language } = this;
     const isCancelled = verdict === "cancelled";
-    const isMishap = !isCancelled && !["passed", "failed", "all-skipped", "not-modelled"].includes(verdict);
+    const isMishap =
+      !isCancelled && !["passed", "failed", "all-skipped", "expected-failure", "not-modelled"].includes(verdict);
     const summary = `${verdictNames[verdict][language]}: ${detail[language]}`;
     const mishap = crash ? this.noteOn(crash) : { text: `[${this.place}] ${summary}` };
     const didNotRun =
@@ -84,8 +85,7 @@ export class Outcomes {
     const statuses = new Set(this.results.get(method)?.map(({ status }) => status));
     if (statuses.has("errored")) return "errored";
     if (statuses.has("failed")) return "failed";
-    const passes = statuses.has("passed") || statuses.has("expected-failure");
-    return passes && !statuses.has("not-modelled") ? "passed" : "skipped";
+    return statuses.has("passed") && !statuses.has("not-modelled") ? "passed" : "skipped";
   }
 
   private labelOf(remarks: readonly string[]): string {

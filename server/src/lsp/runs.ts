@@ -39,6 +39,7 @@ export function serveRuns(session: Session, folders: Folders): void {
       const outcomes = new Outcomes(wanted, place, language, (outcome) => send({ outcome }));
       const report = await run({
         select: tests,
+        checkout: folders.checkoutsFor(file, config).checkout,
         warnings: unappliedPatchWarnings(file, text, config),
         signal,
         onOutput: (output: string): void => send({ output }),

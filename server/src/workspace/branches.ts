@@ -18,12 +18,16 @@ export function currentBranch(root: string): string | undefined {
   return askGit(root, ["symbolic-ref", "--quiet", "HEAD"])?.replace("refs/heads/", "");
 }
 
+function ascendRemotes(root: string): string[] {
+  return gitLines(root, ["remote"]).filter((remote) =>
+    /[/:]ascend\/pytorch(\.git)?\/*$/i.test(askGit(root, ["config", `remote.${remote}.url`]) ?? ""),
+  );
+}
+
 /** Those of Ascend's own repository come first, since a fork's release branches are often stale. */
 export function remoteBranches(root: string, ...filter: string[]): RemoteBranch[] {
   const remotes = gitLines(root, ["remote"]).sort((a, b) => b.length - a.length);
-  const isAscend = (remote: string): boolean =>
-    /[/:]ascend\/pytorch\b/i.test(askGit(root, ["config", `remote.${remote}.url`]) ?? "");
-  const official = remotes.filter(isAscend);
+  const official = ascendRemotes(root);
   const rank = ({ remote }: RemoteBranch): number =>
     [official.includes(remote), remote === "upstream", remote === "origin", true].indexOf(true);
   return gitLines(root, ["for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", ...filter, "refs/remotes"])
@@ -44,9 +48,17 @@ export function releaseBranches(root: string): RemoteBranch[] {
     .sort((a, b) => rank(a) - rank(b) || compareReleases(b.name, a.name));
 }
 
-/** Where HEAD's own work starts: the newest commit that a remote's release branch has or, failing that, any other. */
+/** Ascend's branches, if git has fetched any: what is pushed to a fork is still the user's own. Otherwise, all. */
+function publishedBranches(root: string, ...filter: string[]): RemoteBranch[] {
+  const official = ascendRemotes(root);
+  const isOfficial = ({ remote }: RemoteBranch): boolean => official.includes(remote);
+  const branches = remoteBranches(root, ...filter);
+  return remoteBranches(root).some(isOfficial) ? branches.filter(isOfficial) : branches;
+}
+
+/** Where HEAD's own work starts: the newest commit that a published release branch has or, failing that, any other. */
 export function lastPublishedCommit(root: string): string | undefined {
-  const all = remoteBranches(root);
+  const all = publishedBranches(root);
   const current = currentBranch(root);
   // A pushed copy of a feature branch holds our own commits, so it comes last.
   const choices = [all.filter(({ name }) => isReleaseBranch(name)), all.filter(({ name }) => name !== current), all];
@@ -61,7 +73,7 @@ export function lastPublishedCommit(root: string): string | undefined {
 export function baseBranch(root: string): RemoteBranch | undefined {
   const base = lastPublishedCommit(root);
   if (base === undefined) return undefined;
-  const holders = remoteBranches(root, `--contains=${base}`).filter(({ name }) => isReleaseBranch(name));
+  const holders = publishedBranches(root, `--contains=${base}`).filter(({ name }) => isReleaseBranch(name));
   if (holders.length < 2) return holders[0];
   const current = currentBranch(root) ?? "";
   const tracked = askGit(root, ["config", `branch.${current}.merge`]);

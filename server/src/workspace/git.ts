@@ -13,6 +13,9 @@ export interface Change {
 // A git hook sets these for its own repository, which need not be the one that we ask about.
 const hookVariables = /^GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|OBJECT_DIRECTORY)$/;
 
+// A repository may track a bare one, whose configuration could name programs for git to start.
+const settings = ["core.fsmonitor=false", "core.quotePath=false", "safe.bareRepository=explicit"];
+
 export interface GitOptions {
   readonly input?: string | Buffer;
   readonly env?: NodeJS.ProcessEnv;
@@ -29,7 +32,7 @@ export interface GitResult {
 /** For a command whose exit code is an answer. An undefined value in `env` unsets that variable. */
 export function runGit(cwd: string, args: readonly string[], { input, env }: GitOptions = {}): GitResult {
   const own = { GIT_LITERAL_PATHSPECS: "1", GIT_OPTIONAL_LOCKS: "0", LC_ALL: "C" };
-  const result = spawnSync("git", ["-C", cwd, "-c", "core.fsmonitor=false", "-c", "core.quotePath=false", ...args], {
+  const result = spawnSync("git", ["-C", cwd, ...settings.flatMap((each) => ["-c", each]), ...args], {
     env: { ...process.env, ...unset(hookVariables), ...own, ...env },
     input,
     maxBuffer: Number.POSITIVE_INFINITY,
@@ -79,8 +82,8 @@ export function gitFields(cwd: string, args: readonly string[], options?: GitOpt
 }
 
 /** The answer of a command that fails where there is none. */
-export function askGit(cwd: string, args: readonly string[]): string | undefined {
-  const { status, output } = runGit(cwd, args);
+export function askGit(cwd: string, args: readonly string[], options?: GitOptions): string | undefined {
+  const { status, output } = runGit(cwd, args, options);
   return status === 0 ? output.toString().trim() : undefined;
 }
 

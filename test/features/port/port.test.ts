@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { retitled } from "../../../server/src/features/port/title";
-import { hashOf, keepLog } from "../../../server/src/features/run/io/logs";
+import { environmentOn, hostOf } from "../../support/card";
 import { Folder } from "../../support/cli";
 import { numbered, patchOf, place, target } from "../../support/patches";
 import { cloneOf, pytorchOf, testOf } from "../../support/releases";
@@ -112,7 +112,7 @@ test("refuses a misspelt target, or a branch with no commit, before it makes any
   expect(folder.git("branch")).not.toContain("topic-master");
 });
 
-test("each result is checked among its own branch's files, and drafted with its own release's logs", async () => {
+test("each result is checked among its own branch's files, and drafted with its own release's logs", () => {
   const transfer = { "test/conftest.py": "from torch_npu.contrib import transfer_to_npu\n" };
   const streams = { "torch_npu/npu/streams.py": "class ExternalStream: ...\n" };
   const folder = cloneOf({
@@ -127,15 +127,8 @@ test("each result is checked among its own branch's files, and drafted with its 
     'if hasattr(torch, "AcceleratorError"): print(torch.AcceleratorError)',
   );
   folder.write({ [old]: text }).commit();
-  for (const release of ["2.7.1", "2.12.0"]) {
-    const run = { command: "python", startedAt: "2026-01-01T00:00:00Z", output: `output of ${release}` };
-    const verdict = { verdict: "passed", detail: { en: "1 passed", zh: "1 个通过" } } as const;
-    await keepLog(
-      folder.path(old),
-      { ...run, ...verdict, environment: release, release, sha256: hashOf(Buffer.from(text)) },
-      true,
-    );
-  }
+  folder.write({ "npukit.toml": environmentOn("a", hostOf("2.7.1")) + environmentOn("b", hostOf("2.12.0")) });
+  folder.npukit(["run", old]);
   const [newer, older] = port(folder, "v2.10.0,v2.7.1").results;
   expect(newer.findings).toEqual([]);
   expect(older.findings).toMatchObject([
@@ -143,8 +136,62 @@ test("each result is checked among its own branch's files, and drafted with its 
     { line: 8, message: "PyTorch 2.7.1 has no torch.accelerator.memory_reserved." },
     { line: 9, message: "torch_npu v2.7.1 has no torch.npu.ExternalStream." },
   ]);
-  expect(folder.read(older.draft).match(/output of .*/g)).toEqual(["output of 2.7.1"]);
+  expect(folder.read(older.draft).match(/torch `.*?`/g)).toEqual(["torch `2.7.1+cpu`"]);
   expect(folder.read(newer.draft)).toContain("没有运行日志");
+});
+
+test("the push replaces only commits that npukit made, with flags that git 2.25 has", () => {
+  const [folder, fork] = [cloneOf({ "v2.12.0": {}, master: {} }), new Folder()];
+  fork.git("init", "--bare");
+  folder.git("remote", "add", "fork", fork.root);
+  const push = (text: string) => {
+    folder.write({ [old]: text }).git("add", "--all");
+    folder.git("commit", "--message", "Mine", ...(text === "a = 1\n" ? [] : ["--amend"]));
+    const command = port(folder, "master").results[0].push;
+    expect(command).not.toContain("--force-if-includes");
+    return folder.run("sh", ["-c", command]).code;
+  };
+  expect([push("a = 1\n"), push("a = 2\n")]).toEqual([0, 0]);
+  const theirs = fork.git("commit-tree", "topic-master^{tree}", "-p", "topic-master", "-m", "Theirs").trim();
+  fork.git("update-ref", "refs/heads/topic-master", theirs);
+  expect(push("a = 3\n")).toBe(1);
+  folder.git("fetch", "fork");
+  expect(push("a = 4\n")).toBe(1);
+});
+
+test("a commit that is only on a fork's release branch is still the user's own", () => {
+  const folder = cloneOf({ "v2.12.0": {}, master: {} });
+  folder.git("remote", "set-url", "origin", "https://example.invalid/Ascend/pytorch.git");
+  folder.git("remote", "rename", "origin", "ascend");
+  folder.git("remote", "add", "origin", "https://example.invalid/someone/pytorch.git");
+  folder.write({ "test/test_pushed.py": testOf("pass") }).commit("Pushed");
+  folder.git("update-ref", "refs/remotes/origin/v2.12.0", "HEAD");
+  port(folder.write({ [old]: lines }).commit("Later"), "master");
+  expect(folder.git("log", "--format=%s", "ascend/master..topic-master")).toBe("Later\nPushed\n");
+  expect(folder.npukit(["pr"]).stdout).toContain("test_pushed.py");
+});
+
+test.each([
+  ["rebase", "--exec", "false", "HEAD~1"],
+  ["bisect", "start", "HEAD", "HEAD~2"],
+])("a branch stays while another worktree is in a %s of it", (...args) => {
+  const [folder, other] = [cloneOf({ "v2.12.0": {}, master: {} }), new Folder()];
+  port(folder.write({ [old]: lines }).commit(), "master");
+  folder.git("worktree", "add", "--quiet", other.root, "topic-master");
+  other.run("git", args);
+  expect(outcomes(port(folder.write({ [old]: "" }).commit(), "master"))).toEqual(["refused"]);
+  expect(show(folder, "master", old)).toBe(lines);
+});
+
+test.runIf(process.platform === "linux")("a file name that is not UTF-8 keeps its bytes", () => {
+  const folder = cloneOf({ "v2.12.0": {}, master: {} }).write({ [old]: lines });
+  writeFileSync(
+    Buffer.concat([Buffer.from(folder.path("test/")), Buffer.from("test_\xd6\xd0.py", "latin1")]),
+    "a = 1\n",
+  );
+  port(folder.commit(), "master");
+  expect(folder.git("ls-tree", "topic-master:test")).toBe(folder.git("ls-tree", "topic:test"));
+  expect(folder.npukit(["pr"]).code).toBe(0);
 });
 
 describe("a patch", () => {

@@ -1,9 +1,9 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { draftPullRequest } from "../../../server/src/features/pr/io/draft";
-import { hashOf, keepLog } from "../../../server/src/features/run/io/logs";
 import { configIn } from "../../../server/src/workspace/config/load";
-import { Folder } from "../../support/cli";
+import { type Files, Folder } from "../../support/cli";
 import { patchOf, place, target } from "../../support/patches";
+import { cloneOf } from "../../support/releases";
 
 const template =
   "# 【合入来源】\r\n\r\n- [ ] 需求\r\n\r\n# 【修改方案】\r\n> 提示\r\n\r\n# 【功能验证】\r\n\r\n# 【CheckList】\r\n- [ ] 自检\r\n";
@@ -33,20 +33,6 @@ function checkout(settings = environments) {
 const draft = async (folder: Folder, base?: string) =>
   (await draftPullRequest(folder.root, await configIn(folder.root), base)).text;
 
-function logRun(file: string, text: string, environment: string, isWhole = true, printed = "") {
-  const run = {
-    command: "python x.py -v",
-    startedAt: "2026-01-01T00:00:00Z",
-    output: `${printed}output of ${environment}\n\`\`\`\nOK\n`,
-  };
-  const verdict = { verdict: "passed", detail: { en: "3 passed", zh: "3 个通过" } } as const;
-  return keepLog(
-    file,
-    { ...run, ...verdict, environment, release: "2.12.0", sha256: hashOf(Buffer.from(text)) },
-    isWhole,
-  );
-}
-
 test("lists a new file's APIs, tests and devices in the template, and ticks nothing", async () => {
   const text = await draft(checkout().write({ [target]: testFile }));
   expect(text).toContain("- `torch.nn.utils.rnn.PackedSequence`\n- `torch.nn.utils.rnn.PackedSequence.is_pinned`\n\n");
@@ -55,48 +41,6 @@ test("lists a new file's APIs, tests and devices in the template, and ticks noth
   expect(text).toMatch(/- \[ \] 需求.*> 提示.*- \[ \] 自检.*# 【资料变更】/s);
   expect(text).not.toMatch(/\[x\]|通过/);
   expect(text.match(/没有运行日志/g)).toHaveLength(2);
-});
-
-test("quotes only logs of the whole file as it is now", async () => {
-  const folder = checkout().write({ [target]: testFile });
-  await logRun(folder.path(target), testFile.replaceAll("\n", "\r\n"), "new");
-  await logRun(folder.path(target), `${testFile}# earlier\n`, "old");
-  await logRun(folder.path(target), testFile, "old", false);
-  folder.write({ [`.npukit/logs/${target}/future.log`]: '{"version":2}\nOK\n' });
-  const text = await draft(folder);
-  expect(text).toContain("| `2.12.0` | `new` | 通过（3 个通过） |");
-  expect(text).toContain("````text\n$ python x.py -v\noutput of new\n```\nOK\n````");
-  expect(text).toContain("| `2.7.1` | `old` | **【待填写】** 日志已过期");
-  expect(text).not.toMatch(/output of old|future/);
-});
-
-test("a run of some tests counts for those alone", async () => {
-  const folder = checkout().write({ [target]: testFile });
-  const printed = `test_plain (__main__.TestX.test_plain) ... ok\n\n${"-".repeat(70)}\nRan 1 test in 0.001s\n\nOK\n`;
-  await logRun(folder.path(target), testFile, "new", false, printed);
-  await logRun(folder.path(target), `${testFile}# earlier\n`, "old", false, printed);
-  const text = await draft(folder);
-  expect(text).toContain(
-    "| `new` | 仅运行了部分用例（`-k`）：`TestX.test_plain` 通过；**【待填写】** 未运行：`TestX.test_pinned`、`TestX.test_pad_sequence` |",
-  );
-  expect(text).toContain("| `old` | **【待填写】** 日志已过期");
-  expect(text.match(/output of \w+/g)).toEqual(["output of new"]);
-});
-
-test("a log does not count while the test has unsaved edits", async () => {
-  const folder = checkout().write({ [target]: testFile });
-  await logRun(folder.path(target), testFile, "new");
-  const typing = async (text: string) =>
-    (
-      await draftPullRequest(
-        folder.root,
-        await configIn(folder.root),
-        undefined,
-        new Map([[folder.path(target), text]]),
-      )
-    ).text;
-  expect(await typing(testFile.replaceAll("\n", "\r\n"))).toContain("output of new");
-  expect(await typing(testFile.replace("(1, 1)", "(1, 2)"))).not.toContain("output of new");
 });
 
 test.each([
@@ -111,19 +55,17 @@ test.each([
   expect(text).toContain(`**一、API 范围**\n\n${apis}\n`);
 });
 
-test("says what a patch adapts and, with upstream, in which tests and with what result", async () => {
+test("says what a patch adapts and, with upstream, in which tests", async () => {
   const original = testFile.replace(/^.*\n/, "");
   const adapted = original
     .replace("[torch.ones(2)]", "[torch.ones(2).npu()]")
     .replace("import torch\n", "$&import torch_npu\n");
   const upstream = new Folder({ [target]: original }).commit();
-  await logRun(upstream.path(target), adapted, "new");
   const patch = { [`test_upstream/${place}`]: patchOf(original, adapted) };
 
   const text = await draft(checkout(`upstream = '${upstream.root}'\n${environments}`).write(patch));
   expect(text).toContain("- 导入 `torch_npu`（1 处）\n- 把数据迁移到 NPU（1 处：`TestX.test_pad_sequence`）");
   expect(text).toContain("- `torch.nn.utils.rnn.pad_sequence`\n");
-  expect(text).toContain("output of new");
   expect(text).not.toContain("test_pinned");
 
   const alone = await draft(checkout().write(patch));
@@ -160,4 +102,46 @@ test("a comment in GBK is no change to the test that holds it", async () => {
   const result = await draft(folder.write({ [target]: Buffer.from(text, "latin1") }));
   expect(result).toContain("TestX.test_pinned");
   expect(result).not.toContain("TestX.test_plain");
+});
+
+describe("a committed file with hosts or variables", () => {
+  const secret = '[environments.a2]\nssh = "npu-7"\nenv = { TOKEN = "s3cret" }\n';
+  const change = (files: Files) =>
+    cloneOf({ "v2.12.0": {}, master: {} })
+      .write({ [target]: testFile, ...files })
+      .commit();
+  const history = (folder: Folder) => folder.git("log", "--patch", "origin/master..topic-master");
+
+  test.each([
+    ["npukit.toml", secret],
+    ["test/nn/npukit.toml", secret],
+    ["pyproject.toml", secret.replace("[", "[tool.npukit.")],
+    [".vscode/settings.json", '{"npukit.environments": {"a2": {"env": {"TOKEN": "s3cret"}}}}'],
+  ])("%s is named first, and is not ported", (name, text) => {
+    const folder = change({ [name]: text });
+    const first = expect.stringMatching(`^warning: ${name} is committed`);
+    const { stdout, stderr } = folder.npukit(["pr"]);
+    expect([stderr, stdout.split("\n")[0]]).toEqual([first, expect.stringContaining(name)]);
+    expect(stdout).not.toMatch(/只改动了测试|s3cret/);
+    expect(folder.npukit(["port", "--to", "master"]).stderr).toEqual(first);
+    expect(history(folder)).toContain(target);
+    expect(history(folder)).not.toContain("s3cret");
+  });
+
+  test("is still in the commits after a later one has removed it", () => {
+    const folder = change({ "npukit.toml": secret });
+    folder.git("rm", "npukit.toml");
+    expect(folder.commit().npukit(["port", "--to", "master"]).stderr).toContain("npukit.toml is committed");
+    expect(history(folder)).not.toContain("s3cret");
+  });
+
+  test("is no concern if it sets only rules, or is not committed", () => {
+    const folder = change({ "npukit.toml": 'ignore = ["review"]\n' }).write({ "test/npukit.toml": secret });
+    expect(folder.npukit(["pr"])).toMatchObject({
+      stdout: expect.stringContaining("还改动了 `npukit.toml`。"),
+      stderr: expect.stringMatching(/^Drafted/),
+    });
+    folder.npukit(["port", "--to", "master"]);
+    expect(history(folder)).toContain("+ignore");
+  });
 });

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 #include <csignal>
+#include <exception>
 #include <mutex>
 #include <string>
 #include <unordered_set>
@@ -28,11 +29,16 @@ inline void write(const std::string& kind, const std::string& name) {
 inline thread_local int depth = 0;
 
 struct Kernel {
-  explicit Kernel(const std::string& name, const char* kind = "npu") {
+  explicit Kernel(const std::string& name, const std::string& kind = "npu") : on_npu(depth == 0 && kind == "npu" ? name : "") {
     if (depth == 0) write(kind, name);
     ++depth;
   }
-  ~Kernel() { --depth; }
+  ~Kernel() {
+    --depth;
+    if (!on_npu.empty() && std::uncaught_exceptions() > exceptions) write("refused", on_npu);
+  }
+  const std::string on_npu;
+  const int exceptions = std::uncaught_exceptions();
 };
 
 [[noreturn]] inline void not_modelled(const std::string& name) {

@@ -6,7 +6,7 @@ import { configIn } from "../../workspace/config/load";
 import { displayPath } from "../../workspace/files/paths";
 import { printable } from "../report/frame";
 import { aligned } from "../report/table";
-import { severityNames } from "../report/text";
+import { printWarnings } from "../report/warnings";
 import type { Terminal } from "../terminal";
 
 interface Options {
@@ -21,9 +21,8 @@ export async function port({ to, base, upstream, format }: Options, terminal: Te
   if (to.length === 0) throw new UserError(say("--to names no branch", "--to 没有指定任何分支"));
   const config = await configIn(".", { upstream: upstream && path.resolve(upstream) });
   const report = await portChange(process.cwd(), to, config, { base });
+  printWarnings(report.warnings, terminal);
   terminal.err(`${report.summary[language]}\n`);
-  for (const warning of report.warnings)
-    terminal.err(`${severityNames.warning[language]}: ${printable(warning[language])}\n`);
   if (format === "json") printJson(report, terminal);
   else printText(report, terminal);
   return report.results.some(needsAttention) ? 1 : 0;

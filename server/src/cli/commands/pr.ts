@@ -5,6 +5,7 @@ import { say } from "../../text/localized";
 import { configIn } from "../../workspace/config/load";
 import { fileError } from "../../workspace/files/errors";
 import { writeAtomically } from "../../workspace/files/write";
+import { printWarnings } from "../report/warnings";
 import type { Terminal } from "../terminal";
 
 export async function pr({ base, out }: { base?: string; out?: string }, terminal: Terminal): Promise<number> {
@@ -16,6 +17,7 @@ export async function pr({ base, out }: { base?: string; out?: string }, termina
     );
   }
   const draft = await draftPullRequest(process.cwd(), await configIn("."), base);
+  printWarnings(draft.warnings, terminal);
   if (out === undefined) terminal.out(draft.text);
   else await writeAtomically(out, draft.text);
   const commit = draft.base.slice(0, 9);

@@ -45,7 +45,14 @@ export async function run(file: string, options: Options, terminal: Terminal): P
   process.once("SIGINT", cancel).once("SIGTERM", cancel);
   const tell = (message: Localized): void => terminal.err(`${message[terminal.language]}\n`);
   for (const warning of warnings) tell(warning);
-  const common = { select: test, timeout, warnings, signal: interrupt.signal, onOutput: terminal.err };
+  const common = {
+    select: test,
+    timeout,
+    warnings,
+    checkout: config.checkout,
+    signal: interrupt.signal,
+    onOutput: terminal.err,
+  };
   const reports: RunReport[] = [];
   if (options.dryRun) {
     tell(say("── dry run: a stand-in device, not an NPU ──", "── 模拟运行：替身设备，并非 NPU ──"));
@@ -72,13 +79,14 @@ export async function run(file: string, options: Options, terminal: Terminal): P
 }
 
 function toJson(
-  { environment, release, verdict, detail, results, crash, warnings, log, dryRun }: RunReport,
+  { environment, release, host, verdict, detail, results, crash, warnings, log, dryRun }: RunReport,
   language: Language,
 ): object {
   return {
     environment,
     dryRun,
     release: release ?? null,
+    host: host ?? null,
     verdict,
     detail: detail[language],
     tests: results.map(({ className, name, source, status, skipReason, failures, ...rest }) => ({

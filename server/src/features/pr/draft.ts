@@ -1,7 +1,7 @@
 import { anyHardware } from "../../facts/support";
 import type { ApiReport, ReleaseSupport } from "../api/describe";
 import { type Adaptation, adaptationsIn, type ChangedLines } from "./adaptations";
-import { type Evidence, evidenceOf } from "./evidence";
+import { type Evidence, evidenceOf, wasOnNpu } from "./evidence";
 import { blank, code, fillTemplate, list, table } from "./markdown";
 import type { TestDevice, TestSubject } from "./subjects";
 
@@ -32,7 +32,7 @@ const deviceNames: Readonly<Record<TestDevice, string>> = {
   cuda: "CUDA（未适配）",
   cpu: "CPU",
   none: "未见张量",
-  skipped: "在 NPU 主机上被跳过",
+  skipped: "在 NPU 主机上不会运行",
   unknown: blank("无法静态判断"),
 };
 
@@ -47,13 +47,18 @@ const adaptationNames: Readonly<Record<Adaptation, string>> = {
   other: `其他修改，${blank("内容与原因")}`,
 };
 
-export function draftOf(template: string, { files, others, apis }: PullRequestFacts): string {
+/** `exposed` are the configuration files that the commits hold with hosts or variables in them. */
+export function draftOf(
+  template: string,
+  { files, others, apis }: PullRequestFacts,
+  exposed: readonly string[] = [],
+): string {
   const names = others.map(code).join("、");
   const plan = [
     "**一、API 范围**",
     list(apis.map(({ name }) => code(name))),
     blank("核对 API 范围，并说明各 API 的功能。"),
-    "**二、测试用例**（设备由静态分析得出）",
+    "**二、测试用例**（设备取自运行日志；没有日志时由静态分析得出）",
     ...files.flatMap(testsOf),
     blank("PyTorch 社区是否已有直接用例，以及这些用例为何足以验证上述 API。"),
     "**三、NPU 适配**",
@@ -67,23 +72,33 @@ export function draftOf(template: string, { files, others, apis }: PullRequestFa
     ["修改方案", plan],
     ["资料变更", [...supportOf(apis), blank("是否需要补充资料；如不需要，填写“不涉及”。")]],
     ["接口变更", [scope, blank("是否涉及接口变更；如不涉及，填写“不涉及”。")]],
-    ["功能验证", [blank("硬件型号，以及 CANN、torch 和 torch_npu 的实际版本。"), ...files.flatMap(verificationOf)]],
+    ["功能验证", files.flatMap(verificationOf)],
     ["CheckList", [blank("逐项自检后勾选。")]],
   ];
-  return fillTemplate(template, new Map(sections.map(([title, parts]) => [title, parts.filter(Boolean).join("\n\n")])));
+  const texts = new Map(sections.map(([title, parts]) => [title, parts.filter(Boolean).join("\n\n")]));
+  const warnings = exposed.map((name) => blank(`${code(name)} 含有主机或环境变量。推送之前请把它从每个提交中移除。`));
+  return [...warnings, fillTemplate(template, texts)].join("\n\n");
 }
 
-function testsOf({ path, target, isNew, tests }: ChangedTest): string[] {
+/** What a run saw outranks what the analysis expects. */
+function deviceOf(test: TestSubject, evidence: readonly Evidence[]): string {
+  const seen = wasOnNpu(evidence, test);
+  if (seen) return deviceNames.npu;
+  const isExpected = test.device !== "cpu" && test.device !== "none";
+  return seen === false && isExpected ? blank("运行中未见使用 NPU") : deviceNames[test.device];
+}
+
+function testsOf({ path, target, isNew, tests, evidence }: ChangedTest): string[] {
   const title = `${isNew ? "新增" : "修改"} ${code(path)}${target ? `，适配社区用例 ${code(target)}` : ""}`;
   if (!tests)
     return [`${title}。`, blank("涉及的用例及其设备。把 `upstream` 设为补丁适用的 PyTorch 代码目录即可自动列出。")];
   if (tests.length === 0) return [`${title}，没有直接改动任何用例。`];
-  const rows = tests.map(({ name, device, calls }) => [
-    code(name),
-    deviceNames[device],
+  const rows = tests.map((test) => [
+    code(test.name),
+    deviceOf(test, evidence),
     [
       ...new Set(
-        calls.map((api) =>
+        test.calls.map((api) =>
           code(
             api.name
               .split(".")
@@ -135,11 +150,5 @@ function supportOf(apis: readonly ApiReport[]): string[] {
 function verificationOf({ path, target, tests, evidence }: ChangedTest): string[] {
   const title = `${code(target ?? path)}${target ? "（已应用补丁）" : ""}：`;
   if (!tests) return [title, blank("运行日志。没有可应用该补丁的 `upstream`，无法确认日志对应的文件。")];
-  return [
-    title,
-    ...evidenceOf(
-      evidence,
-      tests.map(({ name }) => name),
-    ),
-  ];
+  return [title, ...evidenceOf(evidence, tests)];
 }

@@ -9,6 +9,7 @@ import { Lines } from "../../text/lines";
 import type { Api, Catalog } from "../api/catalog";
 import { Mentions } from "../api/mentions";
 import { leafOf } from "../api/names";
+import { idOf, testsIn } from "../migrate/scope";
 import { snakeCase } from "../scaffold/subject";
 
 /** Where a test computes on an NPU host. `none`: no tensor is in sight. `skipped`: such a host does not run it. */
@@ -51,6 +52,14 @@ export function subjectsIn(file: SourceFile, settings: Settings, catalog: Catalo
     const [firstLine, lastLine] = [lines.positionAt(node.start).line, lines.positionAt(node.end).line];
     const speaksOfCuda = /cuda/i.test(file.text.slice(node.start, node.end));
     tests.set(name, { name, firstLine, lastLine, speaksOfCuda, device: deviceOf(test, flow), calls: distinct(calls) });
+  }
+  // A test that no runner collects, or that a namesake replaces, is in the pull request all the same.
+  const known = new Set([...tests.values()].map(({ firstLine }) => firstLine));
+  for (const node of testsIn(module)) {
+    const [firstLine, lastLine] = [lines.positionAt(node.start).line, lines.positionAt(node.end).line];
+    if (known.has(firstLine)) continue;
+    const name = tests.has(idOf(node)) ? `${idOf(node)}:${firstLine + 1}` : idOf(node);
+    tests.set(name, { name, firstLine, lastLine, speaksOfCuda: false, device: "skipped", calls: [] });
   }
   return {
     tests: [...tests.values()].sort((a, b) => a.firstLine - b.firstLine),

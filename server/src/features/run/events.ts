@@ -1,3 +1,5 @@
+import type { Seen } from "./observation";
+
 export type TestStatus = "passed" | "failed" | "errored" | "skipped" | "expected-failure" | "not-modelled";
 
 export interface ReportedFailure {
@@ -35,7 +37,8 @@ export interface ReportedTest extends ReportedName {
   readonly failures: readonly ReportedFailure[];
   readonly skipReason: string | null;
   readonly skippedSubtests: readonly { readonly subtest: string; readonly reason: string }[];
-  readonly device: DeviceUse | null;
+  /** Outside a dry run, only `touchedNpu`, and only where torch_npu was loaded. */
+  readonly device: Partial<DeviceUse> | null;
 }
 
 /** An exception that no test raised, such as one of an import. */
@@ -47,6 +50,7 @@ export interface ReportedCrash {
 /** What python/reporter sends. `ready` says that it was loaded, and `begin` and `end` enclose a suite. */
 export type ReporterEvent =
   | { readonly kind: "ready" | "begin" | "end" | "no-pytest" }
+  | ({ readonly kind: "seen" } & Seen)
   | ({ readonly kind: "start" } & ReportedName)
   | ({ readonly kind: "result" } & ReportedTest)
   | ({ readonly kind: "crash" } & ReportedCrash);
@@ -56,7 +60,8 @@ export class Progress {
   crash: ReportedCrash | undefined;
   /** A wrapper that rewrites the output has spoilt an event, which may have been a failure. */
   isDamaged = false;
-  private readonly seen: ReporterEvent["kind"][] = [];
+  readonly seen: Seen[] = [];
+  private readonly kinds: ReporterEvent["kind"][] = [];
   private readonly running = new Map<string, ReportedName>();
   private readonly parts = new Map<string, string>();
 
@@ -77,12 +82,13 @@ export class Progress {
     if (event.kind === "start") this.running.set(pid, event);
     else if (event.kind === "result") this.running.delete(pid);
     else if (event.kind === "crash") this.crash ??= event;
-    else this.seen.push(event.kind);
+    else if (event.kind === "seen") this.seen.push(event);
+    else this.kinds.push(event.kind);
     return event;
   }
 
   count(kind: "ready" | "begin" | "end" | "no-pytest"): number {
-    return this.seen.filter((each) => each === kind).length;
+    return this.kinds.filter((each) => each === kind).length;
   }
 
   /** The tests that started and gave no result. */

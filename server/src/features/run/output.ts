@@ -1,4 +1,4 @@
-/** Those that a log may hold. It is never of a dry run. */
+/** Statuses stored in logs. Dry runs keep no log. */
 export const loggedStatuses = ["passed", "failed", "errored", "skipped", "expected-failure"] as const;
 export type TestStatus = (typeof loggedStatuses)[number];
 

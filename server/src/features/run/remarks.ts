@@ -6,6 +6,7 @@ export function listed(what: Localized, names: readonly string[]): Localized {
 }
 
 export const notModelled = say("not modelled", "未建模");
+export const failedAsExpected = say("failed as expected", "预期失败");
 
 /** All that a status does not say of a test, or of the tests generated from one method. Failures are apart. */
 export function remarksOn(results: readonly TestResult[]): Localized[] {
@@ -20,6 +21,7 @@ export function remarksOn(results: readonly TestResult[]): Localized[] {
     ...gathered(say("skipped subtest", "已跳过子测试"), ({ skippedSubtests }) =>
       skippedSubtests.map(({ subtest, reason }) => `${subtest} ${reason}`),
     ),
+    ...(results.some(({ status }) => status === "expected-failure") ? [failedAsExpected] : []),
     ...gathered(notModelled, (result) => result.notModelled),
     ...(stayedOnCpu ? [say("never touched the NPU", "从未使用 NPU")] : []),
     ...gathered(say("falls back to the CPU", "回退到 CPU"), ({ cpuFallbacks }) => cpuFallbacks),

@@ -14,8 +14,8 @@ export interface Failure {
 }
 
 /**
- * One test of a run. A method that is device-generic or parametrized gives several. What it did on the device is
- * known only in a dry run.
+ * One test of a run. A method that is device-generic or parametrized gives several. Which operators it ran on the
+ * device is known only in a dry run.
  */
 export interface TestResult extends Partial<DeviceUse> {
   readonly className: string;

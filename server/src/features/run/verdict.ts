@@ -1,12 +1,13 @@
 import { type Localized, say } from "../../text/localized";
 import type { Progress, TestStatus } from "./events";
-import { listed, notModelled } from "./remarks";
+import { failedAsExpected, listed, notModelled } from "./remarks";
 import type { TestResult } from "./results";
 
 export const verdictNames = {
   passed: say("passed", "通过"),
   failed: say("failed", "失败"),
   "all-skipped": say("all skipped", "全部跳过"),
+  "expected-failure": failedAsExpected,
   "nothing-ran": say("nothing ran", "未运行任何测试"),
   "not-modelled": notModelled,
   crashed: say("crashed", "异常退出"),
@@ -76,12 +77,13 @@ export function judge(
   if (!isComplete) {
     return { verdict: "crashed", detail: say("Python exited before the tests ended", "Python 在测试结束前退出") };
   }
-  if (has("passed", "expected-failure")) return { verdict: "passed", detail: tally(results) };
+  if (has("passed")) return { verdict: "passed", detail: tally(results) };
   if (has("not-modelled")) {
     const names = [...new Set(results.flatMap((result) => result.notModelled ?? []))];
     const shown = names.length > 3 ? [...names.slice(0, 3), "…"] : names;
     return { verdict: "not-modelled", detail: listed(tally(results), shown) };
   }
+  if (has("expected-failure")) return { verdict: "expected-failure", detail: tally(results) };
   if (has("skipped")) return { verdict: "all-skipped", detail: tally(results) };
   return { verdict: "nothing-ran", detail: say("no test was found or selected", "没有找到或选中任何测试") };
 }
@@ -91,7 +93,7 @@ function tally(results: readonly TestResult[]): Localized {
   const counts: [number, Localized][] = [
     [count("passed"), say("passed", "通过")],
     [count("failed", "errored"), say("failed", "失败")],
-    [count("expected-failure"), say("failed as expected", "预期失败")],
+    [count("expected-failure"), failedAsExpected],
     [count("skipped"), say("skipped", "跳过")],
     [count("not-modelled"), notModelled],
   ];

@@ -54,16 +54,21 @@ export function pristineAt(root: string, commit: string): Pristine {
   return { root, tree, textOf: (target: string): string | undefined => tree.textOf(path.join(root, target)) };
 }
 
+type PatchAt = (place: string) => string | undefined;
+
+/** A file with its patch on it. Undefined if it has none. */
+export function patchedText(pristine: Pristine, target: string, patchAt: PatchAt): string | undefined {
+  const hunks = placesFor(target)
+    .flatMap((place) => sectionsFor(parsePatch(patchAt(place) ?? ""), target))
+    .flatMap((section) => section.hunks);
+  return hunks.length === 0 ? undefined : applyHunks(pristine.textOf(target) ?? "", hunks).text;
+}
+
 /** The checkout as torch_npu's CI has it: a test often gets transfer_to_npu from the patch of a file that it imports. */
-export function patchedTree(pristine: Pristine, patchAt: (place: string) => string | undefined): FileTree {
+export function patchedTree(pristine: Pristine, patchAt: PatchAt): FileTree {
   const known = new Map<string, string | undefined>();
-  const patched = (file: string): string | undefined => {
-    const target = relativePath(pristine.root, file);
-    const hunks = placesFor(target)
-      .flatMap((place) => sectionsFor(parsePatch(patchAt(place) ?? ""), target))
-      .flatMap((section) => section.hunks);
-    return hunks.length === 0 ? pristine.tree.textOf(file) : applyHunks(pristine.textOf(target) ?? "", hunks).text;
-  };
+  const patched = (file: string): string | undefined =>
+    patchedText(pristine, relativePath(pristine.root, file), patchAt) ?? pristine.tree.textOf(file);
   return {
     ...pristine.tree,
     textOf(file: string): string | undefined {

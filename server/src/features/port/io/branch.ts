@@ -1,6 +1,9 @@
+import { readdirSync, readFileSync } from "node:fs";
+import path from "node:path";
 import { join } from "shlex";
 import { say, UserError } from "../../../text/localized";
 import { remoteBranches } from "../../../workspace/branches";
+import { orNothing } from "../../../workspace/files/tree";
 import { askGit, commitOf, git, gitLines, runGit } from "../../../workspace/git";
 import type { Outcome } from "../outcome";
 import type { Target } from "./sides";
@@ -30,6 +33,14 @@ function assertOurs(root: string, branch: string, target: Target): void {
       ),
     );
   }
+  if (isBusy(root, branch)) {
+    throw new UserError(
+      say(
+        `${branch} is being rebased or bisected in a worktree. Finish that, and port again.`,
+        `${branch} 正在某个工作树中变基或二分查找。请先完成该操作，再移植。`,
+      ),
+    );
+  }
   const worktree = git(root, ["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`]);
   if (worktree === "") return;
   throw new UserError(
@@ -40,8 +51,17 @@ function assertOurs(root: string, branch: string, target: Target): void {
   );
 }
 
-/** The second flag makes git refuse if someone else has pushed to the branch, even if we have fetched that. */
-const force = ["--force-with-lease", "--force-if-includes"];
+/** The files in which a worktree with a detached HEAD names the branches that it will come back to. */
+const branchesInUse = ["rebase-merge/head-name", "rebase-merge/update-refs", "rebase-apply/head-name", "BISECT_START"];
+
+function isBusy(root: string, branch: string): boolean {
+  const common = path.resolve(root, git(root, ["rev-parse", "--git-common-dir"]));
+  const linked = orNothing(() => readdirSync(path.join(common, "worktrees")))() ?? [];
+  return [common, ...linked.map((name) => path.join(common, "worktrees", name))]
+    .flatMap((folder) => branchesInUse.map((name) => path.join(folder, name)))
+    .flatMap((file) => orNothing(() => readFileSync(file, "utf8").split("\n"))() ?? [])
+    .some((line) => line === branch || line === `refs/heads/${branch}`);
+}
 
 /** It goes where the current branch goes or went: to the fork, as a rule, and not to the target's remote. */
 export function pushCommand(root: string, current: string, branch: string, target: Target): string {
@@ -54,6 +74,13 @@ export function pushCommand(root: string, current: string, branch: string, targe
     gitLines(root, ["remote"]).find((each) => each === "fork") ??
     target.remote;
   const pushed = published.find((each) => each.remote === remote && each.name === branch)?.commit;
-  const rewrites = pushed && runGit(root, ["merge-base", "--is-ancestor", pushed, `refs/heads/${branch}`]).status !== 0;
-  return join(["git", "push", ...(rewrites ? force : []), remote, branch]);
+  const force = pushed && replacesOwnWork(root, branch, pushed) ? [`--force-with-lease=${branch}:${pushed}`] : [];
+  return join(["git", "push", ...force, remote, branch]);
+}
+
+/** Whether the pushed commit is gone from the branch, and was once on it. Over anyone else's, git must refuse the push. */
+function replacesOwnWork(root: string, branch: string, pushed: string): boolean {
+  const holds = (commit: string): boolean => runGit(root, ["merge-base", "--is-ancestor", pushed, commit]).status === 0;
+  const ref = `refs/heads/${branch}`;
+  return !holds(ref) && gitLines(root, ["rev-list", "--walk-reflogs", ref, "--"]).some(holds);
 }

@@ -1,5 +1,6 @@
+import { isUtf8 } from "node:buffer";
 import { patchFolder, placeOf } from "../../../facts/patch-place";
-import { type Localized, say } from "../../../text/localized";
+import { type Localized, say, UserError } from "../../../text/localized";
 import { askGit, git, gitLines } from "../../../workspace/git";
 import { retitled } from "../title";
 import { entryChanges, type Merged, mergeChanges } from "./merge";
@@ -9,18 +10,27 @@ type Ported<T> = (T | { readonly conflicts: readonly string[] }) & { readonly no
 
 /** The target's tree with all of the change in it. */
 async function portTree(port: PatchPort): Promise<Ported<Merged>> {
-  const { root, source, tip, target } = port;
-  const all = entryChanges(root, source.commit, tip);
+  const { root, source, tip, target, withheld } = port;
+  const all = entryChanges(root, source.commit, tip).filter(({ after }) => !withheld.includes(after.path));
   const isIn = (commit: string, name: string): boolean => git(root, ["ls-tree", commit, "--", name]) !== "";
   const leftOut = isIn(target.commit, patchFolder)
     ? []
     : all.filter(({ after }) => after.path.startsWith(`${patchFolder}/`));
   const changes = all.filter((change) => !leftOut.includes(change));
   const names = changes.map(({ after }) => after.path).filter((name) => placeOf(name) !== undefined);
+  const misnamed = changes.find(({ after }) => names.includes(after.path) && !isUtf8(after.rawPath))?.after.path;
+  if (misnamed !== undefined) {
+    throw new UserError(
+      say(`The name of ${misnamed} is not UTF-8. Rename it.`, `${misnamed} 的文件名不是 UTF-8。请重命名。`),
+    );
+  }
   const patches = await portPatches(names, port);
   const others = changes.filter(({ after }) => !names.includes(after.path));
   const merged = await mergeChanges(root, { base: source.commit, onto: target.commit }, others, patches.entries);
   const notes = [
+    ...withheld.map((name) =>
+      say(`Left out ${name}: it holds hosts or variables.`, `未移植 ${name}：其中含有主机或环境变量。`),
+    ),
     ...leftOut.map(({ after: { path } }) =>
       say(
         `Left out ${path}: ${target.name} has no ${patchFolder} folder.`,

@@ -1,11 +1,13 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { type GitOptions, git, gitFailure, gitFields, isolatedEnv, runGit } from "../../../workspace/git";
+import { type GitOptions, git, gitBytes, gitFailure, isolatedEnv, runGit } from "../../../workspace/git";
 import { inScratchFolder } from "../../../workspace/scratch";
 
 /** A file of a tree. Mode `000000` stands for its absence. */
 export interface Entry {
   readonly path: string;
+  /** The path as git has it, which need not be UTF-8. */
+  readonly rawPath: Buffer;
   readonly mode: string;
   readonly id: string;
 }
@@ -19,18 +21,20 @@ export interface EntryChange {
 const absent = "000000";
 
 export function entryChanges(root: string, from: string, to: string): EntryChange[] {
-  const fields = gitFields(root, ["diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", from, to, "--"]).values();
+  const listed = gitBytes(root, ["diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", from, to, "--"]);
+  const fields = listed.toString("latin1").split("\0").slice(0, -1).values();
   return Array.from(fields, (header) => {
     const [oldMode = "", mode = "", oldId = "", id = ""] = header.slice(1).split(" ");
-    const path: string = fields.next().value ?? "";
-    return { before: { path, mode: oldMode, id: oldId }, after: { path, mode, id } };
+    const rawPath = Buffer.from(fields.next().value ?? "", "latin1");
+    const name = { path: rawPath.toString(), rawPath };
+    return { before: { ...name, mode: oldMode, id: oldId }, after: { ...name, mode, id } };
   });
 }
 
 /** Puts a file in git's store. With no bytes, the entry removes the file. */
 export function storedEntry(root: string, name: string, bytes: Buffer | undefined, mode = "100644"): Entry {
   const id = git(root, ["hash-object", "-w", "--no-filters", "--stdin"], { input: bytes ?? "" });
-  return { path: name, mode: bytes ? mode : absent, id };
+  return { path: name, rawPath: Buffer.from(name), mode: bytes ? mode : absent, id };
 }
 
 /** The user's settings for their own index and work tree must not reach ours. */
@@ -61,7 +65,9 @@ export function mergeChanges(
     const treeWith = (entries: readonly Entry[]): string => {
       run(
         ["update-index", "-z", "--index-info"],
-        entries.map((each) => `${each.mode} ${each.id}\t${each.path}\0`).join(""),
+        Buffer.concat(
+          entries.flatMap(({ mode, id, rawPath }) => [Buffer.from(`${mode} ${id}\t`), rawPath, Buffer.of(0)]),
+        ),
       );
       return run(["write-tree", "--missing-ok"]);
     };

@@ -77,6 +77,8 @@ export interface PatchPort {
   readonly tip: string;
   readonly target: Side;
   readonly upstream: string | undefined;
+  /** Files that hold the user's hosts or variables, and are not ported. */
+  readonly withheld: readonly string[];
 }
 
 /**

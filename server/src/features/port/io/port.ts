@@ -17,6 +17,7 @@ import { settingsOf } from "../../check/io/check";
 import { draftOf } from "../../pr/draft";
 import type { Proposal } from "../../pr/io/changed-tests";
 import { factsOf, isTestOrPatch, templatePath, unsavedIn } from "../../pr/io/draft";
+import { exposedConfiguration, exposureWarning } from "../../pr/io/private-config";
 import type { PortReport, PortResult } from "../outcome";
 import { moveBranch, pushCommand } from "./branch";
 import { portCommits } from "./commits";
@@ -90,17 +91,18 @@ export async function portChange(
     );
   }
   const source = sideAt(root, base, baseBranch(root)?.name ?? current);
+  const withheld = exposedConfiguration(root, base);
   const results: PortResult[] = [];
   for (const target of targets) {
     await setImmediate(undefined, { signal });
-    results.push(await portTo({ root, source, tip, target, upstream: config.upstream }, current, config));
+    results.push(await portTo({ root, source, tip, target, withheld, upstream: config.upstream }, current, config));
     onProgress?.(results.length, targets.length);
   }
   const summary = say(
     `The change is ${count} commit${count === 1 ? "" : "s"} of ${current}, since ${short}.`,
     `待移植的改动：${current} 自 ${short} 以来的 ${count} 个提交。`,
   );
-  return { summary, warnings: uncommitted(root, typed), results };
+  return { summary, warnings: [...withheld.map(exposureWarning), ...uncommitted(root, typed)], results };
 }
 
 function uncommitted(root: string, typed: ReadonlyMap<string, string>): Localized[] {
@@ -140,7 +142,7 @@ async function portTo(port: PatchPort & { target: Target }, current: string, con
     const reviewed = review(port, commit, changes, proposal);
     result = { ...result, ...reviewed, notes: [...notes, ...reviewed.notes] };
     const template = contentAt(root, commit, templatePath) ?? contentAt(root, port.tip, templatePath) ?? "";
-    const text = draftOf(template.toString(), factsOf(target.commit, changes, proposal));
+    const text = draftOf(template.toString(), await factsOf(target.commit, changes, proposal));
     return { ...result, draft: await keepDraft(root, branch, text) };
   } catch (error) {
     if (error instanceof UserError) return { ...result, notes: [...result.notes, error.text] };
@@ -160,7 +162,7 @@ async function proposalOf({ root, target, upstream }: PatchPort, commit: string,
   return {
     root,
     tree: treeAt(root, commit),
-    bytesOf: (name: string): Buffer => contentAt(root, commit, name) ?? Buffer.alloc(0),
+    bytesOf: (name: string): Buffer | undefined => contentAt(root, commit, name),
     upstream: orNothing(upstreamOf)(target, upstream),
     config,
     settings,

@@ -1,14 +1,23 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import path from "node:path";
 import { placeOf } from "../../../facts/patch-place";
-import { say, UserError } from "../../../text/localized";
+import { type Localized, say, sentences, UserError } from "../../../text/localized";
 import { lastPublishedCommit } from "../../../workspace/branches";
 import type { Config } from "../../../workspace/config/config";
+import { configFileNames } from "../../../workspace/config/load";
 import { decode, encode } from "../../../workspace/files/encoding";
-import { relativePath } from "../../../workspace/files/paths";
+import { naming } from "../../../workspace/files/errors";
+import { isInside, relativePath } from "../../../workspace/files/paths";
 import { readSource } from "../../../workspace/files/read";
 import { disk, orNothing } from "../../../workspace/files/tree";
-import { type Change, changesSince, contentAt, forkPoint, requireRepository } from "../../../workspace/git";
+import {
+  type Change,
+  changesBetween,
+  changesSince,
+  contentAt,
+  forkPoint,
+  requireRepository,
+} from "../../../workspace/git";
 import { checkoutFor } from "../../api/io/checkout";
 import { reportOn } from "../../api/io/lookup";
 import { settingsOf } from "../../check/io/check";
@@ -17,6 +26,8 @@ import { draftOf, type PullRequestFacts } from "../draft";
 import { blankMark } from "../markdown";
 import { distinct } from "../subjects";
 import { describePatch, describeTestFile, type Proposal } from "./changed-tests";
+import { evidenceFor } from "./evidence";
+import { exposedConfiguration, exposureWarning } from "./private-config";
 
 export const templatePath = ".gitcode/PULL_REQUEST_TEMPLATE.md";
 
@@ -27,6 +38,8 @@ export interface Draft {
   readonly blanks: number;
   /** The commit that the changes were taken from. */
   readonly base: string;
+  /** To be told before anything else. */
+  readonly warnings: readonly Localized[];
 }
 
 /** By its path in a torch_npu checkout. */
@@ -49,15 +62,22 @@ export async function draftPullRequest(
   const template = readSource(path.join(root, templatePath)).text;
   const base = forkPoint(root, since ?? lastPublishedCommit(root) ?? "HEAD");
   const unsaved = unsavedIn(root, typed);
-  const saved = changesSince(root, base).filter((change) => change.path !== "npukit.toml");
-  const onlyTyped = [...unsaved.keys()].filter((name) => !saved.some((change) => change.path === name));
+  const tracked = changesBetween(root, base).map((change) => change.path);
+  const isOwnConfiguration = (name: string): boolean =>
+    path.posix.basename(name) === configFileNames[0] && !tracked.includes(name);
+  const saved = changesSince(root, base).filter((change) => !isOwnConfiguration(change.path));
+  const onlyTyped = [...unsaved.keys()].filter(
+    (name) => isTestOrPatch(name) && !saved.some((change) => change.path === name),
+  );
   const changes = [...saved, ...onlyTyped.map((name) => ({ path: name, oldPath: name, deleted: false }))];
-  const facts = factsOf(base, changes, {
+  const exposed = exposedConfiguration(root, base);
+  const facts = await factsOf(base, changes, {
     root,
     tree: disk,
-    bytesOf(name: string): Buffer {
-      const { text, encoding } = readSource(path.join(root, name));
-      return encode(unsaved.get(name) ?? text, encoding);
+    bytesOf(name: string): Buffer | undefined {
+      const [file, text] = [path.join(root, name), unsaved.get(name)];
+      if (text !== undefined) return encode(text, readSource(file).encoding);
+      return existsSync(file) ? naming(file, () => readFileSync(file)) : undefined;
     },
     upstream: config.upstream !== undefined && existsSync(config.upstream) ? pristineIn(config.upstream) : undefined,
     config,
@@ -66,17 +86,20 @@ export async function draftPullRequest(
   if (facts.files.length === 0) {
     const commit = base.slice(0, 9);
     throw new UserError(
-      say(
-        `No test or patch has changed since ${commit}. If your commits start earlier, name their base (--base).`,
-        `自 ${commit} 以来没有改动任何测试或补丁。如果你的提交更早，请指定其基线（--base）。`,
+      sentences(
+        ...exposed.map(exposureWarning),
+        say(
+          `No test or patch has changed since ${commit}. If your commits start earlier, name their base (--base).`,
+          `自 ${commit} 以来没有改动任何测试或补丁。如果你的提交更早，请指定其基线（--base）。`,
+        ),
       ),
     );
   }
-  const text = draftOf(template, facts);
-  return { text, blanks: text.split(blankMark).length - 1, base };
+  const text = draftOf(template, facts, exposed);
+  return { text, blanks: text.split(blankMark).length - 1, base, warnings: exposed.map(exposureWarning) };
 }
 
-/** The tests and patches whose text in the editor is not that on the disk, by their paths from the root. */
+/** The files whose text in the editor is not that on the disk, by their paths from the root. */
 export function unsavedIn(root: string, typed: ReadonlyMap<string, string>): Map<string, string> {
   // An editor drops a BOM, and gives all lines one kind of end.
   const plain = (text: string): string => text.replace(/^\uFEFF|\r/g, "");
@@ -84,23 +107,31 @@ export function unsavedIn(root: string, typed: ReadonlyMap<string, string>): Map
     [...typed].flatMap(([file, text]) => {
       const saved = disk.textOf(file);
       if (saved === undefined || plain(saved) === plain(text)) return [];
-      const name = relativePath(root, realpathSync(file));
-      return isTestOrPatch(name) ? [[name, text] as const] : [];
+      const real = realpathSync(file);
+      return isInside(root, real) ? [[relativePath(root, real), text] as const] : [];
     }),
   );
 }
 
-export function factsOf(base: string, changes: readonly Change[], proposal: Proposal): PullRequestFacts {
+export async function factsOf(base: string, changes: readonly Change[], proposal: Proposal): Promise<PullRequestFacts> {
   const { root, config } = proposal;
-  const files = changes.flatMap(({ path: name, oldPath, deleted }) => {
-    if (deleted || !isTestOrPatch(name)) return [];
-    const bytes = oldPath === undefined ? undefined : contentAt(root, base, oldPath);
+  const described = changes.flatMap(({ path: name, oldPath, deleted }) => {
+    const bytes = deleted || !isTestOrPatch(name) ? undefined : proposal.bytesOf(name);
+    if (!bytes) return [];
+    const old = oldPath === undefined ? undefined : contentAt(root, base, oldPath);
     // The change may be the very repair of a file that did not decode.
-    const before = bytes && (orNothing(decode)(bytes)?.text ?? bytes.toString());
-    const revision = { ...proposal, path: name, before };
+    const before = old && (orNothing(decode)(old)?.text ?? old.toString());
+    const revision = { ...proposal, path: name, before, bytes };
     return placeOf(name) === undefined ? describeTestFile(revision) : describePatch(revision);
   });
-  const others = changes.map((change) => change.path).filter((name) => !files.some((file) => file.path === name));
+  const changed = changes.map((change) => change.path);
+  const files = await Promise.all(
+    described.map(async ({ claim, ...file }) => ({
+      ...file,
+      evidence: claim ? await evidenceFor(claim, { ...proposal, changed }) : [],
+    })),
+  );
+  const others = changed.filter((name) => !files.some((file) => file.path === name));
   const apis = distinct(files.flatMap((file) => file.apis)).map((api) => reportOn(api, checkoutFor(root, config)));
   return { files, others, apis };
 }

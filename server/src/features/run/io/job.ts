@@ -6,11 +6,14 @@ import { isInside, relativePath } from "../../../workspace/files/paths";
 import { pythonSource } from "../../../workspace/python";
 import type { TestId } from "../discover";
 import { selectionOf, testsNamed } from "../names";
+import { rootOf } from "./logs";
 import { type Job, pathIn, substituteName } from "./script";
 import { checkoutAround, type Subject } from "./subject";
 
 export interface PlannedJob extends Job {
   readonly isWhole: boolean;
+  /** How many folders above the file the project goes, both here and there. */
+  readonly depth: number;
   /** The same run, as one would type it after `python`. */
   readonly command: readonly string[];
 }
@@ -26,6 +29,14 @@ function wayTo(file: string, there: string, checkout: string | undefined): strin
   const tests = checkout && path.join(checkout, "test");
   const way = tests && isInside(tests, file) ? relativePath(tests, file) : undefined;
   return way && there.endsWith(`/${way}`) ? way : path.basename(file);
+}
+
+/** `paths` may map a folder inside the project, and what lies above that folder there is not the project's. */
+function depthOf(file: string, there: string): number {
+  const folders = relativePath(rootOf(file), file).split("/").slice(0, -1).reverse();
+  const theirs = there.split("/").slice(0, -1).reverse();
+  const differs = folders.findIndex((name, index) => name !== theirs[index]);
+  return differs < 0 ? folders.length : differs;
 }
 
 export interface JobOptions {
@@ -55,10 +66,12 @@ export function jobFor(
 
   const token = randomUUID();
   const methods = [...new Set(classes.flatMap(({ tests }) => tests.map((test) => test.name)))];
-  const plan = { token, methods, ...selection, standin: environment.dryRun ? pythonSource("standin") : null };
+  const depth = depthOf(file, there);
+  const plan = { token, depth, methods, ...selection, standin: environment.dryRun ? pythonSource("standin") : null };
   const files = { ...reporterFiles(), "plan.json": JSON.stringify(plan) };
   return {
     token,
+    depth,
     file: there,
     folder: there.slice(0, -way.length),
     args,

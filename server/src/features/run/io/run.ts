@@ -7,14 +7,17 @@ import { causeOf } from "../../../workspace/files/errors";
 import { readSource } from "../../../workspace/files/read";
 import { didYouMean } from "../../../workspace/suggest";
 import type { TestId } from "../discover";
+import { type Host, hostWarnings, observationOf, releaseOf } from "../observation";
 import { type Failure, fatalErrorIn, ResultLocator, type TestResult } from "../results";
 import type { TableRow } from "../table";
 import { cancelled, type Judgement, judge } from "../verdict";
 import { type Attempt, attempt, type RunListener } from "./attempt";
 import { jobFor } from "./job";
-import { hashOf, keepLog } from "./logs";
+import { hashOf, hashOfFile, keepLog, rootOf } from "./logs";
 import { mishapOf } from "./mishaps";
-import { subjectOf } from "./subject";
+import { privateNamesOf } from "./private-names";
+import { recorded } from "./record";
+import { checkoutAround, subjectOf } from "./subject";
 import { variableWarnings } from "./variables";
 
 export interface NamedEnvironment extends Environment {
@@ -30,6 +33,8 @@ export interface RunOptions extends RunListener {
   readonly text?: string;
   /** What the caller knows already, for the report. */
   readonly warnings?: readonly Localized[];
+  /** The torch_npu checkout, for a file that is in none. */
+  readonly checkout?: string;
   /** In seconds, in place of the environment's. */
   readonly timeout?: number;
   /** Ends the process tree; the report's verdict is then `cancelled`. */
@@ -38,6 +43,8 @@ export interface RunOptions extends RunListener {
 
 export interface RunReport extends TableRow {
   readonly results: readonly TestResult[];
+  /** Undefined for a dry run, and for one that did not start. */
+  readonly host?: Host;
   /** What ended Python outside a test's verdict, such as an import error or a signal. */
   readonly crash: Failure | undefined;
   readonly warnings: readonly Localized[];
@@ -88,12 +95,7 @@ export async function runTests(
   const signal = AbortSignal.any([options.signal, deadline].filter((each) => each !== undefined));
   const startedAt = new Date().toISOString();
   const warnings = [...(options.warnings ?? []), ...variableWarnings(environment)];
-  let run = await attempt(environment, job, locator, signal, options);
-  if (wasUnheard(run) && job.launch === undefined && !signal.aborted) {
-    run = await attempt(environment, { ...job, launch: "script" }, locator, signal, options);
-    if (!wasUnheard(run)) warnings.push(ranTwice(environment));
-  }
-
+  const run = await attempt(environment, job, locator, signal, options);
   const { end, output, progress } = run;
   const exitCode = Number(end.marks.get("exit"));
   const fault = progress.crash?.failure ?? (exitCode > 128 ? fatalErrorIn(output, path.basename(file)) : undefined);
@@ -111,18 +113,30 @@ export async function runTests(
   const isKept = !environment.dryRun && options.text === undefined;
   if (!isKept || judgement === cancelled || judgement.verdict === "unavailable") return report;
 
-  const sha256 = /^[\da-f]{64}/.exec(end.marks.get("started") ?? "")?.[0];
-  if (sha256 !== undefined && sha256 !== hashOf(encode(text, encoding))) warnings.push(otherCopy);
+  const observation = observationOf(progress.seen);
+  const { host } = observation;
+  const observed = { ...report, host, release: releaseOf(host) ?? environment.release };
+  if (progress.count("end") > 0) warnings.push(...hostWarnings(host, environment.release));
   const command = join([path.posix.basename(environment.python), ...job.command]);
-  const tests = results.flatMap(({ className, name, status, source }) =>
-    status === "not-modelled" ? [] : { className, name, status, source },
-  );
-  const { name, release } = environment;
-  const kept = { environment: name, release, sha256, command, startedAt, ...judgement, tests, output };
+  const record = recorded({
+    file: absolute,
+    job,
+    observation,
+    results,
+    checkout: checkoutAround(absolute) ?? options.checkout,
+    configured: privateNamesOf(environment),
+    said: [command, judgement.detail.zh, output].join("\n"),
+  });
+  const sha256 = /^[\da-f]{64}/.exec(end.marks.get("started") ?? "")?.[0];
+  if (sha256 !== undefined && sha256 !== hashOf(encode(text, encoding))) warnings.push(otherCopy(path.basename(file)));
+  for (const [name, hash] of Object.entries(record.files)) {
+    if ((hashOfFile(path.join(rootOf(absolute), name)) ?? hash) !== hash) warnings.push(otherCopy(name));
+  }
+  const kept = { environment: environment.name, sha256, command, startedAt, ...judgement, ...record, output };
   try {
-    return { ...report, log: await keepLog(absolute, kept, job.isWhole) };
+    return { ...observed, log: await keepLog(absolute, kept, job.isWhole) };
   } catch (error) {
-    return { ...report, warnings: [...warnings, causeOf(error)] };
+    return { ...observed, warnings: [...warnings, causeOf(error)] };
   }
 }
 
@@ -137,12 +151,13 @@ function wasUnheard({ end, progress }: Attempt): boolean {
 
 /** What the environment lacks, which only Python could tell. */
 function lackOf(run: Attempt, { python, runner }: Environment): Judgement | undefined {
-  if (wasUnheard(run) && run.end.marks.get("exit") === "0") {
+  if (wasUnheard(run)) {
+    const code = run.end.marks.get("exit");
     const detail = say(
-      `${python} did not run the Python file that it was given, so no test was reported`,
-      `${python} 没有运行传给它的 Python 文件，因此没有任何测试结果`,
+      `${python} exited with code ${code} and never loaded npukit's reporter. A wrapper script must run Python on its arguments, without -E, -I or -S, and keep PYTHONPATH: write PYTHONPATH="/your/folder:$PYTHONPATH".`,
+      `${python} 以退出码 ${code} 结束，且没有加载 npukit 的报告程序。包装脚本必须把参数传给 Python，不能使用 -E、-I 或 -S，并且要保留 PYTHONPATH：请写成 PYTHONPATH="/你的目录:$PYTHONPATH"。`,
     );
-    return { verdict: "nothing-ran", detail };
+    return { verdict: "unavailable", detail };
   }
   if (run.progress.count("no-pytest") === 0) return undefined;
   const command = join([python, "-m", "pip", "install", "pytest"]);
@@ -154,17 +169,12 @@ function lackOf(run: Attempt, { python, runner }: Environment): Judgement | unde
   };
 }
 
-function ranTwice({ python }: Environment): Localized {
+function otherCopy(name: string): Localized {
   return say(
-    `${python} drops PYTHONPATH, so the file had to run a second time to be reported. Have it keep that variable.`,
-    `${python} 丢弃了 PYTHONPATH，为取得结果，文件被再次运行。请让它保留该变量。`,
+    `The ${name} that ran there differs from the one here. Copy it over, and run again.`,
+    `该环境中运行的 ${name} 与本地文件不同。请同步文件后重新运行。`,
   );
 }
-
-const otherCopy = say(
-  "The file that ran there differs from the one here. Copy it over, and run again.",
-  "该环境中运行的文件与本地文件不同。请同步文件后重新运行。",
-);
 
 function timedOut(seconds: number | undefined): Judgement {
   return { verdict: "timed-out", detail: say(`ended after ${seconds} s`, `${seconds} 秒后被终止`) };
