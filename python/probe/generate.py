@@ -12,6 +12,7 @@ from typing import Any, Callable
 from . import samples
 from .cases import Case
 from .cookbook import cookbook
+from .kernel_errors import without_cpu_wording
 from .names import Api, find, with_imports
 from .operators import operator_tests
 from .parameters import overloads_of
@@ -93,7 +94,7 @@ def generate(api: Api, limit: float, test_files: list[str]) -> dict[str, Any] | 
     ]
 
     def first_to_give_tests(start: int) -> tuple[int, list[Case]]:
-        given = ((at, distinct(sources[at]())) for at in range(start, len(sources)))
+        given = ((at, distinct(map(without_cpu_wording, sources[at]()))) for at in range(start, len(sources)))
         return next((each for each in given if each[1]), (len(sources), []))
 
     best, at = None, -1

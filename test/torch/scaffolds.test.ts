@@ -108,6 +108,24 @@ describe("with a Python", () => {
     expect(Object.values(outcomes)).toEqual([real, real, real]);
   });
 
+  test.each([[[]], [["--python", python]]])(
+    "an error's text is expected only where no NPU kernel raises it: %j",
+    (flags) => {
+      const folder = new Folder();
+      folder.npukit(["new", "torch.dot", "torch.fliplr", "--out", "test_a.py", ...flags]);
+      expect(
+        folder
+          .read("test_a.py")
+          .match(/(?<=with self\.)assertRaises.*\n.*?\(/g)
+          .map((each) => each.replace(/\s+/g, " ")),
+      ).toEqual([
+        "assertRaises(RuntimeError): torch.dot(",
+        "assertRaises(RuntimeError): torch.dot(",
+        'assertRaisesRegex(RuntimeError, "Input must be >= 2-d"): torch.fliplr(',
+      ]);
+    },
+  );
+
   test("a name that PyTorch lacks is refused, with the private names that are near", () => {
     const folder = new Folder();
     expect(folder.npukit(["new", "torch._utils._get_device_indx", "--python", python])).toMatchObject({
