@@ -5,8 +5,8 @@ import { type InquiryOptions, inquire } from "../features/api/io/inquiry";
 import { reportOn } from "../features/api/io/lookup";
 import { shippedCatalog } from "../features/api/io/tables";
 import { apiMarkdown } from "../features/api/markdown";
-import { addTests } from "../features/scaffold/add-to-file";
 import { asSnippet, scaffold } from "../features/scaffold/file";
+import { additionTo } from "../features/scaffold/io/append";
 import { createFile, type Home, homeOf, proposedPath, scaffoldOptions } from "../features/scaffold/io/new-test";
 import { existingTests, prepare } from "../features/scaffold/io/prepare";
 import { subjectsOf } from "../features/scaffold/subject";
@@ -33,7 +33,13 @@ export function serveApis(session: Session, documents: Documents, folders: Folde
   function asking({ editorPython, workDoneToken }: AskingPython, token: CancellationToken): InquiryOptions {
     const reporter = session.connection.window.attachWorkDoneProgress(workDoneToken);
     const onProgress = (message: Localized): void => reporter.report(message[language]);
-    return { editorPython, isTrusted: session.trusted, signal: signalOf(token), onProgress };
+    return {
+      editorPython,
+      editorFolders: folders.paths,
+      isTrusted: session.trusted,
+      signal: signalOf(token),
+      onProgress,
+    };
   }
 
   /** A file's own repository, or else the workspace's. */
@@ -72,7 +78,7 @@ export function serveApis(session: Session, documents: Documents, folders: Folde
     const doubt = search.hits.length === 0 ? inquiry.doubtAbout(api) : undefined;
     if (doubt?.isWrong) throw new UserError(doubt.text);
     return {
-      summary: sentences(doubt?.text, searchSummary(search))[language],
+      summary: sentences(...inquiry.notes, doubt?.text, searchSummary(search))[language],
       uses: search.hits.map((hit) => ({
         uri: uriOf(hit.file),
         range: hit.range,
@@ -109,12 +115,7 @@ export function serveApis(session: Session, documents: Documents, folders: Folde
     // Only now, since the user may have typed on while PyTorch was asked.
     const snapshot = await documents.snapshot(params.uri);
     const { text } = snapshot.file;
-    const { setUp, tests } = addTests(
-      prepared.catalog,
-      text,
-      prepared.subjects,
-      scaffoldOptions(config, home, language),
-    );
+    const { setUp, tests } = additionTo(text, prepared, scaffoldOptions(config, home, language));
     const edits = [...setUp, tests];
     const end = applyEdits(
       text.slice(0, tests.start),

@@ -44,8 +44,8 @@ export async function newTest(names: readonly string[], options: Options, termin
   let added: string;
   if (existing) {
     await (await import("../../features/check/io/check")).engineReady();
-    const { addTests } = await import("../../features/scaffold/add-to-file");
-    const { setUp, tests } = addTests(catalog, existing.text, subjects, written);
+    const { additionTo } = await import("../../features/scaffold/io/append");
+    const { setUp, tests } = additionTo(existing.text, prepared, written);
     await (await import("../../workspace/files/write")).replaceSource(
       existing,
       applyEdits(existing.text, [...setUp, tests]),

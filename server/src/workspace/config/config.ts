@@ -45,6 +45,8 @@ export interface Config {
   readonly upstream?: string;
   /** An absolute path, or a name to look up on PATH. */
   readonly python?: string;
+  /** The file that sets `python`, or null if the editor's settings do. */
+  readonly pythonFrom?: string | null;
   readonly licenseHeader?: string;
   readonly environments: Readonly<Record<string, Environment>>;
 }

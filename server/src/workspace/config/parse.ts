@@ -31,9 +31,10 @@ export function parseConfigFile(file: string, text: string): ConfigLayer | undef
     message,
   });
   const nameOf: NameOf = (keys) => [...prefix, ...keys].join(".");
-  return validated(section, path.dirname(file), nameOf, (first, others) =>
+  const layer = validated(section, path.dirname(file), nameOf, (first, others) =>
     configError(file, [mistake(first), ...others.map(mistake)]),
   );
+  return layer.python === undefined ? layer : { ...layer, pythonFrom: file };
 }
 
 function validated(
@@ -73,12 +74,13 @@ export function parseEditorSettings(settings: unknown, workspaceFolder: string):
       isTable(each) ? withKebabKeys(each) : each,
     ]);
   }
-  return validated(
+  const layer = validated(
     section,
     workspaceFolder,
     (keys) => ["npukit", ...keys.map(editorKey)].join("."),
     ({ message }) => new UserError(say(`Settings: ${message.en}`, `设置：${message.zh}`)),
   );
+  return layer.python === undefined ? layer : { ...layer, pythonFrom: null };
 }
 
 function isBlank(key: string, value: unknown): boolean {

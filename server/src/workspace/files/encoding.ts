@@ -39,6 +39,28 @@ export function encode(text: string, encoding: string): Buffer {
   return encoding === utf8 ? Buffer.from(text) : iconv().encode(text, encoding);
 }
 
+/** The first character of a text that the encoding which it declares does not have. */
+export function lackedCharacter(
+  text: string,
+  encoding: string = declaredEncoding(Buffer.from(text)),
+): string | undefined {
+  if (encoding === utf8 || !iconv().encodingExists(encoding)) return undefined;
+  const characters = [...new Set(text.replace(/^\uFEFF/, ""))];
+  return characters.find((each) => iconv().decode(encode(each, encoding), encoding) !== each);
+}
+
+/** Throws a UserError where saving would turn a character into `?`. */
+export function assertEncodable(text: string, encoding?: string): void {
+  const lacked = lackedCharacter(text, encoding);
+  if (lacked === undefined) return;
+  throw new UserError(
+    say(
+      `the file's declared coding has no "${lacked}"; remove the coding line and save the file as UTF-8`,
+      `文件声明的编码中没有“${lacked}”；请删除编码声明，并将文件另存为 UTF-8`,
+    ),
+  );
+}
+
 /**
  * A file's text as Python reads it, with its BOM and line ends as they are. Encoding the text gives the same bytes
  * again, or the file is refused: so an edit to the text changes no other byte.

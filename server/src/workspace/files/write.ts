@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import writeFileAtomic from "write-file-atomic";
 import { say, UserError } from "../../text/localized";
-import { encode } from "./encoding";
+import { assertEncodable, encode } from "./encoding";
 import { causeOf, notWritten } from "./errors";
 import type { DiskFile } from "./read";
 
@@ -37,6 +37,7 @@ export async function replaceSource(file: DiskFile, text: string): Promise<void>
   const [before, after] = [encode(file.text, file.encoding), encode(text, file.encoding)];
   let copy: string | undefined;
   try {
+    assertEncodable(text, file.encoding);
     const real = await realpath(file.path);
     const { mode, uid, gid } = await stat(real);
     // A rename needs no permission on the file itself, and root has every permission, so look at the mode too.

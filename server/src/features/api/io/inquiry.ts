@@ -3,14 +3,15 @@ import { distance } from "fastest-levenshtein";
 import { isNpuPath } from "../../../facts/cuda-names";
 import { type Localized, say, sentences, UserError } from "../../../text/localized";
 import type { Config } from "../../../workspace/config/config";
-import type { BuildOptions, PythonChoice } from "../../../workspace/python";
+import type { BuildOptions } from "../../../workspace/python";
 import { didYouMean } from "../../../workspace/suggest";
 import type { Api, Catalog } from "../catalog";
 import { leafOf } from "../names";
+import type { OwnPythonOptions } from "./own-python";
 import type { ProbeAnswer } from "./probe";
 import { shippedCatalog } from "./tables";
 
-export interface InquiryOptions extends PythonChoice, BuildOptions {
+export interface InquiryOptions extends OwnPythonOptions, BuildOptions {
   /** False in a folder whose configuration must not choose a program to run. */
   readonly isTrusted?: boolean;
   /** Whether to record tests too, and which existing ones to take calls from. */
@@ -87,15 +88,16 @@ export async function inquire(asked: readonly string[], config: Config, options:
   if (flag && /[\\/]/.test(flag) && !existsSync(flag)) {
     throw new UserError(say(`The Python ${flag} was not found.`, `找不到 Python：${flag}。`));
   }
+  const { program, notes } = (await import("./own-python")).ownPython(config, options);
+  if (program === undefined) return new Inquiry([], notes);
   const { buildStandin, choosePython } = await import("../../../workspace/python");
   const { probe } = await import("./probe");
-  const notes: Localized[] = [];
   const note = (error: unknown): undefined => {
     if (!(error instanceof UserError) || signal?.aborted) throw error;
     notes.push(sentences(say("Using the shipped data.", "改用内置数据。"), error.text));
     return undefined;
   };
-  const python = await choosePython(config, options).catch(note);
+  const python = await choosePython({}, { python: program }).catch(note);
   if (!python) return new Inquiry([], notes);
   const canRecord = record && (await buildStandin(python, options).then(() => true, note));
   const testFiles = record?.testFiles ?? [];
