@@ -53,13 +53,14 @@ def _reachable(node: ast.AST, line: int) -> Iterator[ast.AST]:
 
 
 def _slice(file: str, line: int) -> list[str]:
-    """The statement at a line, the conditions over it, and all that gave their variables a value."""
+    """The statement at a line, the conditions and loops over it, and all that gave their variables a value."""
     try:
         nodes = list(_reachable(ast.parse("".join(linecache.getlines(file))), line))
     except SyntaxError:
         return []
     around = [each for each in nodes if isinstance(each, ast.stmt) and _holds(each, line)]
     found: list[ast.AST] = [*around[-1:], *(each.test for each in around if isinstance(each, Condition))]
+    found.extend(each.iter for each in around if isinstance(each, ast.For))
     rest = [(each, _bound(each)) for each in nodes if each not in around]
     for node in found:
         used = _names(node)
