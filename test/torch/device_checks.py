@@ -180,7 +180,7 @@ class TestDevice(unittest.TestCase):
             used = None
         self.assertIsNotNone(used)
 
-    def test_a_failure_after_importing_what_is_missing_is_failed(self):
+    def test_a_failure_after_importing_a_gap_is_failed(self):
         __import__("torch_npu.distributed")
         self.assertFalse(torch.distributed.is_available())
 
