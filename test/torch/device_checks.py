@@ -193,7 +193,7 @@ class TestDevice(unittest.TestCase):
         with torch.autograd.profiler.profile(use_device="npu") as run:
             torch.ones(2).npu().sum()
         names = [event.name for event in run.function_events]
-        for name in names:
+        for name in names or ["none"]:
             self.assertIn("aclnn", name)
 
     def test_a_custom_kernel_is_not_modelled(self):
