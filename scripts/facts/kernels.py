@@ -1,4 +1,4 @@
-"""Writes server/src/facts/generated/kernels.json: which operators have NPU kernels, and how autocast treats each.
+"""Writes server/src/facts/generated/kernels.json: the NPU kernels, the devices that each takes, and autocast.
 
     python scripts/facts/kernels.py OP_PLUGIN TORCH_NPU
 
@@ -14,11 +14,15 @@ from pathlib import Path
 from typing import Any
 
 import torch
+import torchgen
 import yaml  # ty: ignore[unresolved-import]
 
 OUTPUT = Path(__file__).resolve().parents[2] / "server/src/facts/generated/kernels.json"
 OLDEST, OPEN_END = 7, 99
 COMPOSITES = ("CompositeImplicitAutograd", "CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional")
+
+# With no check in its wrapper, the kernel reads a CPU index on some versions of CANN: IndexFillKernelNpuOpApi.cpp.
+READS_INDEX_ON_HOST = ("index_fill", "index_fill_")
 
 
 def name_of(entry: str | dict[str, Any]) -> str:
@@ -43,6 +47,36 @@ def npu_kernels(plugin: dict[str, Any], native: dict[str, Any], sources: Path) -
     minors.update({name: minors_of("all_version") for name in [*map(name_of, native["supported"]), *by_hand]})
     spans = {name: (max(min(each), OLDEST), max(each)) for name, each in minors.items() if each and max(each) >= OLDEST}
     return {name: [f"2.{x}" for x in span if x != OPEN_END] for name, span in sorted(spans.items())}
+
+
+def device_rules(plugin: dict[str, Any], native: dict[str, Any], sources: Path) -> dict[str, str]:
+    """What each kernel does with tensors on several devices. The static rules and the stand-in both go by this.
+
+    same          its wrapper refuses them, scalars too (gen_device_check in torchnpugen/utils.py)
+    broadcast     a CPU tensor with no dimensions may join any
+    comparison    the same, but Ascend 950 moves any CPU operand itself
+    host          whether its index may be on the CPU depends on the version of CANN
+    """
+    text = (Path(torchgen.__path__[0]) / "packaged/ATen/native/native_functions.yaml").read_text(encoding="utf-8")
+    # Only a comment tells which of PyTorch's operators leave the check to their TensorIterator.
+    entries = yaml.safe_load(re.sub(r"NoCheck +# TensorIterator", "TensorIterator", text))
+    upstream = {name_of(entry): entry for entry in entries}
+    files = (each.read_text(encoding="utf-8") for each in sources.glob("*.cpp"))
+    on_950 = {name for each in files if "is_ascend950_path" in each for name in re.findall(r"^at::Tensor (\w+)\(", each, re.M)}
+    rules = {}
+    for entry in plugin["official"] + native["supported"]:
+        name = name_of(entry)
+        # Indices may be on the CPU.
+        if name not in upstream or "Tensor?[]" in upstream[name]["func"]:
+            continue
+        packet, check = name.partition(".")[0], upstream[name].get("device_check")
+        if packet in READS_INDEX_ON_HOST:
+            rules[name] = "host"
+        elif check == "TensorIterator" or "pointwise" in upstream[name].get("tags", ""):
+            rules[name] = "comparison" if packet.rstrip("_") in on_950 else "broadcast"
+        elif check is None and (isinstance(entry, str) or "device_check" not in entry):
+            rules[name] = "same"
+    return dict(sorted(rules.items()))
 
 
 def cpu_fallbacks(kernels: dict[str, list[str]]) -> list[str]:
@@ -74,6 +108,7 @@ def main(op_plugin: Path, torch_npu: Path) -> None:
     tables = {
         "source": {"torch": torch.__version__, "torchNpu": (torch_npu / "version.txt").read_text().split()[0]},
         "npuKernels": kernels,
+        "devices": device_rules(plugin, native, op_plugin / "op_plugin/ops/opapi"),
         "cpuFallbacks": cpu_fallbacks(kernels),
         "custom": sorted({name_of(entry).split(".")[0] for entry in plugin["custom"] + native["custom"]}),
         "autocast": autocast_policies(sources),

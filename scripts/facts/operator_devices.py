@@ -1,13 +1,18 @@
 """Finds whether an operator lets a CPU tensor meet one on the NPU. The meta device stands for the NPU."""
 
 import contextlib
+import json
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
 from operator_ranks import Call, tensors_in
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_flatten, tree_unflatten
+
+# kernels.py writes it.
+KERNELS = json.loads((Path(__file__).parents[2] / "server/src/facts/generated/kernels.json").read_bytes())["devices"]
 
 
 class Met(BaseException):
@@ -39,40 +44,31 @@ def keeps_device(function: Callable[..., object], call: Call) -> bool:
     return True
 
 
-class Wrappers:
-    """What the wrappers that torch_npu generates around its kernels do (torchnpugen/utils.py)."""
+def verdict(operator: Any, is_positional: bool) -> str | None:
+    """With no kernel it falls back to the CPU, which takes tensors from anywhere."""
+    name = operator.name().removeprefix("aten::")
+    rule = KERNELS.get(name) or KERNELS.get("_.".join(name.split(".")))
+    if rule in ("broadcast", "comparison"):
+        return "broadcast"
+    return "same" if rule == "same" and is_positional else None
 
-    def __init__(self, native: dict[str, str], kernels: dict[str, str]) -> None:
-        self.native = {schema.partition("(")[0]: checks for schema, checks in native.items()}
-        self.kernels = {schema.partition("(")[0]: checks for schema, checks in kernels.items()}
 
-    def verdict(self, operator: Any, is_positional: bool) -> str | None:
-        name = operator.name().removeprefix("aten::")
-        # With no kernel it falls back to the CPU, which takes tensors from anywhere.
-        kernel = self.kernels.get(name) or self.kernels.get("_.".join(name.split(".")))
-        # Indices may be on the CPU.
-        if not kernel or "Tensor?[]" in str(operator._schema):
-            return None
-        if torch.Tag.pointwise in operator.tags or self.native.get(name) == "TensorIterator":
-            return "broadcast"
-        return "same" if is_positional and kernel == self.native.get(name) == "ExactSame" else None
-
-    def rule(self, function: Callable[..., object], calls: Sequence[Call]) -> str | None:
-        """`same` or `broadcast` only if it holds with each tensor in turn left on the CPU."""
-        verdicts: set[str | None] = set()
-        for call in calls:
-            leaves, _ = tree_flatten(tuple(call))
-            places = [index for index, each in enumerate(leaves) if isinstance(each, torch.Tensor)]
-            if len(places) < 2 or any(leaves[index].numel() == 0 for index in places):
-                continue
-            for index in (each for each in places if leaves[each].ndim):
-                args, kwargs = on_meta(call, but=index)
-                try:
-                    with contextlib.suppress(Exception), Meetings():
-                        function(*args, **kwargs)
-                        verdicts.add(None)
-                except Met as met:
-                    verdicts.add(self.verdict(met.args[0], bool(met.args[1])))
-        if not verdicts or None in verdicts:
-            return None
-        return "broadcast" if "broadcast" in verdicts else "same"
+def device_rule(function: Callable[..., object], calls: Sequence[Call]) -> str | None:
+    """`same` or `broadcast` only if it holds with each tensor in turn left on the CPU."""
+    verdicts: set[str | None] = set()
+    for call in calls:
+        leaves, _ = tree_flatten(tuple(call))
+        places = [index for index, each in enumerate(leaves) if isinstance(each, torch.Tensor)]
+        if len(places) < 2 or any(leaves[index].numel() == 0 for index in places):
+            continue
+        for index in (each for each in places if leaves[each].ndim):
+            args, kwargs = on_meta(call, but=index)
+            try:
+                with contextlib.suppress(Exception), Meetings():
+                    function(*args, **kwargs)
+                    verdicts.add(None)
+            except Met as met:
+                verdicts.add(verdict(met.args[0], bool(met.args[1])))
+    if not verdicts or None in verdicts:
+        return None
+    return "broadcast" if "broadcast" in verdicts else "same"

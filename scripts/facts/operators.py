@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
-from operator_devices import Wrappers, keeps_device
+from operator_devices import device_rule, keeps_device
 from operator_ranks import Call, rank_rule, tensors_in
 from torch.utils._pytree import tree_map_only
 
@@ -92,13 +92,13 @@ def overloads_of(name: str) -> list[torch.FunctionSchema]:
     ]
 
 
-def record_of(name: str, infos: Sequence[Any], wrappers: Wrappers, varies: bool) -> Record:
+def record_of(name: str, infos: Sequence[Any], varies: bool) -> Record:
     samples = [(info, [call for call in samples_of(info) if list(tensors_in(call.args[0]))]) for info in infos]
     runs = [run for info, calls in samples for run in runs_of(info.op, with_variants(calls) if varies else iter(calls))]
     if not runs or not all(keeps_device(info.op, calls[0]) for info, calls in samples if calls):
         return {}
     kinds = {kind_of(result) for _, result in runs} | {kind_in_schema(each) for each in overloads_of(name)} - {None}
-    rules = {wrappers.rule(info.op, calls[:12]) for info, calls in samples if any(map(has_two_tensors, calls))}
+    rules = {device_rule(info.op, calls[:12]) for info, calls in samples if any(map(has_two_tensors, calls))}
     devices = rules.pop() if len(rules) == 1 else None
     rank = rank_rule(runs, "broadcast" if devices == "broadcast" else "same") if varies else None
     return {"result": common_kind(kinds), "rank": rank, "devices": devices}
@@ -114,7 +114,7 @@ def in_child(work: Callable[[], Record]) -> Record | None:
     return receiver.recv() if child.exitcode == 0 else None
 
 
-def from_op_infos(wrappers: Wrappers) -> dict[str, Record]:
+def from_op_infos() -> dict[str, Record]:
     by_name = defaultdict(list)
     for info in op_infos():
         by_name[info.name].append(info)
@@ -122,7 +122,7 @@ def from_op_infos(wrappers: Wrappers) -> dict[str, Record]:
     torch.ones(1, device="meta").sin()
     table = {}
     for name, infos in by_name.items():
-        attempt = functools.partial(record_of, name, infos, wrappers)
+        attempt = functools.partial(record_of, name, infos)
         record = in_child(functools.partial(attempt, True)) or in_child(functools.partial(attempt, False)) or {}
         table.update({each: dict(record) for each in [name, *(alias.name for info in infos for alias in info.aliases)]})
     return table
@@ -148,8 +148,8 @@ def from_schemas(name: str, table: dict[str, Record]) -> Record:
     return {**table.get(f"nn.functional.{name}", {}), **record, "rank": None}
 
 
-def torch_operators(native: dict[str, str], kernels: dict[str, str]) -> dict[str, Record]:
-    table = from_op_infos(Wrappers(native, kernels))
+def torch_operators(kernels: dict[str, str]) -> dict[str, Record]:
+    table = from_op_infos()
     # It calls isclose from C++, where no dispatch mode can watch.
     table["allclose"]["devices"] = table["isclose"]["devices"]
     # A private operator may give a CPU tensor on purpose, unless its kernel for the NPU insists on one device.
@@ -209,7 +209,7 @@ def main() -> None:
     for name, record in npu.items():
         record["signatures"] = list(dict.fromkeys(signature_of(schema) for schema in schemas if schema.name == name))
     with contextlib.redirect_stdout(sys.stderr):
-        operators = torch_operators(lists["native"], lists["kernels"])
+        operators = torch_operators(lists["kernels"])
     source = {"torch": torch.__version__.partition("+")[0]}
     json.dump({"source": source, "torch": operators, "npu": npu}, sys.stdout)
 

@@ -14,8 +14,7 @@ function run(...args: string[]): (input?: string) => string {
 }
 
 function yamlOf<T>(text: string): T {
-  // Only a comment tells which of PyTorch's operators leave the check to their TensorIterator.
-  return parse(text.replace(/NoCheck +# TensorIterator/g, "TensorIterator"), { uniqueKeys: false });
+  return parse(text, { uniqueKeys: false });
 }
 
 function yamlIn<T>(...parts: string[]): T {
@@ -56,15 +55,26 @@ function generate(checkout: string, opPlugin: string): void {
   ];
   const plugin = yamlIn<Lists>(opPlugin, pluginFile);
   const own = yamlIn<Lists>(checkout, ownFile);
-  const torchgen = run("-c", "import torchgen; print(torchgen.__path__[0])")().trim();
   const input = {
-    native: checksOf(yamlIn<Entry[]>(torchgen, "packaged/ATen/native/native_functions.yaml")),
     kernels: checksOf(plugin.official, own.supported),
     custom: checksOf(plugin.custom, own.custom),
     released: Object.keys(checksOf(releasedIn(opPlugin, pluginFile), releasedIn(checkout, ownFile))),
   };
   const { source, torch, npu } = JSON.parse(run(path.join(__dirname, "operators.py"))(JSON.stringify(input)));
   write("server/src/facts/generated/operators.json", { source, torch, npu });
+  const byName = (schemas: readonly string[]): Record<string, string[]> => {
+    const table: Record<string, string[]> = {};
+    for (const schema of schemas) {
+      const name = schema.split(/[.( ]/, 1).join("");
+      table[name] = [...(table[name] ?? []), schema];
+    }
+    return table;
+  };
+  const earlier = input.released.filter((schema) => !(schema in input.custom));
+  write("server/src/facts/generated/schemas.json", {
+    newest: byName(Object.keys(input.custom)),
+    earlier: byName(earlier),
+  });
 }
 
 new Command("npm run facts:operators --")
