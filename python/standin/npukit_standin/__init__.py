@@ -7,8 +7,9 @@ import os
 import sys
 from pathlib import Path
 
+from .checkouts import CHECKOUT_VARIABLE
 from .gaps import NotModelled
-from .importer import CHECKOUT_VARIABLE, ExpecttestFinder, TorchNpuFinder
+from .importer import ExpecttestFinder, TorchNpuFinder
 from .observer import Observation, Observer
 
 __all__ = ["NotModelled", "Observation", "Observer", "install", "prepare"]

@@ -44,14 +44,18 @@ def build() -> Path:
     # Another run may be building too, and neither may load half a file.
     part = library.with_suffix(f".{os.getpid()}.part")
     flags = [
-        "-std=c++20",
         "-O0",
         "-w",
+        "-Wfatal-errors",
         "-shared",
         "-fPIC",
         f"-D_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}",
     ]
     paths = [*(f"-I{each}" for each in include_paths()), *(f"-L{each}" for each in library_paths())]
     source = str(SOURCES / "backend.cpp")
-    subprocess.run([*compiler(), *flags, source, "-o", str(part), *paths, "-ltorch_cpu", "-lc10"], check=True)
+    arguments = [*flags, source, "-o", str(part), *paths, "-ltorch_cpu", "-lc10"]
+    # gcc 9 has no -std=c++20, which only the headers of newer releases need.
+    older = subprocess.run([*compiler(), "-std=c++17", *arguments], stderr=subprocess.DEVNULL)
+    if older.returncode != 0:
+        subprocess.run([*compiler(), "-std=c++20", *arguments], check=True)
     return part.replace(library)

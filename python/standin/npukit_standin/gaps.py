@@ -22,8 +22,9 @@ def refuse(name: str) -> NoReturn:
 
 def note_use(name: str) -> None:
     """For a name that the caller's caller reads. A worker may read it only because it imports the test's file."""
-    package = sys._getframe(2).f_globals.get("__name__", "").partition(".")[0]
-    if package not in LOOKERS:
+    reader = sys._getframe(2).f_globals.get("__name__", "")
+    # A mock takes the name's place.
+    if reader.partition(".")[0] not in LOOKERS and reader not in ("unittest.mock", "pkgutil"):
         journal.write("gap" if journal.is_reader() else "partial", name)
 
 

@@ -14,10 +14,13 @@ from types import ModuleType
 from typing import Any
 
 from . import journal
+from .borrowing import borrow
+from .checkouts import checkout, file_in
 from .facts import table
 from .gaps import gap, is_dunder, note_use, refuse
 
-CHECKOUT_VARIABLE = "NPUKIT_CHECKOUT"
+# It needs PyTorch, which this module must not import.
+OPERATORS = "npukit_standin.custom_operators"
 OWN = Path(__file__).resolve().parents[1]
 # Pure Python that a test's meaning depends on, and that differs by release. It runs unchanged.
 BORROWED = re.compile(r"torch_npu\.(contrib\.transfer_to_npu|testing(?!\._npu_testing_utils)(\..*)?)")
@@ -28,25 +31,12 @@ SUPPLIED: dict[str, dict[str, object]] = {
     "torch_npu.contrib": {},
     "torch_npu.utils": {},
     "torch_npu.utils._dynamo": {"use_jit_script": False},
-    "torch_npu.utils._error_code": {"pta_error": lambda code: ""},
-    "torch_npu._C": {},
-    "torch_npu._C._distributed_c10d": {},
+    "torch_npu.utils._error_code": {f"{part}_error": lambda code: "" for part in ("pta", "ops", "dist", "graph", "prof")},
     "torch_npu._init.patches.monkey_patches": {},
     "torch_npu.profiler": {},
     # The build of torch_npu generates this one.
     "torch_npu.testing._npu_testing_utils": {"update_skip_list": lambda: None, "get_decorators": lambda *_, **__: []},
 }
-
-
-def file_in(root: str | Path | None, module: str) -> Path | None:
-    if root is None:
-        return None
-    path = Path(root, *module.split("."))
-    return next((each for each in (path / "__init__.py", path.with_suffix(".py"), path) if each.exists()), None)
-
-
-def checkout() -> str | None:
-    return os.environ.get(CHECKOUT_VARIABLE) or None
 
 
 def names_in(module: str) -> list[str] | None:
@@ -69,24 +59,37 @@ def may_exist(module: str, name: str) -> bool:
     if names_in(module) is not None:
         return bool(source and re.search(rf"^(def |class |from .* import .*\b){name}\b", source, re.MULTILINE))
     if module == "torch_npu":
-        # Its operators are registered natively, and a contributor may be adding one.
-        return name not in (names_in("torch_npu.npu") or ())
+        return name in table("names")["members"]["torch_npu"] or bool(source and re.search(rf"\b{name}\b", source))
     return source is None or name in source or "import *" in source
 
 
 def attribute_of(module: str, name: str) -> Any:
-    if not is_dunder(name):
+    if name == "__all__" and not is_probing():
+        borrow(sys.modules[module], name)
+    elif not is_dunder(name):
         if is_module(f"{module}.{name}"):
             return importlib.import_module(f"{module}.{name}")
+        if module == "torch_npu" and (operator := importlib.import_module(OPERATORS).find(name)) is not None:
+            return operator
         if may_exist(module, name):
             # torch_npu gathers the names of a package's modules in the package, and the stand-in models them there.
-            package = module.rpartition(".")[0]
-            for owner in (package, "torch_npu"):
+            for owner in (module.rpartition(".")[0], "torch_npu"):
                 if name in vars(sys.modules.get(owner, ModuleType(owner))):
                     return vars(sys.modules[owner])[name]
-            note_use(f"{module}.{name}")
-            return gap(f"{module}.{name}")
+            if not is_probing():
+                borrow(sys.modules[module], name)
+            if name not in vars(sys.modules[module]):
+                note_use(f"{module}.{name}")
+                return gap(f"{module}.{name}")
+    if name in vars(sys.modules[module]):
+        return vars(sys.modules[module])[name]
     raise AttributeError(f"module {module!r} has no attribute {name!r}")
+
+
+def is_probing() -> bool:
+    """PyTorch and transfer_to_npu look at many names that no test uses, and borrowing them all would be slow."""
+    reader = sys._getframe(2).f_globals.get("__name__", "")
+    return reader.partition(".")[0] in ("torch", "inspect", "_pytest") or reader.endswith(("._setup", ".transfer_to_npu"))
 
 
 class UncachedLoader(SourceFileLoader):

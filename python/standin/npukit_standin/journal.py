@@ -6,6 +6,9 @@ use      any other use of the device
 gap      something that is not modelled
 partial  something that is modelled in part, and so excuses a failure that came from it
 refused  an operator with an NPU kernel, which raised
+shaped   one of torch_npu's own operators, whose arguments and shapes were checked and whose values are made up
+read     such an operator, once its values are used
+doubt    a kind of doubt, and what it is about
 raised   an operator, and the error of the CPU's kernel that stood in for the NPU's
 """
 

@@ -10,13 +10,14 @@ import torch
 from torch import Tensor
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from . import journal, native, recurrent
+from . import hardware, journal, limits, native, recurrent
 from .facts import table
 
 # These ask about memory or make a view, which a copy on the CPU could not answer for.
 NOT_COMPUTED = {"is_pinned", "_pin_memory", "copy_", "as_strided_", "squeeze", "unsqueeze", "_lazy_clone", "resize_as_"}
 library = torch.library.Library("aten", "IMPL")
 any_namespace = torch.library.Library("_", "IMPL")
+own_namespace = torch.library.Library("npukit", "IMPL")
 
 
 def on_cpu(function: Callable[..., Any], *args: object) -> Any:
@@ -47,6 +48,8 @@ def implement(name: str, function: Callable[..., Any], *, differentiable: bool =
 
     def kernel(*args: object, **kwargs: object) -> Any:
         with journal.kernel(f"aten::{name.partition('.')[0]}"):
+            if name in limits.CHECKS and native.call("change_depth", 0) == 1:
+                limits.check(name, args)
             return function(*args, **kwargs)
 
     for key in ("PrivateUse1", "AutogradPrivateUse1") if differentiable else ("PrivateUse1",):
@@ -55,6 +58,13 @@ def implement(name: str, function: Callable[..., Any], *, differentiable: bool =
 
 def minor_of(release: str) -> int:
     return int(release.split(".")[1])
+
+
+def device_rule(name: str) -> str:
+    """The table's word for a kernel, or `any` where this card takes an operand from the CPU."""
+    rule = table("kernels")["devices"].get(name, "")
+    takes_any = rule == "comparison" or (rule == "host" and not name.partition(".")[0].endswith("_"))
+    return "any" if hardware.IS_950 and takes_any else rule
 
 
 def register() -> None:
@@ -69,8 +79,9 @@ def register() -> None:
     implement("_pad_packed_sequence", recurrent.unpack, differentiable=True)
     for name in ("lstm", "gru", "rnn_tanh", "rnn_relu"):
         implement(f"{name}.data", functools.partial(recurrent.over_packed, name), differentiable=True)
+    own_namespace.impl("check_limits", limits.check, "CPU")
     minor = minor_of(torch.__version__)
     for name, (first, *last) in table("kernels")["npuKernels"].items():
         is_in_release = minor_of(first) <= minor and all(minor <= minor_of(each) for each in last)
         if is_in_release and name.partition(".")[0] not in NOT_COMPUTED:
-            native.call("add_kernel", name.encode())
+            native.call("add_kernel", name.encode(), device_rule(name).encode(), name in limits.CHECKS)

@@ -12,18 +12,21 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from . import journal
+from . import journal, made_up
+from .facts import table
 from .gaps import NotModelled
 from .origins import origins_of
 
 # How PyTorch says that the stand-in lacks something which torch_npu supplies.
 MISSING_PIECES = (
-    (r"'_OpNamespace' '(npu\w*|atb)' object has no attribute '(\w+)'", r"torch.ops.\1.\2"),
+    (r"'_OpNamespace' '(npu\w+|atb)' object has no attribute '(\w+)'", r"torch.ops.\1.\2"),
     (r"Could not run '([\w:.]+)' with arguments from the '\w*(?:npu|PrivateUse1)' backend", r"\1"),
     (r"DispatchStub: (?:missing kernel for|unsupported device type) ?(?:npu|privateuse)", "a kernel of DispatchStub"),
     (r"MKL FFT error", "an FFT that the CPU's library refuses"),
     (r"'ProcessGroupHCCL' object has no attribute '(\w+)'", r"ProcessGroupHCCL.\1"),
+    (r"'ProcessGroupHCCL' has no attribute '(\w+)'", r"ProcessGroupHCCL.\1"),
     (r"Backend gloo does not (?:support|implement) (\w+)", r"hccl's \1"),
+    (r"No such file or directory: '.*/standin/torch_npu/", "the files of a built torch_npu"),
     (r"is not a DeviceAllocator", "memory statistics"),
     (r"aten::_to_cpu is not yet supported with named tensors", "named tensors"),
     (r"Unexpected optimization option (npu\w*)", r"torch.compile's option \1"),
@@ -33,6 +36,8 @@ MISSING_PIECES = (
 CPU_LIMIT = re.compile(r"dtype|scalar type|same type|\b(Half|BFloat16|Long|Int)\b|on CPU|MKL|mkldnn|oneDNN")
 # Of a worker that met a gap, a test may see only that it died.
 WORKER = re.compile(r"(?i)process(?!_?group)|spawn|exit_?code|returncode|queue")
+# torch_npu's native code reads these too, but the stand-in or PyTorch acts on them.
+MODELLED_VARIABLES = re.compile(r"TORCH_NPU_FALLBACK_CPU_DISABLE|MASTER_ADDR|(LOCAL_|GROUP_)?(RANK|WORLD_SIZE)")
 
 
 class Observation(NamedTuple):
@@ -46,6 +51,11 @@ class Observation(NamedTuple):
     partial: list[str]
     # The operators with an NPU kernel that raised.
     refused: list[str]
+    # torch_npu's own operators that were called with fitting arguments, and those whose made-up values were used.
+    shapes_checked: list[str]
+    made_up: list[str]
+    # Each is a kind, a space and a subject.
+    doubts: list[str]
 
 
 class Observer:
@@ -70,11 +80,20 @@ class Observer:
         journal.connect()
         lines = self._read()
         self._offset += len(lines)
+        made_up.forget_calls()
         return _observation(lines)
 
-    def explain(self, error: BaseException, partial: Sequence[str] = ()) -> list[str]:
-        """Records and gives the gaps that an error came from. `partial` has those that the test's fixtures met."""
-        text = "".join(traceback.format_exception(type(error), error, error.__traceback__))
+    def inherit(self, operators: Sequence[str]) -> None:
+        """For a test whose fixtures have used the made-up values of these."""
+        for name in operators:
+            journal.write("read", name)
+
+    def explain(self, error: BaseException, partial: Sequence[str] = (), of_worker: str = "") -> list[str]:
+        """Records and gives the gaps that an error came from.
+
+        `partial` has those that the test's fixtures met, and `of_worker` the traceback of a worker that caused it.
+        """
+        text = "".join(traceback.format_exception(type(error), error, error.__traceback__)) + of_worker
         names = _names(self._read())
         gaps = [match.expand(name) for pattern, name in MISSING_PIECES if (match := re.search(pattern, text))]
         for operator, _, message in (each.partition(" ") for each in names["raised"]):
@@ -85,20 +104,25 @@ class Observer:
         *_, innermost = ["", *(frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__))]
         if self.peek().touched_npu and ("/torch/_inductor/" in innermost or "InductorError" in text):
             gaps.append("torch.compile with inductor")
-        met = self.peek().not_modelled
-        # These switch on parts of torch_npu's native code.
-        suspects = [*met, *names["partial"], *partial, *(name for name in os.environ if name.startswith("TORCH_HCCL_"))]
-        origins = origins_of(error) if suspects else ""
+        met = _gaps(names)
+        suspects = [*met, *names["partial"], *partial]
+        if isinstance(error, AssertionError) and not of_worker:
+            # The test may be checking what such a variable does.
+            suspects.extend(each for each in table("names")["variables"] if not MODELLED_VARIABLES.fullmatch(each))
+        origins = origins_of(error) + of_worker if suspects else ""
         if met and (gaps or "[stand-in]" in origins or WORKER.search(origins)):
             return met
         gaps.extend(name for name in suspects if _is_named(name, origins))
+        invented = names["read"] or names["shaped"]
+        if invented and made_up.may_have_caused(error, bool(names["read"]), of_worker):
+            gaps.extend(invented if made_up.is_check(error) else ["code that needs the values of " + invented[-1]])
         for name in gaps:
             journal.write("gap", name)
         return gaps
 
     def _abandon_test(self, *_: object) -> None:
         """A worker has met a gap. The test, and the other workers, may be waiting for it."""
-        gaps = self.peek().not_modelled
+        gaps = _gaps(_names(self._read()))
         multiprocessing = sys.modules.get("multiprocessing")
         workers = multiprocessing.active_children() if gaps and multiprocessing else []
         for worker in workers:
@@ -131,10 +155,21 @@ def _names(lines: bytes) -> dict[str, list[str]]:
     return names
 
 
+def _gaps(names: dict[str, list[str]]) -> list[str]:
+    # Reading `a.b.c` reads `a.b` on the way.
+    return [name for name in names["gap"] if not any(each.startswith(f"{name}.") for each in names["gap"])]
+
+
 def _observation(lines: bytes) -> Observation:
     names = _names(lines)
-    # Reading `a.b.c` reads `a.b` on the way.
-    gaps = [name for name in names["gap"] if not any(each.startswith(f"{name}.") for each in names["gap"])]
     return Observation(
-        sorted(names["npu"]), sorted(names["cpu"]), gaps, bool(lines), names["partial"], names["refused"]
+        npu_operators=sorted(names["npu"]),
+        cpu_fallbacks=sorted(names["cpu"]),
+        not_modelled=list(dict.fromkeys([*_gaps(names), *names["read"]])),
+        touched_npu=bool(lines),
+        partial=names["partial"],
+        refused=names["refused"],
+        shapes_checked=names["shaped"],
+        made_up=names["read"],
+        doubts=names["doubt"],
     )

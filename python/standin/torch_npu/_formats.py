@@ -9,8 +9,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from npukit_standin import journal
+from npukit_standin import hardware, journal
 from npukit_standin.gaps import refuse
+from npukit_standin.limits import warn_once
+
+from . import _C
 
 MODELLED = ["npu_format_cast", "npu_format_cast_", "get_npu_format", "empty_with_format", "npu_dtype_cast"]
 
@@ -36,12 +39,29 @@ class Format(IntEnum):
         return self.name
 
 
+# Each internal format, with the base format that it is a layout of: FormatHelper.cpp.
+BASES: dict[int, int] = {
+    **dict.fromkeys((Format.NC1HWC0, Format.FRACTAL_Z), Format.NCHW),
+    **dict.fromkeys((Format.NDHWC, Format.NDC1HWC0, Format.FRACTAL_Z_3D), Format.NCDHW),
+    Format.FRACTAL_NZ: Format.ND,
+}
 _labels: weakref.WeakKeyDictionary[torch.UntypedStorage, int] = weakref.WeakKeyDictionary()
 
 
 def require_npu(tensor: Tensor, name: str) -> None:
     if tensor.device.type != "npu":
         raise NotImplementedError(f"Could not run 'npu::{name}' with arguments from the 'CPU' backend.")
+
+
+def allowed(acl_format: int) -> int:
+    """As `unsafe_empty_with_format` in TensorFactories.cpp, which Ascend 950 does not go through."""
+    if hardware.IS_950 or acl_format not in BASES or _C._npu_getOption("ALLOW_INTERNAL_FORMAT") == b"enable":
+        return acl_format
+    warn_once(
+        "Cannot create tensor with internal format while allow_internal_format=False, "
+        "tensor will be created with base format."
+    )
+    return BASES[acl_format]
 
 
 def npu_format_cast_(tensor: Tensor, acl_format: int | Tensor, **options: object) -> Tensor:
@@ -51,7 +71,7 @@ def npu_format_cast_(tensor: Tensor, acl_format: int | Tensor, **options: object
     with journal.kernel("npu::npu_format_cast"):
         if isinstance(acl_format, Tensor):
             return tensor.copy_(acl_format)
-        _labels[tensor.untyped_storage()] = acl_format
+        _labels[tensor.untyped_storage()] = allowed(acl_format)
         return tensor
 
 
@@ -71,7 +91,10 @@ def get_npu_format(tensor: Tensor) -> Format:
 
 
 def empty_with_format(size: Any, *, acl_format: int = Format.ND, **options: Any) -> Tensor:
-    return npu_format_cast_(torch.empty(size, **options), acl_format)
+    tensor = torch.empty(size, **options)
+    require_npu(tensor, "empty_with_format")
+    _labels[tensor.untyped_storage()] = acl_format
+    return tensor
 
 
 def npu_dtype_cast(tensor: Tensor, dtype: torch.dtype) -> Tensor:

@@ -11,9 +11,7 @@ from typing import Any
 
 import torch
 
-from npukit_standin import autocast, hccl, journal, kernels, native
-from npukit_standin.facts import table
-from npukit_standin.gaps import gap
+from npukit_standin import autocast, custom_operators, hccl, journal, kernels, native
 
 QUANTIZED = [torch.quint8, torch.quint4x2, torch.quint2x4, torch.qint32, torch.qint8]
 
@@ -50,7 +48,7 @@ def set_up() -> None:
     journal.connect()
     torch.utils.rename_privateuse1_backend("npu")
 
-    from . import _formats, npu
+    from . import _dtypes, _formats, _members, npu
 
     torch._register_device_module("npu", npu)
     torch.utils.generate_methods_for_privateuse1_backend(for_storage=True, unsupported_dtype=QUANTIZED)
@@ -61,14 +59,16 @@ def set_up() -> None:
     kernels.register()
     autocast.register()
     hccl.register()
+    custom_operators.register()
     watch_profiler()
     npu._legacy.patch_tensor_type()
+    _members.add_gaps()
 
     modelled = {name: getattr(_formats, name) for name in _formats.MODELLED}
-    custom = {name: gap(f"torch_npu.{name}") for name in table("kernels")["custom"]}
-    vars(torch.ops.npu).update(custom, **modelled)
+    vars(torch.ops.npu).update(modelled)
     vars(sys.modules["torch_npu"]).update(
         modelled,
+        **_dtypes.DTYPES,
         Format=_formats.Format,
         unsupported_dtype=QUANTIZED,
         _apply_patches=apply_patches,

@@ -151,8 +151,8 @@ export async function buildStandin(python: TorchPython, { signal, onProgress }: 
   const said = /^.*\berror: .*$/m.exec(stderr)?.[0] ?? stderr.trim().split("\n").at(-1);
   throw new UserError(
     say(
-      `The stand-in did not build. It needs a C++20 compiler, which CXX may name: ${said}`,
-      `替身设备编译失败。它需要支持 C++20 的编译器，可用 CXX 指定：${said}`,
+      `The stand-in did not build. It needs a compiler for C++17, or for C++20 with a newer PyTorch, which CXX may name: ${said}`,
+      `替身设备编译失败。它需要支持 C++17 的编译器（较新的 PyTorch 需要 C++20），可用 CXX 指定：${said}`,
     ),
   );
 }

@@ -4,12 +4,14 @@
 TORCH_LIBRARY(npukit, m) {
   npu::register_device();
   m.def("host", npu::host);
+  m.def("make_up", [](const at::Tensor& t, std::string name) { npu::make_up(t, name); });
+  m.def("check_limits(str name, Any[] arguments) -> ()");
   m.def("default_generator", [](int64_t index) { return npu::default_generator(index); });
 }
 
 // These are no operators, so that a dispatch mode or a tracer of the test's own does not see them.
 extern "C" {
-void npukit_add_kernel(const char* name) { npu::add_npu_kernel(name); }
+void npukit_add_kernel(const char* name, const char* devices, int is_limited) { npu::add_npu_kernel(name, {devices, is_limited != 0}); }
 void npukit_set_device_count(int count) { npu::count = count; }
 int npukit_current_device() { return npu::current; }
 void npukit_set_device(int index) { npu::current = index; }

@@ -36,10 +36,20 @@ inline c10::DeviceIndex checked(c10::DeviceIndex index) {
 }
 
 struct DeviceMemory : c10::Allocator {
+  // Lies before each block. Its size keeps the block aligned.
+  struct alignas(64) Header {
+    // The operator of torch_npu's that would have filled the block, whose values here are made up.
+    char made_up_by[128] = "";
+  };
+  static void release(void* p) { c10::free_cpu(static_cast<Header*>(p) - 1); }
+  static Header* header_of(const c10::Storage& storage) {
+    const auto& block = storage.data_ptr();
+    return block.get() && block.get_deleter() == &release ? static_cast<Header*>(block.get()) - 1 : nullptr;
+  }
   c10::DataPtr allocate(size_t n) override {
     initialize();
-    void* p = c10::alloc_cpu(n);
-    return {p, p, &c10::free_cpu, c10::Device(kType, current)};
+    void* p = n == 0 ? nullptr : new (c10::alloc_cpu(n + sizeof(Header))) Header + 1;
+    return {p, p, &release, c10::Device(kType, current)};
   }
   void copy_data(void* d, const void* s, size_t n) const override { default_copy_data(d, s, n); }
 };
@@ -123,7 +133,14 @@ struct Rng : at::CPUGeneratorImpl {
   }
 };
 
+// Whatever a test does with made-up values, it has no verdict.
+inline void note_read(const c10::Storage& storage) {
+  const auto* header = DeviceMemory::header_of(storage);
+  if (header && *header->made_up_by) journal::write("read", header->made_up_by);
+}
+
 inline void grow(const c10::Storage& s, size_t n) {
+  note_read(s);
   const auto before = std::exchange(current, s.device().index());
   auto fresh = device_memory.allocate(n);
   current = before;

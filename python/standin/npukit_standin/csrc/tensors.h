@@ -25,10 +25,29 @@ const c10::DispatchKeySet kKeys(c10::DispatchKey::PrivateUse1);
 // The same bytes, seen as a CPU tensor.
 inline Tensor host(const Tensor& t) {
   if (!t.is_privateuseone()) return t;
+  note_read(t.storage());
   auto view = at::from_blob(t.data_ptr(), t.sizes(), t.strides(), [kept = t.storage()](void*) {}, t.options().device(c10::kCPU));
   view._set_conj(t.is_conj());
   view._set_neg(t.is_neg());
   return view;
+}
+
+inline void make_up(const Tensor& t, const std::string& name) {
+  auto* header = DeviceMemory::header_of(t.storage());
+  if (header) std::snprintf(header->made_up_by, sizeof header->made_up_by, "%s", name.c_str());
+}
+
+// CANN's kernels are reported to fail on these, and torch_npu's list of disabled tests agrees. No source says so.
+inline void doubt(const std::string& name, const Tensor& t) {
+  if (t.dim() > 8) journal::write("doubt", "dimensions " + name);
+  if (t.scalar_type() == c10::kComplexHalf) journal::write("doubt", "dtype " + name + " (complex32)");
+}
+
+// A copy that moves the bytes as they lie needs no kernel.
+inline void doubt_copy(const Tensor& source, const Tensor& target) {
+  if (source.is_contiguous() && target.is_contiguous() && source.dtype() == target.dtype() && source.sizes() == target.sizes()) return;
+  doubt("aten::copy_", source);
+  doubt("aten::copy_", target);
 }
 
 inline bool fills_new_memory() {
@@ -43,6 +62,9 @@ inline Tensor fresh(Tensor t) {
 inline Tensor empty(c10::IntArrayRef size, optional<c10::ScalarType> type, optional<c10::Layout>, optional<c10::Device> device,
                     optional<bool> pin, optional<c10::MemoryFormat> format) {
   TORCH_CHECK(!pin.value_or(false), "Only dense CPU tensors can be pinned");
+  // As in torch_npu's csrc/aten/common/TensorFactories.cpp.
+  TORCH_CHECK(journal::depth > 0 || !format || format == c10::MemoryFormat::Contiguous,
+              "Only c10::MemoryFormat::Contiguous is supported for creating a npu tensor");
   const journal::Kernel kernel("aten::empty");
   const c10::OptionalDeviceGuard guard(device);
   return fresh(at::detail::empty_generic(size, &device_memory, kKeys, c10::dtype_or_default(type), format));
@@ -65,11 +87,13 @@ inline const Tensor& resize(const Tensor& t, c10::IntArrayRef size, optional<c10
     impl->set_sizes_contiguous(size);
     if (fills_new_memory()) at::native::fill_resize_deterministic_(t, before);
   }
-  if (format) impl->empty_tensor_restride(*format);
+  // An NPU ignores the format: ResizeNpu.cpp.
+  if (format && journal::depth > 1) impl->empty_tensor_restride(*format);
   return t;
 }
 
 inline Tensor copy_from(const Tensor& source, const Tensor& target, bool) {
+  if (journal::depth == 0) doubt_copy(source, target);
   const journal::Kernel kernel("aten::copy_");
   host(target).copy_(host(source));
   return target;
@@ -97,7 +121,9 @@ inline Tensor to_copy(const Tensor& t, optional<c10::ScalarType> type, optional<
                 "Only contiguous_format or preserve_format is supported.");
   }
   const journal::Kernel kernel("aten::_to_copy");
-  return at::native::_to_copy(t, type, layout, device, pin, non_blocking, format);
+  auto copy = at::native::_to_copy(t, type, layout, device, pin, non_blocking, format);
+  if (journal::depth == 1) doubt_copy(t, copy);
+  return copy;
 }
 
 // As in TensorProperties.cpp, beside it.

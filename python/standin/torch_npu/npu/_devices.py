@@ -9,7 +9,7 @@ from typing import Any, Union
 
 import torch
 
-from npukit_standin import journal, native
+from npukit_standin import hardware, journal, native
 from npukit_standin.gaps import refuse
 
 __all__ = [
@@ -30,7 +30,7 @@ __all__ = [
 
 Device = Union[torch.device, str, int, None]
 MAX_DEVICES = 2
-NAME = "Ascend910B-stand-in"
+NAME = f"{hardware.MODEL}-stand-in"
 _count = MAX_DEVICES
 
 

@@ -1,0 +1,67 @@
+"""What HCCL refuses, with the messages of torch_npu's csrc/distributed/ProcessGroupHCCL.cpp and HCCLUtils.cpp."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+import torch
+from torch import Tensor
+
+from . import hardware
+
+REDUCED = {torch.int8, torch.int16, torch.int32, torch.int64, torch.float16, torch.float32, torch.bfloat16}
+REDUCED_ON_950 = {torch.float64, torch.uint64}
+# HCCL moves these too.
+MOVED = {
+    torch.uint8: "at::kByte/at::kBool",
+    torch.bool: "at::kByte/at::kBool",
+    torch.float64: "at::kDouble",
+    torch.uint16: "at::ScalarType::UInt16",
+    torch.uint32: "at::ScalarType::UInt32",
+    torch.uint64: "at::ScalarType::UInt64",
+    torch.float8_e4m3fn: "at::ScalarType::Float8_e4m3fn",
+    torch.float8_e5m2: "at::ScalarType::Float8_e5m2",
+}
+
+
+def require(condition: bool, message: str) -> None:
+    if not condition:
+        raise RuntimeError(message)
+
+
+def require_contiguous(*tensors: Tensor) -> None:
+    formats = (torch.contiguous_format, torch.channels_last, torch.channels_last_3d)
+    for tensor in tensors:
+        require(any(tensor.is_contiguous(memory_format=each) for each in formats), "Tensors must be contiguous")
+        require(not tensor.is_complex(), "Unsupported data type for HCCL process group")
+
+
+def require_dense(tensors: Sequence[Tensor]) -> None:
+    """For a list, whose tensors may be transposed."""
+    for tensor in tensors:
+        require(tensor.dtype == tensors[0].dtype, "Tensors must have identical type")
+        order = sorted(range(tensor.dim()), key=tensor.stride, reverse=True)
+        require(tensor.permute(order).is_contiguous(), "Tensors must be non-overlapping and dense")
+
+
+def require_reducible(name: str, dtype: torch.dtype) -> None:
+    if dtype not in REDUCED and not (hardware.IS_950 and dtype in REDUCED_ON_950):
+        require(dtype in MOVED, "Unsupported data type for HCCL process group")
+        raise RuntimeError(f"HCCL {name}: Unsupported data type {MOVED[dtype]}")
+
+
+def require_splits(sizes: Sequence[int], tensor: Tensor, ranks: int) -> None:
+    require(bool(sizes) or len(tensor) % ranks == 0, "Tensor's dim 0 does not divide equally across group size")
+    require(len(sizes) in (0, ranks), "Number of tensor splits not equal to group size")
+    require(not sizes or sum(sizes) == len(tensor), "Split sizes doesn't match total dim 0 size")
+
+
+def described(tensor: Tensor) -> str:
+    """All that HCCL is told of a tensor, so shapes with as many elements agree."""
+    return f"{tensor.numel()} elements of dtype {tensor.dtype}"
+
+
+def require_agreement(name: str, said: Sequence[str], ranks: Iterable[int] = (), what: str = "a shape or a dtype") -> None:
+    """On a card this fails inside CANN, hangs or gives wrong values, so the message is the stand-in's own."""
+    each = ", ".join(f"rank {rank} has {text}" for rank, text in zip(ranks or range(len(said)), said))
+    require(len(set(said)) == 1, f"HCCL {name}: the ranks disagree on {what}: {each}")
