@@ -28,6 +28,8 @@ interface Report {
     readonly status: string;
     readonly failures: readonly { readonly line: number | null; readonly message: string }[];
     readonly notModelled: readonly string[];
+    readonly shapesChecked: readonly string[];
+    readonly doubts: readonly string[];
   }[];
 }
 
@@ -51,19 +53,25 @@ function dryRun(file: string, { timeout }: Options): Report {
 
 function sweep(files: readonly string[], options: Options): void {
   const counts = new Map<string, number>();
+  let [doubted, compared] = [0, 0];
   for (const file of sampleOf(files, options)) {
     const { verdict, detail, tests } = dryRun(file, options);
     console.log(`${file}: ${verdict}: ${detail}`);
-    for (const { name, status, failures, notModelled } of tests) {
+    for (const { name, status, failures, notModelled, shapesChecked, doubts } of tests) {
+      if (status === "passed" && doubts.length > 0) doubted++;
+      const lacksOnlyValues = status === "not-modelled" && notModelled.every((each) => shapesChecked.includes(each));
+      if (status === "passed" || lacksOnlyValues) compared++;
       counts.set(status, (counts.get(status) ?? 0) + 1);
       const why = failures[0] ? `${failures[0].line}: ${failures[0].message.split("\n")[0]}` : notModelled.join(", ");
-      if (why) console.log(`  ${name}: ${status}: ${why}`);
+      const said = [lacksOnlyValues ? "only values" : why, ...doubts].filter(Boolean);
+      if (said.length > 0) console.log(`  ${name}: ${status}: ${said.join("; ")}`);
     }
   }
   const unskipped = [...counts].filter(([status]) => status !== "skipped");
   const total = unskipped.reduce((sum, [, count]) => sum + count, 0);
   console.log(`${total} tests ran, and ${counts.get("skipped") ?? 0} were skipped.`);
   for (const [status, count] of unskipped) console.log(`${status}: ${count} (${((100 * count) / total).toFixed(1)}%)`);
+  console.log(`${doubted} passed with a doubt. ${compared} passed, or reached a comparison of made-up values.`);
 }
 
 program

@@ -38,5 +38,6 @@ if __name__ == "__main__":
     # Unlike runpy, this leaves the module in place for atexit functions and threads.
     launcher, main = sys.modules["__main__"], types.ModuleType("__main__")
     main.__file__ = path
-    sys.modules["__main__"] = main
+    # multiprocessing, which the reporter has imported, knows the main module by a second name.
+    sys.modules["__main__"] = sys.modules["__mp_main__"] = main
     exec(compile(pathlib.Path(path).read_bytes(), path, "exec", dont_inherit=True), vars(main))

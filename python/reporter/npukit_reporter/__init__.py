@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from . import events, host, imports, substitute
+from . import escapes, events, host, imports, substitute
 from .plan import PLAN
 
 _is_started = False
@@ -25,7 +25,11 @@ def start() -> None:
     else:
         imports.install()
         host.watch_workers()
+    if PLAN.is_sent:
+        # Here the project may be installed or on PYTHONPATH. Last, so that a copy that is installed there wins.
+        sys.path.extend([imports.ROOT, os.path.join(imports.ROOT, "src")])
     substitute.install()
+    escapes.install()
     if events.OWNER_VARIABLE in os.environ:
         return
     from . import session, unittest_hooks

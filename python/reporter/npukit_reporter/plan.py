@@ -24,6 +24,8 @@ class Plan(NamedTuple):
     reject: list[str]
     # For a dry run, the folder that holds npukit_standin.
     standin: str | None = None
+    # Whether the file and its imports were sent to a temporary folder.
+    is_sent: bool = False
     # The text that runs in place of the test file's.
     substitute: bytes | None = None
 

@@ -17,7 +17,7 @@ from .session import Outcome, Session
 def outcome_for(node_id: str, function: object = None) -> Outcome:
     path, bracket, parameters = node_id.partition("[")
     _, *owners, name = path.split("::") if "::" in path else ("", "setUpModule")
-    return Outcome(owners[-1] if owners else "", name + bracket + parameters, method_of(name, function))
+    return Outcome(owners[-1] if owners else "", name + bracket + parameters, method_of(name, function), function)
 
 
 def reason_of(report: Any) -> str:
@@ -104,6 +104,15 @@ class Listener:
     def pytest_sessionfinish(self, exitstatus: int) -> None:
         if exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED):
             self.session.end()
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_load_initial_conftests() -> Generator[None, Any, None]:
+    """pytest gives up before it has a session if one of them cannot be imported."""
+    raised = (yield).excinfo
+    if raised and raised[0].__name__ == "ConftestImportFailure" and Session.current is None and session.is_subject():
+        error = failures.chain_of(raised[1])[-1]
+        session.crash(error, error.__traceback__)
 
 
 def pytest_configure(config: Any) -> None:

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
+import traceback
 from types import TracebackType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from . import events, failures, host, imports
+from . import escapes, events, failures, host, imports, lazy_body
 from .plan import FOLDER, PLAN
 
 if TYPE_CHECKING:
     from npukit_standin import Observer
 
 PLUGIN = "npukit_reporter.pytest_plugin"
+# How a test comes to hear that a worker has died.
+OF_WORKER = re.compile(r"ChildDied|Process(Raised|Exited)Exception|exit_?code|exited with|queue\.Empty|EOFError")
 _observer: Observer | None = None
 _is_subject = False
 _told: dict[str, str] = {}
@@ -73,23 +77,32 @@ def split(variable: str, separator: str) -> list[str]:
     return [each for each in os.environ.get(variable, "").split(separator) if each]
 
 
-def gaps_behind(error: BaseException) -> list[str]:
+def gaps_behind(error: BaseException, of_worker: str = "") -> list[str]:
     if _observer is None:
         return []
-    return _observer.explain(error, Session.current.class_partial if Session.current else ())
+    return _observer.explain(error, Session.current.class_partial if Session.current else (), of_worker)
 
 
 def crash(error: BaseException, trace: TracebackType | None) -> None:
     # A file may import a name that is not modelled and never use it, so only the error's own gap excuses it.
     gaps = [each for each in gaps_behind(error) if each.rpartition(".")[2] in str(error)]
     tell_what_was_seen()
-    events.send("crash", failure=failures.describe(error, trace), notModelled=gaps[-1:])
+    files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(trace)] + [getattr(error, "filename", None)]
+    conftests = [each for each in files if isinstance(each, str) and os.path.basename(each) == "conftest.py"]
+    events.send(
+        "crash",
+        failure=failures.describe(error, trace),
+        notModelled=gaps[-1:],
+        missing=error.name if isinstance(error, ModuleNotFoundError) else None,
+        conftest=os.path.relpath(conftests[0], imports.ROOT) if conftests else None,
+    )
 
 
 class Outcome:
     """Gathers what a framework says of one test, or of a fixture that kept tests from running."""
 
-    def __init__(self, class_name: str, name: str, method: str | None = None) -> None:
+    def __init__(self, class_name: str, name: str, method: str | None = None, function: object = None) -> None:
+        self.function = function
         self.identity = {"className": class_name, "name": name, "method": method}
         self.statuses: set[str] = set()
         self.failures: list[dict[str, object]] = []
@@ -104,9 +117,16 @@ class Outcome:
     def raised(
         self, status: str, error: BaseException, trace: TracebackType | None, subtest: str | None = None
     ) -> None:
+        failure = failures.describe(error, trace)
+        # The first to die is the cause: the other ranks only lose their connections to it.
+        deaths = [each["failure"] for each in escapes.peek() if each["kind"] == "process"]
+        cause = deaths[0] if deaths and OF_WORKER.search(str(failure["traceback"])) else None
+        if cause:
+            both = f"{cause['traceback']}\n\n{failure['traceback']}"
+            failure = {**cause, "traceback": both, "lines": cause["lines"] or failure["lines"]}
         # An error that came from a gap says nothing of the test.
-        if not gaps_behind(error):
-            self.fail(status, failures.describe(error, trace), subtest)
+        if not gaps_behind(error, cause["traceback"] if cause else ""):
+            self.fail(status, failure, subtest)
 
     def skip(self, reason: str, subtest: str | None = None) -> None:
         if subtest is None:
@@ -132,7 +152,10 @@ class Session:
         self.class_partial: list[str] = []
         self.activity: tuple[int, int] | None = None
         # A test may only look at a tensor that its file or its class has put on the device.
-        self.file_used_device = self.class_used_device = bool(_observer and _observer.take().npu_operators)
+        seen = _observer.take() if _observer else None
+        self.file_used_device = self.class_used_device = bool(seen and seen.npu_operators)
+        self.file_made_up = self.class_made_up = seen.made_up if seen else []
+        self.watch = lazy_body.Watch(None)
 
     @classmethod
     def begin(cls, is_worker: bool = False) -> Session | None:
@@ -169,9 +192,23 @@ class Session:
                 self.class_name = outcome.identity["className"]
                 self.class_used_device = self.file_used_device or bool(fixtures.npu_operators)
                 self.class_partial = fixtures.partial
+                self.class_made_up = [*self.file_made_up, *fixtures.made_up]
+            _observer.inherit(self.class_made_up)
         else:
             self.activity = host.activity()
         self.send("start", **outcome.identity)
+        self.watch = lazy_body.Watch(outcome.function)
+
+    def doubts(self, of_device: list[str], status: str) -> list[dict[str, Any]]:
+        unstarted, self.watch = self.watch.end(), lazy_body.Watch(None)
+        escaped = escapes.take_unnoticed() if os.getpid() == self.pid else []
+        found = [each.partition(" ")[::2] for each in of_device]
+        # A gap ends a worker too, and a failure says more than a doubt.
+        if status == "passed":
+            found.extend((each["kind"], each["failure"]["message"].partition("\n")[0]) for each in escaped)
+            found.extend([(unstarted, "")] if unstarted else [])
+        is_undecided = status in ("passed", "not-modelled")
+        return [{"kind": kind, "subject": subject} for kind, subject in dict.fromkeys(found) if is_undecided]
 
     def finish_test(self, outcome: Outcome) -> None:
         seen = _observer.take() if _observer else None
@@ -183,6 +220,7 @@ class Session:
                 "npuOperators": seen.npu_operators,
                 "cpuFallbacks": seen.cpu_fallbacks,
                 "notModelled": seen.not_modelled,
+                "shapesChecked": seen.shapes_checked,
                 "touchedNpu": seen.touched_npu or self.class_used_device,
             }
         elif os.getpid() == self.pid:
@@ -197,4 +235,5 @@ class Session:
             skipReason=next((each for each in reasons if each is not None), None) if status == "skipped" else None,
             skippedSubtests=outcome.skipped_subtests,
             device=device,
+            doubts=self.doubts(seen.doubts if seen else [], status),
         )

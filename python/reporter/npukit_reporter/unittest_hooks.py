@@ -20,7 +20,8 @@ def outcome_for(test: Any) -> Outcome:
     if fixture and not isinstance(test, unittest.TestCase):
         return Outcome(fixture[3] if fixture[2] == "Class" else "", fixture[1])
     name = getattr(test, "_testMethodName", None) or str(test)
-    return Outcome(type(test).__name__, name, method_of(name, getattr(type(test), name, None)))
+    function = getattr(type(test), name, None)
+    return Outcome(type(test).__name__, name, method_of(name, function), function)
 
 
 class Listener:

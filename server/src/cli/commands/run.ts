@@ -2,15 +2,16 @@ import path from "node:path";
 import { engineReady } from "../../features/check/io/check";
 import { unappliedPatchWarnings } from "../../features/patch/io/needed";
 import { dryRun } from "../../features/run/io/dry-run";
-import { environmentsOf, type RunReport, runTests } from "../../features/run/io/run";
-import { remarksOn } from "../../features/run/remarks";
-import { placeOf, resultTable } from "../../features/run/table";
-import type { Verdict } from "../../features/run/verdict";
-import { type Language, type Localized, say, UserError } from "../../text/localized";
-import { configFor } from "../../workspace/config/load";
+import { blankReport, environmentsOf, type NamedEnvironment, runTests } from "../../features/run/io/run";
+import { sideBySide } from "../../features/run/io/side-by-side";
+import { type Verdict, verdictNames } from "../../features/run/verdict";
+import { type Localized, say, UserError } from "../../text/localized";
+import { failureIn } from "../../workspace/files/errors";
 import { displayPath } from "../../workspace/files/paths";
 import { readSource } from "../../workspace/files/read";
-import { aligned } from "../report/table";
+import type { ConfiguredFile } from "../../workspace/search";
+import { type FileReport, printNotes, printTable, toJson } from "../report/runs";
+import { isFolder, targetsOf } from "../targets";
 import type { Terminal } from "../terminal";
 
 interface Options {
@@ -23,9 +24,27 @@ interface Options {
 }
 
 const undecided: readonly Verdict[] = ["unavailable", "disconnected", "cancelled", "not-modelled"];
+const eventful: readonly Verdict[] = ["failed", "crashed", "timed-out"];
 
-/** 0 if the file passed everywhere, 2 if some environment gave no verdict on it, and 1 otherwise. */
-export async function run(file: string, options: Options, terminal: Terminal): Promise<number> {
+/** One file in one environment or, with none, on the stand-in. */
+interface Task extends ConfiguredFile {
+  readonly environment?: NamedEnvironment;
+}
+
+/** In a folder, the files that pytest would collect: the helpers beside them have no tests. */
+async function filesFor(paths: readonly string[]): Promise<ConfiguredFile[]> {
+  const named = new Set(paths.map((each) => path.resolve(each)));
+  const files = (await targetsOf(paths, {})).filter(
+    (file) => named.has(file.path) || /^(test_.*|.*_test)\.py$/.test(path.basename(file.path)),
+  );
+  if (files.length > 0) return files;
+  throw new UserError(
+    say(`no test file was found in ${paths.join(", ")}`, `在 ${paths.join("、")} 中没有找到测试文件`),
+  );
+}
+
+/** 0 if every file passed everywhere, 2 if some run gave no verdict, and 1 otherwise. */
+export async function run(paths: readonly string[], options: Options, terminal: Terminal): Promise<number> {
   const { env, test, timeout, python, format } = options;
   if (python !== undefined && !options.dryRun) {
     throw new UserError(
@@ -35,104 +54,65 @@ export async function run(file: string, options: Options, terminal: Terminal): P
       ),
     );
   }
-  const config = await configFor(file);
-  const environments = options.dryRun ? [] : environmentsOf(config, env);
+  const tasks = (await filesFor(paths)).flatMap((file): Task[] =>
+    options.dryRun ? [file] : environmentsOf(file.config, env).map((environment) => ({ ...file, environment })),
+  );
+  const hasFiles = paths.length > 1 || paths.some(isFolder);
   await engineReady();
-  const absolute = path.resolve(file);
-  const warnings = unappliedPatchWarnings(absolute, readSource(absolute).text, config);
   const interrupt = new AbortController();
   const cancel = (): void => interrupt.abort();
   process.once("SIGINT", cancel).once("SIGTERM", cancel);
-  const tell = (message: Localized): void => terminal.err(`${message[terminal.language]}\n`);
-  for (const warning of warnings) tell(warning);
-  const common = {
-    select: test,
-    timeout,
-    warnings,
-    checkout: config.checkout,
-    signal: interrupt.signal,
-    onOutput: terminal.err,
-  };
-  const reports: RunReport[] = [];
+  const { language } = terminal;
+  const tell = (message: Localized): void => terminal.err(`${message[language]}\n`);
+
+  async function reportOn({ path: file, config, environment }: Task, onOutput: Terminal["err"]): Promise<FileReport> {
+    try {
+      const warnings = unappliedPatchWarnings(file, readSource(file).text, config);
+      for (const warning of warnings) tell(warning);
+      const common = { select: test, timeout, warnings, checkout: config.checkout, signal: interrupt.signal, onOutput };
+      const report = await (environment
+        ? runTests(file, environment, common)
+        : dryRun(file, config, { ...common, python, onProgress: tell }));
+      return { ...report, file: displayPath(file) };
+    } catch (error) {
+      if (!hasFiles) throw error;
+      const blank = blankReport(environment ?? { name: "dry-run", dryRun: true });
+      return { ...blank, file: displayPath(file), verdict: "unavailable", detail: failureIn(file, error).text };
+    }
+  }
+
+  let ended = 0;
+  async function perform(task: Task): Promise<FileReport> {
+    const title = [hasFiles && displayPath(task.path), task.environment?.name].filter(Boolean).join(": ");
+    const heading = title && `── ${title} ──\n`;
+    // The output of runs that go side by side would mix, so it is held, and shown only where it may help.
+    const isHeld = hasFiles && !task.environment;
+    let held = heading;
+    if (!isHeld) terminal.err(heading);
+    const report = await reportOn(task, isHeld ? (text): void => void (held += text) : terminal.err);
+    if (!isHeld || eventful.includes(report.verdict)) terminal.err(`${isHeld ? held : ""}\n`);
+    const outcome = `${verdictNames[report.verdict][language]}: ${report.detail[language]}`;
+    if (hasFiles && !interrupt.signal.aborted) terminal.err(`[${++ended}/${tasks.length}] ${title}: ${outcome}\n`);
+    return report;
+  }
+
+  const reports: FileReport[] = [];
   if (options.dryRun) {
     tell(say("── dry run: a stand-in device, not an NPU ──", "── 模拟运行：替身设备，并非 NPU ──"));
-    reports.push(await dryRun(file, config, { ...common, python, onProgress: tell }));
-    terminal.err("\n");
-  }
-  // One at a time: environments often share an NPU.
-  for (const environment of environments) {
-    terminal.err(`── ${environment.name} ──\n`);
-    reports.push(await runTests(file, environment, common));
-    terminal.err("\n");
+    reports.push(...(await sideBySide(tasks, perform)));
+  } else {
+    // One at a time: environments often share an NPU.
+    for (const task of tasks) reports.push(await perform(task));
   }
   process.off("SIGINT", cancel).off("SIGTERM", cancel);
 
   if (format === "json") {
-    const rows = reports.map((report) => toJson(report, terminal.language));
+    const rows = reports.map((report) => toJson(report, language));
     terminal.out(`${JSON.stringify(rows, null, 2)}\n`);
   } else {
-    for (const report of reports) printNotes(displayPath(file), report, terminal);
-    printTable(reports, terminal);
+    for (const report of reports) printNotes(report, terminal);
+    printTable(reports, hasFiles, terminal);
   }
   if (reports.some(({ verdict }) => undecided.includes(verdict))) return 2;
   return reports.every(({ verdict }) => verdict === "passed") ? 0 : 1;
-}
-
-function toJson(
-  { environment, release, host, verdict, detail, results, crash, warnings, log, dryRun }: RunReport,
-  language: Language,
-): object {
-  return {
-    environment,
-    dryRun,
-    release: release ?? null,
-    host: host ?? null,
-    verdict,
-    detail: detail[language],
-    tests: results.map(({ className, name, source, status, skipReason, failures, ...rest }) => ({
-      className,
-      name,
-      source: source ? { className: source.className, test: source.test ?? null } : null,
-      status,
-      skipReason: skipReason ?? null,
-      failures: failures.map(({ line, message, subtest }) => ({
-        line: line ?? null,
-        message,
-        subtest: subtest ?? null,
-      })),
-      ...(dryRun && { npuOperators: [], cpuFallbacks: [], notModelled: [], touchedNpu: null }),
-      ...rest,
-    })),
-    crash: crash ? { line: crash.line ?? null, message: crash.message } : null,
-    warnings: warnings.map((warning) => warning[language]),
-    log: log ?? null,
-  };
-}
-
-function printNotes(file: string, report: RunReport, { language, colors, out }: Terminal): void {
-  const note = (line: number | undefined, text: string): void =>
-    out(
-      `${file}${line === undefined ? "" : `:${line}`}: ${colors.dim(`[${placeOf(report, language)}]`)} ${text.split("\n")[0]}\n`,
-    );
-  for (const result of report.results) {
-    const { className, name, status, skipReason, failures } = result;
-    const title = className === "" ? name : `${className}.${name}`;
-    for (const { line, subtest, message } of failures)
-      note(line, `${title}${subtest ? ` ${subtest}` : ""}: ${message}`);
-    if (status === "skipped") note(undefined, `${title}: ${say("skipped", "已跳过")[language]} (${skipReason ?? ""})`);
-    else for (const remark of remarksOn([result])) note(undefined, `${title}: ${remark[language]}`);
-  }
-  const isTold = report.results.some(({ failures }) =>
-    failures.some(({ traceback }) => traceback === report.crash?.traceback),
-  );
-  if (report.crash && !isTold) note(report.crash.line, report.crash.message);
-  for (const warning of report.warnings) note(undefined, colors.yellow(warning[language]));
-}
-
-function printTable(reports: readonly RunReport[], { language, colors, out }: Terminal): void {
-  for (const [index, line] of aligned(resultTable(reports, language)).entries()) {
-    const verdict = reports[index - 1]?.verdict;
-    const paint = verdict === undefined ? colors.bold : verdict === "passed" ? colors.green : colors.red;
-    out(`${paint(line)}\n`);
-  }
 }

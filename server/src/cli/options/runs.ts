@@ -4,8 +4,8 @@ import { commaList, type Declaring, formatOption, seconds } from "./common";
 export function declareRuns({ program, terminal, t, exit }: Declaring): void {
   program
     .command("run")
-    .description(t("run a test file in the configured environments", "在配置的环境中运行测试文件"))
-    .argument("<file>", t("the test file", "测试文件"))
+    .description(t("run test files in the configured environments", "在配置的环境中运行测试文件"))
+    .argument("<paths...>", t("test files, and folders to search for them", "测试文件，或要搜索测试文件的文件夹"))
     .option(
       "--env <name>",
       t("only in these environments, separated by commas", "只在这些环境中运行，以逗号分隔"),
@@ -19,9 +19,13 @@ export function declareRuns({ program, terminal, t, exit }: Declaring): void {
     )
     .option("--python <path>", t("the Python with PyTorch for a dry run", "用于模拟运行的、装有 PyTorch 的 Python"))
     .option("-k, --test <pattern>", t("only the tests that match", "只运行匹配的测试"))
-    .option("--timeout <seconds>", t("end a run after this long", "超过该秒数即结束运行"), seconds(t))
+    .option(
+      "--timeout <seconds>",
+      t("end the run of a file after this long", "单个文件运行超过该秒数即结束"),
+      seconds(t),
+    )
     .addOption(formatOption(t))
-    .action(async (file, options) => {
-      exit(await (await import("../commands/run")).run(file, options, terminal));
+    .action(async (paths, options) => {
+      exit(await (await import("../commands/run")).run(paths, options, terminal));
     });
 }

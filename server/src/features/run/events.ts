@@ -1,3 +1,4 @@
+import type { Doubt } from "./doubts";
 import type { Seen } from "./observation";
 
 export type TestStatus = "passed" | "failed" | "errored" | "skipped" | "expected-failure" | "not-modelled";
@@ -28,6 +29,8 @@ export interface DeviceUse {
   readonly cpuFallbacks: readonly string[];
   /** What it used that the stand-in does not model. */
   readonly notModelled: readonly string[];
+  /** torch_npu's own operators whose arguments and shapes were checked. Their values are made up. */
+  readonly shapesChecked: readonly string[];
   /** Also by a stream, a storage, or a tensor that a fixture made. */
   readonly touchedNpu: boolean;
 }
@@ -39,12 +42,17 @@ export interface ReportedTest extends ReportedName {
   readonly skippedSubtests: readonly { readonly subtest: string; readonly reason: string }[];
   /** Outside a dry run, only `touchedNpu`, and only where torch_npu was loaded. */
   readonly device: Partial<DeviceUse> | null;
+  readonly doubts: readonly Doubt[];
 }
 
 /** An exception that no test raised, such as one of an import. */
 export interface ReportedCrash {
   readonly failure: ReportedFailure;
   readonly notModelled: readonly string[];
+  /** The module that was not found. */
+  readonly missing: string | null;
+  /** The `conftest.py` that was being imported, from the project's root. */
+  readonly conftest: string | null;
 }
 
 /** What python/reporter sends. `ready` says that it was loaded, and `begin` and `end` enclose a suite. */

@@ -26,6 +26,7 @@ export interface TestResult extends Partial<DeviceUse> {
   readonly skipReason: string | undefined;
   readonly skippedSubtests: ReportedTest["skippedSubtests"];
   readonly failures: readonly Failure[];
+  readonly doubts: ReportedTest["doubts"];
 }
 
 /** Ties what a run reported to the file that it ran. */
@@ -44,7 +45,7 @@ export class ResultLocator {
   }
 
   resultOf(test: ReportedTest): TestResult {
-    const { className, name, status, skipReason, skippedSubtests, device } = test;
+    const { className, name, status, skipReason, skippedSubtests, device, doubts } = test;
     const source = this.sourceOf(test);
     const failures = test.failures.map((failure) => this.failureOf(failure, source));
     return {
@@ -55,13 +56,14 @@ export class ResultLocator {
       skipReason: skipReason ?? undefined,
       skippedSubtests,
       failures,
+      doubts,
       ...device,
     };
   }
 
   /** For a test that the run ended in. */
   endedBy(test: ReportedName, failure: ReportedFailure): TestResult {
-    const rest = { skipReason: null, skippedSubtests: [], device: null };
+    const rest = { skipReason: null, skippedSubtests: [], device: null, doubts: [] };
     return this.resultOf({ ...test, ...rest, status: "errored", failures: [failure] });
   }
 

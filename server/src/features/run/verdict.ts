@@ -1,5 +1,5 @@
 import { type Localized, say } from "../../text/localized";
-import type { Progress, TestStatus } from "./events";
+import type { Progress, ReportedCrash, TestStatus } from "./events";
 import { failedAsExpected, listed, notModelled } from "./remarks";
 import type { TestResult } from "./results";
 
@@ -63,7 +63,8 @@ export function judge(
     const signal = signals[exitCode - 128];
     const cause = signal
       ? say(`Python was ended by ${signal}`, `Python 被 ${signal} 信号终止`)
-      : say(`Python exited with code ${exitCode}`, `Python 以退出码 ${exitCode} 结束`);
+      : (failedImport(progress.crash) ??
+        say(`Python exited with code ${exitCode}`, `Python 以退出码 ${exitCode} 结束`));
     const why = exception?.split("\n")[0];
     return { verdict: "crashed", detail: why ? say(`${cause.en}: ${why}`, `${cause.zh}：${why}`) : cause };
   }
@@ -88,10 +89,18 @@ export function judge(
   return { verdict: "nothing-ran", detail: say("no test was found or selected", "没有找到或选中任何测试") };
 }
 
-function tally(results: readonly TestResult[]): Localized {
+function failedImport(crash: ReportedCrash | undefined): Localized | undefined {
+  const { conftest, missing } = crash ?? {};
+  if (conftest) return say(`${conftest} cannot be imported`, `无法导入 ${conftest}`);
+  return missing ? say(`${missing} is not installed`, `未安装 ${missing}`) : undefined;
+}
+
+export function tally(results: readonly TestResult[]): Localized {
   const count = (...statuses: TestStatus[]): number => results.filter(({ status }) => statuses.includes(status)).length;
+  const doubted = results.filter(({ status, doubts }) => status === "passed" && doubts.length > 0);
   const counts: [number, Localized][] = [
     [count("passed"), say("passed", "通过")],
+    [doubted.length, say("of them with doubts", "通过但存疑")],
     [count("failed", "errored"), say("failed", "失败")],
     [count("expected-failure"), failedAsExpected],
     [count("skipped"), say("skipped", "跳过")],

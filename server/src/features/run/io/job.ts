@@ -8,6 +8,7 @@ import type { TestId } from "../discover";
 import { selectionOf, testsNamed } from "../names";
 import { rootOf } from "./logs";
 import { type Job, pathIn, substituteName } from "./script";
+import type { Shipment } from "./shipment";
 import { checkoutAround, type Subject } from "./subject";
 
 export interface PlannedJob extends Job {
@@ -43,14 +44,15 @@ export interface JobOptions {
   readonly select?: readonly TestId[] | string;
   /** What runs in place of the text on the disk. */
   readonly text?: string;
+  readonly shipment?: Shipment;
 }
 
 export function jobFor(
   { path: file, runner, classes }: Subject,
   environment: Environment & { readonly dryRun?: boolean },
-  { select: wanted = [], text: substitute }: JobOptions = {},
+  { select: wanted = [], text: substitute, shipment }: JobOptions = {},
 ): PlannedJob {
-  const there = pathIn(environment, file);
+  const there = shipment?.file ?? pathIn(environment, file);
   const way = wayTo(file, there, checkoutAround(file));
 
   const named = typeof wanted === "string" ? testsNamed(classes, wanted) : wanted;
@@ -67,7 +69,8 @@ export function jobFor(
   const token = randomUUID();
   const methods = [...new Set(classes.flatMap(({ tests }) => tests.map((test) => test.name)))];
   const depth = depthOf(file, there);
-  const plan = { token, depth, methods, ...selection, standin: environment.dryRun ? pythonSource("standin") : null };
+  const standin = environment.dryRun ? pythonSource("standin") : null;
+  const plan = { token, depth, methods, ...selection, standin, is_sent: shipment !== undefined };
   const files = { ...reporterFiles(), "plan.json": JSON.stringify(plan) };
   return {
     token,
@@ -77,6 +80,7 @@ export function jobFor(
     args,
     launch: runner === "pytest" || substitute !== undefined ? runner : undefined,
     files: substitute === undefined ? files : { ...files, [substituteName]: asUtf8(substitute) },
+    sent: shipment?.files,
     isDistributed: way.startsWith("distributed/"),
     isWhole: named.length + text.length === 0,
     command: runner === "script" ? args : ["-m", "pytest", ...(nodes.length > 0 ? [...nodes, "-v"] : args)],

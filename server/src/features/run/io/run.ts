@@ -7,6 +7,7 @@ import { causeOf } from "../../../workspace/files/errors";
 import { readSource } from "../../../workspace/files/read";
 import { didYouMean } from "../../../workspace/suggest";
 import type { TestId } from "../discover";
+import type { ReportedCrash } from "../events";
 import { type Host, hostWarnings, observationOf, releaseOf } from "../observation";
 import { type Failure, fatalErrorIn, ResultLocator, type TestResult } from "../results";
 import type { TableRow } from "../table";
@@ -17,6 +18,7 @@ import { hashOf, hashOfFile, keepLog, rootOf } from "./logs";
 import { mishapOf } from "./mishaps";
 import { privateNamesOf } from "./private-names";
 import { recorded } from "./record";
+import { shipmentOf } from "./shipment";
 import { checkoutAround, subjectOf } from "./subject";
 import { variableWarnings } from "./variables";
 
@@ -46,7 +48,7 @@ export interface RunReport extends TableRow {
   /** Undefined for a dry run, and for one that did not start. */
   readonly host?: Host;
   /** What ended Python outside a test's verdict, such as an import error or a signal. */
-  readonly crash: Failure | undefined;
+  readonly crash: (Failure & Partial<Pick<ReportedCrash, "missing" | "conftest">>) | undefined;
   readonly warnings: readonly Localized[];
   /** The kept log's path. A dry run, and one that was cancelled or could not start, leaves the last one alone. */
   readonly log: string | undefined;
@@ -72,7 +74,11 @@ export function environmentsOf(config: Config, names: readonly string[] = []): N
   });
 }
 
-export function blankReport({ name, release, dryRun = false }: NamedEnvironment): Omit<RunReport, keyof Judgement> {
+export function blankReport({
+  name,
+  release,
+  dryRun = false,
+}: Pick<NamedEnvironment, "name" | "release" | "dryRun">): Omit<RunReport, keyof Judgement> {
   return { environment: name, release, dryRun, results: [], crash: undefined, warnings: [], log: undefined };
 }
 
@@ -86,7 +92,7 @@ export async function runTests(
   const { text, encoding } = options.text === undefined ? readSource(absolute) : { text: options.text, encoding: "" };
   const subject = subjectOf(absolute, text, [environment]);
   const locator = new ResultLocator(text, subject.classes);
-  const job = jobFor(subject, environment, options);
+  let job = jobFor(subject, environment, options);
   if (options.signal?.aborted) return { ...blankReport(environment), ...cancelled };
 
   const seconds = options.timeout ?? environment.timeout;
@@ -95,7 +101,11 @@ export async function runTests(
   const signal = AbortSignal.any([options.signal, deadline].filter((each) => each !== undefined));
   const startedAt = new Date().toISOString();
   const warnings = [...(options.warnings ?? []), ...variableWarnings(environment)];
-  const run = await attempt(environment, job, locator, signal, options);
+  let run = await attempt(environment, job, locator, signal, options);
+  if (run.end.marks.has("no-file") && needsFiles(environment) && !signal.aborted) {
+    job = jobFor(subject, environment, { ...options, shipment: shipmentOf(absolute) });
+    run = await attempt(environment, job, locator, signal, options);
+  }
   const { end, output, progress } = run;
   const exitCode = Number(end.marks.get("exit"));
   const fault = progress.crash?.failure ?? (exitCode > 128 ? fatalErrorIn(output, path.basename(file)) : undefined);
@@ -105,10 +115,13 @@ export async function runTests(
     mishapOf(end, environment, absolute, output) ??
     lackOf(run, environment) ??
     judge(exitCode, progress, run.results, fault?.message);
+  if (job.sent && ["failed", "crashed"].includes(judgement.verdict)) warnings.push(onlyImportsSent);
   const cause = fault ?? { message: judgement.detail.en, traceback: "", lines: [] };
   const cutShort = judgement === cancelled ? [] : progress.unfinished().map((test) => locator.endedBy(test, cause));
   const results = [...run.results, ...cutShort];
-  const crash = fault && judgement.verdict !== "not-modelled" ? locator.failureOf(fault) : undefined;
+  const { missing, conftest } = progress.crash ?? {};
+  const crash =
+    fault && judgement.verdict !== "not-modelled" ? { ...locator.failureOf(fault), missing, conftest } : undefined;
   const report = { ...blankReport(environment), ...judgement, results, crash, warnings };
   const isKept = !environment.dryRun && options.text === undefined;
   if (!isKept || judgement === cancelled || judgement.verdict === "unavailable") return report;
@@ -139,6 +152,16 @@ export async function runTests(
     return { ...observed, warnings: [...warnings, causeOf(error)] };
   }
 }
+
+/** With `paths`, a file that is not there is a mistake in them, or one that the user has yet to copy. */
+function needsFiles({ ssh, docker, paths }: Environment): boolean {
+  return (ssh ?? docker) !== undefined && Object.keys(paths).length === 0;
+}
+
+const onlyImportsSent = say(
+  "The file was not there, so it ran in a temporary folder with only the project's files that it imports. If it needs others, copy the project and set `paths`.",
+  "该环境中没有此文件，因此它在临时文件夹中运行，其中只有它导入的项目文件。如果还需要其他文件，请复制项目并设置 `paths`。",
+);
 
 /** The program ran to its end, and no reporter was in it: a wrapper script dropped PYTHONPATH. */
 function wasUnheard({ end, progress }: Attempt): boolean {

@@ -38,10 +38,18 @@ export interface Job {
   readonly files: Readonly<Record<string, string>>;
   /** torch_npu's CI gives these tests variables of their own. */
   readonly isDistributed: boolean;
+  /** The user's files, for an environment that lacks them. `file` and `folder` then start at their temporary folder. */
+  readonly sent?: Readonly<Record<string, Buffer>>;
 }
 
 function quotePath(written: string): string {
   return written.startsWith("~/") ? `~/${quote(written.slice(2))}` : quote(written);
+}
+
+/** As the format of `printf`, which can say any bytes in ASCII. */
+function formatOf(bytes: Buffer): string {
+  const octal = (byte: string): string => `\\${byte.charCodeAt(0).toString(8).padStart(3, "0")}`;
+  return `'${bytes.toString("latin1").replace(/[^ -~]|[%'\\]/g, octal)}'`;
 }
 
 const plainOutput = { PYTHONUNBUFFERED: "1", PYTHONIOENCODING: "utf-8", PYTHON_COLORS: "0", PYTHONFAULTHANDLER: "1" };
@@ -71,19 +79,29 @@ const distributedVariables = `mkdir -p "$npukit_temp"/distributed/{barrier,test_
  */
 export function scriptFor(environment: Environment, job: Job): string {
   const { python, setup } = environment;
-  const { token, file, folder, args, launch, files } = job;
+  const { token, args, launch, files, sent } = job;
+  const placed = (written: string): string => (sent ? `"$npukit_sent"${quote(written)}` : quotePath(written));
+  const [file, folder] = [placed(job.file), placed(job.folder)];
   const env = settableVariables(environment);
   const mark = (name: Mark, value = ""): string => `printf '\\n%s\\n' "${token} ${name} ${value}"`;
   const giveUp = (name: Mark): string => `{ ${mark(name)}; exit 1; }`;
   const variables = Object.entries({ ...plainOutput, ...env }).map(([name, value]) => quote(`${name}=${value}`));
   const temporary = env.TMPDIR ? quotePath(env.TMPDIR) : '"${TMPDIR:-/tmp}"';
   const writes = Object.entries(files).map(([name, text]) => `printf %s ${quote(text)} >"$npukit_temp"/${quote(name)}`);
+  const makeTemp = (name: string): string =>
+    `$(mktemp -d ${temporary}/${name}-XXXXXXXX || mktemp -d /dev/shm/${name}-XXXXXXXX) || ${giveUp("no-temp")}`;
+  const copies = Object.entries(sent ?? {}).map(
+    ([name, bytes]) =>
+      `mkdir -p ${placed(path.posix.dirname(name))} && printf -- ${formatOf(bytes)} >${placed(name)} || ${giveUp("no-temp")}`,
+  );
+  const cleanUp = `rm -rf -- "$npukit_temp"${sent ? ' "$npukit_sent"' : ""}`;
   // In braces, bash reads all of it before it runs any, and leaves the rest of the input alone.
   return `{
 ${endTree}
 exec 3<&0 </dev/null 2>/dev/null
-npukit_temp=$(mktemp -d ${temporary}/npukit-XXXXXXXX || mktemp -d /dev/shm/npukit-XXXXXXXX) || ${giveUp("no-temp")}
-trap 'rm -rf -- "$npukit_temp"' EXIT
+npukit_temp=${makeTemp("npukit")}
+trap '${cleanUp}' EXIT
+${sent ? [`npukit_sent=${makeTemp("npukit-sent")}`, ...copies].join("\n") : ""}
 mkdir "$npukit_temp/npukit_reporter" && ${writes.join(" && ")} || ${giveUp("no-temp")}
 set -m
 (
@@ -92,9 +110,9 @@ set -m
   ${setup === undefined ? "" : `[ -f ${quotePath(setup)} ] || ${giveUp("no-setup")}; . ${quotePath(setup)} || exit 1`}
   export PYTHONPATH="$npukit_temp\${PYTHONPATH:+:$PYTHONPATH}"
   ${job.isDistributed ? distributedVariables : ""}
-  ${substituteName in files ? "" : `[ -f ${quotePath(file)} ] || ${giveUp("no-file")}`}
-  npukit_hash=$({ tr -d '\\r' < ${quotePath(file)} | { sha256sum || shasum -a 256; }; } 2>/dev/null) || true
-  cd -- ${quotePath(folder)} || ${giveUp("no-file")}
+  ${substituteName in files ? "" : `[ -f ${file} ] || ${giveUp("no-file")}`}
+  npukit_hash=$({ tr -d '\\r' < ${file} | { sha256sum || shasum -a 256; }; } 2>/dev/null) || true
+  cd -- ${folder} || ${giveUp("no-file")}
   printf %s "$PWD"/${quote(args[0] ?? "")} >"$npukit_temp/file"
   [ -x "$(command -v -- ${quotePath(python)})" ] || ${giveUp("no-python")}
   ${mark("started", "$npukit_hash")}
@@ -107,7 +125,7 @@ set +m
 wait "$job"
 code=$?
 kill -KILL -- "-$job" "-$watcher"
-rm -rf -- "$npukit_temp"
+${cleanUp}
 ${mark("exit", "$code")}
 exit 0
 }

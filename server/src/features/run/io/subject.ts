@@ -17,7 +17,7 @@ export interface Subject {
   readonly classes: readonly TestClass[];
 }
 
-function ancestorWith(file: string, inner: string): string | undefined {
+export function ancestorWith(file: string, inner: string): string | undefined {
   return ancestorsOf(path.dirname(file)).find((folder) => existsSync(path.join(folder, inner)));
 }
 
