@@ -174,6 +174,44 @@ describe.each([
   });
 });
 
+test("a host that lacks the file is sent it with its imports, and keeps nothing", async () => {
+  const folder = new Folder({
+    "project/pyproject.toml": "",
+    "project/it's $(here)/test_a.py": `import os, unittest, helper
+class T(unittest.TestCase):
+    def test_a(self):
+        self.assertEqual(helper.WORD, "100% \\u00e9\\\\n")
+        self.assertEqual(sorted(set(os.listdir()) - {"__pycache__"}), ["helper.py", "test_a.py"])
+    def test_b(self):
+        self.fail()
+unittest.main()
+`,
+    "project/it's $(here)/helper.py": "from tools.words import WORD\n",
+    "project/it's $(here)/secret.py": "",
+    "project/tools/__init__.py": "",
+    "project/tools/words.py": Buffer.from("# coding: latin-1\r\nWORD = r'100% é\\n'\r\n", "latin1"),
+    "temporary/kept": "",
+  });
+  const file = folder.path("project/it's $(here)/test_a.py");
+  // The host is this machine, so the project is gone for as long as a shell runs there.
+  folder.write({ "bin/docker": '#!/bin/sh\ncd "$(dirname "$0")/.." && mv project away && bash -s; mv away project\n' });
+  chmodSync(folder.path("bin/docker"), 0o755);
+  vi.stubEnv("PATH", `${folder.path("bin")}:${process.env.PATH}`);
+  const environment = { ...local, docker: "box", env: { TMPDIR: folder.path("temporary") } };
+
+  const { results, warnings } = await runTests(file, environment);
+  expect(results.map(({ status, failures }) => [status, failures[0]?.line])).toEqual([
+    ["passed", undefined],
+    ["failed", 7],
+  ]);
+  expect(warnings.map(({ en }) => en)).toEqual([expect.stringContaining("temporary folder")]);
+  expect(Object.keys(keptLogs(file)[0]?.files ?? {})).toContain("tools/words.py");
+  expect(readdirSync(folder.path("temporary"))).toEqual(["kept"]);
+
+  const mapped = await runTests(file, { ...environment, paths: { [folder.path("project")]: "/elsewhere" } });
+  expect([mapped.verdict, mapped.detail.en]).toEqual(["unavailable", expect.stringContaining("correct `paths`")]);
+});
+
 test.each([
   ["/proc, as on macOS", "/proc/"],
   ["ps, as in a small container", "ps -A"],

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import threading
 import unittest
+import warnings
 import weakref
 
 import torch
@@ -30,6 +31,18 @@ def rank_main(rank, store):
     assert share.item() == 2 * rank
     (dist.send if rank == 0 else dist.recv)(share, 1 - rank)
     assert share.item() == 0
+    ragged = [torch.empty(1 + each, dtype=torch.int16, device="npu") for each in range(2)]
+    dist.all_gather(ragged, torch.full((1 + rank,), rank, dtype=torch.int16).npu())
+    assert torch.cat(ragged).tolist() == [0, 1, 1]
+    dist.all_to_all_single(gathered, torch.tensor([0.0, 1.0]).npu() + 10 * rank)
+    dist.all_reduce(total.fill_(rank), dist.ReduceOp.AVG)
+    assert (gathered.tolist(), total.tolist()) == ([rank, 10 + rank], [0.5, 0.5])
+    dist.all_reduce(total, dist._make_nccl_premul_sum(3.0))
+    assert total.tolist() == [3, 3]
+    refused = unittest.TestCase().assertRaisesRegex
+    for unlike in torch.ones(2, dtype=(torch.half, torch.float)[rank]), torch.ones(2 + rank):
+        refused(RuntimeError, "ranks disagree.*rank 0 has 2 elements", dist.all_reduce, unlike.npu())
+    refused(RuntimeError, "disagree on the collective", (dist.all_reduce, lambda x: dist.broadcast(x, 0))[rank], total)
     model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(1, 1).npu(), device_ids=[rank])
     model(torch.full((1, 1), float(rank)).npu()).sum().backward()
     assert model.module.weight.grad.item() == 0.5
@@ -85,6 +98,12 @@ class TestDevice(unittest.TestCase):
         self.assertEqual([str((second * 2).device), torch.npu.current_device()], ["npu:1", 0])
         self.assertRaisesRegex(RuntimeError, "same device", torch.add, second, torch.ones(1).npu())
 
+    def test_data_parallel(self):
+        layer, batch = torch.nn.Linear(2, 1).npu(), torch.ones(4, 2).npu()
+        output = torch.nn.DataParallel(layer)(batch)
+        output.sum().backward()
+        torch.testing.assert_close([output, layer.bias.grad.item()], [layer(batch), 4.0])
+
     def test_hccl(self):
         with tempfile.TemporaryDirectory() as folder:
             torch.multiprocessing.spawn(rank_main, (os.path.join(folder, "store"),), nprocs=2)
@@ -102,6 +121,8 @@ class TestDevice(unittest.TestCase):
         self.assertEqual(threads, {threading.get_ident()})
 
     def test_formats(self):
+        self.addCleanup(setattr, torch.npu.config, "allow_internal_format", False)
+        torch.npu.config.allow_internal_format = True
         cast = torch_npu.npu_format_cast(torch.ones(2, 2).npu(), 29)
         self.assertEqual([torch_npu.get_npu_format(cast), cast.sum().item()], [torch_npu.Format.FRACTAL_NZ, 4])
 
@@ -219,6 +240,99 @@ class TestDevice(unittest.TestCase):
 
     def test_a_third_card_is_not_modelled(self):
         torch.ones(1).to("npu:2")
+
+
+class TestRefusals(unittest.TestCase):
+    def refuses(self, message, function, *args, **kwargs):
+        self.assertRaisesRegex(RuntimeError, message, function, *args, **kwargs)
+
+    def test_collectives(self):
+        dist.init_process_group("hccl", store=dist.HashStore(), rank=0, world_size=1)
+        self.addCleanup(dist.destroy_process_group)
+        turned, wide, flags = torch.ones(2, 3).npu().t(), torch.ones(2).double().npu(), torch.ones(2).bool().npu()
+        for call in dist.all_reduce, lambda x: dist.broadcast(x, 0), lambda x: dist.all_gather([x], x):
+            self.refuses("must be contiguous", call, turned)
+        self.refuses("allreduce: Unsupported data type at::kDouble", dist.all_reduce, wide)
+        self.refuses("at::kByte/at::kBool", dist.reduce_scatter_tensor, flags, flags)
+        self.refuses("Cannot use ReduceOp.BXOR with HCCL", dist.all_reduce, flags, dist.ReduceOp.BXOR)
+        packed = torch_npu.empty_with_format((2, 2), device="npu", acl_format=29)
+        self.refuses("storage_offset must be 0", dist.all_reduce, packed[1:])
+        dist.broadcast(wide, 0)
+        dist.all_reduce(flags)
+        dist.all_gather([turned], torch.zeros(3, 2).npu())
+        self.assertEqual([flags.tolist(), turned.sum().item()], [[True, True], 0])
+
+    def test_memory_formats(self):
+        image, last = torch.ones(1, 2, 2, 2).npu(), {"memory_format": torch.channels_last}
+        self.refuses("Only c10::MemoryFormat::Contiguous", torch.empty, image.shape, device="npu", **last)
+        copies = image.clone(**last), torch.zeros_like(image, **last), torch.empty_like(image, **last)
+        self.assertEqual({each.stride() for each in copies}, {image.stride()})
+
+    def test_options(self):
+        self.assertFalse(hasattr(torch.npu.config, "allow_internal_format"))
+        self.assertEqual(torch_npu.get_npu_format(torch_npu.npu_format_cast(torch.ones(2, 2).npu(), 29)), 2)
+        self.assertRaises(TypeError, setattr, torch.npu.matmul, "allow_hf32", 1)
+        self.assertRaises(ValueError, torch.npu.set_option, {"ACL_OP_DEBUG_LEVEL": 5})
+        self.assertEqual([torch.npu.matmul.allow_hf32, torch.npu.conv.allow_hf32], [False, True])
+
+    def test_scalars_on_the_cpu(self):
+        x, one = torch.ones(3).npu(), torch.tensor(1)
+        self.refuses("same device", torch.index_select, x, 0, one)
+        self.refuses("same device", torch.gather, x, 0, one)
+        self.assertEqual([x[one].item(), (x + one).sum().item()], [1, 6])
+
+    def test_dtypes(self):
+        wide = torch.ones(1, 1, 2, 2).double().npu()
+        self.refuses("svd_npu only supported Float", torch.linalg.svd, wide)
+        self.refuses("not support torch.fp64", torch.nn.functional.interpolate, wide, 4, mode="bilinear")
+        self.refuses("should not be float64", wide.sort, stable=True)
+        self.refuses("must be half, float", torch._foreach_exp, [wide])
+        self.refuses("round_npu. not implemented for 'Short'", torch.round, wide.short(), decimals=1)
+        self.assertEqual([wide.sort()[0].sum().item(), torch._foreach_neg([wide.long()])[0].sum().item()], [4, -4])
+
+    def test_a_fallback_warns_once_and_takes_cpu_tensors(self):
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            for _ in range(2):
+                torch.vdot(*[torch.ones(1).npu()] * 2), torch.cholesky_inverse(torch.ones(1, 1).npu())
+        self.assertEqual([str(each.message).split("'")[1] for each in caught], ["aten::cholesky_inverse"])
+
+    def test_a_kernel_that_falls_back_inside(self):
+        x = torch.ones(2).npu()
+        self.assertEqual(x.scatter_reduce(0, x.long(), x + 1, "prod").tolist(), [1, 4])
+
+    def test_a_kernel_that_does_not(self):
+        x = torch.ones(2).npu()
+        self.assertEqual(x.scatter_reduce(0, x.long(), x, "sum").tolist(), [1, 3])
+
+    def test_names_that_no_release_has(self):
+        for owner in torch_npu, torch.ops.npu, torch.npu.Stream():
+            self.assertFalse(hasattr(owner, "npu_swi_glu"))
+
+    def test_schemas(self):
+        x = torch.ones(2, 2).npu()
+        self.refuses("Unknown keyword argument 'eps'", torch_npu.npu_rms_norm, x, x, eps=1.0)
+        self.refuses("missing value for argument 'gamma'", torch.ops.npu.npu_rms_norm, x)
+        self.refuses("same device", torch_npu.npu_rms_norm, x, x.cpu())
+        self.refuses("'CPU' backend", torch_npu.npu_rms_norm, x.cpu(), x.cpu())
+
+    def test_a_member_of_a_release_is_not_modelled(self):
+        torch.npu.Event().recorded_time()
+
+    def test_a_patch_of_pytorch_is_not_modelled(self):
+        dist.reinit_process_group()
+
+    def test_a_cpu_index_to_fill_is_not_modelled(self):
+        torch.ones(2).npu().index_fill(0, torch.tensor([0]), 2.0)
+
+    def test_nine_dimensions(self):
+        self.assertEqual(torch.ones([2] * 9).npu().transpose(1, 7).contiguous().cpu().sum(), 512)
+
+    def test_nine_dimensions_that_are_only_moved(self):
+        self.assertEqual(torch.ones([2] * 9).npu().squeeze().clone().cpu().sum(), 512)
+
+    def test_complex32(self):
+        self.assertEqual(torch.randn(2, dtype=torch.complex32, device="npu").shape, (2,))
 
 
 class TestFixture(unittest.TestCase):

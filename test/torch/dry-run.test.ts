@@ -6,6 +6,7 @@ import { Folder, type RunOptions, repository } from "../support/cli";
 import { hasTorchNpuSource, python } from "../support/standin";
 
 const read = (name: string) => readFileSync(path.join(import.meta.dirname, name), "utf8");
+const wanted = (name: string) => /_is_(\w+)$/.exec(name)?.[1].replace("_", "-") ?? "passed";
 const unit = (imports: string, body: string) => `${imports}
 import unittest
 class T(unittest.TestCase):
@@ -35,7 +36,6 @@ test("from the installed package, each check of the device has its status and it
   const tests = Object.fromEntries(report.tests.map((each) => [each.name, each]));
 
   expect(report.tests).toHaveLength(read("device_checks.py").match(/def test_/g).length);
-  const wanted = (name: string) => /_is_(\w+)$/.exec(name)?.[1].replace("_", "-") ?? "passed";
   expect(report.tests.filter(({ name, status }) => status !== wanted(name))).toEqual([]);
   expect(tests).toMatchObject({
     test_stays_on_cpu: { npuOperators: [], touchedNpu: false },
@@ -46,7 +46,15 @@ test("from the installed package, each check of the device has its status and it
     test_looks_at_a_fixture: { npuOperators: [], touchedNpu: true },
     test_hccl: { npuOperators: expect.arrayContaining(["c10d::allreduce_"]) },
     test_a_gap_in_a_worker_is_not_modelled: { notModelled: ["torch_npu.npu_rms_norm"], failures: [] },
+    test_a_kernel_that_falls_back_inside: { cpuFallbacks: ["aten::scatter_reduce"] },
+    test_a_kernel_that_does_not: { cpuFallbacks: [] },
   });
+  const doubted = report.tests.filter(({ doubts }) => doubts.length > 0).map(({ name, doubts }) => [name, ...doubts]);
+  expect(doubted).toEqual([
+    ["test_layers_agree_with_the_cpu", expect.stringContaining("aten::gru (float32)")],
+    ["test_complex32", expect.stringContaining("complex32")],
+    ["test_nine_dimensions", expect.stringContaining("more than 8 dimensions")],
+  ]);
   expect([report.dryRun, report.log, existsSync(folder.path(".npukit"))]).toEqual([true, null, false]);
 });
 
@@ -70,6 +78,73 @@ test.each([
 ])("a file that calls a custom kernel %s is not modelled", (_, text) => {
   const report = dryRun(new Folder({ "test_a.py": text }));
   expect(report).toMatchObject({ code: 2, verdict: "not-modelled", detail: expect.stringContaining("npu_fast_gelu") });
+});
+
+test("with op-plugin, a test of its operators goes on until it needs their values", () => {
+  const folder = new Folder({
+    "test/test_a.py": read("operator_checks.py"),
+    "op_plugin/config/op_plugin_functions.yaml": `custom:
+  - func: npu_halves(Tensor self, int dim=-1) -> (Tensor, Tensor)
+    op_api: all_version
+  - func: npu_bump_(Tensor(a!) self) -> Tensor(a!)
+  - func: npu_shapeless(Tensor self) -> Tensor
+symint:
+  - func: npu_elsewhere(Tensor self) -> Tensor
+`,
+    "op_plugin/python/meta/_meta_registrations.py": `import torch
+from torch.library import Library, impl
+m = Library("npu", "IMPL", "Meta")
+@impl(m, "npu_halves")
+def halves(x, dim=-1):
+    torch._check(x.size(dim) % 2 == 0, lambda: "the size is odd")
+    return tuple(torch.empty_like(each) for each in x.chunk(2, dim))
+`,
+  });
+  const { tests } = dryRun(folder, "test/test_a.py");
+  expect(tests).toHaveLength(read("operator_checks.py").match(/def test_/g).length);
+  expect(tests.filter(({ name, status }) => status !== wanted(name))).toEqual([]);
+  expect(Object.fromEntries(tests.map((each) => [each.name, each]))).toMatchObject({
+    test_comparing_is_not_modelled: { notModelled: ["torch_npu.npu_halves"], shapesChecked: ["torch_npu.npu_halves"] },
+    test_what_the_meta_function_refuses_is_not_modelled: { doubts: [expect.stringContaining("the size is odd")] },
+  });
+});
+
+test("the hardware and TORCH_NPU_FALLBACK_CPU_DISABLE change what is refused", () => {
+  const body = `dist.init_process_group("hccl", store=dist.HashStore(), rank=0, world_size=1)
+        dist.all_reduce(torch.ones(1).double().npu())
+        assert (torch.ones(2).npu() == torch.ones(2)).all() and "950" in torch.npu.get_device_name()
+        self.assertRaisesRegex(RuntimeError, "CPU fallback is disabled", torch.lgamma, torch.ones(1).npu())`;
+  const folder = new Folder({
+    "test_a.py": unit("import torch, torch.distributed as dist", body),
+    "npukit.toml": 'hardware = "950DT"\n',
+  });
+  const { tests } = dryRun(folder, "test_a.py", [], { env: { TORCH_NPU_FALLBACK_CPU_DISABLE: "1" } });
+  expect(tests).toMatchObject([{ status: "passed", failures: [] }]);
+});
+
+test("a checkout's own Python runs, as far as it needs no native code", () => {
+  const folder = new Folder({
+    "test/test_a.py": `import unittest, torch, torch_npu
+class T(unittest.TestCase):
+    def test_a(self): self.assertEqual(torch.npu.cards(), "2 cards")
+    def test_b(self): self.assertEqual(torch.npu.cards(), "8 cards")
+    def test_c(self): torch_npu.npu.extras.heat()
+unittest.main()
+`,
+    "torch_npu/__init__.py": "",
+    "torch_npu/testing/__init__.py": "",
+    "torch_npu/npu/__init__.py": "import no_such_driver\nfrom .extras import cards\n",
+    "torch_npu/npu/extras.py": `import torch_npu
+def device_count(): return torch_npu._C._count_cards()
+def cards(): return f"{device_count()} cards"
+def heat(): return torch_npu._C._heat()
+`,
+  });
+  expect(dryRun(folder, "test/test_a.py").tests).toMatchObject([
+    { status: "passed" },
+    { status: "failed" },
+    { status: "not-modelled", notModelled: ["torch_npu._C._heat"] },
+  ]);
 });
 
 test("a failure goes to the method that its test was generated from, which -k selects exactly", () => {

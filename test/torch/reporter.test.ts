@@ -38,6 +38,31 @@ describe.each(["script", "pytest"] as const)("run as %s", (runner) => {
     expect([report.verdict, statuses(report)]).toEqual([verdict, expected]);
   });
 
+  test("what escapes a passing test is a doubt, and a dead worker is the cause of a failure", async () => {
+    const text = sample("escapes");
+    const { results } = await run(text, { runner });
+    const line = text.split("\n").findIndex((each) => each.includes("raise KeyError")) + 1;
+    const lost = { message: "KeyError: 'lost'", line };
+    const seen = results.map(({ name, status, doubts, failures }) => [name, failures[0] ?? [status, ...doubts]]);
+    expect(Object.fromEntries(seen)).toMatchObject({
+      test_thread: ["passed", { kind: "thread", subject: lost.message }],
+      test_process: ["passed", { kind: "process", subject: lost.message }],
+      test_expected_death: ["passed"],
+      test_coroutine: ["passed", { kind: "coroutine" }],
+      test_generator: ["passed", { kind: "generator" }],
+      test_driven: ["passed"],
+      test_awaited: ["passed"],
+      test_exit_code: lost,
+      test_waiting: lost,
+    });
+  });
+
+  test("a missing package is named", async () => {
+    const { verdict, detail, crash } = await run(`import no_such_package\n${unit("pass")}`, { runner });
+    expect([verdict, crash?.missing]).toEqual(["crashed", "no_such_package"]);
+    expect(detail.en).toMatch(/^no_such_package is not installed/);
+  });
+
   test("a signal is the failure of the test that it ended", async () => {
     const { results } = await run(sample("crash_after_failure"), { runner });
     expect(results.map(({ failures }) => failures)).toMatchObject([
@@ -275,4 +300,29 @@ test("each selection keeps a log of the tests that it ran", async () => {
     [{ name: "test_noisy", status: "passed", source: { className: "TestA", test: "test_noisy" } }],
   ]);
   expect(keptLogs(file).map(({ isWhole }) => isWhole)).toEqual([false, false]);
+});
+
+test("several files and folders run to one summary, whatever becomes of each", () => {
+  const folder = new Folder({
+    "npukit.toml": `[environments.here]\npython = "${python}"\n`,
+    "tests/helper.py": "raise SystemExit(1)\n",
+    "tests/test_crash.py": unit("os.abort()"),
+    "tests/test_good.py": unit("pass"),
+    "tests/unready/conftest.py": "import no_such_package\n",
+    "tests/unready/test_b.py": "def test_b(): pass\n",
+    "check.py": unit("self.fail()"),
+  });
+  const { code, stdout, stderr } = folder.npukit(["run", "tests", "check.py", "tests/test_good.py"]);
+  expect([code, stdout.trimEnd().split("\n").at(-1)]).toEqual([
+    1,
+    "Files: 1 passed, 1 failed, 2 crashed. Tests: 1 passed, 2 failed.",
+  ]);
+  expect(stderr).toContain("[2/4] tests/test_good.py: here: passed: 1 passed\n");
+  expect(JSON.parse(folder.npukit(["run", "tests/unready", "--format", "json"]).stdout)).toMatchObject([
+    {
+      file: "tests/unready/test_b.py",
+      detail: expect.stringMatching(/^tests\/unready\/conftest.py cannot be imported: .*no_such_package/),
+      crash: { conftest: "tests/unready/conftest.py", missing: "no_such_package" },
+    },
+  ]);
 });

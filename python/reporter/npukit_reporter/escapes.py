@@ -1,4 +1,4 @@
-"""Exceptions that kill a thread or a child of `multiprocessing`. The test hears nothing of them, and may pass or hang."""
+"""Exceptions that kill a thread or a child of `multiprocessing`. The test may pass, or hang, unaware."""
 
 from __future__ import annotations
 
@@ -99,7 +99,9 @@ def _bootstrap(bootstrap: Callable[..., int], process: BaseProcess, *args: Any, 
 
 def _receive(receive: Callable[..., Any], connection: Any, *args: Any, **kwargs: Any) -> Any:
     """torch_npu's tests wait on a queue for each rank's answer, with no time limit."""
-    is_test = os.environ.get(OWNER_VARIABLE) == str(os.getpid()) and threading.current_thread() is threading.main_thread()
+    is_test = (
+        os.environ.get(OWNER_VARIABLE) == str(os.getpid()) and threading.current_thread() is threading.main_thread()
+    )
     since = None
     while is_test and not connection.poll(0.5):
         if not any(each["kind"] == "process" and each["pid"] not in _noticed for each in peek()):

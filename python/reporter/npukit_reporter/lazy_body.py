@@ -33,7 +33,7 @@ class Watch:
         """What the test is, if its body never ran."""
         if self._is_on:
             sys.settrace(None)
-            threading.settrace(None)  # ty: ignore[invalid-argument-type]
+            threading.settrace(None)
         if not (self._code and self._is_waiting):
             return None
         return "coroutine" if self._code.co_flags & inspect.CO_COROUTINE else "generator"

@@ -26,6 +26,7 @@ def _tree(file: Path) -> ast.Module:
 
 def _run(module: ModuleType, file: Path, statements: list[ast.stmt]) -> None:
     """All of it or none, and what the stand-in or the test has put in the module stays."""
+    vars(module).setdefault("__file__", str(file))
     before = dict(vars(module))
     try:
         exec(compile(ast.Module(statements, []), str(file), "exec", dont_inherit=True), vars(module))

@@ -46,11 +46,11 @@ def deliver(group: Group, name: str, target: Tensor, source: Tensor, sender: int
 
 def reduced(group: Group, name: str, tensor: Tensor, reduce_op: Any) -> Tensor:
     require_reducible(name, tensor.dtype)
-    kind = REDUCTIONS[reduce_op.op()]
+    number, factor = torch.ops.npukit.reduction(reduce_op)
+    kind = REDUCTIONS[number]
     if kind == "PREMUL_SUM":
         require(tensor.is_floating_point(), "PreMulSum Data type must be half, float, bfloat16 or double")
-        # PyTorch does not show Python the factor.
-        refuse("hccl's ReduceOp.PREMUL_SUM")
+        kind, tensor = "SUM", tensor * factor
     require(kind in FOLDS, f"Cannot use ReduceOp.{kind} with HCCL")
     if tensor.dtype == torch.uint64:
         refuse(f"hccl's {name} of uint64")

@@ -1,4 +1,4 @@
-"""torch_npu's own operators. PyTorch checks each call against its schema, and op-plugin gives the shapes of its results.
+"""torch_npu's own operators. PyTorch checks a call against its schema, and op-plugin gives its results' shapes.
 
 No kernel runs, so the results hold zeros and are marked as made up.
 """
@@ -6,7 +6,6 @@ No kernel runs, so the results hold zeros and are marked as made up.
 from __future__ import annotations
 
 import functools
-import re
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -28,20 +27,25 @@ _defined: set[str] = set()
 
 @functools.cache
 def meta_functions() -> dict[str, Callable[..., Any]]:
-    """By overload. They are collected and not registered, since PyTorch allows no meta kernel beside a composite one."""
+    """By overload. They are not registered, since PyTorch allows no meta kernel beside a composite one."""
     root, functions = op_plugin(), {}
     if root is None:
         return functions
 
-    def collect(namespace: str, name: str, *_: object) -> Callable[..., object]:
-        return lambda function: functions.setdefault(name, function) if namespace == "npu" else function
+    def collect(name: str) -> Callable[..., object]:
+        return lambda function: functions.setdefault(name.removeprefix("npu::"), function)
 
-    file = Path(root, "op_plugin/python/meta/_meta_registrations.py")
-    try:
-        with mock.patch.multiple(torch.library, impl=collect, Library=lambda namespace, *_: namespace):
-            exec(compile(file.read_bytes(), str(file), "exec"), {"__name__": "torch_npu.op_plugin.meta"})
-    except Exception as error:
-        journal.write("doubt", f"meta {file.name}: {first_line(error)}")
+    collecting: dict[str, Any] = {
+        "Library": lambda namespace, *_: namespace,
+        "impl": lambda namespace, name, *_: collect(f"{namespace}::{name}"),
+        "register_fake": collect,
+    }
+    for file in sorted(Path(root, "op_plugin/python/meta").glob("_*_registrations.py"), reverse=True):
+        try:
+            with mock.patch.multiple(torch.library, **collecting):
+                exec(compile(file.read_bytes(), str(file), "exec"), {"__name__": "torch_npu.op_plugin.meta"})
+        except Exception as error:
+            journal.write("doubt", f"meta {file.name}: {first_line(error)}")
     return functions
 
 
@@ -61,8 +65,9 @@ def mark(name: str, value: object) -> None:
 
 def invent(name: str, like: Tensor, device: torch.device) -> Tensor:
     # By bytes, since the CPU cannot fill a tensor of every dtype that an NPU has.
-    storage = torch.zeros(like.numel() * like.element_size(), dtype=torch.uint8, device=device).untyped_storage()
-    tensor = torch.empty(0, dtype=like.dtype, device=device).set_(storage, 0, like.shape)
+    zeros = torch.zeros(like.numel() * like.element_size(), dtype=torch.uint8, device=device)
+    tensor = torch.empty(like.shape, dtype=like.dtype, device=device)
+    tensor.untyped_storage().copy_(zeros.untyped_storage())
     mark(name, tensor)
     return tensor
 
@@ -98,7 +103,9 @@ def device_of(name: str, given: dict[str, Any]) -> torch.device:
 def shapes_of(schema: torch.FunctionSchema, given: dict[str, Any], args: Any, kwargs: Any) -> Any:
     """The results, with a meta tensor for each that is new."""
     name = schema.name.removeprefix("npu::")
-    written = {frozenset(each.alias_info.before_set): given.get(each.name) for each in schema.arguments if each.alias_info}
+    written = {
+        frozenset(each.alias_info.before_set): given.get(each.name) for each in schema.arguments if each.alias_info
+    }
     aliased = [written.get(frozenset(each.alias_info.before_set)) for each in schema.returns if each.alias_info]
     if op_plugin() and len(aliased) == len(schema.returns) and not any(each.is_out for each in schema.arguments):
         return aliased[0] if len(aliased) == 1 else tuple(aliased) or None
@@ -132,7 +139,7 @@ def call(schema: torch.FunctionSchema, *args: Any, **kwargs: Any) -> Any:
     # PyTorch lets None through for a tensor, and each kernel does as it likes with that.
     lacks_tensor = any(str(each.type) == "Tensor" and given.get(each.name) is None for each in schema.arguments)
     if lacks_tensor or any(each.is_meta or type(each) not in (Tensor, torch.nn.Parameter) for each in inputs):
-        refuse(f"torch_npu.{name}")
+        refuse(f"torch_npu.{name} with these arguments")
     with journal.kernel(schema.name):
         device = device_of(name, given)
         leaves, layout = tree_flatten(shapes_of(schema, given, args, kwargs))
@@ -157,22 +164,27 @@ def parameters_of(schema: torch.FunctionSchema) -> list[tuple[str, str, bool]]:
 
 
 def earlier_forms(name: str, newest: list[torch.FunctionSchema]) -> Iterator[str]:
-    """The schemas of earlier releases that take other calls, as further overloads."""
-    for index, text in enumerate(table("schemas")["earlier"].get(name, [])):
+    """The schemas of earlier releases that take other calls."""
+    for text in table("schemas")["earlier"].get(name, []):
         parameters = parameters_of(torch._C.parse_schema(text))
         if not any(parameters_of(each)[: len(parameters)] == parameters for each in newest):
-            yield re.sub(r"^[^(]*", f"{name}.earlier{index}", text)
+            yield text
 
 
 def define(name: str) -> None:
     own = schemas_of_checkouts().get(name)
-    texts = own or table("schemas")["newest"].get(name, [])
-    schemas = [torch._C.parse_schema(f"npu::{text}") for text in texts]
-    kernels: dict[str, Callable[..., Any]] = {text: functools.partial(call, each) for text, each in zip(texts, schemas)}
-    if not own:
-        kernels.update(dict.fromkeys(earlier_forms(name, schemas), lambda *_, **__: refuse(f"torch_npu.{name}")))
-    for text, kernel in kernels.items():
-        library.impl(library.define(text).strip(), kernel, "CompositeImplicitAutograd")
+    schemas = {text: torch._C.parse_schema(f"npu::{text}") for text in own or table("schemas")["newest"].get(name, [])}
+    kernels: dict[str, Callable[..., Any]] = {text: functools.partial(call, each) for text, each in schemas.items()}
+    for text in () if own else earlier_forms(name, list(schemas.values())):
+        kernels[text] = lambda *_, **__: refuse(f"torch_npu.{name}")
+    taken = set()
+    for index, (text, kernel) in enumerate(kernels.items()):
+        written, _, rest = text.partition("(")
+        # One overload may have a schema for each release, and a call may fit any.
+        overload = f"{name}.other{index}" if written.strip() in taken else written.strip()
+        taken.add(overload)
+        library.define(f"{overload}({rest}")
+        library.impl(overload, kernel, "CompositeImplicitAutograd")
 
 
 def exists(name: str) -> bool:

@@ -120,8 +120,7 @@ def collective(name: str, keys: torch.DispatchKeySet, *args: Any, **kwargs: Any)
     if not isinstance(group, ProcessGroupHCCL):
         return operator.redispatch(keys, *args, **kwargs)
     tensors = args[: list(given).index("process_group")]
-    if any(each.device.type != "npu" for each in tree_leaves(tensors)):
-        raise RuntimeError("Tensors must be NPU and dense")
+    hccl_checks.require_on_npu(tree_leaves(tensors))
     with journal.kernel(f"c10d::{name}"):
         if name == "recv_any_source_":
             raise RuntimeError("ProcessGroupHCCL does not support recv")

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from . import hardware
+from .formats import BASES, LABELS
 
 REDUCED = {torch.int8, torch.int16, torch.int32, torch.int64, torch.float16, torch.float32, torch.bfloat16}
 REDUCED_ON_950 = {torch.float64, torch.uint64}
@@ -29,6 +30,13 @@ def require(condition: bool, message: str) -> None:
         raise RuntimeError(message)
 
 
+def require_on_npu(tensors: Iterable[Tensor]) -> None:
+    for tensor in tensors:
+        require(tensor.device.type == "npu", "Tensors must be NPU and dense")
+        is_whole = tensor.storage_offset() == 0 or LABELS.get(tensor.untyped_storage()) not in BASES
+        require(is_whole, "For a tensor of internal format, it's storage_offset must be 0")
+
+
 def require_contiguous(*tensors: Tensor) -> None:
     formats = (torch.contiguous_format, torch.channels_last, torch.channels_last_3d)
     for tensor in tensors:
@@ -40,7 +48,7 @@ def require_dense(tensors: Sequence[Tensor]) -> None:
     """For a list, whose tensors may be transposed."""
     for tensor in tensors:
         require(tensor.dtype == tensors[0].dtype, "Tensors must have identical type")
-        order = sorted(range(tensor.dim()), key=tensor.stride, reverse=True)
+        order = [dim for _, dim in sorted(zip(tensor.stride(), range(tensor.dim())), reverse=True)]
         require(tensor.permute(order).is_contiguous(), "Tensors must be non-overlapping and dense")
 
 
@@ -61,7 +69,9 @@ def described(tensor: Tensor) -> str:
     return f"{tensor.numel()} elements of dtype {tensor.dtype}"
 
 
-def require_agreement(name: str, said: Sequence[str], ranks: Iterable[int] = (), what: str = "a shape or a dtype") -> None:
+def require_agreement(
+    name: str, said: Sequence[str], ranks: Iterable[int] = (), what: str = "a shape or a dtype"
+) -> None:
     """On a card this fails inside CANN, hangs or gives wrong values, so the message is the stand-in's own."""
     each = ", ".join(f"rank {rank} has {text}" for rank, text in zip(ranks or range(len(said)), said))
     require(len(set(said)) == 1, f"HCCL {name}: the ranks disagree on {what}: {each}")

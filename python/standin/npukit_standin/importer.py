@@ -31,7 +31,9 @@ SUPPLIED: dict[str, dict[str, object]] = {
     "torch_npu.contrib": {},
     "torch_npu.utils": {},
     "torch_npu.utils._dynamo": {"use_jit_script": False},
-    "torch_npu.utils._error_code": {f"{part}_error": lambda code: "" for part in ("pta", "ops", "dist", "graph", "prof")},
+    "torch_npu.utils._error_code": {
+        f"{part}_error": lambda code: "" for part in ("pta", "ops", "dist", "graph", "prof")
+    },
     "torch_npu._init.patches.monkey_patches": {},
     "torch_npu.profiler": {},
     # The build of torch_npu generates this one.
@@ -89,7 +91,9 @@ def attribute_of(module: str, name: str) -> Any:
 def is_probing() -> bool:
     """PyTorch and transfer_to_npu look at many names that no test uses, and borrowing them all would be slow."""
     reader = sys._getframe(2).f_globals.get("__name__", "")
-    return reader.partition(".")[0] in ("torch", "inspect", "_pytest") or reader.endswith(("._setup", ".transfer_to_npu"))
+    return reader.partition(".")[0] in ("torch", "inspect", "_pytest") or reader.endswith(
+        ("._setup", ".transfer_to_npu")
+    )
 
 
 class UncachedLoader(SourceFileLoader):
@@ -131,7 +135,8 @@ class TorchNpuFinder:
 
     def _spec(self, loader: SourceFileLoader) -> ModuleSpec:
         file = str(loader.path)
-        is_package = file.endswith("__init__.py") or not file.endswith(".py")
+        source = file or str(file_in(checkout(), loader.name))
+        is_package = source.endswith("__init__.py") or not source.endswith(".py")
         spec = ModuleSpec(loader.name, loader, origin=file or None, is_package=is_package)
         spec.has_location = bool(loader.path)
         return spec

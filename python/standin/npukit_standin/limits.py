@@ -18,7 +18,12 @@ from . import hardware, journal
 Check = Callable[..., None]
 CHECKS: dict[str, Check] = {}
 # As C++ prints them.
-TYPE_NAMES = {torch.float64: "double", torch.float16: "c10::Half", torch.bfloat16: "c10::BFloat16", torch.float32: "float"}
+TYPE_NAMES = {
+    torch.float64: "double",
+    torch.float16: "c10::Half",
+    torch.bfloat16: "c10::BFloat16",
+    torch.float32: "float",
+}
 # Upsampling that shrinks by more than this runs on the CPU: UpsampleConstants.h.
 MAX_SCALE = 50
 

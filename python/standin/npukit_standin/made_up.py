@@ -1,4 +1,4 @@
-"""Whether an error may have come from made-up values. They pass into NumPy and plain numbers, so the source must tell."""
+"""Whether an error may have come from made-up values. They pass into NumPy, so only the source can tell."""
 
 from __future__ import annotations
 
@@ -11,7 +11,9 @@ from collections.abc import Iterator
 from types import CodeType, FrameType, TracebackType
 
 from . import journal
+from .gaps import LOOKERS
 
+FRAMEWORKS = {*LOOKERS, "unittest", "pluggy", "npukit_reporter"}
 # No value can cause these.
 MISTAKE = re.compile(
     r"^(Name|UnboundLocal|Attribute|Type|Import|ModuleNotFound)Error: |values to unpack|on the same device"
@@ -31,7 +33,8 @@ def note_call(name: str) -> None:
     journal.write("shaped", name)
     frame: FrameType | None = sys._getframe()
     while frame:
-        _calls[frame.f_code].add((frame.f_lineno, frame.f_lasti))
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in FRAMEWORKS:
+            _calls[frame.f_code].add((frame.f_lineno, frame.f_lasti))
         frame = frame.f_back
 
 
@@ -120,11 +123,10 @@ def _depends(trace: TracebackType, is_assertion: bool) -> bool:
 
 def _shares_state() -> bool:
     """A helper that made values up may have left them in the test's instance or in a global."""
-    helpers = (code for code in _calls if not re.search(r"/(unittest|_pytest|pluggy|torch|torch_npu)/", code.co_filename))
     return any(
         isinstance(statement, ast.Global) or any(name.startswith("self.") for name in _changed(statement, False))
-        for code in helpers
-        if not code.co_name.startswith(("test", "<module>")) and "npukit" not in code.co_filename
+        for code in _calls
+        if not code.co_name.startswith(("test", "<module>"))
         for statement in _statements(code)
     )
 

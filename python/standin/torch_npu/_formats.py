@@ -1,51 +1,20 @@
-"""Storage formats. A format changes how an NPU lays values out and not the values, so here it is only a label."""
+"""The operators that set and read a storage format."""
 
 from __future__ import annotations
 
-import weakref
-from enum import IntEnum
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from npukit_standin import hardware, journal
+from npukit_standin.formats import BASES, LABELS, Format
 from npukit_standin.gaps import refuse
 from npukit_standin.limits import warn_once
 
 from . import _C
 
 MODELLED = ["npu_format_cast", "npu_format_cast_", "get_npu_format", "empty_with_format", "npu_dtype_cast"]
-
-
-class Format(IntEnum):
-    UNDEFINED = -1
-    NCHW = 0
-    NHWC = 1
-    ND = 2
-    NC1HWC0 = 3
-    FRACTAL_Z = 4
-    NC1HWC0_C04 = 12
-    HWCN = 16
-    NDHWC = 27
-    FRACTAL_NZ = 29
-    NCDHW = 30
-    NDC1HWC0 = 32
-    FRACTAL_Z_3D = 33
-    NC = 35
-    NCL = 47
-
-    def __str__(self) -> str:
-        return self.name
-
-
-# Each internal format, with the base format that it is a layout of: FormatHelper.cpp.
-BASES: dict[int, int] = {
-    **dict.fromkeys((Format.NC1HWC0, Format.FRACTAL_Z), Format.NCHW),
-    **dict.fromkeys((Format.NDHWC, Format.NDC1HWC0, Format.FRACTAL_Z_3D), Format.NCDHW),
-    Format.FRACTAL_NZ: Format.ND,
-}
-_labels: weakref.WeakKeyDictionary[torch.UntypedStorage, int] = weakref.WeakKeyDictionary()
 
 
 def require_npu(tensor: Tensor, name: str) -> None:
@@ -71,7 +40,7 @@ def npu_format_cast_(tensor: Tensor, acl_format: int | Tensor, **options: object
     with journal.kernel("npu::npu_format_cast"):
         if isinstance(acl_format, Tensor):
             return tensor.copy_(acl_format)
-        _labels[tensor.untyped_storage()] = allowed(acl_format)
+        LABELS[tensor.untyped_storage()] = allowed(acl_format)
         return tensor
 
 
@@ -84,7 +53,7 @@ def npu_format_cast(tensor: Tensor, acl_format: int | Tensor, **options: object)
 
 def get_npu_format(tensor: Tensor) -> Format:
     require_npu(tensor, "get_npu_format")
-    label = _labels.get(tensor.untyped_storage())
+    label = LABELS.get(tensor.untyped_storage())
     if label not in list(Format):
         refuse("the format that an NPU kernel chooses")
     return Format(label)
@@ -93,7 +62,7 @@ def get_npu_format(tensor: Tensor) -> Format:
 def empty_with_format(size: Any, *, acl_format: int = Format.ND, **options: Any) -> Tensor:
     tensor = torch.empty(size, **options)
     require_npu(tensor, "empty_with_format")
-    _labels[tensor.untyped_storage()] = acl_format
+    LABELS[tensor.untyped_storage()] = acl_format
     return tensor
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 
-from npukit_standin import autocast, custom_operators, hccl, journal, kernels, native
+from npukit_standin import autocast, custom_operators, formats, hccl, journal, kernels, native
 
 QUANTIZED = [torch.quint8, torch.quint4x2, torch.quint2x4, torch.qint32, torch.qint8]
 
@@ -48,7 +48,7 @@ def set_up() -> None:
     journal.connect()
     torch.utils.rename_privateuse1_backend("npu")
 
-    from . import _dtypes, _formats, _members, npu
+    from . import _comm, _dtypes, _formats, _members, npu
 
     torch._register_device_module("npu", npu)
     torch.utils.generate_methods_for_privateuse1_backend(for_storage=True, unsupported_dtype=QUANTIZED)
@@ -62,6 +62,7 @@ def set_up() -> None:
     custom_operators.register()
     watch_profiler()
     npu._legacy.patch_tensor_type()
+    _comm.register()
     _members.add_gaps()
 
     modelled = {name: getattr(_formats, name) for name in _formats.MODELLED}
@@ -69,7 +70,7 @@ def set_up() -> None:
     vars(sys.modules["torch_npu"]).update(
         modelled,
         **_dtypes.DTYPES,
-        Format=_formats.Format,
+        Format=formats.Format,
         unsupported_dtype=QUANTIZED,
         _apply_patches=apply_patches,
         __version__=torch.__version__.partition("+")[0],

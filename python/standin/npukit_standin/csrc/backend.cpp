@@ -1,5 +1,6 @@
 // The stand-in's native half: a PrivateUse1 backend over host memory, and what its Python half may ask of it.
 #include "operators.h"
+#include "reductions.h"
 
 TORCH_LIBRARY(npukit, m) {
   npu::register_device();
