@@ -164,6 +164,16 @@ class TestDevice(unittest.TestCase):
         draws = [(torch.manual_seed(1), torch.rand(4, device=device).tolist())[1] for device in ("npu", "npu", "cpu")]
         self.assertEqual([draws[0] == draws[1], draws[0] == draws[2]], [True, False])
 
+    def test_a_generator_is_a_seed_and_an_offset(self):
+        generator = torch.Generator("npu").manual_seed(5)
+        draw = lambda: torch.rand(4, device="npu", generator=generator).tolist()
+        first, state, second = draw(), generator.get_state(), draw()
+        self.assertEqual([state.view(torch.int64)[0].item(), len(state), first == second], [5, 16, False])
+        generator.set_state(state)
+        self.assertEqual(draw(), second)
+        generator.set_offset(0)
+        self.assertEqual(draw(), first)
+
     def test_a_forked_child_has_no_device(self):
         torch.npu.init()
         child = multiprocessing.get_context("fork").Process(target=torch.ones(1).npu)

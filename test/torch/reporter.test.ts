@@ -54,6 +54,7 @@ describe.each(["script", "pytest"] as const)("run as %s", (runner) => {
       test_awaited: ["passed"],
       test_exit_code: lost,
       test_waiting: lost,
+      test_pool: lost,
     });
   });
 

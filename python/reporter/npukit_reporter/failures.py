@@ -10,6 +10,9 @@ from .plan import FOLDER, is_test_file
 
 LIMIT = 50_000
 RUNNER_FRAME = re.compile(r"/(unittest|_pytest|pluggy)/|^<frozen (importlib|runpy)")
+# A pool, a DataLoader and PyTorch's threaded ranks pass a worker's exception on as text: its frames, then its message.
+RELAYED = re.compile(r"Traceback \(most recent call last\):\n((?: .*\n)+)(.+(?:\n.+)*)")
+FRAME = re.compile(r'^ +File "(.*)", line (\d+)', re.MULTILINE)
 
 
 def clipped(text: str) -> str:
@@ -45,10 +48,13 @@ def describe(error: BaseException, trace: TracebackType | None) -> dict[str, obj
     shown.stack[:] = [
         each for each in shown.stack if not (RUNNER_FRAME.search(each.filename) or each.filename.startswith(FOLDER))
     ]
+    message, lines = message_of(chain[-1]), [line for file, line in frames if line and is_test_file(file)]
+    relayed = None if isinstance(chain[-1], AssertionError) else RELAYED.search(message)
+    inner = [int(line) for file, line in FRAME.findall(relayed[1]) if is_test_file(file)] if relayed else []
     return {
-        "message": clipped(message_of(chain[-1])),
+        "message": clipped(relayed[2].strip('"\n') if relayed and inner else message),
         "traceback": clipped("".join(shown.format()).rstrip()),
-        "lines": [line for file, line in frames if line and is_test_file(file)],
+        "lines": inner or lines,
     }
 
 

@@ -48,7 +48,8 @@ def _binding(module: ModuleType, statement: ast.stmt, name: str) -> ast.stmt | N
     names = [each for each in statement.names if (each.asname or each.name.partition(".")[0]) == name]
     if isinstance(statement, ast.ImportFrom) and statement.names[0].name == "*":
         source = file_in(checkout(), f"{module.__name__}.{statement.module}")
-        if source and source.is_file() and any(_binding(module, each, name) for each in _tree(source).body):
+        body = _tree(source).body if source and source.is_file() else []
+        if any(_binding(module, each, name) for each in body if not isinstance(each, (ast.Import, ast.ImportFrom))):
             names = [ast.copy_location(ast.alias(name), statement)]
     return type(statement)(**{**vars(statement), "names": names}) if names else None
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import pickle
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
@@ -27,9 +28,11 @@ _groups: list[ProcessGroupHCCL] = []
 
 
 class Options:
-    """They tune the real library, and change nothing here."""
+    """They tune the real library. Here they change nothing and are not checked."""
 
     def __init__(self, is_high_priority_stream: bool = False) -> None:
+        if sys._getframe(1).f_globals is not globals():
+            journal.write("partial", "ProcessGroupHCCL.Options")
         self.is_high_priority_stream = is_high_priority_stream
         self.hccl_config: dict[str, object] = {}
         self.global_ranks_in_group: list[int] = []

@@ -43,6 +43,10 @@ class TestEscapes(unittest.TestCase):
         context.Process(target=die).start()
         answers.get()
 
+    def test_pool(self):
+        with context.Pool(1) as pool:
+            pool.apply(die)
+
     @dropped
     async def test_coroutine(self):
         self.fail()

@@ -1,10 +1,12 @@
 // Devices, memory, streams, events and generators. Memory is the host's, and all work is done at once.
 #pragma once
 #include <ATen/CPUGeneratorImpl.h>
+#include <ATen/EmptyTensor.h>
 #include <ATen/core/Tensor.h>
 #include <ATen/detail/PrivateUse1HooksInterface.h>
 #include <c10/core/impl/DeviceGuardImplInterface.h>
 #include <c10/core/impl/alloc_cpu.h>
+#include <c10/util/hash.h>
 #include <pthread.h>
 #include <atomic>
 #include <chrono>
@@ -114,23 +116,38 @@ struct Guard : c10::impl::DeviceGuardImplInterface {
   void synchronizeDevice(c10::DeviceIndex) const override {}
 };
 
-// One seed gives other numbers on an NPU than on the CPU, and a test must not pass by their being the same.
-struct Rng : at::CPUGeneratorImpl {
-  static constexpr uint64_t kSalt = 0x9e3779b9;
-  explicit Rng(c10::DeviceIndex index) : at::CPUGeneratorImpl(c10::default_rng_seed_val ^ kSalt) {
-    device_ = c10::Device(kType, index);
-    key_set_ = c10::DispatchKeySet(c10::DispatchKey::PrivateUse1);
+// A seed and an offset, as in torch_npu's NPUGeneratorImpl.cpp. DTensor reads and moves the offset.
+struct Rng : c10::GeneratorImpl {
+  struct State {
+    uint64_t seed = c10::default_rng_seed_val, offset = 0;
+  } state;
+  explicit Rng(c10::DeviceIndex index) : c10::GeneratorImpl({kType, index}, c10::DispatchKeySet(c10::DispatchKey::PrivateUse1)) {}
+  void set_current_seed(uint64_t seed) override { state = {seed, 0}; }
+  uint64_t current_seed() const override { return state.seed; }
+  uint64_t seed() override { return set_current_seed(c10::detail::getNonDeterministicRandom(true)), state.seed; }
+  void set_offset(uint64_t offset) override {
+    TORCH_CHECK(offset % 4 == 0, "offset must be a multiple of 4");
+    state.offset = offset;
   }
-  void set_current_seed(uint64_t seed) override { at::CPUGeneratorImpl::set_current_seed(seed ^ kSalt); }
-  uint64_t current_seed() const override { return at::CPUGeneratorImpl::current_seed() ^ kSalt; }
-  uint64_t seed() override { return at::CPUGeneratorImpl::seed() ^ kSalt; }
-  void set_offset(uint64_t) override { journal::not_modelled("Generator.set_offset"); }
-  uint64_t get_offset() const override { journal::not_modelled("Generator.get_offset"); }
+  uint64_t get_offset() const override { return state.offset; }
+  c10::intrusive_ptr<c10::TensorImpl> get_state() const override {
+    auto bytes = at::detail::empty_cpu({int64_t(sizeof state)}, c10::kByte);
+    std::memcpy(bytes.data_ptr(), &state, sizeof state);
+    return bytes.getIntrusivePtr();
+  }
+  void set_state(const c10::TensorImpl& bytes) override {
+    at::detail::check_rng_state(bytes);
+    TORCH_CHECK(bytes.numel() == sizeof state || bytes.numel() == sizeof state.seed, "RNG state is wrong size");
+    state.offset = 0;
+    std::memcpy(&state, bytes.data(), bytes.numel());
+  }
   Rng* clone_impl() const override {
     auto* copy = new Rng(device_.index());
-    copy->set_state(*get_state());
+    copy->state = state;
     return copy;
   }
+  // For one operator. One seed gives other numbers on an NPU than on the CPU, and a test must not pass by their being the same.
+  uint64_t next_cpu_seed() { return c10::twang_mix64(c10::twang_mix64(state.seed) + (state.offset += 12)); }
 };
 
 // Whatever a test does with made-up values, it has no verdict.

@@ -71,17 +71,12 @@ inline void check_as_wrapper(const Operator& op, Stack* stack) {
   });
 }
 
-// CPU kernels draw from the CPU's generator, so for one call it takes the state of the device's.
+// CPU kernels draw from the CPU's generator, so for one call it is seeded from the device's.
 struct LentState {
-  at::Generator device, cpu = at::detail::getDefaultCPUGenerator();
-  explicit LentState(at::Generator generator) : device(std::move(generator)) { swap(); }
-  ~LentState() { swap(); }
-  void swap() {
-    auto *a = device.unsafeGetGeneratorImpl(), *b = cpu.unsafeGetGeneratorImpl();
-    const auto state = a->get_state();
-    a->set_state(*b->get_state());
-    b->set_state(*state);
-  }
+  at::Generator cpu = at::detail::getDefaultCPUGenerator();
+  const c10::intrusive_ptr<c10::TensorImpl> before = cpu.unsafeGetGeneratorImpl()->get_state();
+  explicit LentState(const at::Generator& device) { cpu.set_current_seed(device.get<Rng>()->next_cpu_seed()); }
+  ~LentState() { cpu.unsafeGetGeneratorImpl()->set_state(*before); }
 };
 
 inline void compute_on_cpu(const Operator& op, Stack* stack) {

@@ -87,10 +87,12 @@ export async function run(paths: readonly string[], options: Options, terminal: 
     const heading = title && `── ${title} ──\n`;
     // The output of runs that go side by side would mix, so it is held, and shown only where it may help.
     const isHeld = hasFiles && !task.environment;
-    let held = heading;
-    if (!isHeld) terminal.err(heading);
-    const report = await reportOn(task, isHeld ? (text): void => void (held += text) : terminal.err);
-    if (!isHeld || eventful.includes(report.verdict)) terminal.err(`${isHeld ? held : ""}\n`);
+    const held: string[] = [];
+    const write = isHeld ? (text: string): void => void held.push(text) : terminal.err;
+    write(heading);
+    const report = await reportOn(task, write);
+    write("\n");
+    if (eventful.includes(report.verdict)) terminal.err(held.join(""));
     const outcome = `${verdictNames[report.verdict][language]}: ${report.detail[language]}`;
     if (hasFiles && !interrupt.signal.aborted) terminal.err(`[${++ended}/${tasks.length}] ${title}: ${outcome}\n`);
     return report;
