@@ -164,7 +164,7 @@ class TestDevice(unittest.TestCase):
         draws = [(torch.manual_seed(1), torch.rand(4, device=device).tolist())[1] for device in ("npu", "npu", "cpu")]
         self.assertEqual([draws[0] == draws[1], draws[0] == draws[2]], [True, False])
 
-    def test_a_generator_is_a_seed_and_an_offset(self):
+    def test_a_generator_has_a_seed_and_an_offset(self):
         generator = torch.Generator("npu").manual_seed(5)
         draw = lambda: torch.rand(4, device="npu", generator=generator).tolist()
         first, state, second = draw(), generator.get_state(), draw()

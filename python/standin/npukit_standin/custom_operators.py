@@ -123,8 +123,8 @@ def shapes_of(schema: torch.FunctionSchema, given: dict[str, Any], args: Any, kw
     try:
         results = function(*meta_args, **meta_kwargs)
     except Exception as error:
-        # Some meta functions refuse what their kernels take. Others only want values.
-        if "meta" not in str(error).lower():
+        # Some meta functions refuse what their kernels take. Others only want values, or are at fault.
+        if isinstance(error, (RuntimeError, ValueError, AssertionError)) and "meta" not in str(error).lower():
             journal.write("doubt", f"meta torch_npu.{name}: {first_line(error)}")
         refuse(f"torch_npu.{name} with these arguments")
     if len(schema.returns) > 1 and not (isinstance(results, (tuple, list)) and len(results) == len(schema.returns)):
