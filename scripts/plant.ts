@@ -51,6 +51,8 @@ const faults: Readonly<Record<string, (call: Call) => Edit[]>> = {
     isMove(call, "cpu") && isFollowedByNumpy(call) && enclosing(call, "function")?.name.id.startsWith("npu_")
       ? dropped(call)
       : [],
+  // The value may be on the CPU already, so some of these are no faults.
+  "dropped-any-cpu": (call: Call): Edit[] => (isMove(call, "cpu") && isFollowedByNumpy(call) ? dropped(call) : []),
   "dropped-npu": (call: Call): Edit[] => (isMove(call, "npu") ? dropped(call) : []),
   cuda: (call: Call): Edit[] =>
     call.callee.kind === "attribute" && call.callee.name === "npu" && isMove(call, "npu")
@@ -58,13 +60,13 @@ const faults: Readonly<Record<string, (call: Call) => Edit[]>> = {
       : [],
 };
 
-/** The middle one of a file's places. */
-function placeIn(module: Module, fault: (call: Call) => Edit[]): Edit | undefined {
+/** All of a file's places, or the middle one. */
+function placesIn(module: Module, fault: (call: Call) => Edit[], isEvery = false): Edit[] {
   const edits = descendants(module).flatMap((node) => (node.kind === "call" ? fault(node) : []));
-  return edits[Math.floor(edits.length / 2)];
+  return edits.filter((_, index) => isEvery || index === Math.floor(edits.length / 2));
 }
 
-async function plant(dir: string, options: { fault?: string[]; missed?: boolean }): Promise<void> {
+async function plant(dir: string, options: { fault?: string[]; missed?: boolean; every?: boolean }): Promise<void> {
   await engineReady();
   const tree = diskForOnePass();
   const faultCount = (file: string, text: string): number =>
@@ -78,12 +80,13 @@ async function plant(dir: string, options: { fault?: string[]; missed?: boolean 
     const module = parseModule(text);
     let before: number | undefined;
     for (const tally of tallies) {
-      const edit = placeIn(module, faults[tally.name] ?? ((): Edit[] => []));
-      if (!edit) continue;
-      before ??= faultCount(file, text);
-      tally.planted++;
-      if (faultCount(file, applyEdits(text, [edit])) > before) tally.found++;
-      else if (options.missed) console.log(`${tally.name} ${file}:${new Lines(text).positionAt(edit.start).line + 1}`);
+      for (const edit of placesIn(module, faults[tally.name] ?? ((): Edit[] => []), options.every)) {
+        before ??= faultCount(file, text);
+        tally.planted++;
+        if (faultCount(file, applyEdits(text, [edit])) > before) tally.found++;
+        else if (options.missed)
+          console.log(`${tally.name} ${file}:${new Lines(text).positionAt(edit.start).line + 1}`);
+      }
     }
   }
   for (const { name, planted, found } of tallies)
@@ -97,6 +100,7 @@ void program
   .description("Plant faults in a folder's tests, one in each file, and give the share that a check finds.")
   .argument("<dir>")
   .addOption(new Option("--fault <kind...>", "plant just these").choices(Object.keys(faults)))
+  .option("--every", "plant at each place in turn, not just one in each file")
   .option("--missed", "list the places where nothing was found")
   .action(plant)
   .parseAsync();

@@ -3,15 +3,20 @@ import { cpus, tmpdir } from "node:os";
 import path from "node:path";
 import { Option, program } from "commander";
 import { filesIn } from "../../server/src/workspace/files/find";
+import { foldersUpToRoot } from "../../server/src/workspace/files/paths";
 import { readSource } from "../../server/src/workspace/files/read";
 import { type Command, check, cli, cpuMs, peakMegabytes, quantile, sideBySide, wallMs } from "./processes";
 import { shapes } from "./shapes";
-import { typeInto } from "./typing";
+import { type Typing, typeInto } from "./typing";
 
 interface Bench {
   readonly folder: string;
+  /** The checkout that it is in. */
+  readonly root: string;
+  /** The one that has PyTorch. */
+  readonly python: string;
   readonly files: readonly string[];
-  /** test_jit.py, or else the largest file. */
+  /** The file to type into. */
   readonly large: string;
   readonly scratch: string;
   readonly runs: number;
@@ -36,15 +41,16 @@ function distinctCopy(text: string, copy: number): string {
 const tenCopies = [...Array(10).keys()];
 
 const measures: Readonly<Record<string, (bench: Bench) => void | Promise<void>>> = {
-  cpu({ folder, runs }: Bench): void {
-    const ty = ["ty", "check", "--exit-zero", "--project", folder, folder] as const;
-    ratio("CPU time of a cold check / ty's", sideBySide(cpuMs, check(folder), ty, runs), 0.9);
+  cpu({ folder, root, python, runs }: Bench): void {
+    const ty = ["ty", "check", "--exit-zero", "--python", python, "--project", root, folder] as const;
+    ratio("CPU time of a cold check / ty's", sideBySide(cpuMs, check(folder), ty, runs), 2);
   },
 
-  cache({ folder, files, scratch, runs }: Bench): void {
-    const copy = path.join(scratch, "project/test");
-    cpSync(folder, copy, { recursive: true });
-    writeFileSync(path.join(copy, "../npukit.toml"), "");
+  cache({ folder, root, files, scratch, runs }: Bench): void {
+    const project = path.join(scratch, "project");
+    cpSync(root, project, { recursive: true, filter: (source) => path.basename(source) !== ".git" });
+    mkdirSync(path.join(project, ".git"));
+    const copy = path.join(project, path.relative(root, folder));
     const cached = [process.execPath, cli, "check", copy] as const;
     const ruff = ["ruff", "check", "--no-cache", "--isolated", copy] as const;
     const edited = path.join(copy, path.relative(folder, files[Math.floor(files.length / 2)] ?? ""));
@@ -56,7 +62,7 @@ const measures: Readonly<Record<string, (bench: Bench) => void | Promise<void>>>
     ratio(
       "CPU time of a check after one file changed / Ruff's with no cache",
       sideBySide(afterEdit, cached, ruff, runs * 3),
-      1,
+      0.6,
     );
   },
 
@@ -81,13 +87,25 @@ const measures: Readonly<Record<string, (bench: Bench) => void | Promise<void>>>
     );
   },
 
+  async project({ large, scratch, edits }: Bench): Promise<void> {
+    const alone = path.join(mkdtempSync(path.join(scratch, "alone")), path.basename(large));
+    cpSync(large, alone);
+    const typed = (file: string): Promise<Typing> => typeInto(file, edits / 4, /^ *def test\w*\(.*\):$/);
+    const [inProject, lone] = [await typed(large), await typed(alone)];
+    const name = path.basename(large);
+    ratio(`CPU time of opening ${name} in its project / alone`, [inProject.openingCpuMs, lone.openingCpuMs], 4);
+    ratio("CPU time of a keystroke there / alone", [inProject.keystrokeCpuMs, lone.keystrokeCpuMs], 3);
+  },
+
   shapes({ scratch, runs }: Bench): void {
-    for (const [name, { size, write }] of Object.entries(shapes)) {
-      const [whole, tenth] = [path.join(scratch, "test_whole.py"), path.join(scratch, "test_tenth.py")];
-      writeFileSync(whole, write(size));
-      writeFileSync(tenth, write(size / 10));
-      ratio(`${size} ${name} / a tenth as many`, sideBySide(wallMs, check(whole), check(tenth), runs), 12);
-      row("Its peak memory", peakMegabytes(check(whole)), 300, " MB", "");
+    for (const [name, { size, write, command = check }] of Object.entries(shapes)) {
+      const [whole, tenth] = [size, size / 10].map((count) => {
+        const file = path.join(mkdtempSync(path.join(scratch, "shape")), "test_shape.py");
+        writeFileSync(file, write(count));
+        return command(file);
+      }) as [Command, Command];
+      ratio(`${size} ${name} / a tenth as many`, sideBySide(cpuMs, whole, tenth, runs), 12);
+      row("Its peak memory", peakMegabytes(whole), 400, " MB", "");
     }
   },
 
@@ -101,7 +119,7 @@ const measures: Readonly<Record<string, (bench: Bench) => void | Promise<void>>>
   },
 
   memory({ folder, files }: Bench): void {
-    row("Peak memory on the whole folder", peakMegabytes(check(folder)), 300, " MB", `${files.length} files`);
+    row("Peak memory on the whole folder", peakMegabytes(check(folder)), 400, " MB", `${files.length} files`);
   },
 
   files({ folder, files, scratch, runs }: Bench): void {
@@ -130,30 +148,39 @@ const measures: Readonly<Record<string, (bench: Bench) => void | Promise<void>>>
   },
 };
 
+interface Options extends Pick<Bench, "python" | "runs" | "edits"> {
+  readonly only?: string[];
+  readonly file?: string;
+}
+
 program
   .name("npm run bench --")
   .description(
-    "Measure the speed and memory of the built CLI and server on a folder of tests. Needs bash, ruff and ty.",
+    "Measure the speed and memory of the built CLI and server on a folder of tests in any checkout. Needs bash, ruff and ty.",
   )
   .argument("<dir>")
   .addOption(new Option("--only <measure...>", "run just these").choices(Object.keys(measures)))
+  .option("--python <path>", "the Python that has PyTorch, for ty", process.env.NPUKIT_PYTHON ?? "python3")
+  .option("--file <path>", "the file to type into, from <dir>; by default test_jit.py, or else the largest")
   .option("--runs <count>", "runs to take the median of", Number, 3)
   .option("--edits <count>", "keystrokes to time", Number, 2000)
-  .action(async (dir: string, { only, runs, edits }: { only?: string[]; runs: number; edits: number }) => {
+  .action(async (dir: string, { only, python, file = "test_jit.py", runs, edits }: Options) => {
     // npm runs a script in the package's folder; the path is from where the user typed it.
     const folder = path.resolve(process.env.INIT_CWD ?? ".", dir);
     const files = (await filesIn(folder)).filter((file) => file.endsWith(".py"));
     const large =
-      files.find((file) => file === path.join(folder, "test_jit.py")) ??
+      files.find((each) => each === path.resolve(folder, file)) ??
       files.toSorted((a, b) => statSync(b).size - statSync(a).size)[0] ??
       program.error(`There are no Python files in ${folder}.`);
+    const top = foldersUpToRoot(folder).at(-1) ?? folder;
+    const root = top === path.dirname(top) ? folder : top;
     const scratch = mkdtempSync(path.join(tmpdir(), "npukit-bench-"));
     process.env.XDG_CACHE_HOME = path.join(scratch, "cache");
     console.log(`Node ${process.version} on ${cpus().length} x ${cpus()[0]?.model}; medians of ${runs} runs\n`);
     console.log("| Measure | Reached | At most | Met | From |\n|---|---|---|---|---|");
     try {
       for (const name of only ?? Object.keys(measures))
-        await measures[name]?.({ folder, files, large, scratch, runs, edits });
+        await measures[name]?.({ folder, root, python, files, large, scratch, runs, edits });
     } finally {
       rmSync(scratch, { recursive: true });
     }

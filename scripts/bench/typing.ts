@@ -9,6 +9,10 @@ import { cli, probe } from "./processes";
 export interface Typing {
   /** From each keystroke to its diagnostics. */
   readonly latenciesMs: readonly number[];
+  /** From the server's start to the first diagnostics. */
+  readonly openingCpuMs: number;
+  /** The mean. */
+  readonly keystrokeCpuMs: number;
   /** In megabytes, after a garbage collection. */
   readonly residentGrowth: number;
   readonly heapGrowth: number;
@@ -46,6 +50,12 @@ export async function typeInto(file: string, edits: number, headerPattern: RegEx
     return (await once(server, "message"))[0];
   }
 
+  async function cpuMs(): Promise<number> {
+    server.send("cpu");
+    const [{ user, system }] = await once(server, "message");
+    return (user + system) / 1000;
+  }
+
   async function press({ at, key }: Keystroke): Promise<number> {
     const start = performance.now();
     const contentChanges = [{ range: { start: at, end: at }, text: key }];
@@ -68,16 +78,19 @@ export async function typeInto(file: string, edits: number, headerPattern: RegEx
       textDocument: { uri, version, text, languageId: "python" },
     });
     const findingsBefore = await findingCount();
+    const openingCpuMs = await cpuMs();
     const keys = keystrokes(text, warmUpEdits + edits, headerPattern);
     for (const keystroke of keys.slice(0, warmUpEdits)) await press(keystroke);
     const before = await memory();
     const latenciesMs: number[] = [];
+    const cpuBefore = await cpuMs();
     for (const keystroke of keys.slice(warmUpEdits)) latenciesMs.push(await press(keystroke));
+    const keystrokeCpuMs = ((await cpuMs()) - cpuBefore) / edits;
     const after = await memory();
     if ((await findingCount()) === findingsBefore)
       console.error(`What was typed into ${file} changed none of its findings.`);
     const growth = (kind: "rss" | "heapUsed"): number => (after[kind] - before[kind]) / 2 ** 20;
-    return { latenciesMs, residentGrowth: growth("rss"), heapGrowth: growth("heapUsed") };
+    return { latenciesMs, openingCpuMs, keystrokeCpuMs, residentGrowth: growth("rss"), heapGrowth: growth("heapUsed") };
   } finally {
     connection.dispose();
     server.kill();

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from "vitest";
-import { shapes } from "../../scripts/bench/shapes";
+import { faultyShapes } from "../../scripts/bench/shapes";
 import { defaultSettings } from "../../server/src/engine/settings";
 import { engineReady } from "../../server/src/features/check/io/check";
 import { migrate } from "../../server/src/features/migrate/migrate";
@@ -20,7 +20,7 @@ test.each(Object.entries(pathological))(
   },
 );
 
-test.each(Object.entries(shapes))("the fault among %s is found", (_, { size, write }) => {
+test.each(Object.entries(faultyShapes))("the fault among %s is found", (_, { size, write }) => {
   expect(rulesIn(write(size))).toContain("mixed-devices");
 });
 
@@ -28,8 +28,8 @@ const helpers = Array.from({ length: 20 }, (_, n) => `def f${n + 1}(): return f$
 const classes = Array.from({ length: 110 }, (_, n) => `class C${n + 1}(C${n}): pass\n`).join("");
 
 test.each([
-  ["a test's steps", shapes["calls of a helper"].write(600), /This test takes too many steps/],
-  ["a file's steps", shapes["tests that as many classes inherit"].write(150), /This file takes too many steps/],
+  ["a test's steps", faultyShapes["calls of a helper"].write(600), /This test takes too many steps/],
+  ["a file's steps", faultyShapes["tests that as many classes inherit"].write(150), /This file takes too many steps/],
   ["the depth of calls", `def f0(): return 1\n${helpers}def test_a(): f20()\n`, /nest too deep/],
   ["a class's ancestors", `class C0: pass\n${classes}`, /too many ancestors/],
 ])("the budget for %s is reported when it ends, and migrate lists the place", (_, text, message) => {

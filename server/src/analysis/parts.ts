@@ -4,6 +4,7 @@ import { textOf } from "../syntax/edits";
 import { observingBodies } from "../syntax/lazy-function";
 import { contains, indexAt, type Span } from "../text/edits";
 import { groupedBy } from "../text/grouping";
+import type { Task } from "../text/task";
 import type { Callable } from "./domain/values";
 import { type Events, type EventTypes, type Limit, type Mention, noEvents, startingContext } from "./flow";
 import { Interpreter, type Program, type State, stepsPerTest } from "./interpreter/interpreter";
@@ -122,7 +123,7 @@ export class Parts {
   }
 
   /** Adds the run of a function. `key` names it in every version, if it can be reused. */
-  add(key: string | undefined, _root: Callable, state: State, run: (interpreter: Interpreter) => void): void {
+  add(key: string | undefined, state: State, run: (interpreter: Interpreter) => void): void {
     const allowance = this.hasBudget ? stepsPerTest : 0;
     const start = (reads: Reads<Query>): Interpreter => this.run(state, allowance, reads, run)[0];
     let summary = key === undefined ? undefined : this.earlier?.get(key);
@@ -158,6 +159,11 @@ export class Parts {
       if (summary && selected.length === count) missed.add(summary);
     }
     return selected;
+  }
+
+  /** Runs the parts that were spared, for a caller that will read all events. */
+  *runAll(): Task {
+    for (const { events } of this.parts) yield void events();
   }
 
   mentionsIn(code: Span): Mention[] {

@@ -17,20 +17,21 @@ import type { Parts } from "./parts";
 /** Plays the part of unittest and pytest: sets up each class, runs each test, and then the helpers that none reached. */
 export class Runner {
   private readonly testsByOwner: ReadonlyMap<Class | undefined, readonly Callable[]>;
+  private readonly functions: readonly Callable[];
   private readonly choosesDevice = remembered((type: Class) =>
     type.node.body.some(
       (each) => !(each.kind === "function" && isTest(each)) && this.parts.mentions(each, deviceWords),
     ),
   );
 
-  /** `functions` are those that the file's top level has defined, or as many of them as are to run. */
   constructor(
     private readonly topLevel: Interpreter,
     private readonly parts: Parts,
-    private readonly functions: readonly Callable[],
+    private readonly isWanted: (callable: Callable) => boolean,
   ) {
+    this.functions = parts.functions.filter(isWanted);
     this.testsByOwner = groupedBy(
-      functions.filter(({ node }) => isTest(node)),
+      this.functions.filter(({ node }) => isTest(node)),
       ({ owner }) => owner,
     );
   }
@@ -41,12 +42,12 @@ export class Runner {
     const [module, fixtures] = parts.runShared(topLevel, (interpreter) => {
       // Any function may have moved a module that lives at the top level, or changed the default device.
       forgetWeights(interpreter);
-      if (topLevel.process.maySetDefaultDevice || this.functions.some(setsDefault)) forgetDefaultDevice(interpreter);
+      if (topLevel.process.maySetDefaultDevice || parts.functions.some(setsDefault)) forgetDefaultDevice(interpreter);
       runSetUp(interpreter, interpreter.lookUp("setUpModule"));
       return Fixtures.of(interpreter);
     });
     for (const [index, test] of (this.testsByOwner.get(undefined) ?? []).entries()) {
-      yield parts.add(`test ${index}`, test, module, (interpreter) =>
+      yield parts.add(`test ${index}`, module, (interpreter) =>
         runRoot(interpreter, test, test.decoration.context, { self: undefined, fixtures }),
       );
     }
@@ -66,7 +67,7 @@ export class Runner {
       const context = parts.usage.contextOf(helper);
       // A context that another part handed it is none of the things that a part records.
       const key = context === helper.decoration.context ? `helper ${index}` : undefined;
-      yield parts.add(key, helper, module, (interpreter) =>
+      yield parts.add(key, module, (interpreter) =>
         runRoot(interpreter, helper, context, { self: helper.owner && sketchOf(interpreter, helper.owner), fixtures }),
       );
     }
@@ -78,7 +79,9 @@ export class Runner {
     const names = new Set(type.lineage.flatMap(({ members }) => [...members.variables.keys()]));
     return [...names].flatMap((name) => {
       const member = memberOf(module, type, name);
-      return member?.kind === "function" && isTest(member.node) && member.owner !== type ? [member] : [];
+      return member?.kind === "function" && isTest(member.node) && member.owner !== type && this.isWanted(member)
+        ? [member]
+        : [];
     });
   }
 
@@ -102,7 +105,7 @@ export class Runner {
     for (const [index, test] of [...own, ...inherited].entries()) {
       if (index >= own.length && !parts.hasBudget)
         return parts.noteLimit({ node: type.node.name, budget: "file", context: gate });
-      yield parts.add(`${key} ${index}`, test, setUp, (interpreter) =>
+      yield parts.add(`${key} ${index}`, setUp, (interpreter) =>
         runRoot(interpreter, test, behind(gate, test.decoration.context), surroundings),
       );
     }

@@ -1,7 +1,7 @@
 import type { Neighbours, Source } from "../semantic/project";
 import { declaredGlobals } from "../semantic/scopes";
 import { isTest } from "../semantic/tests";
-import type { Expression, Module } from "../syntax/ast";
+import type { Expression, Module, Node } from "../syntax/ast";
 import { textOf } from "../syntax/edits";
 import { modulesLoadedBy } from "../syntax/imports";
 import { enclosing } from "../syntax/walk";
@@ -23,10 +23,16 @@ export interface Trace {
   readonly flow: Flow;
   /** Spares the next version of the file, among the same neighbours and with the same installation, most of its runs. */
   readonly memo: Memo;
+  /** Makes the runs that were spared, so that reading all of the flow takes no time. */
+  runAll(): Task;
 }
 
-/** Follows a file as an NPU host with no CUDA would run it. Nothing is executed. */
-export function* trace({ module, neighbours }: Source, installation: Installation, earlier?: Memo): Task<Trace> {
+/** Follows a file as an NPU host with no CUDA would run it. Nothing is executed. With `only`, no other function is started. */
+export function* trace(
+  { module, neighbours }: Source,
+  installation: Installation,
+  { earlier, only }: { readonly earlier?: Memo; readonly only?: readonly Node[] },
+): Task<Trace> {
   const version = new Version(module);
   const withConftests = new Process(installation).after(loads(module, neighbours?.conftests() ?? []), neighbours);
   const { process, collector } = startOf(version, withConftests, neighbours);
@@ -49,10 +55,11 @@ export function* trace({ module, neighbours }: Source, installation: Installatio
   const later = importsInFunctions(module).flatMap((node) => stepsAt(node, neighbours));
   topLevel.process = topLevel.process.after([...loads(module, collector ? [collector] : []), ...later], neighbours);
   topLevel.context = contextWith(topLevel.context, { transfer: topLevel.process.patches.transfer });
-  yield* new Runner(topLevel, parts, parts.functions).run();
+  yield* new Runner(topLevel, parts, ({ node }) => only?.includes(node) ?? true).run();
   return {
     flow: flowOf(parts, { ...testsOf(topLevel, parts.functions), process: topLevel.process }),
     memo: parts.memo,
+    runAll: () => parts.runAll(),
   };
 }
 

@@ -59,7 +59,8 @@ export async function forEachFile<File extends { readonly path: string }>(
   setFlagsFromString("--no-turbo-inlining");
   setFlagsFromString("--sparkplug");
   const failures: string[] = [];
-  for (const file of files) {
+  for (const [index, file] of files.entries()) {
+    terminal.progress?.(index, files.length);
     try {
       await work(file);
     } catch (error) {
@@ -68,5 +69,6 @@ export async function forEachFile<File extends { readonly path: string }>(
       terminal.err(`npukit: ${line}\n`);
     }
   }
+  terminal.progress?.(files.length, files.length);
   return failures;
 }

@@ -1,3 +1,4 @@
+import { isatty } from "node:tty";
 import { createColors } from "picocolors";
 import { type Language, languageOf } from "../text/localized";
 
@@ -8,6 +9,8 @@ export interface Terminal {
   readonly language: Language;
   out(text: string | Uint8Array): void;
   err(text: string): void;
+  /** Shows how far a long command has come, on a line that the next output replaces. Only a terminal has it. */
+  progress?(done: number, total: number): void;
   /** They do nothing unless stdout shows colour. */
   readonly colors: Colors;
 }
@@ -19,12 +22,37 @@ export function processTerminal(): Terminal {
   const colored = env.FORCE_COLOR
     ? env.FORCE_COLOR !== "0"
     : !env.NO_COLOR && env.TERM !== "dumb" && process.stdout.isTTY;
+  const [out, err] = [writerTo(() => process.stdout), writerTo(() => process.stderr)];
   return {
     language: languageOf(locale),
-    out: writerTo(() => process.stdout),
-    err: writerTo(() => process.stderr),
+    ...(isatty(2) && env.TERM !== "dumb" ? withProgress({ out, err }) : { out, err }),
     colors: createColors(colored === true),
   };
+}
+
+/** A command that ends within this shows no progress. */
+const [quietMs, redrawMs] = [500, 100];
+
+function withProgress({ out, err }: Pick<Terminal, "out" | "err">): Pick<Terminal, "out" | "err" | "progress"> {
+  let isShown = false;
+  let dueAt = quietMs;
+  const wipe = (): void => {
+    if (isShown) err("\r\x1b[K");
+    isShown = false;
+  };
+  const wiping =
+    <Text>(write: (text: Text) => void) =>
+    (text: Text): void => {
+      wipe();
+      write(text);
+    };
+  function progress(done: number, total: number): void {
+    if (done >= total) wipe();
+    if (done >= total || performance.now() < dueAt) return;
+    wiping(err)(`${done}/${total}`);
+    [isShown, dueAt] = [true, performance.now() + redrawMs];
+  }
+  return { out: wiping(out), err: wiping(err), progress };
 }
 
 function systemLocale(): string {

@@ -2,14 +2,17 @@ import type { Fix } from "../fixes/fix";
 import { unusedSuppression } from "../rules/registry";
 import type { SourceFile } from "../semantic/project";
 import { editsFor } from "../syntax/changes";
+import { firstBadSyntax } from "../syntax/soundness";
 import { contains } from "../text/edits";
 import { Lines } from "../text/lines";
 import { type Localized, say } from "../text/localized";
-import { type Analysis, analyze } from "./analysis";
+import { finish, type Task } from "../text/task";
+import { type Analysis, analyzing } from "./analysis";
 import type { Finding, QuickFix } from "./finding";
+import { backendsStatus } from "./intent";
 import { mergeFixes } from "./merge-fixes";
 import { elsewhereOf } from "./other-files";
-import { findProblems, type RuleFailure } from "./problems";
+import { findingProblems, type RuleFailure } from "./problems";
 import { rulesFor } from "./selection";
 import type { Settings } from "./settings";
 
@@ -17,13 +20,21 @@ export interface Report {
   readonly findings: Finding[];
   readonly transfer: { readonly inForce: boolean; readonly reason: Localized };
   readonly failures: RuleFailure[];
+  /** Which of the `backends` setting's two cases applies, and why. */
+  backends?(): Localized;
+  /** The first line that does not parse, from 1. What is on such a line is not checked. */
+  unreadableLine?(): number | undefined;
 }
 
 /** Throws UserError for a text past the limits. */
 export function check(file: SourceFile, settings: Settings): Report {
-  const analysis = analyze(file, settings);
+  return finish(checking(file, settings));
+}
+
+export function* checking(file: SourceFile, settings: Settings): Task<Report> {
+  const analysis = yield* analyzing(file, settings);
   const { module } = analysis;
-  const { found, failures, suppressions } = findProblems(analysis, rulesFor(settings));
+  const { found, failures, suppressions } = yield* findingProblems(analysis, rulesFor(settings));
   const rewrites = found.flatMap(({ problem }) => problem.fixes?.filter((fix) => fix.role === "rewrite") ?? []);
   const rewriteAll: QuickFix = {
     title: say("Rewrite all CUDA uses in this file for the NPU", "把此文件中所有 CUDA 用法改写为 NPU"),
@@ -64,7 +75,16 @@ export function check(file: SourceFile, settings: Settings): Report {
       fixes: [...(problem.fixes ?? []).flatMap(quickFixes), ...(rule === unusedSuppression ? [] : silencers)],
     };
   });
-  return { findings, failures, transfer: transferStatus(analysis) };
+  return {
+    findings,
+    failures,
+    transfer: transferStatus(analysis),
+    backends: () => backendsStatus(analysis),
+    unreadableLine(): number | undefined {
+      const offset = firstBadSyntax(module);
+      return offset === undefined ? undefined : new Lines(module.text).positionAt(offset).line + 1;
+    },
+  };
 }
 
 function transferStatus({ module, flow }: Analysis): Report["transfer"] {

@@ -8,7 +8,8 @@ import { nameSpan } from "../syntax/edits";
 import type { Span } from "../text/edits";
 import { Lines } from "../text/lines";
 import { type Localized, say } from "../text/localized";
-import { type Analysis, analyze } from "./analysis";
+import { finish } from "../text/task";
+import { type Analysis, analyzingAt } from "./analysis";
 import { elsewhereOf } from "./other-files";
 import type { Settings } from "./settings";
 
@@ -61,7 +62,7 @@ export function deviceAt(
   offset: number,
 ): (Span & { readonly markdown: Localized }) | undefined {
   const covers = ({ node }: Mention): boolean => spanOfName(node).start <= offset && offset <= spanOfName(node).end;
-  const analysis = analyze(file, settings);
+  const analysis = finish(analyzingAt(file, settings, offset));
   const [found] = placedNames(analysis.flow.mentions.filter(covers));
   if (!found) return undefined;
   const [node, at] = found;
@@ -80,7 +81,7 @@ export interface DeviceHint {
 /** The device of each name where it is assigned. */
 export function deviceHints(file: SourceFile, settings: Settings): DeviceHint[] {
   const lines = new Lines(file.text);
-  const analysis = analyze(file, settings);
+  const analysis = finish(analyzingAt(file, settings));
   const assigned = analysis.flow.mentions.filter(({ isWrite, node }) => isWrite && node.kind !== "parameter");
   return [...placedNames(assigned)]
     .map(([node, at]) => ({ offset: node.end, label: at.place, tooltip: originOf(analysis, at, lines).label }))

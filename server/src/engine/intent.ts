@@ -13,8 +13,18 @@ import { withoutSafeFixes } from "./certainty";
 
 // A project with several back ends has tests for each. Those for CUDA are no faults, and rewriting them loses them.
 
-export function servesSeveralBackends({ backends, neighbours }: Analysis): boolean {
+function servesSeveralBackends({ backends, neighbours }: Analysis): boolean {
   return backends === "auto" ? neighbours !== undefined && hasSeveralBackends(neighbours) : backends === "several";
+}
+
+export function backendsStatus(analysis: Analysis): Localized {
+  const why = analysis.backends === "auto" ? say("guessed", "推测") : say("set", "已设置");
+  return servesSeveralBackends(analysis)
+    ? say(
+        `Several back ends (${why.en}): a test that skips without CUDA is a CUDA test on purpose.`,
+        `多种后端（${why.zh}）：没有 CUDA 就跳过的测试被视为有意只在 CUDA 上运行。`,
+      )
+    : say(`NPU only (${why.en}): every test is meant for the NPU.`, `仅 NPU（${why.zh}）：所有测试都应在 NPU 上运行。`);
 }
 
 /** A folder or a file that is named for a GPU vendor or architecture. */

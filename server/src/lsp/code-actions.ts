@@ -76,7 +76,8 @@ async function offersFor(
   { only, triggerKind }: Omit<CodeActionContext, "diagnostics">,
 ): Promise<Offer[]> {
   const wanted = (kind: string): boolean => only?.some((each) => `${kind}.`.startsWith(`${each}.`)) ?? true;
-  const { findings } = await snapshot.report();
+  const findings = (await snapshot.report())?.findings;
+  if (!findings) return [];
   const offers = wanted(CodeActionKind.QuickFix) ? quickFixes(findings, span) : [];
   // The light bulb asks at every move of the cursor, and planning a move takes an analysis of its own.
   const isAsked = triggerKind !== CodeActionTriggerKind.Automatic;

@@ -1,6 +1,6 @@
 import { type Diagnostic, DocumentDiagnosticReportKind } from "vscode-languageserver/node";
 import type { FileStatus } from "../protocol";
-import { type Localized, say, UserError } from "../text/localized";
+import { type Localized, say, sentences, UserError } from "../text/localized";
 import type { Documents } from "./documents";
 import { diagnosticOf } from "./findings";
 import type { Session } from "./session";
@@ -17,9 +17,8 @@ export function serveDiagnostics(session: Session, documents: Documents, listed:
   async function diagnose(uri: string): Promise<Diagnostic[]> {
     listed.handOver(uri);
     const diagnostics = await session.quietly(`checking ${uri}`, async () => {
-      const snapshot = await documents.covered(uri);
-      if (!snapshot) return [];
-      return (await snapshot.report()).findings.map((finding) => diagnosticOf(finding, snapshot, session.language));
+      const checked = await documents.checked(uri);
+      return checked?.report.findings.map((finding) => diagnosticOf(finding, checked.snapshot, session.language));
     });
     return diagnostics ?? [];
   }
@@ -44,13 +43,14 @@ function pushDiagnostics(
   diagnose: (uri: string) => Promise<Diagnostic[]>,
 ): void {
   const due = new Set<string>();
-  const publish = settled(settleMs, async () => {
-    for (const uri of due) {
-      due.delete(uri);
-      const version = documents.versionOf(uri);
-      const diagnostics = await diagnose(uri);
-      if (version === documents.versionOf(uri)) void connection.sendDiagnostics({ uri, version, diagnostics });
-    }
+  async function publishOne(uri: string): Promise<void> {
+    const version = documents.versionOf(uri);
+    const diagnostics = await diagnose(uri);
+    if (version === documents.versionOf(uri)) void connection.sendDiagnostics({ uri, version, diagnostics });
+  }
+  const publish = settled(settleMs, () => {
+    for (const uri of due) void publishOne(uri);
+    due.clear();
   });
   const schedule = (...uris: string[]): void => {
     for (const uri of uris) due.add(uri);
@@ -62,12 +62,10 @@ function pushDiagnostics(
 async function statusOf(uri: string, documents: Documents, { language }: Session): Promise<FileStatus> {
   const status = (state: FileStatus["state"], detail: Localized): FileStatus => ({ state, detail: detail[language] });
   try {
-    const { isCovered, config, report } = await documents.snapshot(uri);
-    if (isCovered) {
-      const { inForce, reason } = (await report()).transfer;
-      return status(inForce ? "transfer" : "no-transfer", reason);
-    }
-    return config.enable
+    const { transfer, backends } = (await documents.checked(uri))?.report ?? {};
+    if (transfer)
+      return status(transfer.inForce ? "transfer" : "no-transfer", sentences(transfer.reason, backends?.()));
+    return (await documents.snapshot(uri)).config.enable
       ? status("not-a-test", say("Not a test file, or excluded.", "不是测试文件，或已被排除。"))
       : status("off", say("`enable` is false for this folder.", "此文件夹的 `enable` 为 false。"));
   } catch (error) {

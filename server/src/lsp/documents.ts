@@ -1,7 +1,7 @@
 import { type TextDocumentChangeEvent, TextDocuments } from "vscode-languageserver/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { carryOver } from "../engine/analysis";
-import { check, type Report } from "../engine/check";
+import { checking, type Report } from "../engine/check";
 import type { Settings } from "../engine/settings";
 import { checkText, isPatch, settingsOf } from "../features/check/io/check";
 import type { DocumentEdit } from "../protocol";
@@ -11,6 +11,7 @@ import type { SourceFile } from "../semantic/project";
 import type { Edit } from "../text/edits";
 import { Lines } from "../text/lines";
 import { say, UserError } from "../text/localized";
+import type { Task } from "../text/task";
 import type { Config } from "../workspace/config/config";
 import { isSearched } from "../workspace/files/find";
 import { sourceAt } from "../workspace/files/neighbours";
@@ -18,6 +19,7 @@ import { disk } from "../workspace/files/tree";
 import type { Folders } from "./folders";
 import { textEditsOf } from "./ranges";
 import type { Session } from "./session";
+import { inTurns } from "./turns";
 import { pathOf } from "./uris";
 
 /** One version of an open document, with all that the engine needs for it. Requests about it share one analysis. */
@@ -31,7 +33,10 @@ export interface Snapshot {
   readonly isPython: boolean;
   /** Whether it is checked unasked. A command works on any file, as the command line does on one that is named. */
   readonly isCovered: boolean;
-  report(): Promise<Report>;
+  /** Undefined if a newer version has come first, as for `inTurns`. */
+  report(): Promise<Report | undefined>;
+  /** Lets other requests through while it works, and gives up with undefined when there is a newer version. */
+  inTurns<T>(task: Task<T>): Promise<T | undefined>;
 }
 
 export function documentEdit({ uri, version, lines }: Snapshot, edits: readonly Edit[]): DocumentEdit {
@@ -51,6 +56,8 @@ interface OpenFile {
   /** Shared by all its versions. */
   readonly history: History;
   inReview: boolean;
+  /** How often something else that its findings depend on has changed. */
+  changes: number;
   snapshot?: Promise<Snapshot>;
   /** Reading .gitignore files is too slow for every keystroke, so the answer stands while the configuration does. */
   searched?: { readonly config: string; readonly answer: Promise<boolean> };
@@ -115,6 +122,15 @@ export class Documents {
     return snapshot?.isCovered ? snapshot : undefined;
   }
 
+  /** The findings of the newest version, however many come while they are worked out. Undefined as for `covered`. */
+  async checked(uri: string): Promise<{ snapshot: Snapshot; report: Report } | undefined> {
+    for (let snapshot = await this.covered(uri); snapshot; snapshot = await this.covered(uri)) {
+      const report = await snapshot.report();
+      if (report) return { snapshot, report };
+    }
+    return undefined;
+  }
+
   startReview(uri: string): void {
     this.required(uri).inReview = true;
     this.forgetAll();
@@ -135,6 +151,7 @@ export class Documents {
   private forget(files: readonly OpenFile[]): void {
     for (const file of files) {
       file.snapshot = undefined;
+      file.changes++;
       file.history.last = undefined;
     }
     for (const listener of this.listeners) listener.outdated?.();
@@ -151,6 +168,7 @@ export class Documents {
       path: pathOf(uri),
       history: { tree: new RecordingTree(this.tree) },
       inReview: false,
+      changes: 0,
     };
     this.open.set(uri, { ...file, document, snapshot: undefined });
     for (const listener of this.listeners) listener.edited?.(uri);
@@ -164,7 +182,7 @@ export class Documents {
   }
 
   private async take(open: OpenFile): Promise<Snapshot> {
-    const { path, document, inReview } = open;
+    const { path, document, inReview, changes } = open;
     const { uri, version } = document;
     const text = document.getText();
     const configured = await this.folders.configFor(path);
@@ -172,12 +190,16 @@ export class Documents {
     const settings = await settingsOf(config);
     const file = this.nextVersion(open, text);
     const patch = path !== undefined && isPatch(path) ? path : undefined;
-    const run = async (): Promise<Report> => {
-      const report = patch ? await checkText(patch, text, this.session.permitted(config)) : check(file, settings);
-      for (const { rule, error } of report.failures) this.session.logFault(`${rule} on ${uri}`, error);
+    const whileCurrent = <T>(task: Task<T>): Promise<T | undefined> =>
+      inTurns(task, () => this.open.get(uri) === open && open.changes === changes);
+    const run = async (): Promise<Report | undefined> => {
+      const report = await (patch
+        ? checkText(patch, text, this.session.permitted(config))
+        : whileCurrent(checking(file, settings)));
+      for (const { rule, error } of report?.failures ?? []) this.session.logFault(`${rule} on ${uri}`, error);
       return report;
     };
-    let report: Promise<Report> | undefined;
+    let report: Promise<Report | undefined> | undefined;
     return {
       uri,
       version,
@@ -187,7 +209,8 @@ export class Documents {
       settings,
       isPython: patch === undefined,
       isCovered: inReview || (await this.isCovered(open, config)),
-      report: (): Promise<Report> => (report ??= run()),
+      report: (): Promise<Report | undefined> => (report ??= run()),
+      inTurns: whileCurrent,
     };
   }
 
@@ -202,7 +225,9 @@ export class Documents {
   private nextVersion({ path, history }: OpenFile, text: string): SourceFile {
     const last = history.last && history.tree.isCurrent() ? history.last : undefined;
     if (!last) history.tree = new RecordingTree(this.tree);
-    history.last = path === undefined ? { text } : sourceAt(path, text, history.tree);
+    const neighbours =
+      last?.neighbours ?? (path === undefined ? undefined : sourceAt(path, text, history.tree).neighbours);
+    history.last = { text, neighbours };
     if (last) carryOver(last, history.last);
     return history.last;
   }

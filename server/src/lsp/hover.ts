@@ -1,4 +1,5 @@
 import { type Hover, type InlayHint, InlayHintKind, MarkupKind } from "vscode-languageserver/node";
+import { analyzingAt } from "../engine/analysis";
 import { deviceAt, deviceHints } from "../engine/devices";
 import { apiHover } from "../features/api/io/hover";
 import type { Documents } from "./documents";
@@ -16,6 +17,7 @@ export function serveHover(session: Session, documents: Documents, folders: Fold
       if (!snapshot?.isPython) return undefined;
       const { uri, file, settings, config, lines } = snapshot;
       const offset = offsetOf(lines, position);
+      if (!(await snapshot.inTurns(analyzingAt(file, settings, offset)))) return undefined;
       const device = deviceAt(file, settings, offset);
       const { checkout } = folders.checkoutsFor(pathOf(uri), config);
       const api = apiHover(file, settings, offset, { checkout, language });
@@ -30,7 +32,7 @@ export function serveInlayHints(session: Session, documents: Documents, folders:
   session.connection.languages.inlayHint.on(({ textDocument: { uri }, range }) =>
     session.quietly("inlay hints", async (): Promise<InlayHint[]> => {
       const snapshot = (await folders.settingsFor(pathOf(uri))).inlayHints ? await documents.covered(uri) : undefined;
-      if (!snapshot?.isPython) return [];
+      if (!snapshot?.isPython || !(await snapshot.inTurns(analyzingAt(snapshot.file, snapshot.settings)))) return [];
       const { start, end } = spanOf(snapshot.lines, range);
       return deviceHints(snapshot.file, snapshot.settings)
         .filter(({ offset }) => start <= offset && offset <= end)

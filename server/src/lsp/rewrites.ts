@@ -64,7 +64,7 @@ export function serveRewrites(session: Session, documents: Documents): void {
 
   session.serve("npukit/review", async ({ uri }) => {
     documents.startReview(uri);
-    const { findings } = await (await documents.snapshot(uri)).report();
+    const findings = (await documents.checked(uri))?.report.findings ?? [];
     const review = rules.filter(({ group }) => group === "review").map(({ name }) => name);
     return findings.filter(({ rule }) => review.includes(rule)).length;
   });

@@ -13,6 +13,12 @@ export function parseLine(text: string, { start, end }: Span, completion: string
   return shaped ?? parseAsWritten(text.slice(start, end) + completion, base + start);
 }
 
+/** For a header: one with a half-typed signature is still read as a definition. */
+export function hasError(text: string, start: number, end: number): boolean {
+  const shape = shapeOf(text, start, end);
+  return (!shape || parseRaw(shape.code).hasError) && parseRaw(text.slice(start, end)).hasError;
+}
+
 function parseByShape(text: string, start: number, end: number, base: number): Statement[] | undefined {
   const shape = shapeOf(text, start, end);
   const tree = shape && parseRaw(shape.code);

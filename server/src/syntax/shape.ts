@@ -24,7 +24,7 @@ const number = /(?:0[xob]\w+|\d[\d_]*(?:\.[\d_]*)?(?:e[+-]?\d+)?j?)(?![\w.])/iy;
 const gap = /(?:[ \t\f\r\n]|\\[\r\n]|#[^\r\n]*)+/y;
 const stringPrefix = /^(?:[rbuft]|[bft]r|r[bft])$/i;
 /** Their outer brackets hold no expression. */
-const hasOwnBrackets = /(?:from|def|async|with)\b/y;
+const hasOwnBrackets = /(?:async\s+)?(?:(?:from|def)\b|with[\s\\]*\()/y;
 
 /** The line as it stands. */
 export function literalShape(line: string): Shape {
@@ -65,6 +65,7 @@ class ShapeReader implements Shape {
   code = "";
   readonly offsets: number[] = [];
   readonly groups: (Shape | undefined)[] = [];
+  private isInOwnBrackets = false;
 
   constructor(
     private readonly text: string,
@@ -111,6 +112,11 @@ class ShapeReader implements Shape {
       case "\\":
       case "#":
         return this.put(" ", this.after(gap));
+      case ")":
+      case "]":
+      case "}":
+        this.isInOwnBrackets = false;
+        return this.put(character, this.at + 1);
       case ";":
         // The next statement may be one with brackets of its own.
         return false;
@@ -150,7 +156,10 @@ class ShapeReader implements Shape {
 
   private readGroup(placeholder: string): boolean {
     const closer = placeholder.charAt(2);
-    if (this.keepsBrackets) return this.copyTo(this.at + 1);
+    if (this.keepsBrackets && !this.isInOwnBrackets) {
+      this.isInOwnBrackets = true;
+      return this.copyTo(this.at + 1);
+    }
     if (this.text.charAt(this.at + 1) === closer) return this.copyTo(this.at + 2);
     const group = new ShapeReader(this.text, this.at, this.end, this.depth + 1, false);
     if (this.depth > maxBracketDepth || !group.read(closer)) return false;

@@ -2,8 +2,11 @@
 export function remembered<Key, T>(compute: (key: Key) => T): (key: Key) => T {
   const values = new Map<Key, T>();
   return (key: Key): T => {
-    if (!values.has(key)) values.set(key, compute(key));
-    return values.get(key) as T;
+    const known = values.get(key);
+    if (known !== undefined || values.has(key)) return known as T;
+    const value = compute(key);
+    values.set(key, value);
+    return value;
   };
 }
 
@@ -11,8 +14,8 @@ export function remembered<Key, T>(compute: (key: Key) => T): (key: Key) => T {
 export function rememberedWeakly<Key extends object, T extends object>(compute: (key: Key) => T): (key: Key) => T {
   const values = new WeakMap<Key, T>();
   return (key: Key): T => {
-    const value = values.get(key) ?? compute(key);
-    values.set(key, value);
+    let value = values.get(key);
+    if (!value) values.set(key, (value = compute(key)));
     return value;
   };
 }

@@ -42,7 +42,7 @@ export function same(a: Value, b: Value): boolean {
         b.kind === "mapping" &&
         (a.identity ?? a) === (b.identity ?? b) &&
         a.isWhole === b.isWhole &&
-        sameLists(keysAndValues(a), keysAndValues(b))
+        sameEntries(a.entries, b.entries)
       );
     case "text":
       return (
@@ -65,8 +65,11 @@ export function same(a: Value, b: Value): boolean {
   }
 }
 
-function keysAndValues({ entries }: Mapping): Value[] {
-  return entries.flatMap(({ key, value }) => [key, value]);
+function sameEntries(a: Mapping["entries"], b: Mapping["entries"]): boolean {
+  return (
+    a.length === b.length &&
+    a.every(({ key, value }, index) => same(key, b[index]?.key ?? unknown) && same(value, b[index]?.value ?? unknown))
+  );
 }
 
 function sameLists(a: readonly Value[], b: readonly Value[]): boolean {

@@ -1,3 +1,4 @@
+import { setsDefaultDevice } from "../../facts/operations";
 import { declaredGlobals } from "../../semantic/scopes";
 import type { Module } from "../../syntax/ast";
 import type { History } from "../process/process";
@@ -68,6 +69,7 @@ export interface Imported {
 export class ModuleScope extends Scope {
   /** The names that some function may rebind. */
   readonly rebound: ReadonlySet<string>;
+  readonly maySetDefaultDevice: boolean;
 
   constructor(
     readonly module: Module,
@@ -75,6 +77,7 @@ export class ModuleScope extends Scope {
   ) {
     super("module");
     this.rebound = new Set(declaredGlobals(module));
+    this.maySetDefaultDevice = imported !== undefined && setsDefaultDevice.test(module.text);
   }
 }
 

@@ -1,4 +1,3 @@
-import { setsDefaultDevice } from "../../facts/operations";
 import { namesWrittenBy, writersOf } from "../../semantic/globals";
 import type { Node, Section } from "../../syntax/ast";
 import { indexAt } from "../../text/edits";
@@ -66,7 +65,7 @@ function runApart<T>(
   const context = contextWith(startingContext, { transfer: process.patches.transfer });
   const state = { globals, store: undefined, context, process, modules: [], genericClasses: new Map() };
   return Interpreter.runIsolated({ program, state, allowance: stepsPerTest, section }, (interpreter) => {
-    if (setsDefaultDevice.test(globals.module.text)) interpreter.models.forgetDefaultDevice(interpreter);
+    if (globals.maySetDefaultDevice) interpreter.models.forgetDefaultDevice(interpreter);
     const result = run(interpreter);
     for (const module of interpreter.modules) interpreter.models.release(interpreter, module);
     return result;

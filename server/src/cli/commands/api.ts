@@ -26,7 +26,7 @@ export async function api(
     options.tests === undefined
       ? undefined
       : await (await import("../../features/usage/io/find-tests")).findTests(inquiry.catalog, found, options.tests, {
-          onProgress: progressOn(terminal),
+          onProgress: terminal.progress,
         });
   if (options.format === "json") {
     terminal.out(
@@ -39,12 +39,6 @@ export async function api(
   for (const refusal of [...inquiry.notes, ...(search?.refusals ?? [])])
     terminal.err(`npukit: ${refusal[terminal.language]}\n`);
   return 0;
-}
-
-/** A counter that rewrites its line, and wipes it at the end. */
-function progressOn({ err }: Terminal): ((done: number, total: number) => void) | undefined {
-  if (!process.stderr.isTTY) return undefined;
-  return (done: number, total: number): void => err(`\r\x1b[K${done < total ? `${done}/${total}` : ""}`);
 }
 
 function hitAsJson({ file, range, test, ...evidence }: TestHit): object {

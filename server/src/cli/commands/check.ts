@@ -8,7 +8,7 @@ import type { FileTree } from "../../semantic/files";
 import { say, UserError } from "../../text/localized";
 import { type ConfigLayer, withCommandLine } from "../../workspace/config/config";
 import { decode, encode } from "../../workspace/files/encoding";
-import { internalError } from "../../workspace/files/errors";
+import { fileError, internalError } from "../../workspace/files/errors";
 import { sourceAt } from "../../workspace/files/neighbours";
 import { assertFolder, type DiskFile, readSource } from "../../workspace/files/read";
 import { diskForOnePass } from "../../workspace/files/tree";
@@ -107,6 +107,15 @@ async function checkOne(target: ConfiguredFile, run: Run): Promise<void> {
   const findings = (await baseline?.newAmong(report.findings, file.path, text, config)) ?? report.findings;
   summary.addFindings(findings);
   if (findings.length > 0) reporter?.add({ path: file.path, places: new Places(text), findings });
+  const line = report.unreadableLine?.();
+  if (line !== undefined) {
+    summary.addUnreadable();
+    const notice = say(
+      `line ${line} does not parse, so a fault may be missed; look there for a syntax error`,
+      `第 ${line} 行无法解析，可能漏掉问题；请检查那里是否有语法错误`,
+    );
+    input.terminal.err(`npukit: ${fileError(file.path, notice).text[input.terminal.language]}\n`);
+  }
   if (unwritten) throw unwritten;
   const [broken] = report.failures;
   if (broken) {

@@ -13,6 +13,7 @@ export class Summary {
   private readonly byRule = new Map<string, number>();
   private readonly bySeverity: Record<Severity, number> = { error: 0, warning: 0, info: 0, hint: 0 };
   private checked = 0;
+  private unreadable = 0;
   private fixable = 0;
   private fixed = 0;
   private fixedFiles = 0;
@@ -24,6 +25,10 @@ export class Summary {
       this.bySeverity[severity]++;
       if (fixes.some((fix) => fix.safe)) this.fixable++;
     }
+  }
+
+  addUnreadable(): void {
+    this.unreadable++;
   }
 
   addFixes(count: number): void {
@@ -38,7 +43,7 @@ export class Summary {
   print({ language, err }: Terminal, failed: number): void {
     const rows = [...this.byRule].sort(([a, countA], [b, countB]) => countB - countA || (a < b ? -1 : 1));
     const width = String(rows[0]?.[1]).length + 1;
-    const { fixable, fixed, fixedFiles } = this;
+    const { fixable, fixed, fixedFiles, unreadable } = this;
     const closing = sentences(
       fixed > 0
         ? say(
@@ -48,6 +53,9 @@ export class Summary {
         : undefined,
       this.totals(),
       fixable > 0 ? say(`--fix can mend ${fixable}.`, `其中 ${fixable} 个可用 --fix 修复。`) : undefined,
+      unreadable > 0
+        ? say(`${plural(unreadable, "file")} did not parse.`, `有 ${unreadable} 个文件无法解析。`)
+        : undefined,
       failed > 0 ? say(`${plural(failed, "file")} failed.`, `${failed} 个文件处理失败。`) : undefined,
     );
     err(`${rows.map(([rule, count]) => `${String(count).padStart(width)}  ${rule}\n`).join("")}${closing[language]}\n`);
@@ -57,9 +65,10 @@ export class Summary {
     const present = (Object.keys(severityNames) as Severity[]).filter((severity) => this.bySeverity[severity] > 0);
     const en = present.map((each) => plural(this.bySeverity[each], each === "info" ? "note" : each)).join(", ");
     const zh = present.map((each) => `${this.bySeverity[each]} 个${severityNames[each].zh}`).join("，");
+    const none = this.unreadable > 0 ? say("only in part", "只检查了一部分") : say("no findings", "没有发现问题");
     return say(
-      `Checked ${plural(this.checked, "file")}: ${en || "no findings"}.`,
-      `已检查 ${this.checked} 个文件：${zh || "没有发现问题"}。`,
+      `Checked ${plural(this.checked, "file")}: ${en || none.en}.`,
+      `已检查 ${this.checked} 个文件：${zh || none.zh}。`,
     );
   }
 }

@@ -1,8 +1,9 @@
-import { analyze } from "../../engine/analysis";
+import { analyzingAt } from "../../engine/analysis";
 import type { Settings } from "../../engine/settings";
 import type { SourceFile } from "../../semantic/project";
 import { nodeAt } from "../../syntax/walk";
 import type { Span } from "../../text/edits";
+import { finish } from "../../text/task";
 import type { Api, Catalog } from "./catalog";
 import { importedName, Mentions } from "./mentions";
 import { isBelow, isIdentifier } from "./names";
@@ -18,7 +19,7 @@ export function apiAt(catalog: Catalog, file: SourceFile, settings: Settings, of
   const after = /^\p{XID_Continue}*/u.exec(text.slice(offset, offset + 200))?.[0] ?? "";
   if (!isIdentifier(before + after)) return undefined;
   const word = { start: offset - before.length, end: offset + after.length };
-  const { module, flow } = analyze(file, settings);
+  const { module, flow } = finish(analyzingAt(file, settings, offset));
   const node = nodeAt(module, word);
   const mentions = new Mentions(catalog, flow);
   const candidates =

@@ -1,5 +1,5 @@
 import { contentsOf, type Place, type Value } from "../../analysis/domain/values";
-import { allArguments, type CallEvent, type Flow, type Mention } from "../../analysis/flow";
+import { allArguments, type CallEvent, type Mention } from "../../analysis/flow";
 import type { Node } from "../../syntax/ast";
 import { callOf } from "../../syntax/walk";
 
@@ -39,13 +39,12 @@ function callsAround(made: readonly CallEvent[], calls: readonly CallEvent[]): C
   return [...found];
 }
 
-/** `calls` are those of the test that the mention is in. */
-export function deviceOf(mention: Mention, calls: readonly CallEvent[], flow: Flow): UseDevice {
+/** `calls` and `inTest`, the mentions that have a place, are those of the test that the mention is in. */
+export function deviceOf(mention: Mention, calls: readonly CallEvent[], inTest: readonly Mention[]): UseDevice {
   const { node, context, owner, value } = mention;
   if (context.reach !== "live") return "skipped";
   const made = calls.filter((call) => call.node === callOf(node));
   const own = placesOf([...[value, ...(owner ? [owner] : [])].flatMap(contentsOf), ...made.flatMap(operandsOf)]);
-  const inTest = flow.mentions.filter((each) => each.context.root === context.root && each.at);
   const around = callsAround(made, calls);
   // A module's place is known only where it is mentioned, as in `SGD(model.parameters())`.
   const modules = inTest.filter(

@@ -6,6 +6,7 @@ import type { FunctionDefinition, Module, Node } from "../../syntax/ast";
 import { descendants, enclosing } from "../../syntax/walk";
 import { wordPattern } from "../../syntax/words";
 import type { Span } from "../../text/edits";
+import { groupedBy } from "../../text/grouping";
 import type { Api, Catalog } from "../api/catalog";
 import { importedName, Mentions } from "../api/mentions";
 import { leafOf } from "../api/names";
@@ -72,12 +73,17 @@ export class UseFinder {
     );
     const inTests = new Set(found.filter(({ context }) => tests.has(context.root)).map(({ node }) => node));
     const uses = new Map<string, Use>();
+    const callsByRoot = groupedBy(flow.calls, ({ context }) => context.root);
+    const placedByRoot = groupedBy(
+      flow.mentions.filter(({ at }) => at),
+      ({ context }) => context.root,
+    );
     for (const mention of found) {
       const { node, context } = mention;
       if (inTests.has(node) && !tests.has(context.root)) continue;
-      const calls = flow.calls.filter((call) => call.context.root === context.root);
+      const calls = callsByRoot.get(context.root) ?? [];
       const key = `${node.end}:${context.root?.start}`;
-      const devices = [deviceOf(mention, calls, flow), uses.get(key)?.device];
+      const devices = [deviceOf(mention, calls, placedByRoot.get(context.root) ?? []), uses.get(key)?.device];
       uses.set(key, {
         start: node.kind === "attribute" ? node.end - node.name.length : node.start,
         end: node.end,

@@ -20,7 +20,10 @@ interface Entry {
   readonly digest: string;
   readonly reads: Fingerprint;
   readonly findings: readonly ShownFinding[];
+  readonly unreadableLine: number | undefined;
 }
+
+type Checked = Pick<Report, "failures" | "unreadableLine"> & Pick<Entry, "findings">;
 
 /** The entries of one folder's files, for one build and one set of settings, by the files' names. */
 interface Page {
@@ -45,14 +48,14 @@ export class FindingsCache {
     this.fingerprints = new Fingerprints(tree);
   }
 
-  async check(file: string, text: string, config: Config): Promise<Pick<Report, "failures"> & Pick<Entry, "findings">> {
+  async check(file: string, text: string, config: Config): Promise<Checked> {
     // A patch is also judged by git's files, which are not recorded.
     if (isPatch(file)) return checkText(file, text, config, this.tree);
     const page = this.pageOf(path.dirname(file), await this.keyOf(config));
     const [name, digest] = [path.basename(file), digestOf(text)];
     const known = page.entries.get(name);
     if (known?.digest === digest && this.fingerprints.isValid(known.reads))
-      return { findings: known.findings, failures: [] };
+      return { findings: known.findings, failures: [], unreadableLine: () => known.unreadableLine };
 
     const recording = new RecordingTree(this.tree);
     const report = await checkText(file, text, config, recording);
@@ -61,9 +64,10 @@ export class FindingsCache {
       ...rest,
       fixes: fixes.map(({ title, safe }) => ({ title, safe })),
     }));
-    page.entries.set(name, { digest, reads: this.fingerprints.of(recording), findings });
+    const unreadableLine = report.unreadableLine?.();
+    page.entries.set(name, { digest, reads: this.fingerprints.of(recording), findings, unreadableLine });
     page.isChanged = true;
-    return report;
+    return { ...report, unreadableLine: () => unreadableLine };
   }
 
   save(): void {
