@@ -115,3 +115,26 @@ describe("--fix loses nothing", () => {
     expect(placesOf(folder)).toEqual(["test_a.py:5"]);
   });
 });
+
+describe("a file that does not parse is not said to have no findings", () => {
+  test.each([
+    ["an open bracket", "def test_a():\n    x = f(1,\n", 2],
+    ["a missing colon", "def test_a():\n    if x\n        pass\n", 2],
+    ["a bad signature", "def test_a(a b):\n    pass\n", 1],
+    ["an indentation that fits no block", "def test_a():\n    x = 1\n  y = 2\n", 3],
+    ["a conflict marker", "x = 1\n<<<<<<< HEAD\n", 2],
+  ])("%s", (_, text, line) => {
+    const folder = new Folder({ "test_a.py": text });
+    // The second answer is from the cache.
+    for (const { stderr } of [folder.npukit(["check"]), folder.npukit(["check"])]) {
+      expect(stderr).toContain(`test_a.py: line ${line} does not parse`);
+      expect(stderr).not.toContain("no findings");
+    }
+  });
+
+  test("but patterns and handlers are no errors", () => {
+    const text =
+      "match x:\n    case {'a': [b, *c], **d} as e if e:\n        pass\ntry:\n    pass\nexcept* (A, B) as f:\n    pass\n";
+    expect(new Folder({ "test_a.py": text }).npukit(["check"]).stderr).toBe("Checked 1 file: no findings.\n");
+  });
+});

@@ -32,7 +32,9 @@ test("the settings are the configuration's keys, and the editor's own two", () =
     .map(([key, schema]) => [key.replace("npukit.", ""), schema])
     .filter(([key]) => key !== "inlayHints" && key !== "trace.server");
   const declared = shapeOf({ type: "object", properties: Object.fromEntries(settings) });
-  expect(declared, "after a change to the rules, run `npm run schema`").toEqual(shapeOf(z.toJSONSchema(configSchema)));
+  expect(declared, "after a change to the rules, run `npm run generate`").toEqual(
+    shapeOf(z.toJSONSchema(configSchema)),
+  );
 });
 
 test("every command is registered by the client and described in the docs", () => {

@@ -1,13 +1,16 @@
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { analyze, carryOver } from "../../server/src/engine/analysis";
 import { findProblems } from "../../server/src/engine/problems";
-import { rulesFor } from "../../server/src/engine/selection";
 import { defaultSettings } from "../../server/src/engine/settings";
+import { rules } from "../../server/src/rules/registry";
 import { editsFor } from "../../server/src/syntax/changes";
 import { parseModule } from "../../server/src/syntax/module";
 import { loadParser } from "../../server/src/syntax/parser";
 import { descendants } from "../../server/src/syntax/walk";
+import { contains } from "../../server/src/text/edits";
+import { allCases } from "../support/cases";
 import { repository } from "../support/cli";
+import { among } from "../support/project";
 import { Random } from "../support/random";
 import { mutated, seeds } from "../support/seeds";
 
@@ -20,11 +23,18 @@ vi.mock("../../server/src/syntax/shape", async (original) => {
 
 beforeAll(() => loadParser(`${repository}/dist`));
 
+let projects = 0;
+
+/** The same project in a folder that no check has seen, so that no summary is shared. */
+function elsewhere(text, files) {
+  return among(text, files, undefined, `/project${projects++}`);
+}
+
 /** Every line is parsed as it is written, and nothing is reused. */
-function fullAnalysis(text) {
+function fullAnalysis(text, files) {
   shapes.areOn = false;
   try {
-    const analysis = analyze({ text }, defaultSettings);
+    const analysis = analyze(files ? elsewhere(text, files) : { text }, defaultSettings);
     descendants(analysis.module);
     return analysis;
   } finally {
@@ -33,8 +43,13 @@ function fullAnalysis(text) {
 }
 
 function findingsOf(analysis) {
-  return findProblems(analysis, rulesFor(defaultSettings)).found.map(({ rule, problem }) => ({
+  const { found, failures } = findProblems(analysis, rules);
+  expect(failures).toEqual([]);
+  return found.map(({ rule, problem: { contexts, related, ...problem } }) => ({
     ...problem,
+    // Offsets in another file depend on when it was first read.
+    related: related?.map((each) => (contains(analysis.module, each) ? each : each.message)),
+    reach: contexts?.map(({ reach, undecided }) => [reach, undecided?.start <= analysis.module.end]),
     rule: rule.name,
     fixes: problem.fixes?.map(({ title, safe, changes }) => [title.en, safe, editsFor(analysis.module, changes())]),
   }));
@@ -108,3 +123,30 @@ describe.each(seeds)("$name", ({ text }) => {
     }
   });
 });
+
+const projectCases = allCases().filter(({ files }) => Object.keys(files).length > 0);
+
+test.each(projectCases)(
+  "$title: so does a check that shares what other files gave, as they change",
+  ({ text, files }) => {
+    const random = new Random(text.length);
+    let file = among(text, files);
+    const expectSame = (now) =>
+      expect(findingsOf(analyze(file, defaultSettings)), file.text).toEqual(findingsOf(fullAnalysis(file.text, now)));
+    expectSame(files);
+    for (const edited of editsOf(text, random)) {
+      const next = { ...file, text: edited };
+      carryOver(file, next);
+      file = next;
+      expectSame(files);
+    }
+    for (const name of Object.keys(files)) {
+      const changed = {
+        ...files,
+        [name]: random.pick(mutated(files[name], random), files[name].replaceAll("npu", "cpu")),
+      };
+      file = among(text, changed);
+      expectSame(changed);
+    }
+  },
+);

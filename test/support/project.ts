@@ -3,10 +3,9 @@ import type { FileTree } from "../../server/src/semantic/files";
 import { sourceIn } from "../../server/src/semantic/project";
 import { ancestorsOf } from "../../server/src/workspace/files/paths";
 
-const root = path.resolve("/project");
-
 /** Files that are on no disk, by their paths from the project's root. */
-export function treeOf(files: Record<string, string>): FileTree {
+export function treeOf(files: Record<string, string>, top = "/project"): FileTree {
+  const root = path.resolve(top);
   const paths = () => Object.keys(files).map((name) => path.join(root, name));
   const namesIn = (folder) => [
     ...new Set(
@@ -27,6 +26,6 @@ export function treeOf(files: Record<string, string>): FileTree {
 }
 
 /** The text of test_case.py, among other files. */
-export function among(text: string, files: Record<string, string> = {}, tree = treeOf(files)) {
-  return sourceIn(tree, path.join(root, "test_case.py"), text);
+export function among(text: string, files: Record<string, string> = {}, tree = undefined, top = "/project") {
+  return sourceIn(tree ?? treeOf(files, top), path.resolve(top, "test_case.py"), text);
 }

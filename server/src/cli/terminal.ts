@@ -1,6 +1,7 @@
 import { isatty } from "node:tty";
 import { createColors } from "picocolors";
 import { type Language, languageOf } from "../text/localized";
+import { withProgress } from "./progress";
 
 export type Colors = ReturnType<typeof createColors>;
 
@@ -28,31 +29,6 @@ export function processTerminal(): Terminal {
     ...(isatty(2) && env.TERM !== "dumb" ? withProgress({ out, err }) : { out, err }),
     colors: createColors(colored === true),
   };
-}
-
-/** A command that ends within this shows no progress. */
-const [quietMs, redrawMs] = [500, 100];
-
-function withProgress({ out, err }: Pick<Terminal, "out" | "err">): Pick<Terminal, "out" | "err" | "progress"> {
-  let isShown = false;
-  let dueAt = quietMs;
-  const wipe = (): void => {
-    if (isShown) err("\r\x1b[K");
-    isShown = false;
-  };
-  const wiping =
-    <Text>(write: (text: Text) => void) =>
-    (text: Text): void => {
-      wipe();
-      write(text);
-    };
-  function progress(done: number, total: number): void {
-    if (done >= total) wipe();
-    if (done >= total || performance.now() < dueAt) return;
-    wiping(err)(`${done}/${total}`);
-    [isShown, dueAt] = [true, performance.now() + redrawMs];
-  }
-  return { out: wiping(out), err: wiping(err), progress };
 }
 
 function systemLocale(): string {

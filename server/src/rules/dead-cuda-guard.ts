@@ -60,7 +60,7 @@ export const deadCudaGuard: Rule = {
       // Another file's condition matters here if it skips a test, or keeps it from a device.
       const { node, probes, effect, context } = guard;
       if (!contains(file.module, node) && !(context.entry && (effect === "skips" || holdsDevice.has(guard)))) return [];
-      const title = say("Open the guard and migrate its body", "打开守卫条件并迁移其代码");
+      const title = say("Check for an NPU instead, and migrate the guarded code", "改为检测 NPU，并迁移受守卫的代码");
       const opening = openGuard(file, guard);
       const role = hasUnresolvedEnclosingCondition(file, guard) ? undefined : "rewrite";
       const open: Fix[] = "changes" in opening ? [{ title, safe: false, role, changes: () => opening.changes }] : [];

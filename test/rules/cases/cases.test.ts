@@ -1,35 +1,16 @@
-import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { fixSafely } from "../../../server/src/engine/fix";
 import { defaultSettings } from "../../../server/src/engine/settings";
 import { migrate } from "../../../server/src/features/migrate/migrate";
 import { loadParser } from "../../../server/src/syntax/parser";
 import { applyEdits } from "../../../server/src/text/edits";
 import { Lines } from "../../../server/src/text/lines";
+import { allCases } from "../../support/cases";
 import { among } from "../../support/project";
 import { findingsIn } from "../harness";
 
-// README.md in this folder gives the format.
-const prelude = `import os, unittest, pytest, torch
-import numpy as np
-from torch import nn
-from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence, pack_sequence
-from unittest import mock
-`;
-const marker = / {2}# expect: ([a-z0-9, -]+)$/gm;
-
 beforeAll(() => loadParser(path.resolve(__dirname, "../../../dist")));
-
-function casesOf(page) {
-  return readFileSync(path.join(__dirname, page), "utf8")
-    .split(/^## /m)
-    .slice(1)
-    .map((section) => {
-      const blocks = [...section.matchAll(/^```(?:python|json) ?(.*)\n([\s\S]*?)^```/gm)];
-      return { title: section.split("\n")[0], blocks: new Map(blocks.map(([, label, code]) => [label, code])) };
-    });
-}
 
 function outcomes(file, settings, findings) {
   const quickFix = (title) => {
@@ -54,33 +35,27 @@ function outcomes(file, settings, findings) {
   };
 }
 
-for (const page of readdirSync(__dirname).filter((name) => name.endsWith(".md") && name !== "README.md")) {
-  describe(page, () => {
-    test.each(casesOf(page).map((each) => [each.title, each.blocks]))("%s", (title, blocks) => {
-      const code = blocks.get("");
-      const head = /^\s*(import|from) torch/m.test(code) ? "" : prelude;
-      const file = among(head + code.replace(marker, ""), Object.fromEntries(blocks));
-      const configured = JSON.parse(blocks.get("settings") ?? "{}");
-      const settings = {
-        ...defaultSettings,
-        ...configured,
-        extendSelect: /\(with (.+)\)$/.exec(title)?.slice(1) ?? [],
-      };
-      const findings = findingsIn(file, settings);
+test.each(allCases())("$page: $title", ({ title, blocks, code, head, text, files }) => {
+  const file = among(text, files);
+  const configured = JSON.parse(blocks.get("settings") ?? "{}");
+  const settings = {
+    ...defaultSettings,
+    ...configured,
+    extendSelect: /\(with (.+)\)$/.exec(title)?.slice(1) ?? [],
+  };
+  const findings = findingsIn(file, settings);
 
-      const lines = new Lines(file.text);
-      const marked = file.text.split("\n").map((line, index) => {
-        const rules = findings.filter(({ start }) => lines.positionAt(start).line === index).map(({ rule }) => rule);
-        return rules.length > 0 ? `${line}  # expect: ${rules.join(", ")}` : line;
-      });
-      expect(marked.join("\n").slice(head.length)).toBe(code);
-
-      const results = outcomes(file, settings, findings);
-      for (const [label, expected] of blocks) {
-        if (label === "" || label === "settings" || label.includes(".")) continue;
-        const wanted = expected === "unchanged\n" ? file.text.slice(head.length) : expected;
-        expect(results[label]().replace(head, ""), label).toBe(wanted);
-      }
-    });
+  const lines = new Lines(file.text);
+  const marked = file.text.split("\n").map((line, index) => {
+    const rules = findings.filter(({ start }) => lines.positionAt(start).line === index).map(({ rule }) => rule);
+    return rules.length > 0 ? `${line}  # expect: ${rules.join(", ")}` : line;
   });
-}
+  expect(marked.join("\n").slice(head.length)).toBe(code);
+
+  const results = outcomes(file, settings, findings);
+  for (const [label, expected] of blocks) {
+    if (label === "" || label === "settings" || label.includes(".")) continue;
+    const wanted = expected === "unchanged\n" ? file.text.slice(head.length) : expected;
+    expect(results[label]().replace(head, ""), label).toBe(wanted);
+  }
+});

@@ -119,9 +119,14 @@ export function widen(value: Value): Value {
   return isFixed(value) ? value : join([value, unknown]);
 }
 
+/** The options that an item can come from. A list that a loop fills may still be empty, and then gives none. */
+export function sourcesOfItems(value: Value): readonly Value[] {
+  return optionsOf(value).filter((option) => option.kind !== "sequence" || !option.isWhole || option.items.length > 0);
+}
+
 /** One item of a sequence, whichever. */
 export function elementOf(value: Value): Value {
-  if (value.kind === "union") return join(value.options.map(elementOf));
+  if (value.kind === "union") return join(sourcesOfItems(value).map(elementOf));
   if (value.kind === "sequence") return join(value.items);
   if (value.kind === "mapping")
     return join([...value.entries.map((entry) => entry.key), ...(value.isWhole ? [] : [unknown])]);

@@ -13,7 +13,7 @@ import type {
 } from "../../syntax/ast";
 import { textOf } from "../../syntax/edits";
 import { allOf, flagOf, negated } from "../domain/flags";
-import { elementOf, join, listOf } from "../domain/join";
+import { elementOf, join, listOf, sourcesOfItems } from "../domain/join";
 import {
   type Mapping,
   mapping,
@@ -222,7 +222,7 @@ function evaluateSubscript(interpreter: Interpreter, node: Subscript): Value {
   if (known) return known;
   const isSlice = key.node.kind === "opaque" && key.node.type === "slice";
   const item = join(
-    optionsOf(left.value).map((container) => {
+    sourcesOfItems(left.value).map((container) => {
       if (container.kind === "mapping") return lookedUp(container, key.value);
       if (container.kind !== "sequence") return unknown;
       if (isSlice) return listOf(container.items, false);

@@ -19,7 +19,7 @@ import { replaceDecorator, rewriteProbe } from "./spelling";
 import type { CudaUse } from "./use";
 import { cudaUses, usesAt } from "./uses";
 
-/** The changes that open a guard, or why it must stay shut. */
+/** The changes that make a guard check for an NPU, or why it must stay as it is. */
 export type Opening = { readonly changes: Change[] } | { readonly refusal: Localized };
 
 /** An opening with the places of the uses that it rewrites, before other guards over those have had their say. */
@@ -43,11 +43,7 @@ function hasCasesForBoth({ decorators }: FunctionDefinition): boolean {
 }
 
 /** What the guards themselves, whatever stands behind them, give as a reason to leave them. */
-function reasonToStayShut(
-  file: AnalyzedFile,
-  family: readonly Guard[],
-  probes: ReadonlySet<Probe>,
-): Localized | undefined {
+function reasonToStay(file: AnalyzedFile, family: readonly Guard[], probes: ReadonlySet<Probe>): Localized | undefined {
   if (family.some(({ node }) => isPartlyUnresolved(file, node)))
     return say(
       "Its guard also checks for a GPU in a way that npukit cannot follow.",
@@ -72,12 +68,12 @@ function reasonToStayShut(
  */
 function familiesOf(
   guards: readonly Guard[],
-  shut: readonly Guard[],
+  kept: readonly Guard[],
   probesOf: (guard: Guard) => readonly Probe[],
 ): Map<unknown, Guard[]> {
   const families = new Map<unknown, Guard[]>();
   const outermost = (guard: Guard): Guard =>
-    guard.context.guard && !shut.includes(guard) ? outermost(guard.context.guard) : guard;
+    guard.context.guard && !kept.includes(guard) ? outermost(guard.context.guard) : guard;
   for (const guard of guards) {
     const keys = [
       guard.node,
@@ -96,7 +92,7 @@ function familiesOf(
 /** Works out, once for each family of guards, the changes that open it and migrate all that stands behind it. */
 class GuardOpener {
   /** The guards whose own condition would go on to parse the CUDA version. */
-  private readonly shut: readonly Guard[];
+  private readonly kept: readonly Guard[];
   private readonly families: Map<unknown, Guard[]>;
   private readonly versionReads: readonly Mention[];
   /** A file may have hundreds of guards, so each looks only at the uses behind it, and at the dormant ones. */
@@ -115,8 +111,8 @@ class GuardOpener {
         this.usesBehind.get(key)?.push(use) ?? this.usesBehind.set(key, [use]);
     }
     const dormant = this.versionReads.filter(({ context }) => context.reach === "dormant");
-    this.shut = flow.guards.filter((guard) => dormant.some(({ node }) => contains(guard.node, node)));
-    this.families = familiesOf(flow.guards, this.shut, (guard) => this.probesToRewrite(guard));
+    this.kept = flow.guards.filter((guard) => dormant.some(({ node }) => contains(guard.node, node)));
+    this.families = familiesOf(flow.guards, this.kept, (guard) => this.probesToRewrite(guard));
   }
 
   changesFor(guard: Guard): Opening {
@@ -130,7 +126,7 @@ class GuardOpener {
     return family;
   }
 
-  /** Families that share a helper, directly or through others, all stay shut if one of them does. */
+  /** Families that share a helper, directly or through others, all stay as they are if one of them does. */
   private openLinked(first: Guard[]): Opening {
     const linked = new Set([first]);
     const places = new Set<number>();
@@ -163,7 +159,7 @@ class GuardOpener {
     const nodes = new Set(family.map((guard) => guard.node));
     const probes = new Set(family.flatMap((guard) => this.probesToRewrite(guard)));
     const probeNodes = new Set<Node>([...probes].map((probe) => probe.node));
-    const staying = this.shut.filter((guard) => !nodes.has(guard.node));
+    const staying = this.kept.filter((guard) => !nodes.has(guard.node));
     const isBehind = (use: Span & { context: ExecutionContext }): boolean => {
       const { guard, reach } = use.context;
       if (staying.some(({ node }) => contains(node, use))) return false;
@@ -187,7 +183,7 @@ class GuardOpener {
     if (opened.some((changes) => !changes))
       return { refusal: say("Its guard takes its answer from another file.", "其守卫条件的结果来自另一个文件。") };
     const refusal =
-      reasonToStayShut(file, family, probes) ??
+      reasonToStay(file, family, probes) ??
       ownMoveRefusal(file, ({ guard }) => guard !== undefined && nodes.has(guard.node));
     if (refusal) return { refusal };
     // The flag would stay false, and choose a path that the guard has always ruled out.
