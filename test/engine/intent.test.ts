@@ -57,3 +57,8 @@ test.each([
 ])("a fault %s", (_, body, expected) => {
   expect(severities({ text: `import torch\ndef test_a():\n    x = torch.ones(2).npu()\n${body}\n` })).toEqual(expected);
 });
+
+test("with several back ends, CUDA in a branch that cannot be decided is not reported", () => {
+  const text = "import torch, kit\ndef test_a():\n    if kit.vendor() == 'other':\n        torch.cuda.synchronize()\n";
+  expect([severities(among(text, several)), severities(among(text))]).toEqual([[], ["warning"]]);
+});

@@ -1,6 +1,7 @@
 import type { ExecutionContext } from "../analysis/flow";
 import { mentionsNpu } from "../analysis/models/cuda/cards";
 import { setUpMethods } from "../analysis/models/testing/roots";
+import { vendorPath } from "../facts/hosts";
 import type { Problem } from "../rules/rule";
 import { hasSeveralBackends, isInSuiteOfOthers } from "../semantic/kind";
 import { isTestName } from "../semantic/tests";
@@ -26,9 +27,6 @@ export function backendsStatus(analysis: Analysis): Localized {
       )
     : say(`NPU only (${why.en}): every test is meant for the NPU.`, `仅 NPU（${why.zh}）：所有测试都应在 NPU 上运行。`);
 }
-
-/** A folder or a file that is named for a GPU vendor or architecture. */
-const vendorPath = /(^|[/_])(cuda|nvidia|amd|rocm|hip|gpu|sm\d+)([/_.]|$)/i;
 
 const onPurpose: Localized = say(
   "In a project with several back ends, this is taken for a CUDA test on purpose.",
@@ -56,7 +54,9 @@ export function byIntent(analysis: Analysis, problem: Problem): Problem[] {
   // The guard's own hint says it once for all that it guards.
   const isBehindHint = ({ guard, reach }: ExecutionContext): boolean =>
     reach !== "live" && guard !== undefined && !namesNpu(guard.node);
-  if (contexts.length > 0 && contexts.every(isBehindHint)) return [];
+  // CUDA on one side of a question that cannot be answered is most likely that vendor's own branch.
+  const isSettled = (context: ExecutionContext): boolean => isBehindHint(context) || context.undecided !== undefined;
+  if (contexts.length > 0 && contexts.every(isSettled)) return [];
   const mayNotRun = ({ reach, mayBeSkipped, undecided, root }: ExecutionContext): boolean =>
     reach !== "live" ||
     mayBeSkipped ||

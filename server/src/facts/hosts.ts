@@ -15,3 +15,7 @@ export const npuQuestionOfLibrary =
 
 /** They tell one GPU from another. */
 export const gpuModelQuestion = /^torch\.cuda\.(get_device_(capability|properties|name)|get_arch_list)$/;
+
+/** A folder or a file that is named for another vendor, its device or a GPU architecture. */
+export const vendorPath =
+  /(^|[/_])(cuda|nvidia|amd|rocm|hip|gpu|sm\d+|[hxt]pu|mlu|musa|gcu\d*|cambricon|enflame|hygon|iluvatar|kunlunxin|metax|mthreads)([/_.]|$)/i;
