@@ -26,6 +26,12 @@ describe("a test that skips without CUDA", () => {
     ["a lone file", {}, "auto", "warning"],
     ["a project with several back ends", several, "auto", "hint"],
     ["a checkout of torch_npu", { ...several, "torch_npu/csrc/a.cpp": "" }, "auto", "warning"],
+    [
+      "a project whose comments name CUDA",
+      { "lib/a.py": "import torch_npu  # torch.cuda.is_available()" },
+      "auto",
+      "warning",
+    ],
     ["a project that says it is for the NPU", several, "npu", "warning"],
     ["a project that says it has several", {}, "several", "hint"],
   ])("in %s", (_, files, backends, severity) => {
@@ -54,6 +60,14 @@ test("CUDA that nothing guards is a warning in any project", () => {
 test.each([
   ["on every path", "    x.numpy()", ["error"]],
   ["under a condition that cannot be decided", "    if unknown():\n        x.numpy()", ["warning"]],
+  [
+    "after a try that may return",
+    "    try:\n        return f()\n    except E:\n        pass\n    x.numpy()",
+    ["warning"],
+  ],
+  ["after a loop that may return", "    for a in f():\n        if a:\n            return\n    x.numpy()", ["warning"]],
+  ["on the right of an `or`", "    f() or x.numpy()", ["warning"]],
+  ["behind a filter", "    [x.numpy() for a in (1, 2) if f(a)]", ["warning"]],
 ])("a fault %s", (_, body, expected) => {
   expect(severities({ text: `import torch\ndef test_a():\n    x = torch.ones(2).npu()\n${body}\n` })).toEqual(expected);
 });

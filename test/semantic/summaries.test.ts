@@ -25,6 +25,12 @@ test("a value is worked out once for all views, and again when something that it
   expect(outer()).toBe("c2");
 });
 
+test.each(["a", "b"])("no value in a cycle is known, whichever is asked for first: %s", (first) => {
+  const [revision, key] = [new Revision(treeOf({})), {}];
+  const get = (name) => revision.memoized(name, key, () => `${name} ${get(name === "a" ? "b" : "a")}`);
+  expect([get(first), get("a"), get("b")]).toEqual([undefined, undefined, undefined]);
+});
+
 test("a finding follows a name through other files as they change, come and go", () => {
   const files = { "m0.py": "from m1 import NAME\nDEVICE = NAME + ':0'\n", "m1.py": "NAME = 'npu'\n" };
   expect(countIn(files)).toBe(1);

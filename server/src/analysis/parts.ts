@@ -8,10 +8,9 @@ import type { Task } from "../text/task";
 import type { Callable } from "./domain/values";
 import { type Events, type EventTypes, type Limit, type Mention, noEvents, startingContext } from "./flow";
 import { Interpreter, type Program, type State, stepsPerTest } from "./interpreter/interpreter";
-import { startMocks } from "./interpreter/mocks";
 import { runBlock } from "./interpreter/statements";
-import { conftestsOf, mocksOf } from "./interpreter/summaries";
 import { remotenessOf, Usage, type Use } from "./interpreter/usage";
+import { applyConftests } from "./models/testing/conftest";
 import { functionMentions, type Query, type Version } from "./version";
 
 /** Steps for all of a file's tests, and as many again for its set-ups. This bounds the memory that their events take. */
@@ -98,7 +97,7 @@ export class Parts {
   /** Runs the top level. */
   runTopLevel(start: State): Interpreter {
     const [interpreter] = this.runShared(start, (each) => {
-      for (const scope of conftestsOf(each)) startMocks(each, mocksOf(each, scope));
+      applyConftests(each);
       runBlock(each, start.globals.module.body);
     });
     this.functions = [...interpreter.pending.values()];

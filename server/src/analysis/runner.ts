@@ -43,7 +43,7 @@ export class Runner {
       // Any function may have moved a module that lives at the top level, or changed the default device.
       forgetWeights(interpreter);
       if (topLevel.process.maySetDefaultDevice || parts.functions.some(setsDefault)) forgetDefaultDevice(interpreter);
-      runSetUp(interpreter, interpreter.lookUp("setUpModule"));
+      for (const name of ["setUpModule", "setup_module"]) runSetUp(interpreter, interpreter.lookUp(name));
       return Fixtures.of(interpreter);
     });
     for (const [index, test] of (this.testsByOwner.get(undefined) ?? []).entries()) {

@@ -15,9 +15,9 @@ function isUnderUnknownGuard({ undecided, mayBeSkipped }: ExecutionContext): boo
  * and a safe fix needs every run to be sure. A migration is asked for, so it takes the fixes as they are.
  */
 export function byCertainty({ flow }: Analysis, rule: Rule, problem: Problem): Problem {
-  const { contexts = [], severity = rule.severity } = problem;
-  if (!contexts.some(isUnderUnknownGuard)) return problem;
+  const { contexts = [], severity = rule.severity, isGuess = false } = problem;
+  if (!isGuess && !contexts.some(isUnderUnknownGuard)) return problem;
   const judged = flow.process.installation.isMigration ? problem : withoutSafeFixes(problem);
-  const isSure = contexts.some(({ undecided }) => !undecided);
+  const isSure = !isGuess && contexts.some(({ undecided }) => !undecided);
   return severity === "error" && !isSure ? { ...judged, severity: "warning" } : judged;
 }

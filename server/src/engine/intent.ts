@@ -1,6 +1,7 @@
 import type { ExecutionContext } from "../analysis/flow";
 import { mentionsNpu } from "../analysis/models/cuda/cards";
 import { setUpMethods } from "../analysis/models/testing/roots";
+import { isForOneGpuModel } from "../analysis/queries/cuda-purpose";
 import { vendorPath } from "../facts/hosts";
 import type { Problem } from "../rules/rule";
 import { hasSeveralBackends, isInSuiteOfOthers } from "../semantic/kind";
@@ -33,6 +34,7 @@ const onPurpose: Localized = say(
   "在支持多种后端的项目中，这被视为有意只在 CUDA 上运行的测试。",
 );
 
+const purposeOf = rememberedWeakly((node: Node) => ({ isForOneGpu: isForOneGpuModel(node) }));
 const verdicts = rememberedWeakly((node: Node) => ({ namesNpu: mentionsNpu([node]) }));
 
 /** The function, the class or else the file that a node belongs to. A decorator belongs to its definition. */
@@ -46,8 +48,12 @@ function ownerOf(module: Module, node: Node): Node {
 export function byIntent(analysis: Analysis, problem: Problem): Problem[] {
   const { module, flow, neighbours } = analysis;
   const { contexts = [] } = problem;
-  if (flow.process.transfer || flow.process.installation.isMigration || !servesSeveralBackends(analysis))
-    return [problem];
+  if (flow.process.transfer || flow.process.installation.isMigration) return [problem];
+  const owner = ownerOf(module, nodeAt(module, problem));
+  if ([owner, enclosing(owner, "class")].some((each) => each && purposeOf(each).isForOneGpu)) return [];
+  // Of cases for both devices, the one for CUDA is what such a skip is there for.
+  if (contexts.length > 0 && contexts.every(({ hasNpuTwin, mayBeSkipped }) => hasNpuTwin && mayBeSkipped)) return [];
+  if (!servesSeveralBackends(analysis)) return [problem];
   const namesNpu = (node: Node): boolean => verdicts(ownerOf(module, node)).namesNpu;
   const roots = contexts.flatMap(({ root }) => root?.name ?? []);
   if ([nodeAt(module, problem), ...roots].some(namesNpu)) return [problem];

@@ -19,3 +19,6 @@ export const gpuModelQuestion = /^torch\.cuda\.(get_device_(capability|propertie
 /** A folder or a file that is named for another vendor, its device or a GPU architecture. */
 export const vendorPath =
   /(^|[/_])(cuda|nvidia|amd|rocm|hip|gpu|sm\d+|[hxt]pu|mlu|musa|gcu\d*|cambricon|enflame|hygon|iluvatar|kunlunxin|metax|mthreads)([/_.]|$)/i;
+
+/** What takes only memory that is on a real GPU. */
+export const needsRealGpu = /\b(cuda_sources|__cuda_array_interface__|cupy|pycuda|numba\.cuda|cudnn\.is_acceptable)\b/;

@@ -34,7 +34,10 @@ function tableProblems(module: Module, call: CallEvent): Problem[] {
     );
     // A pinned copy is a CPU tensor, which the code after it may not expect.
     const safe = call.method !== "pin_memory";
+    // What goes to NumPy is the data under test, so it must still pass through the NPU.
+    const isData = position === "all" || call.method === "numpy";
     const undone =
+      !isData &&
       argument.node === at.by &&
       at.by.kind === "call" &&
       /^(npu|cuda)$/.test(lastName(at.by) ?? "") &&
@@ -43,7 +46,7 @@ function tableProblems(module: Module, call: CallEvent): Problem[] {
       ? [{ title: say("Keep it on the CPU", "让它留在 CPU 上"), safe, changes: () => [undone] }]
       : [];
     const fixes = undone ? stay : direct && takesCopy ? passCpuCopy(argument, safe) : [];
-    return [{ start, end, message, related: placedHere(at, { start, end }), fixes }];
+    return [{ start, end, message, related: placedHere(at, { start, end }), fixes, isGuess: at.isGuess }];
   });
 }
 

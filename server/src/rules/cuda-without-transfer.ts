@@ -1,13 +1,10 @@
-import type { AnalyzedFile } from "../analysis/file";
+import { isSpareSeed } from "../analysis/queries/cuda-purpose";
 import { analogueOf, isSilentWithoutCuda } from "../facts/cuda-names";
 import { gpuModelQuestion } from "../facts/hosts";
 import { byPlace, npuLabelOf, reasonToLeave, rewriteFix } from "../fixes/cuda/rewrite";
 import type { CudaUse } from "../fixes/cuda/use";
 import { cudaFaults, isAvailabilityProbe, isDeviceComparison, isStoredProbe } from "../fixes/cuda/uses";
 import { transferImportFix } from "../fixes/transfer-import";
-import { qualifiedName } from "../semantic/names";
-import type { Node } from "../syntax/ast";
-import { descendants, enclosing, nodeAt } from "../syntax/walk";
 import { type Localized, say, sentences } from "../text/localized";
 import type { Problem, Rule } from "./rule";
 
@@ -51,25 +48,19 @@ function adviceFor(use: CudaUse, isCurable: boolean): Localized {
     : say("The NPU has no equivalent: remove it or skip this part.", "NPU 没有对应的接口：请删除它或跳过这部分。");
 }
 
-/** `torch.manual_seed` seeds the NPU too, so CUDA's own seed beside it does no harm. A migration takes it along. */
-function isSpareSeed({ flow, module }: AnalyzedFile, use: CudaUse): boolean {
-  if (flow.process.installation.isMigration || !/\.manual_seed(_all)?$/.test(use.label)) return false;
-  const owner = enclosing(nodeAt(module, use), "function");
-  const seedsAll = (node: Node): boolean => /^torch(\.random)?\.manual_seed$/.test(qualifiedName(node) ?? "");
-  return descendants(owner ?? module, (node) => node.kind !== "function").some(seedsAll);
-}
-
 export const cudaWithoutTransfer: Rule = {
   name: "cuda-without-transfer",
   severity: "warning",
   summary: say("A test uses CUDA and transfer_to_npu is not in force.", "测试使用了 CUDA，但 transfer_to_npu 未生效。"),
   isAboutCuda: true,
   check(file): Problem[] {
-    const { transfer } = file.flow.process;
+    const { transfer, installation } = file.flow.process;
     // A flag that is worked out before a later import is transfer-import-order's.
     const isEarlyFlag = (use: CudaUse): boolean => transfer?.kind === "import" && isStoredProbe(use);
+    const isHarmless = (use: CudaUse): boolean =>
+      !installation.isMigration && /\.manual_seed(_all)?$/.test(use.label) && isSpareSeed(file.module, use);
     const isFault = (use: CudaUse): boolean =>
-      !use.context.transfer && !isEarlyFlag(use) && !isDeviceComparison(file, use) && !isSpareSeed(file, use);
+      !use.context.transfer && !isEarlyFlag(use) && !isDeviceComparison(file, use) && !isHarmless(use);
     return byPlace(cudaFaults(file).filter(isFault)).map((runs) => {
       const [use] = runs;
       const isCurable = runs.every((run) => run.isRedirected) && !use.label.endsWith("get_device_capability");
@@ -79,7 +70,7 @@ export const cudaWithoutTransfer: Rule = {
         message: sentences(outcomeOf(use), adviceFor(use, isCurable), reasonToLeave(file, runs)),
         related: runs.flatMap((run) => run.related ?? []),
         contexts: runs.map(({ context }) => context),
-        keepsForCuda: gpuModelQuestion.test(use.label),
+        keepsForCuda: gpuModelQuestion.test(use.label) || runs.every(({ isGuess }) => isGuess),
         fixes: [...rewriteFix(file, runs), ...(isCurable ? [transferImportFix(file)] : [])],
       };
     });

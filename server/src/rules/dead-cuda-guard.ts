@@ -1,4 +1,5 @@
 import type { Guard, Probe } from "../analysis/flow";
+import { guardsOnlySpareSeeds } from "../analysis/queries/cuda-purpose";
 import { architectureFlags } from "../facts/test-framework";
 import { hasUnresolvedEnclosingCondition } from "../fixes/cuda/conditions";
 import { openGuard } from "../fixes/cuda/guards";
@@ -60,6 +61,7 @@ export const deadCudaGuard: Rule = {
       // Another file's condition matters here if it skips a test, or keeps it from a device.
       const { node, probes, effect, context } = guard;
       if (!contains(file.module, node) && !(context.entry && (effect === "skips" || holdsDevice.has(guard)))) return [];
+      if (!file.flow.process.installation.isMigration && guardsOnlySpareSeeds(file.module, node)) return [];
       const title = say("Check for an NPU instead, and migrate the guarded code", "改为检测 NPU，并迁移受守卫的代码");
       const opening = openGuard(file, guard);
       const role = hasUnresolvedEnclosingCondition(file, guard) ? undefined : "rewrite";

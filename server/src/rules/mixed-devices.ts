@@ -14,7 +14,7 @@ import type { Fix } from "../fixes/fix";
 import { passCpuCopy, placedHere } from "../fixes/placements";
 import type { Node } from "../syntax/ast";
 import { appendCall, textOf } from "../syntax/edits";
-import { lastName } from "../syntax/walk";
+import { enclosing, lastName } from "../syntax/walk";
 import { type Localized, say, sentences } from "../text/localized";
 import type { Problem, Rule } from "./rule";
 
@@ -48,7 +48,8 @@ function problemAt(
   placements: readonly Placement[],
   fixes: readonly Fix[],
 ): Problem[] {
-  return [{ start, end, message, related: placements.flatMap((at) => placedHere(at, { start, end })), fixes }];
+  const related = placements.flatMap((at) => placedHere(at, { start, end }));
+  return [{ start, end, message, related, fixes, isGuess: placements.some((at) => at.isGuess) }];
 }
 
 function meetingProblems(
@@ -64,8 +65,9 @@ function meetingProblems(
   if (!npu || !cpu || !wouldFail(context, error)) return [];
   const placements = [npu.at, cpu.at];
   if (kind === "launch") {
-    // Pinned memory can be mapped for the device.
-    if (file.module.text.includes("pin_memory")) return [];
+    // Pinned memory can be mapped for the device, and Triton's interpreter runs on the CPU.
+    const maker = enclosing(cpu.at.by, "function") ?? enclosing(cpu.at.by, "module") ?? file.module;
+    if (textOf(file.module, maker).includes("pin_memory") || file.module.text.includes("TRITON_INTERPRET")) return [];
     const message = say(
       "A Triton kernel on the NPU cannot read a CPU tensor, so this launch raises. Move the tensor to the NPU.",
       "NPU 上的 Triton 内核无法访问 CPU 张量，此次启动会报错。请把该张量移到 NPU。",

@@ -4,7 +4,7 @@ import { type CallEvent, isMocked, tolerates, wouldFail } from "../analysis/flow
 import { npuOperatorAt } from "../facts/operators";
 import type { Node } from "../syntax/ast";
 import { nameSpan, textOf } from "../syntax/edits";
-import { enclosing } from "../syntax/walk";
+import { descendants, enclosing, siblingsOf } from "../syntax/walk";
 import { lastPart } from "../text/dotted";
 import { type Localized, say } from "../text/localized";
 import { remembered } from "../text/remembered";
@@ -82,15 +82,30 @@ function schemaProblem(call: CallEvent): Problem | undefined {
   return { start: node.start, end: node.end, message, contexts: [context] };
 }
 
-function tupleProblem({ node: { parent }, path = "", context }: CallEvent): Problem | undefined {
+/** What first reads a call's result: the code around the call, or around a name that the next statement reads. */
+function readerOf({ parent }: Node): Node | undefined {
+  const [target, ...more] = parent?.kind === "assignment" && !parent.operator ? parent.targets : [];
+  if (parent?.kind !== "assignment" || target?.kind !== "name" || more.length > 0) return parent;
+  const block = siblingsOf(parent);
+  const isTarget = (node: Node): boolean => node.kind === "name" && node.id === target.id;
+  const next = block.slice(block.indexOf(parent) + 1).find((each) => descendants(each).some(isTarget));
+  // A branch may ask what it is first.
+  if (!next || "arms" in next || "body" in next) return undefined;
+  const nodes = descendants(next.kind === "assignment" ? next.value : next);
+  return nodes.some(({ kind }) => /^(conditional|logical|comprehension|lambda)$/.test(kind))
+    ? undefined
+    : nodes.find(isTarget)?.parent;
+}
+
+function tupleProblem({ node, path = "", context }: CallEvent): Problem | undefined {
   const count = npuOperatorAt(path)?.result;
-  if (typeof count !== "number" || parent?.kind !== "attribute" || /^(count|index|_.*)$/.test(parent.name))
-    return undefined;
+  const reader = typeof count === "number" ? readerOf(node) : undefined;
+  if (reader?.kind !== "attribute" || /^(count|index|_.*)$/.test(reader.name)) return undefined;
   const message = say(
-    `${lastPart(path)} returns a tuple of ${count}, which has no ${parent.name}. Take one of its items first.`,
-    `${lastPart(path)} 返回包含 ${count} 个元素的元组，它没有 ${parent.name}。请先取出其中一个元素。`,
+    `${lastPart(path)} returns a tuple of ${count}, which has no ${reader.name}. Take one of its items first.`,
+    `${lastPart(path)} 返回包含 ${count} 个元素的元组，它没有 ${reader.name}。请先取出其中一个元素。`,
   );
-  return wouldFail(context, "AttributeError") ? { ...nameSpan(parent), message, contexts: [context] } : undefined;
+  return wouldFail(context, "AttributeError") ? { ...nameSpan(reader), message, contexts: [context] } : undefined;
 }
 
 function problemAt(call: CallEvent): Problem | undefined {

@@ -3,7 +3,9 @@ import { allArguments, argumentAt, type CallEvent, isMocked, wouldFail } from ".
 import { npuOperatorAt } from "../facts/operators";
 import type { Fix } from "../fixes/fix";
 import { placedHere } from "../fixes/placements";
+import type { Module } from "../syntax/ast";
 import { appendCall } from "../syntax/edits";
+import { lastPart } from "../text/dotted";
 import { say } from "../text/localized";
 import type { Problem, Rule } from "./rule";
 
@@ -30,6 +32,11 @@ function hasOnlyCpuTensors(call: CallEvent): boolean {
   );
 }
 
+/** The file registers a kernel of its own for the operator. */
+function mayGetCpuKernel({ text }: Module, { path = "" }: CallEvent): boolean {
+  return text.includes(`npu::${lastPart(path)}`) && /["']cpu["']/i.test(text);
+}
+
 function moveFix(call: CallEvent): Fix[] {
   const onCpu = allArguments(call).filter(({ value }) => cpuPlacementsIn(value).length > 0);
   // An operator that works in place would change only the copy.
@@ -43,16 +50,19 @@ export const npuOperatorOnCpu: Rule = {
   name: "npu-operator-on-cpu",
   severity: "error",
   summary: say("One of torch_npu's operators gets only CPU tensors.", "torch_npu 的算子只收到了 CPU 张量。"),
-  check: ({ flow }): Problem[] =>
-    flow.where("calls", hasOnlyCpuTensors).map((call) => {
-      const { start, end } = call.node.callee;
-      const message = say(
-        `${call.path} has no CPU kernel, and all of its tensors are on the CPU, so this raises. Move them to the NPU.`,
-        `${call.path} 没有 CPU 实现，而它的张量全在 CPU 上，这里会报错。请把它们移到 NPU。`,
-      );
-      const related = allArguments(call)
-        .flatMap(({ value }) => cpuPlacementsIn(value))
-        .flatMap((at) => placedHere(at, call.node));
-      return { start, end, message, related, fixes: moveFix(call), contexts: [call.context] };
-    }),
+  check: ({ module, flow }): Problem[] =>
+    flow
+      .where("calls", hasOnlyCpuTensors)
+      .filter((call) => !mayGetCpuKernel(module, call))
+      .map((call) => {
+        const { start, end } = call.node.callee;
+        const message = say(
+          `${call.path} has no CPU kernel, and all of its tensors are on the CPU, so this raises. Move them to the NPU.`,
+          `${call.path} 没有 CPU 实现，而它的张量全在 CPU 上，这里会报错。请把它们移到 NPU。`,
+        );
+        const related = allArguments(call)
+          .flatMap(({ value }) => cpuPlacementsIn(value))
+          .flatMap((at) => placedHere(at, call.node));
+        return { start, end, message, related, fixes: moveFix(call), contexts: [call.context] };
+      }),
 };

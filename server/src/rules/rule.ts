@@ -14,6 +14,8 @@ export interface Problem extends Span {
   readonly fixes?: readonly Fix[] | undefined;
   /** The runs in which it happens. From them the engine tells how sure it is, and where a fault in another file shows. */
   readonly contexts?: readonly ExecutionContext[];
+  /** It rests on what code that cannot be seen usually does. */
+  readonly isGuess?: boolean | undefined;
   /** It is a condition that keeps code for hosts with CUDA, which some projects do on purpose. */
   readonly keepsForCuda?: boolean;
 }

@@ -24,15 +24,19 @@ export function runsPytest(neighbours: Neighbours): boolean {
     /^(\.?pytest\.(ini|toml)|conftest\.py)$/.test(name) ||
     (/^(pyproject\.toml|setup\.cfg|tox\.ini)$/.test(name) &&
       /^\[(tool[.:])?pytest/m.test(revision.ask("textOf", path.join(folder, name)) ?? ""));
+  const workflows = path.join(neighbours.folders().at(-1) ?? "", ".github/workflows");
+  const callsPytest = (name: string): boolean =>
+    /\bpytest\b/.test(revision.ask("textOf", path.join(workflows, name)) ?? "");
   return (
     !isTorchRepository(neighbours) &&
-    neighbours.folders().some((folder) => revision.ask("namesIn", folder).some((name) => configures(folder, name)))
+    (neighbours.folders().some((folder) => revision.ask("namesIn", folder).some((name) => configures(folder, name))) ||
+      revision.ask("namesIn", workflows).some(callsPytest))
   );
 }
 
-/** The name of the back end is in one of the groups. */
+/** The name of the back end is in one of the groups. A comment or a docstring matches with none. */
 const asksForBackend =
-  /\btorch\.(?:backends\.)?(cuda|npu|xpu|mps|mlu|musa|hpu)\.is_available|\bis_(?:torch_)?(cuda|npu|xpu|mlu|musa|hpu)_available|\btorch\.version\.(hip)\b|\bimport torch_(npu|mlu|musa)\b/g;
+  /#.*|"""[\s\S]*?"""|\b(cuda|npu|xpu|mps|mlu|musa|hpu)\.is_available|\bis_(?:torch_)?(cuda|npu|xpu|mlu|musa|hpu)_available|\btorch\.version\.(hip)\b|\bimport torch_(npu|mlu|musa)\b/g;
 
 /** A project shows what it is near its top, and one with more files than this would be slow to read. */
 const maxFiles = 1500;
@@ -61,7 +65,7 @@ function backendsOf(revision: Revision, root: string): Set<string> {
     // A module at the root is as likely a helper of the tests.
     if (!file.endsWith(".py") || path.dirname(file) === root || isAmongTests([path.basename(file)])) continue;
     for (const [, ...groups] of revision.ask("textOf", file)?.matchAll(asksForBackend) ?? [])
-      found.add(groups.join(""));
+      if (groups.some(Boolean)) found.add(groups.join(""));
     if (found.has("cuda") && found.size > 1) break;
   }
   return found;
@@ -97,5 +101,5 @@ export function hasSeveralBackends(neighbours: Neighbours): boolean {
   const root = neighbours.root();
   if (root === undefined || isTorchRepository(neighbours)) return false;
   const backends = revision.memoized("backends", root, () => backendsOf(revision, root));
-  return backends !== undefined && backends.has("cuda") && backends.size > 1;
+  return backends?.has("cuda") === true && backends.size > 1;
 }

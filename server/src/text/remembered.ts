@@ -14,8 +14,10 @@ export function remembered<Key, T>(compute: (key: Key) => T): (key: Key) => T {
 export function rememberedWeakly<Key extends object, T extends object>(compute: (key: Key) => T): (key: Key) => T {
   const values = new WeakMap<Key, T>();
   return (key: Key): T => {
-    let value = values.get(key);
-    if (!value) values.set(key, (value = compute(key)));
+    const known = values.get(key);
+    if (known) return known;
+    const value = compute(key);
+    values.set(key, value);
     return value;
   };
 }

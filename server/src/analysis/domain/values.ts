@@ -23,6 +23,8 @@ export interface Placement {
   readonly by: Node;
   /** It was asked for in CUDA's words, whether or not transfer_to_npu redirected them. */
   readonly asCuda: boolean;
+  /** It rests on what such code usually does, since that cannot be seen. */
+  readonly isGuess?: boolean;
 }
 
 export type Truth = boolean | undefined;

@@ -17,13 +17,14 @@ import {
 import { evaluate, mention } from "./expressions";
 import type { Interpreter } from "./interpreter";
 import { startMocks, targetsAt } from "./mocks";
+import { asSequence } from "./records";
 
 export function assign(interpreter: Interpreter, target: Expression, value: Value, source?: Expression): undefined {
   switch (target.kind) {
     case "name":
       return bind(interpreter, target, value);
     case "collection":
-      return unpack(interpreter, target, value);
+      return unpack(interpreter, target, asSequence(interpreter, value));
     case "starred":
       return assign(interpreter, target.value, value);
     case "attribute":

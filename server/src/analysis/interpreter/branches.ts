@@ -10,7 +10,7 @@ import { contextWith, type ExecutionContext } from "../flow";
 import { assign } from "./assignment";
 import { argument, evaluate } from "./expressions";
 import type { Interpreter } from "./interpreter";
-import { merge } from "./outcomes";
+import { merge, type Outcome } from "./outcomes";
 import { runBlock } from "./statements";
 
 export function runIf(interpreter: Interpreter, statement: Compound, index = 0): undefined {
@@ -48,7 +48,8 @@ export function evaluateLogical(interpreter: Interpreter, node: Logical): Value 
   if (first.actual === stopsAt) {
     const reach = isForcedByCuda(first) && interpreter.context.reach !== "unreachable" ? "dormant" : "unreachable";
     interpreter.runUnreachable(evaluateRight, contextWith(interpreter.context, { reach }));
-  } else evaluateRight();
+  } else if (first.actual === undefined) interpreter.withContext({ undecided: node.left }, evaluateRight);
+  else evaluateRight();
 
   if (left.kind === "flag" || (right as Value).kind === "flag") {
     const both = (stopsAt ? anyOf : allOf)([first, flagOf(right)]);
@@ -76,6 +77,14 @@ function runAlternatives(interpreter: Interpreter, arms: readonly Arm[], matches
   }
   if (!isSettled) outcomes.push(interpreter.fork(interpreter.context, () => undefined));
   merge(interpreter, outcomes);
+  if (arms[0]) noteEarlyExits(interpreter, arms[0], outcomes);
+}
+
+/** What follows is reached only if none of these paths was taken, which cannot be decided. */
+function noteEarlyExits(interpreter: Interpreter, undecided: Arm, outcomes: readonly Outcome[]): void {
+  for (const { exit } of interpreter.exit ? [] : outcomes)
+    if (exit && exit !== "raise")
+      interpreter.context = contextWith(interpreter.context, exit === "skip" ? { mayBeSkipped: true } : { undecided });
 }
 
 export function runMatch(interpreter: Interpreter, statement: Match): undefined {
@@ -149,6 +158,7 @@ export function runTry(interpreter: Interpreter, { arms }: Compound): undefined 
     else outcomes.push(interpreter.fork(contextWith(context, { undecided: handler }), run));
   }
   merge(interpreter, outcomes);
+  if (handlers[0]) noteEarlyExits(interpreter, handlers[0], outcomes);
   const { exit } = interpreter;
   if (exit) interpreter.runUnreachable(() => runCleanUp(interpreter, success.changes, bodyOf("finally")), context);
   else runBlock(interpreter, bodyOf("finally"));

@@ -25,6 +25,8 @@ export function evaluateCall(interpreter: Interpreter, node: Call): Value {
 function followedResult(interpreter: Interpreter, call: Invocation): Value | undefined {
   const { callee } = call;
   if (callee.kind === "function") return follow(interpreter, callee, call);
+  const forward = interpreter.models.standInFor(interpreter, call);
+  if (forward) return follow(interpreter, forward, call);
   if (callee.kind === "union") {
     for (const option of callee.options)
       if (option.kind === "function") interpreter.usage.add(option.node, call.context);

@@ -39,6 +39,7 @@ import { dottedPath } from "./dotted-paths";
 import { globalIn, importedValue } from "./imports";
 import type { Interpreter } from "./interpreter";
 import { evaluateComprehension } from "./loops";
+import { asSequence } from "./records";
 import { concatenated, filledIn, stringOf } from "./strings";
 
 export function evaluate(interpreter: Interpreter, node: Expression): Value {
@@ -222,7 +223,7 @@ function evaluateSubscript(interpreter: Interpreter, node: Subscript): Value {
   if (known) return known;
   const isSlice = key.node.kind === "opaque" && key.node.type === "slice";
   const item = join(
-    sourcesOfItems(left.value).map((container) => {
+    sourcesOfItems(asSequence(interpreter, left.value)).map((container) => {
       if (container.kind === "mapping") return lookedUp(container, key.value);
       if (container.kind !== "sequence") return unknown;
       if (isSlice) return listOf(container.items, false);

@@ -3,7 +3,7 @@ import { flagOf } from "../domain/flags";
 import { elementOf, grown, join, listOf, same, widen } from "../domain/join";
 import { Inputs, type Key, Scope, Variable } from "../domain/store";
 import { mapping, optionsOf, sequenceOf, text, unknown, type Value } from "../domain/values";
-import type { ExecutionContext } from "../flow";
+import { contextWith, type ExecutionContext } from "../flow";
 import { assign } from "./assignment";
 import { evaluate } from "./expressions";
 import type { Interpreter } from "./interpreter";
@@ -90,7 +90,8 @@ function runToFixpoint(interpreter: Interpreter, node: Node, context: ExecutionC
 }
 
 function repeat(interpreter: Interpreter, node: Node, mayNotRun: boolean, body: () => void): void {
-  const { context } = interpreter;
+  const { context, frame } = interpreter;
+  const returns = frame.returns?.count;
   const skipped = interpreter.fork(context, () => undefined);
   const last = interpreter.fork(context, () => {
     const paths = runToFixpoint(interpreter, node, context, body);
@@ -98,6 +99,7 @@ function repeat(interpreter: Interpreter, node: Node, mayNotRun: boolean, body: 
     return undefined;
   });
   merge(interpreter, mayNotRun ? [last, skipped] : [last]);
+  if (frame.returns?.count !== returns) interpreter.context = contextWith(interpreter.context, { undecided: node });
 }
 
 function loopOver(interpreter: Interpreter, target: Expression, source: Value, body: () => void): void {
@@ -158,8 +160,10 @@ export function evaluateComprehension(interpreter: Interpreter, { element, claus
     if (!clause.target) {
       const condition = flagOf(source);
       interpreter.models.noteCondition(interpreter, clause.source, condition);
+      const counts = [keys.length, results.length] as const;
       if (condition.actual === false) interpreter.runUnreachable(() => run(rest));
-      else run(rest);
+      else interpreter.withContext(condition.actual ? {} : { undecided: clause.source }, () => run(rest));
+      if (condition.actual === false && interpreter.context.hasNpuTwin) [keys.length, results.length] = counts;
       return;
     }
     const items = source.kind === "sequence" && source.isWhole ? source.items : [];

@@ -1,5 +1,15 @@
 import type { Attribute, ClassDefinition, Expression, FunctionDefinition, Node, Subscript } from "../../syntax/ast";
-import type { Class, Decoration, Flag, Instance, Origin, Placement, Reference, Value } from "../domain/values";
+import type {
+  Callable,
+  Class,
+  Decoration,
+  Flag,
+  Instance,
+  Origin,
+  Placement,
+  Reference,
+  Value,
+} from "../domain/values";
 import type { Argument, CallEvent, ExecutionContext, Invocation } from "../flow";
 import type { Interpreter } from "./interpreter";
 
@@ -39,6 +49,8 @@ export interface Models {
   calleePath(interpreter: Interpreter, callee: Value, receiver: Value | undefined, method?: string): string | undefined;
   callResult(interpreter: Interpreter, call: Invocation): Value | undefined;
   /** Whether a call is known not to change the lists, dicts and objects that it is given. */
+  /** The function of the project's that a library's call runs with the same arguments, and whose result it gives. */
+  standInFor(interpreter: Interpreter, call: Invocation): Callable | undefined;
   keepsArguments(call: Invocation): boolean;
   /** Whether the methods that come from this base class are known not to assign to a subclass's attributes. */
   keepsAttributes(base: string): boolean;

@@ -23,9 +23,13 @@ export class Junction {
   /** For those past the limit: how they left, and what their last branches set. */
   private rest: { readonly exits: Map<Exit, ExecutionContext>; readonly keys: Set<Key> } | undefined = undefined;
 
+  /** How many have left for good. */
+  count = 0;
+
   constructor(private readonly base: Store) {}
 
   add(store: Store, context: ExecutionContext, exit: Exit, value: Value): void {
+    if (exit !== "yield") this.count++;
     if (this.outcomes.length < maxEarlyExits) {
       const changes = store.since(this.base);
       // After a yield the function goes on, and so does its layer of the store.

@@ -101,13 +101,7 @@ export function answerOf(reader: Interpreter, callable: Callable): Value | undef
   return answer?.value;
 }
 
-/** The `conftest.py` files above the checked file, nearest first. */
-export function conftestsOf(interpreter: Interpreter): ModuleScope[] {
-  const files = interpreter.program.neighbours?.conftests() ?? [];
-  return files.flatMap((file) => summaryOf(interpreter, file) ?? []).reverse();
-}
-
-/** The mocks that a `conftest.py` puts in force for all the tests below it. */
+/** The mocks that a file's top level puts in force. */
 export function mocksOf(reader: Interpreter, scope: ModuleScope): string[] {
   const mayMock = (section: Section): boolean => !section.defines && section.statements()[0]?.kind !== "import";
   return scope.module.sections.filter(mayMock).flatMap((section) => exportsAt(reader, scope, section)?.mocked ?? []);

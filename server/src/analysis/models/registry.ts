@@ -16,13 +16,14 @@ import { contextsPerItem } from "./cuda/per-item";
 import { noteCall, noteNamed } from "./cuda/sightings";
 import { environment, noteVariableSet } from "./environment";
 import { fork } from "./fork";
-import { applyModuleMarks, decorate } from "./testing/decorators";
+import { applyModuleMarks, decorate, noteUnseenGuard } from "./testing/decorators";
 import { mock, modulesReplacedBy } from "./testing/mock";
 import { npuKit } from "./testing/npu-kit";
 import { pytest } from "./testing/pytest";
 import { torchKit } from "./testing/torch-kit";
 import { assertions, endings, skips } from "./testing/unittest";
 import { attributeSet, attributeValue } from "./torch/attributes";
+import { forwardOf } from "./torch/autograd";
 import { introspection } from "./torch/builtins";
 import { calleePath } from "./torch/callees";
 import { creation } from "./torch/creation";
@@ -101,6 +102,7 @@ export const models: Models = {
 
   calleePath,
   callResult,
+  standInFor: forwardOf,
   keepsArguments,
   // Test frameworks, and bases with no state of their own.
   keepsAttributes: (base): boolean => /^(builtins|abc|typing|unittest|expecttest|torch|torch_npu)\./.test(base),
@@ -138,7 +140,10 @@ export const models: Models = {
   branch,
   noteCondition,
   noteNamed,
-  noteCall,
+  noteCall(interpreter, call): void {
+    noteCall(interpreter, call);
+    noteUnseenGuard(interpreter, call);
+  },
   contextsPerItem,
 
   decorate,

@@ -15,6 +15,12 @@ function devicePositionIn(path: string): number | undefined {
   return /^torch\.distributed\..*DeviceMesh\.from_group$/.test(path) ? 1 : positionalDevice.get(path);
 }
 
+/** As in `assert backend_for(device="cuda") == "nccl"`: the test wants an answer about that device. */
+function isOnlyAsked({ node: { parent } }: CallEvent): boolean {
+  if (parent?.kind === "comparison") return parent.operands.some(({ kind }) => kind === "string");
+  return parent?.kind === "assert" || (parent?.kind === "unary" && parent.operator === "not");
+}
+
 /** The arguments of a call that choose a device. */
 export function devicePositions(call: CallEvent): Argument[] {
   const { path, callee, receiver } = call;
@@ -37,6 +43,7 @@ export function devicePositions(call: CallEvent): Argument[] {
   if (path === "torch.get_device_module" && call.context.hasNpuTwin) return [];
 
   const isTorch = path?.startsWith("torch") ?? false;
+  if (!isTorch && isOnlyAsked(call)) return [];
   const keywords = [...call.keywords].filter(([name]) =>
     isTorch ? deviceKeywords.has(name) : name === "device" || name === "map_location",
   );

@@ -87,6 +87,7 @@ export function namesGiven(
         label: textOf(file.module, literal),
         context,
         isFault: !name.awaits || context.reach === "guarded",
+        isGuess: call !== undefined && !takesType && !call.path?.startsWith("torch"),
         isRedirected: !takesType && !escapesTransfer(call?.path ?? ""),
         reference,
         related: contains(argument.node, literal)

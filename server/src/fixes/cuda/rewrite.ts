@@ -1,6 +1,8 @@
 import type { AnalyzedFile } from "../../analysis/file";
-import type { ExecutionContext } from "../../analysis/flow";
+import type { CallEvent, ExecutionContext, Flow } from "../../analysis/flow";
+import { gpuModelQuestion, needsRealGpu } from "../../facts/hosts";
 import type { Module } from "../../syntax/ast";
+import { textOf } from "../../syntax/edits";
 import { groupedBy } from "../../text/grouping";
 import { Lines } from "../../text/lines";
 import { type Localized, say } from "../../text/localized";
@@ -67,6 +69,19 @@ export function reasonToLeave(file: AnalyzedFile, runs: Runs): Localized | undef
     : undefined;
 }
 
+function isBehindUnknownSkip({ context }: CallEvent): boolean {
+  return context.mayBeSkipped;
+}
+
+const rootsThatMaySkip = rememberedWeakly(
+  (flow: Flow) => new Set(flow.where("calls", isBehindUnknownSkip).map(({ context }) => context.root)),
+);
+
+/** The rest of its test stays as it is, or hands its tensors to what only a real GPU has. */
+function mayNeedGpu({ module, flow }: AnalyzedFile, { root }: ExecutionContext): boolean {
+  return root !== undefined && (rootsThatMaySkip(flow).has(root) || needsRealGpu.test(textOf(module, root)));
+}
+
 /** The fix that rewrites a use, with every guard that it stands behind. */
 export function rewriteFix(file: AnalyzedFile, runs: Runs): Fix[] {
   const [use] = runs;
@@ -75,10 +90,10 @@ export function rewriteFix(file: AnalyzedFile, runs: Runs): Fix[] {
   const openings = openingsOf(file, contexts);
   if (!npuLabel || openings.some((opening) => "refusal" in opening)) return [];
   // A probe opens whatever hangs on it, and the NPU's capability is None unless a variable sets it.
-  const isProbe = isAvailabilityProbe(use) || use.label.includes("get_device_capability");
+  const isProbe = isAvailabilityProbe(use) || gpuModelQuestion.test(use.label);
   const title: Localized =
     openings.length > 0
-      ? say(`Use ${npuLabel} and open its guard`, `改用 ${npuLabel} 并打开其守卫条件`)
+      ? say(`Use ${npuLabel}, and make its guard check for an NPU`, `改用 ${npuLabel}，并让其守卫条件检测 NPU`)
       : say(`Use ${npuLabel}`, `改用 ${npuLabel}`);
   const changes: Fix["changes"] = () => [
     ...(use.rewrite() ?? []),
@@ -86,7 +101,8 @@ export function rewriteFix(file: AnalyzedFile, runs: Runs): Fix[] {
     ...dependentEditsOf(file, runs).flatMap((text) => text.rewrite() ?? []),
   ];
   if (reasonToLeave(file, runs)) return [{ title, safe: false, changes }];
-  const safe = openings.length === 0 && !isProbe && !contexts.some((context) => context.hasNpuTwin);
+  const isSure = !isProbe && !runs.every(({ isGuess }) => isGuess);
+  const safe = openings.length === 0 && isSure && !contexts.some((each) => each.hasNpuTwin || mayNeedGpu(file, each));
   return [{ title, safe, role: "rewrite", changes }];
 }
 

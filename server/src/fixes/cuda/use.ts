@@ -13,6 +13,8 @@ export interface CudaUse extends Span {
   readonly context: ExecutionContext;
   /** It is a fault here, and not only something to rewrite along with a fault. */
   readonly isFault: boolean;
+  /** It goes to code that cannot be seen, which is only likely to put something there. */
+  readonly isGuess?: boolean;
   /** transfer_to_npu makes it work. */
   readonly isRedirected: boolean;
   /** The torch.cuda name that it is, or the callee that it is given to. */

@@ -12,7 +12,7 @@ import {
   unknown,
   type Value,
 } from "../../domain/values";
-import { contextWith, withMocks } from "../../flow";
+import { type CallEvent, contextWith, withMocks } from "../../flow";
 import { canFollow, runBody } from "../../interpreter/functions";
 import type { Interpreter } from "../../interpreter/interpreter";
 import { hasNpuNamesake } from "../cuda/cards";
@@ -56,6 +56,7 @@ export function decorate(
 }
 
 function passesThrough(effect: Value): boolean {
+  if (pathOf(effect) === "torch.compile") return true;
   if (effect.kind === "skip") return effect.runs.actual !== false && !effect.mocks;
   return effect.kind === "setting" && !effect.mocks && !effect.tolerates && !effect.fixture && !effect.isKernel;
 }
@@ -71,6 +72,14 @@ export function mayGuard(decorator: Expression): boolean {
   return /skip|require|only|need/i.test(name)
     ? !/^skip(CUDA|IfCuda|GPU)/i.test(name)
     : /^(cuda|(multi_?)?gpu)$/.test(name);
+}
+
+/** The same for a call of code that cannot be seen, such as `skip_unless_cuda()`. */
+export function noteUnseenGuard(interpreter: Interpreter, { node, path, wasFollowed }: CallEvent): void {
+  const isForEffect = node.parent?.kind === "expression" || node.parent?.kind === "with-item";
+  if (!isForEffect || wasFollowed || /^(torch|pytest|unittest)/.test(path ?? "")) return;
+  if (/^_?(skip_|skip(If|Unless)|require(?!s_grad)|need)|_only$/.test(lastName(node) ?? ""))
+    interpreter.context = contextIfRun(interpreter.context, flag(undefined));
 }
 
 /** Of a decorator that was not followed, only the name tells. Those of torch's test kit that say `skip` name what they skip. */

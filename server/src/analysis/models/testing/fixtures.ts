@@ -16,9 +16,9 @@ import {
 } from "../../domain/values";
 import { importedBases } from "../../interpreter/attributes";
 import { canFollow, runUntilYield } from "../../interpreter/functions";
-import { globalIn } from "../../interpreter/imports";
+import { filesOf, globalIn, importedValue } from "../../interpreter/imports";
 import type { Interpreter } from "../../interpreter/interpreter";
-import { conftestsOf } from "../../interpreter/summaries";
+import { conftestsOf } from "./conftest";
 import { parameterOfFixture } from "./pytest";
 
 interface Provider {
@@ -49,12 +49,21 @@ function providerOf(value: Value | undefined, bound: string, scope: Scope): Prov
     : undefined;
 }
 
-/** A conftest imports fixtures for no other purpose. The checked file's imports are followed only when named. */
+function ifAutoUsed(interpreter: Interpreter, value: Value | undefined, { moduleScope }: Scope): Value | undefined {
+  if (value?.kind !== "reference") return value;
+  const home = filesOf(interpreter, value).at(-1);
+  const text = home?.rest.length === 1 ? interpreter.program.neighbours?.at(home.file).module()?.text : undefined;
+  return text?.includes("autouse") ? importedValue(interpreter, value, moduleScope.module) : undefined;
+}
+
+/** A conftest imports fixtures for no other purpose. The checked file's imports are followed only when named, or if one may be used unasked. */
 function providersIn(interpreter: Interpreter, scope: Scope): Provider[] {
   const values =
     scope instanceof ModuleScope && scope.imported
       ? globalsOf(scope.module).map((name) => [name, globalIn(interpreter, scope, name, scope.module)] as const)
-      : [...scope.variables].map(([name, variable]) => [name, interpreter.store.get(variable)] as const);
+      : [...scope.variables].map(
+          ([name, variable]) => [name, ifAutoUsed(interpreter, interpreter.store.get(variable), scope)] as const,
+        );
   return values.flatMap(([name, value]) => providerOf(value, name, scope) ?? []);
 }
 

@@ -30,12 +30,18 @@ export function modulesReplacedBy(keys: readonly Value[]): string[] {
   return keys.flatMap(optionsOf).flatMap((key) => wholeText(key)?.match(/^torch.*/) ?? []);
 }
 
+/** In `f"{home}.logger"` the end is known, where the start is not. */
+function endOfTarget({ args: [first] }: Invocation, target: Value): string[] | undefined {
+  const last = patternOf(target) === "*" && first?.node.kind === "string" ? first.node.parts.at(-1) : undefined;
+  return last?.kind === "text" && /^\.[\w.]+$/.test(last.text) ? [`*${last.text}`] : undefined;
+}
+
 function patchedBy(interpreter: Interpreter, call: Invocation, form: string): string[] {
   const target = argumentAt(call, 0, "target")?.value ?? argumentAt(call, 0, "in_dict")?.value ?? unknown;
   const second = (argumentAt(call, 1, "attribute") ?? call.keywords.get("name") ?? call.keywords.get("values"))?.value;
   switch (form) {
     case "patch":
-      return targetsOf(interpreter, target, undefined);
+      return endOfTarget(call, target) ?? targetsOf(interpreter, target, undefined);
     case "multiple": {
       const names = [...call.keywords.keys()].map((name): Value => text(name));
       return targetsOf(interpreter, target, call.isWhole ? names : [unknown]);
@@ -43,7 +49,8 @@ function patchedBy(interpreter: Interpreter, call: Invocation, form: string): st
     case "dict":
     case "setitem": {
       const keys = second?.kind === "mapping" ? second.entries.map(({ key }) => key) : [second ?? unknown];
-      return (pathOf(target) ?? wholeText(target)) === "sys.modules" ? modulesReplacedBy(keys) : [];
+      // A module is replaced in `sys.modules`, or among the globals of one that imports it.
+      return modulesReplacedBy(keys);
     }
     default: {
       // `monkeypatch.setattr("a.b", value)` has no name of its own.
@@ -66,10 +73,16 @@ function mockResult(interpreter: Interpreter, call: Invocation, path: string): V
     for (const { mocks = [] } of patchers) startMocks(interpreter, mocks);
     return patchers.length > 0 ? unknown : undefined;
   }
+  if (path.startsWith("sys.modules.")) {
+    const [first = unknown] = call.args.map(({ value }) => value);
+    const keys = first.kind === "mapping" ? first.entries.map(({ key }) => key) : [first];
+    startMocks(interpreter, modulesReplacedBy([...keys, ...[...call.keywords.keys()].map((name) => text(name))]));
+    return unknown;
+  }
   const isPatcher = path.startsWith("unittest.mock.");
   const isBuiltin = path === "builtins.setattr";
   const isFixture = isBuiltin
-    ? call.args[0]?.value.kind === "reference"
+    ? /^(reference|class)$/.test(call.args[0]?.value.kind ?? "")
     : receiver && (form.startsWith("set") || /mocker\.patch/.test(dottedName(node.callee) ?? ""));
   if (!isPatcher && !isFixture) return undefined;
   const mocks = patchedBy(interpreter, call, form);
@@ -81,6 +94,7 @@ function mockResult(interpreter: Interpreter, call: Invocation, path: string): V
 
 /** `mock.patch` in all its forms, pytest's `monkeypatch`, pytest-mock's `mocker`, and `setattr` on a module. */
 export const mock: CallModel = {
-  callees: /\.(setattr|setitem|start|patch)$|^(unittest\.mock\.patch)?\.(object|multiple|dict)$/,
+  callees:
+    /\.(setattr|setitem|start|patch)$|^(unittest\.mock\.patch)?\.(object|multiple|dict)$|^sys\.modules\.(setdefault|update)$/,
   result: mockResult,
 };

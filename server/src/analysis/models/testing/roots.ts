@@ -1,4 +1,5 @@
 import { isTest } from "../../../semantic/tests";
+import { lastPart } from "../../../text/dotted";
 import { widen } from "../../domain/join";
 import {
   type Callable,
@@ -12,7 +13,7 @@ import {
   type Value,
 } from "../../domain/values";
 import { contextWith, type ExecutionContext, withMocks } from "../../flow";
-import { boundTo, memberOf } from "../../interpreter/attributes";
+import { boundTo, importedBases, memberOf } from "../../interpreter/attributes";
 import { runBody } from "../../interpreter/functions";
 import type { Interpreter } from "../../interpreter/interpreter";
 import { hasNpuNamesake } from "../cuda/cards";
@@ -115,6 +116,15 @@ export function runRoot(
       const provided = hasFixtures ? fixtures.setUp(interpreter, callable, marks, given, self) : undefined;
       if (interpreter.exit) interpreter.context = contextWith(interpreter.context, { reach: "unreachable" });
       interpreter.exit = undefined;
+      const unseen = [
+        ...(provided
+          ? node.parameters.map(({ name }) => name).filter((name) => !given.has(name) && !provided.has(name))
+          : []),
+        ...(type ? importedBases(type).map(lastPart) : []),
+      ];
+      // A fixture or a base class that cannot be seen, and is named for a GPU, may skip the test without one.
+      if (unseen.some((name) => /gpu|cuda/i.test(name)))
+        interpreter.context = contextWith(interpreter.context, { mayBeSkipped: true });
       const before = interpreter.context;
       runBody(interpreter, callable, entry ?? node, (parameter, index) =>
         index === 0 && receiver

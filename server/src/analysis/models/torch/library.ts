@@ -1,5 +1,5 @@
 import { npuOperatorAt, operatorAt } from "../../../facts/operators";
-import { placementFor } from "../../domain/devices";
+import { nameOf, placementFor, placeNamed } from "../../domain/devices";
 import {
   contentsOf,
   observedText,
@@ -56,15 +56,21 @@ function functionResult(_: Interpreter, call: Invocation, path: string): Value |
 /** With `dynamic` and the rest it still computes what it is given. A backend of the test's own may do anything. */
 function compiled(call: Invocation): Value | undefined {
   const backend = call.keywords.get("backend")?.value;
-  return call.isWhole && (!backend || backend.kind === "text") ? argumentAt(call, 0, "model")?.value : undefined;
+  if (!call.isWhole || (backend && backend.kind !== "text")) return undefined;
+  // With no function it gives a decorator.
+  return argumentAt(call, 0, "model")?.value ?? call.callee;
 }
 
-/** An operator that a project registers runs where its tensors are, and leaves its results there. */
+/** An operator that a project registers is taken to run where its tensors are, and to leave its results there. */
 function ownOperatorResult(call: Invocation): Value | undefined {
-  const tensors = allArguments(call).flatMap(({ value }) => contentsOf(value).filter((each) => each.kind === "tensor"));
-  const at = tensors.find((each) => each.at?.place === "npu")?.at;
-  // One that takes CPU tensors too may give some back.
-  return at && tensors.every((each) => each.at?.place !== "cpu") ? tensor(at, 0, "any") : undefined;
+  const given = allArguments(call).flatMap(({ value }) => contentsOf(value));
+  const at = given.map((each) => tensorOf(each)?.at).find((each) => each?.place === "npu");
+  // One that takes CPU tensors too may give some back, and so may one that is told a device.
+  const mayLeave = (each: Value): boolean =>
+    each.kind === "tensor"
+      ? each.at?.place === "cpu"
+      : each.kind === "device" || placeNamed(nameOf(each)) !== undefined;
+  return at && !given.some(mayLeave) ? tensor({ ...at, isGuess: true }, 0, "any") : undefined;
 }
 
 function deviceFrom(name: Value, hasIndex: boolean): Value {

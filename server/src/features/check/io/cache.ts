@@ -55,7 +55,7 @@ export class FindingsCache {
     const [name, digest] = [path.basename(file), digestOf(text)];
     const known = page.entries.get(name);
     if (known?.digest === digest && this.fingerprints.isValid(known.reads))
-      return { findings: known.findings, failures: [], unreadableLine: () => known.unreadableLine };
+      return { findings: known.findings, failures: [], unreadableLine: (): number | undefined => known.unreadableLine };
 
     const recording = new RecordingTree(this.tree);
     const report = await checkText(file, text, config, recording);
@@ -67,7 +67,7 @@ export class FindingsCache {
     const unreadableLine = report.unreadableLine?.();
     page.entries.set(name, { digest, reads: this.fingerprints.of(recording), findings, unreadableLine });
     page.isChanged = true;
-    return { ...report, unreadableLine: () => unreadableLine };
+    return { ...report, unreadableLine: (): number | undefined => unreadableLine };
   }
 
   save(): void {
