@@ -1,5 +1,7 @@
+import { isatty } from "node:tty";
 import { createColors } from "picocolors";
 import { type Language, languageOf } from "../text/localized";
+import { withProgress } from "./progress";
 
 export type Colors = ReturnType<typeof createColors>;
 
@@ -8,6 +10,8 @@ export interface Terminal {
   readonly language: Language;
   out(text: string | Uint8Array): void;
   err(text: string): void;
+  /** Shows how far a long command has come, on a line that the next output replaces. Only a terminal has it. */
+  progress?(done: number, total: number): void;
   /** They do nothing unless stdout shows colour. */
   readonly colors: Colors;
 }
@@ -19,10 +23,10 @@ export function processTerminal(): Terminal {
   const colored = env.FORCE_COLOR
     ? env.FORCE_COLOR !== "0"
     : !env.NO_COLOR && env.TERM !== "dumb" && process.stdout.isTTY;
+  const [out, err] = [writerTo(() => process.stdout), writerTo(() => process.stderr)];
   return {
     language: languageOf(locale),
-    out: writerTo(() => process.stdout),
-    err: writerTo(() => process.stderr),
+    ...(isatty(2) && env.TERM !== "dumb" ? withProgress({ out, err }) : { out, err }),
     colors: createColors(colored === true),
   };
 }

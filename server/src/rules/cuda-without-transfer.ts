@@ -1,3 +1,4 @@
+import { isSpareSeed } from "../analysis/queries/cuda-purpose";
 import { analogueOf, isSilentWithoutCuda } from "../facts/cuda-names";
 import { gpuModelQuestion } from "../facts/hosts";
 import { byPlace, npuLabelOf, reasonToLeave, rewriteFix } from "../fixes/cuda/rewrite";
@@ -53,12 +54,14 @@ export const cudaWithoutTransfer: Rule = {
   summary: say("A test uses CUDA and transfer_to_npu is not in force.", "测试使用了 CUDA，但 transfer_to_npu 未生效。"),
   isAboutCuda: true,
   check(file): Problem[] {
-    const { transfer } = file.flow.process;
+    const { transfer, installation } = file.flow.process;
     // A flag that is worked out before a later import is transfer-import-order's.
     const isEarlyFlag = (use: CudaUse): boolean => transfer?.kind === "import" && isStoredProbe(use);
-    return byPlace(
-      cudaFaults(file).filter((use) => !use.context.transfer && !isEarlyFlag(use) && !isDeviceComparison(file, use)),
-    ).map((runs) => {
+    const isHarmless = (use: CudaUse): boolean =>
+      !installation.isMigration && /\.manual_seed(_all)?$/.test(use.label) && isSpareSeed(file.module, use);
+    const isFault = (use: CudaUse): boolean =>
+      !use.context.transfer && !isEarlyFlag(use) && !isDeviceComparison(file, use) && !isHarmless(use);
+    return byPlace(cudaFaults(file).filter(isFault)).map((runs) => {
       const [use] = runs;
       const isCurable = runs.every((run) => run.isRedirected) && !use.label.endsWith("get_device_capability");
       return {
@@ -67,7 +70,7 @@ export const cudaWithoutTransfer: Rule = {
         message: sentences(outcomeOf(use), adviceFor(use, isCurable), reasonToLeave(file, runs)),
         related: runs.flatMap((run) => run.related ?? []),
         contexts: runs.map(({ context }) => context),
-        keepsForCuda: gpuModelQuestion.test(use.label),
+        keepsForCuda: gpuModelQuestion.test(use.label) || runs.every(({ isGuess }) => isGuess),
         fixes: [...rewriteFix(file, runs), ...(isCurable ? [transferImportFix(file)] : [])],
       };
     });

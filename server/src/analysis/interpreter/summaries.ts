@@ -1,4 +1,3 @@
-import { setsDefaultDevice } from "../../facts/operations";
 import { namesWrittenBy, writersOf } from "../../semantic/globals";
 import type { Node, Section } from "../../syntax/ast";
 import { indexAt } from "../../text/edits";
@@ -66,7 +65,7 @@ function runApart<T>(
   const context = contextWith(startingContext, { transfer: process.patches.transfer });
   const state = { globals, store: undefined, context, process, modules: [], genericClasses: new Map() };
   return Interpreter.runIsolated({ program, state, allowance: stepsPerTest, section }, (interpreter) => {
-    if (setsDefaultDevice.test(globals.module.text)) interpreter.models.forgetDefaultDevice(interpreter);
+    if (globals.maySetDefaultDevice) interpreter.models.forgetDefaultDevice(interpreter);
     const result = run(interpreter);
     for (const module of interpreter.modules) interpreter.models.release(interpreter, module);
     return result;
@@ -102,13 +101,7 @@ export function answerOf(reader: Interpreter, callable: Callable): Value | undef
   return answer?.value;
 }
 
-/** The `conftest.py` files above the checked file, nearest first. */
-export function conftestsOf(interpreter: Interpreter): ModuleScope[] {
-  const files = interpreter.program.neighbours?.conftests() ?? [];
-  return files.flatMap((file) => summaryOf(interpreter, file) ?? []).reverse();
-}
-
-/** The mocks that a `conftest.py` puts in force for all the tests below it. */
+/** The mocks that a file's top level puts in force. */
 export function mocksOf(reader: Interpreter, scope: ModuleScope): string[] {
   const mayMock = (section: Section): boolean => !section.defines && section.statements()[0]?.kind !== "import";
   return scope.module.sections.filter(mayMock).flatMap((section) => exportsAt(reader, scope, section)?.mocked ?? []);
