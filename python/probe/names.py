@@ -20,8 +20,10 @@ SCRIPTS = re.compile(r"\.(__main__|examples|model_dump|bottleneck)\b")
 def resolve(name: str) -> Any:
     """MISSING for a name that this PyTorch lacks, or whose module needs a package that is not installed."""
     parent, _, leaf = name.rpartition(".")
-    if name == "torch" or name.partition(".")[0] != "torch" or SCRIPTS.search(name):
-        return torch if name == "torch" else MISSING
+    if name.partition(".")[0] not in ("torch", "torch_npu") or SCRIPTS.search(name):
+        return MISSING
+    if not parent:
+        return sys.modules.get(name, MISSING)
     try:
         owner = resolve(parent)
         value = MISSING if owner is MISSING else getattr(owner, leaf, MISSING)

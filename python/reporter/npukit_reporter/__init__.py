@@ -30,6 +30,9 @@ def start() -> None:
         sys.path.extend([imports.ROOT, os.path.join(imports.ROOT, "src")])
     substitute.install()
     escapes.install()
+    if PLAN.plugin:
+        with open(script := PLAN.plugin["script"], "rb") as file:
+            exec(compile(file.read(), script, "exec"), {"__file__": script})
     if events.OWNER_VARIABLE in os.environ:
         return
     from . import session, unittest_hooks

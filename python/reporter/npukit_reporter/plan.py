@@ -26,6 +26,8 @@ class Plan(NamedTuple):
     standin: str | None = None
     # Whether the file and its imports were sent to a temporary folder.
     is_sent: bool = False
+    # A script of npukit's to run as each Python starts, and its argument.
+    plugin: dict[str, str] | None = None
     # The text that runs in place of the test file's.
     substitute: bytes | None = None
 

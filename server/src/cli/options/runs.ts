@@ -28,4 +28,20 @@ export function declareRuns({ program, terminal, t, exit }: Declaring): void {
     .action(async (paths, options) => {
       exit(await (await import("../commands/run")).run(paths, options, terminal));
     });
+
+  program
+    .command("audit")
+    .description(t("measure how well a test file tests its APIs", "衡量测试文件对其 API 的测试是否充分"))
+    .argument("<file>", t("a test file, which is dry-run", "测试文件，将被模拟运行"))
+    .option(
+      "--api <name>",
+      t("an API to audit, in place of those that the file names", "要审查的 API，取代文件中写明的 API"),
+      commaList,
+    )
+    .option("--python <path>", t("the Python with PyTorch for a dry run", "用于模拟运行的、装有 PyTorch 的 Python"))
+    .option("--timeout <seconds>", t("end the audit after this long", "审查超过该秒数即结束"), seconds(t))
+    .addOption(formatOption(t))
+    .action(async (file, options) => {
+      exit(await (await import("../commands/audit")).audit(file, options, terminal));
+    });
 }

@@ -45,12 +45,13 @@ export interface JobOptions {
   /** What runs in place of the text on the disk. */
   readonly text?: string;
   readonly shipment?: Shipment;
+  readonly plugin?: { readonly script: string; readonly argument: string };
 }
 
 export function jobFor(
   { path: file, runner, classes }: Subject,
   environment: Environment & { readonly dryRun?: boolean },
-  { select: wanted = [], text: substitute, shipment }: JobOptions = {},
+  { select: wanted = [], text: substitute, shipment, plugin }: JobOptions = {},
 ): PlannedJob {
   const there = shipment?.file ?? pathIn(environment, file);
   const way = wayTo(file, there, checkoutAround(file));
@@ -70,7 +71,7 @@ export function jobFor(
   const methods = [...new Set(classes.flatMap(({ tests }) => tests.map((test) => test.name)))];
   const depth = depthOf(file, there);
   const standin = environment.dryRun ? pythonSource("standin") : null;
-  const plan = { token, depth, methods, ...selection, standin, is_sent: shipment !== undefined };
+  const plan = { token, depth, methods, ...selection, standin, plugin, is_sent: shipment !== undefined };
   const files = { ...reporterFiles(), "plan.json": JSON.stringify(plan) };
   return {
     token,

@@ -13,7 +13,7 @@ import { type Failure, fatalErrorIn, ResultLocator, type TestResult } from "../r
 import type { TableRow } from "../table";
 import { cancelled, type Judgement, judge } from "../verdict";
 import { type Attempt, attempt, type RunListener } from "./attempt";
-import { jobFor } from "./job";
+import { type JobOptions, jobFor } from "./job";
 import { hashOf, hashOfFile, keepLog, rootOf } from "./logs";
 import { mishapOf } from "./mishaps";
 import { privateNamesOf } from "./private-names";
@@ -33,6 +33,8 @@ export interface RunOptions extends RunListener {
   readonly select?: readonly TestId[] | string;
   /** Runs in place of the file's own text, which is left alone. Such a run keeps no log. */
   readonly text?: string;
+  /** For a dry run: a script that each of its Pythons runs first. */
+  readonly plugin?: JobOptions["plugin"];
   /** What the caller knows already, for the report. */
   readonly warnings?: readonly Localized[];
   /** The torch_npu checkout, for a file that is in none. */
