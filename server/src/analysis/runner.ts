@@ -93,8 +93,8 @@ export class Runner {
     if (own.length + inherited.length === 0) return;
     const generic = module.genericClasses.get(type.node);
     const [setUp, surroundings] = parts.runShared(module, (interpreter) => {
-      const { transfer } = interpreter.context;
-      interpreter.context = behind(generic, contextWith(type.decoration.context, { transfer }));
+      const { transfer, mocked } = interpreter.context;
+      interpreter.context = behind(generic, withMocks(contextWith(type.decoration.context, { transfer }), mocked));
       const self = newInstance(type);
       const device: Value | undefined = generic && giveDevice(interpreter, self);
       for (const name of setUpMethods)
