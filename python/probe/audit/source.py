@@ -13,7 +13,7 @@ import itertools
 import re
 import types
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 # Behind these is what only tensor subclasses, compilers and type checkers run.
 NOT_EAGER = re.compile(r"has_torch_function|is_scripting|is_tracing|is_compiling|is_dynamo_compiling|TYPE_CHECKING")
@@ -135,7 +135,7 @@ def listen_to(function: Any, listener: Listener) -> Source | None:
     outer = ast.parse(
         f"def outer({', '.join(free)}):\n {'pass' if head in free else f'global {head}'}\n class {head}: pass"
     )
-    holder: Any = outer.body[0]
+    holder = cast(Any, outer.body[0])
     (holder.body[-1] if head == owner else holder).body[-1] = node
     flags = code.co_flags & __future__.annotations.compiler_flag
     compiled = compile(ast.fix_missing_locations(outer), code.co_filename, "exec", flags, dont_inherit=True)
