@@ -1,5 +1,6 @@
 import { type ExtensionContext, workspace } from "vscode";
 import { apiCommands } from "./apis";
+import { auditCommand } from "./audit";
 import { checkCommands } from "./checks";
 import { command } from "./commands";
 import { contributionCommands } from "./contributions";
@@ -21,6 +22,7 @@ export async function activate(context: ExtensionContext): Promise<void> {
     showStatus(server),
     ...checkCommands(server, context),
     migrationCommands(server),
+    auditCommand(server),
     snippetCommand(context),
     ...apiCommands(server, reports),
     ...contributionCommands(server, reports),

@@ -201,7 +201,7 @@ export function migrationCommands(server: Server): Disposable {
 }
 
 /** The list after an edit: an entry moves with its line, and goes once that line is edited. */
-function followed(list: readonly Diagnostic[], { range, text }: TextDocumentContentChangeEvent): Diagnostic[] {
+export function followed(list: readonly Diagnostic[], { range, text }: TextDocumentContentChangeEvent): Diagnostic[] {
   const added = text.split("\n").length - 1 - (range.end.line - range.start.line);
   const endsAtLineStart =
     range.end.character === 0 && (text === "" ? range.start.character === 0 : text.endsWith("\n"));

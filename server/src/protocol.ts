@@ -1,4 +1,5 @@
 import type { ApiRequests } from "./protocol/apis";
+import type { AuditRequests } from "./protocol/audit";
 import type { CheckRequests } from "./protocol/checks";
 import type { ContributionRequests } from "./protocol/contributions";
 import type { MigrationRequests } from "./protocol/migration";
@@ -22,7 +23,13 @@ export interface InitializationOptions {
 /** The command behind the last quick fix. Its argument is the document's URI. */
 export const turnOffCommand = "npukit.turnOff";
 
-export interface Requests extends CheckRequests, MigrationRequests, ApiRequests, ContributionRequests, RunRequests {}
+export interface Requests
+  extends CheckRequests,
+    MigrationRequests,
+    ApiRequests,
+    AuditRequests,
+    ContributionRequests,
+    RunRequests {}
 
 export type Params<M extends keyof Requests> = Parameters<Requests[M]>[0];
 export type Result<M extends keyof Requests> = ReturnType<Requests[M]>;

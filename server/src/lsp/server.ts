@@ -15,6 +15,7 @@ import { say } from "../text/localized";
 import { configFileNames } from "../workspace/config/load";
 import { orNothing } from "../workspace/files/tree";
 import { serveApis } from "./apis";
+import { serveAudits } from "./audit";
 import { runCheckJob } from "./check-worker";
 import { codeActionKinds, serveCodeActions } from "./code-actions";
 import { serveContributions } from "./contributions";
@@ -58,6 +59,7 @@ export function serve(connection: Connection): void {
     serveHover(session, documents, folders);
     serveInlayHints(session, documents, folders);
     serveRewrites(session, documents);
+    serveAudits(session, folders);
     serveApis(session, documents, folders);
     serveContributions(session, folders, documents);
     serveTests(session, documents, folders);

@@ -1,0 +1,50 @@
+import { type Diagnostic, DiagnosticSeverity, Range } from "vscode-languageserver/node";
+import { findingsOf, scoreOf } from "../features/audit/audit";
+import { auditFile } from "../features/audit/io/audit";
+import { Lines } from "../text/lines";
+import { type Localized, say } from "../text/localized";
+import { readSource } from "../workspace/files/read";
+import type { Folders } from "./folders";
+import { type Session, signalOf } from "./session";
+import { requirePath, uriOf } from "./uris";
+
+const severities = {
+  error: DiagnosticSeverity.Error,
+  warning: DiagnosticSeverity.Warning,
+  info: DiagnosticSeverity.Information,
+} as const;
+
+export function serveAudits(session: Session, folders: Folders): void {
+  const { language } = session;
+  session.serve("npukit/audit", async ({ uri, apis, editorPython, workDoneToken }, token) => {
+    session.requireTrust();
+    const file = requirePath(uri);
+    const lines = new Lines(readSource(file).text);
+    const reporter = session.connection.window.attachWorkDoneProgress(workDoneToken);
+    const report = await auditFile(file, await folders.configFor(file), {
+      apis,
+      editorPython,
+      signal: signalOf(token),
+      onProgress: (message: Localized): void => reporter.report(message[language]),
+      onMutant: (done: number, total: number): void =>
+        reporter.report(Math.floor((100 * done) / total), `${done}/${total}`),
+    });
+    const diagnostics = report.apis.flatMap(findingsOf).map(({ severity, line, message, source }): Diagnostic => {
+      const text = lines.textOf(line - 1);
+      const location = source && {
+        uri: uriOf(source.file),
+        range: Range.create(source.line - 1, 0, source.line - 1, 0),
+      };
+      return {
+        range: Range.create(line - 1, Math.max(text.search(/\S/), 0), line - 1, text.length),
+        severity: severities[severity],
+        source: say("npukit: audit", "npukit：审查")[language],
+        message: message[language],
+        relatedInformation: location && [{ location, message: say("The API's source", "API 的源码")[language] }],
+      };
+    });
+    const scores = report.apis.map((each) => `${each.api}: ${scoreOf(each)[language]}`);
+    const ran = say(`Dry run: ${report.run.detail.en}`, `模拟运行：${report.run.detail.zh}`)[language];
+    return { diagnostics, summary: [ran, ...scores].join(say(". ", "。")[language]) };
+  });
+}
