@@ -1,7 +1,9 @@
 import { commands, type Disposable, env, type TextDocument, Uri, ViewColumn, window, workspace } from "vscode";
+import { pickApi } from "./api-picker";
 import { checkoutOf } from "./checkouts";
 import { answered, asText, command, editorCommand, offer, saveFirst } from "./commands";
 import { say } from "./language";
+import { editorPython } from "./python";
 import type { Reports } from "./reports";
 import type { Server } from "./server";
 
@@ -72,11 +74,28 @@ async function port(server: Server, reports: Reports): Promise<void> {
   for (const { uri } of answer.drafts) await window.showTextDocument(Uri.parse(uri), { preview: false });
 }
 
+async function addSupport(server: Server, reports: Reports): Promise<void> {
+  const checkout = await checkoutOf(server, "checkout");
+  const title = say("Add to the Support Tables", "添加到支持清单");
+  const name = await pickApi(server, title, "torch.nn.functional.silu");
+  const placeHolder = say(
+    "The hardware that you ran it on. Choose none to go by the kept logs",
+    "选择你验证过的硬件。不选则以保存的日志为准",
+  );
+  const choices = await server.ask("npukit/tableHardware", {});
+  const hardware = await answered(window.showQuickPick(choices, { title, placeHolder, canPickMany: true }));
+  const unsaved = workspace.textDocuments.filter(({ isDirty }) => isDirty).map(({ uri }) => uri.toString());
+  const request = { checkout, name, hardware, unsaved, editorPython: await editorPython(Uri.file(checkout)) };
+  const page = await server.askAtLength(`npukit: ${title}`, "npukit/addSupport", request);
+  await reports.show(say("Support tables", "支持清单"), page, ViewColumn.Active);
+}
+
 export function contributionCommands(server: Server, reports: Reports): Disposable[] {
   return [
     editorCommand("applyPatch", ({ document }) => patch(server, "npukit/applyPatch", document)),
     editorCommand("exportPatch", ({ document }) => patch(server, "npukit/exportPatch", document)),
     command("draftPullRequest", () => draftPullRequest(server)),
+    command("addSupport", () => addSupport(server, reports)),
     command("port", () => port(server, reports)),
     command("patchStatus", async () => {
       const folders = {

@@ -52,3 +52,10 @@ export function hardwareName(written: string): string {
   const model = written.replace(/atlas|ascend|训练系列产品/gi, "").trim();
   return model === "" ? "Atlas" : model.toUpperCase();
 }
+
+/** The tables' name for the product that holds a chip, which `torch.npu.get_device_name` gives. */
+export function hardwareOfDevice(device: string): string | undefined {
+  if (/^Ascend910B\d/.test(device)) return "A2";
+  if (/^Ascend910_93\d\d/.test(device)) return "A3";
+  return device.startsWith("Ascend950DT") ? "950DT" : undefined;
+}

@@ -1,7 +1,6 @@
 import path from "node:path";
-import type { CancellationToken } from "vscode-languageserver/node";
 import { apiAt } from "../features/api/at-offset";
-import { type InquiryOptions, inquire } from "../features/api/io/inquiry";
+import { inquire } from "../features/api/io/inquiry";
 import { reportOn } from "../features/api/io/lookup";
 import { shippedCatalog } from "../features/api/io/tables";
 import { apiMarkdown } from "../features/api/markdown";
@@ -12,11 +11,12 @@ import { existingTests, prepare } from "../features/scaffold/io/prepare";
 import { subjectsOf } from "../features/scaffold/subject";
 import { findTests } from "../features/usage/io/find-tests";
 import { evidenceOf, searchSummary } from "../features/usage/wording";
-import type { AskingPython, WithBlanks } from "../protocol";
+import type { WithBlanks } from "../protocol";
 import { applyEdits, type Span } from "../text/edits";
 import { Lines } from "../text/lines";
 import { type Localized, sentences, UserError } from "../text/localized";
 import type { Config } from "../workspace/config/config";
+import { askingIn } from "./asking";
 import { type Documents, documentEdit } from "./documents";
 import type { Folders } from "./folders";
 import { offsetOf, rangeOf } from "./ranges";
@@ -30,17 +30,7 @@ export function serveApis(session: Session, documents: Documents, folders: Folde
   const { language } = session;
   const inWords = (remarks: readonly Localized[]): string[] => remarks.map((each) => each[language]);
 
-  function asking({ editorPython, workDoneToken }: AskingPython, token: CancellationToken): InquiryOptions {
-    const reporter = session.connection.window.attachWorkDoneProgress(workDoneToken);
-    const onProgress = (message: Localized): void => reporter.report(message[language]);
-    return {
-      editorPython,
-      editorFolders: folders.paths,
-      isTrusted: session.trusted,
-      signal: signalOf(token),
-      onProgress,
-    };
-  }
+  const asking = askingIn(session, folders);
 
   /** A file's own repository, or else the workspace's. */
   async function homeFor(file: string | undefined, config: Config): Promise<Home> {

@@ -4,11 +4,16 @@ import { type PatchStatus, patchStateNames, patchStates, statusOfPatches } from 
 import { portChange, portChoices } from "../features/port/io/port";
 import { draftPullRequest } from "../features/pr/io/draft";
 import { blankMark } from "../features/pr/markdown";
+import { supportAdditions, tableHardware } from "../features/support/io/add";
+import { entryTable } from "../features/support/outcome";
 import type { PatchAnswer, PatchRequest } from "../protocol";
 import { type Language, say, sentences } from "../text/localized";
 import type { Config } from "../workspace/config/config";
 import { configIn } from "../workspace/config/load";
+import { fileError } from "../workspace/files/errors";
 import { relativePath } from "../workspace/files/paths";
+import { replaceSource } from "../workspace/files/write";
+import { askingIn } from "./asking";
 import type { Documents } from "./documents";
 import type { Folders } from "./folders";
 import { asMarkdown, markdownTable } from "./markdown";
@@ -19,6 +24,7 @@ import { pathOf, requirePath, uriOf } from "./uris";
 /** Patches, the pull request and ports. All of it runs git. */
 export function serveContributions(session: Session, folders: Folders, documents: Documents): void {
   const { language } = session;
+  const asking = askingIn(session, folders);
 
   async function answer(act: typeof applyPatch, { uri, checkout, force }: PatchRequest): Promise<PatchAnswer> {
     session.requireTrust();
@@ -54,6 +60,19 @@ export function serveContributions(session: Session, folders: Folders, documents
       `已根据 ${commit} 以来的改动起草。请搜索${blankMark}：还有 ${draft.blanks} 处需要填写。`,
     );
     return { text: draft.text, note: sentences(...draft.warnings, note)[language], blankMark };
+  });
+  session.serve("npukit/tableHardware", async () => tableHardware());
+  session.serve("npukit/addSupport", async (params, token) => {
+    session.requireTrust();
+    const { checkout, name, hardware, unsaved } = params;
+    const options = { ...asking(params, token), hardware };
+    const { results, notes, edits } = await supportAdditions([name], checkout, await configOf(checkout), options);
+    const open = edits.find(({ file }) => unsaved.some((uri) => pathOf(uri) === file.path));
+    if (open) throw fileError(open.file.path, say("save it first", "请先保存该文件"));
+    for (const { file, text } of edits) await replaceSource(file, text);
+    const rows = entryTable(results, (page) => relativePath(checkout, page));
+    const table = markdownTable(rows.map((row) => row.map((cell) => cell[language])));
+    return [table, ...notes.map((note) => asMarkdown(note[language]))].join("\n\n");
   });
   session.serve("npukit/portChoices", async ({ checkout }) => {
     session.requireTrust();

@@ -1,3 +1,4 @@
+import type { AskingPython } from "./apis";
 import type { InDocument, WithProgress } from "./common";
 
 /** The folders that the configuration names or the workspace holds. The user is asked for one that is missing. */
@@ -26,7 +27,19 @@ export interface PortAnswer {
   readonly drafts: readonly { readonly branch: string; readonly uri: string }[];
 }
 
+export interface SupportRequest extends AskingPython {
+  readonly checkout: string;
+  readonly name: string;
+  /** With none, the kept logs decide. */
+  readonly hardware: readonly string[];
+  /** The documents with unsaved edits, which are not written over. */
+  readonly unsaved: readonly string[];
+}
+
 export interface ContributionRequests {
+  "npukit/tableHardware"(params: object): string[];
+  /** Gives Markdown. */
+  "npukit/addSupport"(params: SupportRequest): string;
   /** The release branches to choose from. An earlier port has made the branch of one that `isPorted`. */
   "npukit/portChoices"(params: { checkout: string }): { name: string; remote: string; isPorted: boolean }[];
   "npukit/port"(params: WithProgress & { checkout: string; targets: readonly string[]; base?: string }): PortAnswer;

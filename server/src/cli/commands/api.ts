@@ -41,9 +41,18 @@ export async function api(
   return 0;
 }
 
-function hitAsJson({ file, range, test, ...evidence }: TestHit): object {
+function hitAsJson({ file, range, test, use, asserted, device, code }: TestHit): object {
   const { line, character } = range.start;
-  return { file: displayPath(file), line: line + 1, column: character + 1, test: test ?? null, ...evidence };
+  return {
+    file: displayPath(file),
+    line: line + 1,
+    column: character + 1,
+    test: test ?? null,
+    use,
+    asserted,
+    device,
+    code,
+  };
 }
 
 function printReport(report: ApiReport, { language, colors, out }: Terminal): void {

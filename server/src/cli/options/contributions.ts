@@ -4,6 +4,7 @@ export function declareContributions({ program, terminal, t, exit }: Declaring):
   const patch = program.command("patch").description(t("work with test_upstream patches", "处理 test_upstream 补丁"));
   const upstreamFiles = t("files in a PyTorch checkout", "PyTorch 代码目录中的文件");
   const checkout = t("the torch_npu checkout", "torch_npu 代码目录");
+  const python = t("ask the PyTorch of this Python", "查询此 Python 中的 PyTorch");
 
   patch
     .command("export")
@@ -33,6 +34,21 @@ export function declareContributions({ program, terminal, t, exit }: Declaring):
     .addOption(formatOption(t))
     .action(async (options) => {
       exit(await (await import("../commands/patch")).patchStatus(options, terminal));
+    });
+
+  program
+    .command("support")
+    .description(t("work with the support tables", "处理支持清单"))
+    .command("add")
+    .description(t("add APIs to each release's support table", "将 API 添加到各版本的支持清单"))
+    .argument("<name...>", t("dotted names", "带点的名称"))
+    .option("--hardware <names>", t("what you ran them on, such as A2,A3", "你验证过的硬件，如 A2,A3"), commaList)
+    .option("--release <releases>", t("only these, such as 2.11,2.12", "只处理这些版本，如 2.11,2.12"), commaList)
+    .option("--python <path>", python)
+    .option("--diff", t("print the changes instead of writing them", "只显示改动，不写入文件"))
+    .addOption(formatOption(t))
+    .action(async (names, options) => {
+      exit(await (await import("../commands/support")).addSupport(names, options, terminal));
     });
 
   program

@@ -95,7 +95,7 @@ function moduleOf(catalog: Catalog, { name, definition, owner, definedOn }: Api)
 }
 
 /** The former layout leaves the start off many names, and has no link that would supply it. */
-function isEntryFor(name: string, entry: TableEntry): boolean {
+export function isEntryFor(name: string, entry: TableEntry): boolean {
   return entry.name === name || (/^(?!torch\.).*\./.test(entry.name) && name.endsWith(`.${entry.name}`));
 }
 

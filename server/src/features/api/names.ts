@@ -35,3 +35,8 @@ export function parentOf(name: string): string {
 export function isBelow(name: string, parent: string): boolean {
   return name === parent || name.startsWith(`${parent}.`);
 }
+
+/** By Python's convention: a part starts with an underscore, and is no special name such as `__init__`. */
+export function isPrivate(name: string): boolean {
+  return name.split(".").some((part) => part.startsWith("_") && !/^__\w+__$/.test(part));
+}

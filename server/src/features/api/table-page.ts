@@ -6,6 +6,8 @@ export interface TableEntry {
   readonly entry: SupportEntry;
   /** The table's own words. */
   readonly note: string | undefined;
+  /** Of its row or its heading, counted from 0. */
+  readonly line: number;
 }
 
 /** Every entry of a page is in one of these lists. */
@@ -19,11 +21,12 @@ export interface TablePage {
 
 type Hardware = SupportEntry["hardware"];
 
-const marks: ReadonlyMap<string, boolean> = new Map([
+export const marks: ReadonlyMap<string, boolean> = new Map([
   ["✔", true],
   ["&#10004;", true],
   ["是", true],
   ["✘", false],
+  ["&#10007;", false],
   ["&#10008;", false],
   ["否", false],
 ]);
@@ -40,15 +43,15 @@ export function ownEntry(entries: readonly TableEntry[]): TableEntry | undefined
   return entries.find(isOwn) ?? entries[0];
 }
 
-function entryOf(name: string, note: string | undefined, facts: SupportEntry): TableEntry {
-  return { name, note, entry: { ...facts, ...factsInNote(note ?? "") } };
+function entryOf(name: string, note: string | undefined, facts: SupportEntry, line: number): TableEntry {
+  return { name, note, line, entry: { ...facts, ...factsInNote(note ?? "") } };
 }
 
 function isName(text: string): boolean {
   return /^\w+(\.\w+)*$/.test(text);
 }
 
-function cellsOf(row: string): string[] {
+export function cellsOf(row: string): string[] {
   return row
     .split(/(?<!\\)\|/)
     .slice(1, -1)
@@ -58,7 +61,8 @@ function cellsOf(row: string): string[] {
 function readRows(page: string, text: string): TablePage {
   const result: TablePage = { entries: [], headingsOnly: [], unreadable: [] };
   let columns: string[] = [];
-  for (const row of text.match(/^\|(?![ :]*-).*/gm) ?? []) {
+  for (const [line, row] of text.split("\n").entries()) {
+    if (!/^\|(?![ :]*-)/.test(row)) continue;
     const cells = cellsOf(row);
     if (cells[0] === "API名称") {
       columns = cells;
@@ -70,7 +74,7 @@ function readRows(page: string, text: string): TablePage {
     const note = cell("限制与说明")?.replaceAll("<br>", "\n");
     const npuName = cell("NPU形式名称")?.replaceAll("\\", "");
     const hardware = verdictIn(cell("是否支持") ?? note ?? "") ?? {};
-    if (isName(name)) result.entries.push(entryOf(name, note, { hardware, page, ...(npuName && { npuName }) }));
+    if (isName(name)) result.entries.push(entryOf(name, note, { hardware, page, ...(npuName && { npuName }) }, line));
     else result.unreadable.push(row);
   }
   return result;
@@ -90,23 +94,29 @@ function verdictIn(text: string): Hardware | undefined {
 function readSections(page: string, text: string): TablePage {
   const result: TablePage = { entries: [], headingsOnly: [], unreadable: [] };
   let owner = "";
+  let line = 0;
   for (const section of text.split(/^(?=#{2,3} |> *<font)/m)) {
     const [heading = ""] = section.split("\n", 1);
-    const title = heading.replace(/<code>.*?<\/code>|_`\w+`_|<[^>]*>|^[#>]+|\(\)|\\/g, "").trim();
+    const title = titleOf(heading);
     const isMember = heading.startsWith(">");
     const hasFields = /^\*\*(原生文档|支持情况|是否支持)\*\*/m.test(section);
     if (heading.startsWith("### ")) owner = title;
     if (hasFields) {
-      const entry = readSection(page, isMember ? `${owner}.${title}` : title, section);
+      const entry = readSection(page, isMember ? `${owner}.${title}` : title, section, line);
       if (entry) result.entries.push(entry);
       else result.unreadable.push(heading);
     } else if (isMember || (heading.startsWith("### ") && /^\|/m.test(section))) result.unreadable.push(heading);
     else if (heading.startsWith("### ")) result.headingsOnly.push(title);
+    line += section.split("\n").length - 1;
   }
   return result;
 }
 
-function readSection(page: string, title: string, section: string): TableEntry | undefined {
+export function titleOf(heading: string): string {
+  return heading.replace(/<code>.*?<\/code>|_`\w+`_|<[^>]*>|^[#>]+|\(\)|\\/g, "").trim();
+}
+
+function readSection(page: string, title: string, section: string, line: number): TableEntry | undefined {
   const [body = "", note] = section.split(/^\*\*限制与说明\*\*：/m);
   const field = (label: string): string | undefined =>
     new RegExp(`^\\*\\*${label}\\*\\*：(.*)`, "m").exec(body)?.[1]?.replaceAll("\\", "").trim();
@@ -118,7 +128,7 @@ function readSection(page: string, title: string, section: string): TableEntry |
   const link = /^https:\/\/(?:docs\.)?pytorch\.org\/docs\/[^/]+\/([\w./#%-]+)$/.exec(url)?.[1];
   const npuName = field("NPU ?形式名称");
   const words = note?.replace(/<\/?div[^>]*>/g, "").trim();
-  return entryOf(name, words, { hardware, page, ...(link && { link }), ...(npuName && { npuName }) });
+  return entryOf(name, words, { hardware, page, ...(link && { link }), ...(npuName && { npuName }) }, line);
 }
 
 /** A link's text often lacks its prefix, as `Tensor.abs` does. Its address, or else the heading, has it. */

@@ -21,6 +21,8 @@ export interface Use extends Span {
   readonly use: "direct" | "import" | "opinfo";
   readonly asserted: boolean;
   readonly device: UseDevice;
+  /** The test expects or allows an error here, so a pass does not show that the API works. */
+  readonly mayRaise?: true;
 }
 
 /** Where code runs several times, the first of these that any run reaches is reported. */
@@ -91,6 +93,7 @@ export class UseFinder {
         use: "direct",
         asserted: uses.get(key)?.asserted ?? new Assertions(calls).reach(node),
         device: deviceOrder.find((device) => devices.includes(device)) ?? "unknown",
+        ...(context.tolerates.length > 0 && { mayRaise: true }),
       });
     }
     return [...uses.values()];

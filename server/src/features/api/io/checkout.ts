@@ -11,6 +11,7 @@ const formerTablesFolder = "docs/zh/native_apis";
 
 export interface CheckoutRelease {
   readonly release: string;
+  readonly folder: string;
   readonly pages: ReadonlyMap<string, TablePage>;
 }
 
@@ -41,5 +42,5 @@ function releaseIn(folder: string): CheckoutRelease | undefined {
     const page = name.endsWith(".md") ? pageAt(path.join(folder, name)) : undefined;
     if (page) pages.set(name, page);
   }
-  return { release, pages };
+  return { release, folder, pages };
 }

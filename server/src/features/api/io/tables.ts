@@ -5,6 +5,7 @@ import type { Definition } from "../../../facts/api";
 import type { Recordings } from "../../../facts/recordings";
 import { hardwareName, releaseLine } from "../../../facts/support";
 import { say, UserError } from "../../../text/localized";
+import { once } from "../../../text/remembered";
 import { packageRoot } from "../../../workspace/files/paths";
 import { Catalog } from "../catalog";
 import type { KernelTable } from "../kernels";
@@ -37,6 +38,11 @@ export function shippedKernels(): KernelTable {
   kernels ??= read<KernelTable>("kernels.json", "server/src/facts/generated");
   return kernels;
 }
+
+/** By release line, the public names of the shipped PyTorch that it lacks. Only some older releases are known. */
+export const shippedLacks = once(
+  () => read<{ lacks: Readonly<Record<string, readonly string[]>> }>("releases.json").lacks,
+);
 
 /** What one table crosses out, under every alias. Throws a UserError for a release or hardware that has no table. */
 export function unsupportedApis(release: string, hardware: string): UnsupportedApis {

@@ -1,10 +1,8 @@
-import { readFileSync } from "node:fs";
-import path from "node:path";
 import { releaseLine } from "../../../facts/support";
 import { type Localized, say } from "../../../text/localized";
-import { packageRoot } from "../../../workspace/files/paths";
 import { orNothing } from "../../../workspace/files/tree";
 import { runGit } from "../../../workspace/git";
+import { shippedLacks } from "../../api/io/tables";
 import type { PatchPort } from "./patches";
 import { upstreamOf } from "./sides";
 
@@ -30,8 +28,7 @@ export class Availability {
     ported: string,
   ) {
     const { root, source, tip, target, upstream } = port;
-    const { lacks } = JSON.parse(readFileSync(path.join(packageRoot(), "data/generated/releases.json"), "utf8"));
-    const names: string[] | undefined = lacks[releaseLine(target.releases.at(-1) ?? "") ?? ""];
+    const names = shippedLacks()[releaseLine(target.releases.at(-1) ?? "") ?? ""];
     this.lacks = names && new Set(names);
     const [from, to] = [source, target].map((side) => orNothing(upstreamOf)(side, upstream));
     const folders = ["torch", "aten/src/ATen/native/native_functions.yaml"];

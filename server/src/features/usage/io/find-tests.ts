@@ -17,7 +17,7 @@ import { leafOf } from "../../api/names";
 import { engineReady } from "../../check/io/check";
 import { type Use, UseFinder } from "../uses";
 
-export interface TestHit extends Pick<Use, "test" | "use" | "asserted" | "device"> {
+export interface TestHit extends Pick<Use, "test" | "use" | "asserted" | "device" | "mayRaise"> {
   /** Absolute. */
   readonly file: string;
   readonly range: { readonly start: Position; readonly end: Position };
