@@ -1,9 +1,9 @@
 // Replays torch_npu's own history: for each small commit that adds an API to the support tables, or ticks one, writes
 // that entry on the commit's parent and compares it with what was merged. Usage: tsx scripts/replay-support.ts CLONE SINCE
+import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
-import { execaSync } from "execa";
 import { anyHardware } from "../server/src/facts/support";
 import { readTablePage, type TableEntry } from "../server/src/features/api/table-page";
 import { supportAdditions, tableHardware } from "../server/src/features/support/io/add";
@@ -98,7 +98,7 @@ async function main(): Promise<void> {
     const checkout = path.join(scratch, commit);
     mkdirSync(checkout);
     const present = gitLines(root, ["ls-tree", "--name-only", `${commit}^`, "--", ...folders]);
-    execaSync("tar", ["-xC", checkout], { input: gitBytes(root, ["archive", `${commit}^`, ...present]) });
+    execFileSync("tar", ["-xC", checkout], { input: gitBytes(root, ["archive", `${commit}^`, ...present]) });
     for (const merged of all) {
       const said = await replay(checkout, merged);
       outcomes.push(...said);

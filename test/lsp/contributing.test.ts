@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { CancellationTokenSource, ProgressType } from "vscode-languageserver/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
+import { section } from "../support/tables";
 import { connect, cudaTest } from "./client";
 
 const file = "test/test_a.py";
@@ -97,7 +98,15 @@ describe("tests", () => {
     await expect(table).rejects.toThrow("trusted workspace");
     expect(existsSync(client.folder.path("python.ran"))).toBe(false);
     const checkout = client.folder.root;
-    for (const method of ["applyPatch", "exportPatch", "patchStatus", "draftPullRequest", "portChoices", "port"]) {
+    for (const method of [
+      "applyPatch",
+      "exportPatch",
+      "patchStatus",
+      "draftPullRequest",
+      "portChoices",
+      "port",
+      "addSupport",
+    ]) {
       await expect(client.ask(method, file, { checkout, upstream: checkout })).rejects.toThrow("trusted workspace");
     }
   });
@@ -111,4 +120,14 @@ test("a patch gets findings and fixes on its own lines", async () => {
   expect(await client.pull(patch)).toMatchObject([{ code: "cuda-without-transfer", range: { start: { line: 4 } } }]);
   const [fix] = await client.actions(patch, "cuda()");
   expect(await client.after(patch, fix)).toBe(text.replace("cuda", "npu"));
+});
+
+test("an API is added to the support tables, but not over a page with unsaved edits", async () => {
+  const page = "docs/zh/api/native_api/pytorch_2-12-0/torch.md";
+  const client = await connect({ files: { [page]: section("### torch.abs") } });
+  const request = { checkout: client.folder.root, name: "torch.exp", hardware: ["A2"] };
+  await expect(client.ask("addSupport", page, { ...request, unsaved: [client.uriOf(page)] })).rejects.toThrow("save");
+  expect(client.folder.read(page)).not.toContain("torch.exp");
+  expect(await client.ask("addSupport", page, { ...request, unsaved: [] })).toContain("| A2 | added |");
+  expect(client.folder.read(page)).toContain("### torch.exp");
 });

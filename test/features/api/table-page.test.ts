@@ -13,6 +13,7 @@ describe("a section for each API", () => {
       expect(read(text).entries).toEqual([
         {
           name: "torch.cuda.init",
+          line: 0,
           entry: {
             hardware: { A2: true, A3: true, "950DT": false },
             page: "torch.md",
@@ -68,9 +69,14 @@ test("the former layout has a row for each API", () => {
 |torch.cuda.init|torch.npu.init|是|-|
 |Tensor.abs<br>试用|-|否|支持bf16，fp32<br>其他|`;
   expect(read(markdown).entries).toEqual([
-    { name: "torch.cuda.init", entry: { hardware: { any: true }, page: "torch.md", npuName: "torch.npu.init" } },
+    {
+      name: "torch.cuda.init",
+      line: 2,
+      entry: { hardware: { any: true }, page: "torch.md", npuName: "torch.npu.init" },
+    },
     {
       name: "Tensor.abs",
+      line: 3,
       note: "支持bf16，fp32\n其他",
       entry: {
         hardware: { any: false },

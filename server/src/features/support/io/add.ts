@@ -14,7 +14,6 @@ import { PageEdit } from "../page-edit";
 import { existingEntry, neighbourOf, pageFor } from "../placement";
 import { releaseHas } from "../presence";
 import { exceptionsIn } from "../verdict";
-import { proofsOf } from "./proof";
 
 export interface SupportOptions extends InquiryOptions {
   /** On the user's word. With none, the kept logs decide. */
@@ -119,7 +118,8 @@ export async function supportAdditions(
     if (!api.name.startsWith("torch.") || (api !== asked && !isListed && !api.definition))
       throw new UserError(refusals.notNative(name));
     if (api.definition?.kind === "module" && !isListed) throw new UserError(refusals.module(name));
-    const proofs = given.length > 0 ? [] : await proofsOf(catalog, asked, checkout ?? folder, config);
+    const proofs =
+      given.length > 0 ? [] : await (await import("./proof")).proofsOf(catalog, asked, checkout ?? folder, config);
     if (given.length + proofs.length === 0) throw new UserError(refusals.unproved(name));
     const isShipped = shippedCatalog().resolve(api.name).definition !== undefined;
     if (!isShipped && !isListed && given.length > 0 && releases.length === 0) notes.push(uncheckedReleases(name));

@@ -27,7 +27,8 @@ function filesWithLogs(root: string): string[] {
  * result, and use the NPU unless the API has no tensor. One test of it that fails there undoes the others.
  */
 export async function proofsOf(catalog: Catalog, api: Api, root: string, config: Config): Promise<Proof[]> {
-  const scope = { root, config, changed: [], bytesOf: (name: string) => bytesAt(path.join(root, name)) };
+  const bytesOf = (name: string): Buffer | undefined => bytesAt(path.join(root, name));
+  const scope = { root, config, changed: [], bytesOf };
   const seen: (Proof & { readonly failed: boolean })[] = [];
   for (const file of [root, config.upstream ?? []].flat().flatMap(filesWithLogs)) {
     const bytes = bytesAt(file);
