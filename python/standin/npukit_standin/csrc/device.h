@@ -1,10 +1,12 @@
 // Devices, memory, streams, events and generators. Memory is the host's, and all work is done at once.
 #pragma once
 #include <ATen/CPUGeneratorImpl.h>
+#include <ATen/EmptyTensor.h>
 #include <ATen/core/Tensor.h>
 #include <ATen/detail/PrivateUse1HooksInterface.h>
 #include <c10/core/impl/DeviceGuardImplInterface.h>
 #include <c10/core/impl/alloc_cpu.h>
+#include <c10/util/hash.h>
 #include <pthread.h>
 #include <atomic>
 #include <chrono>
@@ -36,10 +38,20 @@ inline c10::DeviceIndex checked(c10::DeviceIndex index) {
 }
 
 struct DeviceMemory : c10::Allocator {
+  // Lies before each block. Its size keeps the block aligned.
+  struct alignas(64) Header {
+    // The operator of torch_npu's that would have filled the block, whose values here are made up.
+    char made_up_by[128] = "";
+  };
+  static void release(void* p) { c10::free_cpu(static_cast<Header*>(p) - 1); }
+  static Header* header_of(const c10::Storage& storage) {
+    const auto& block = storage.data_ptr();
+    return block.get() && block.get_deleter() == &release ? static_cast<Header*>(block.get()) - 1 : nullptr;
+  }
   c10::DataPtr allocate(size_t n) override {
     initialize();
-    void* p = c10::alloc_cpu(n);
-    return {p, p, &c10::free_cpu, c10::Device(kType, current)};
+    void* p = n == 0 ? nullptr : new (c10::alloc_cpu(n + sizeof(Header))) Header + 1;
+    return {p, p, &release, c10::Device(kType, current)};
   }
   void copy_data(void* d, const void* s, size_t n) const override { default_copy_data(d, s, n); }
 };
@@ -104,26 +116,48 @@ struct Guard : c10::impl::DeviceGuardImplInterface {
   void synchronizeDevice(c10::DeviceIndex) const override {}
 };
 
-// One seed gives other numbers on an NPU than on the CPU, and a test must not pass by their being the same.
-struct Rng : at::CPUGeneratorImpl {
-  static constexpr uint64_t kSalt = 0x9e3779b9;
-  explicit Rng(c10::DeviceIndex index) : at::CPUGeneratorImpl(c10::default_rng_seed_val ^ kSalt) {
-    device_ = c10::Device(kType, index);
-    key_set_ = c10::DispatchKeySet(c10::DispatchKey::PrivateUse1);
+// A seed and an offset, as in torch_npu's NPUGeneratorImpl.cpp. DTensor reads and moves the offset.
+struct Rng : c10::GeneratorImpl {
+  struct State {
+    uint64_t seed = c10::default_rng_seed_val, offset = 0;
+  } state;
+  explicit Rng(c10::DeviceIndex index) : c10::GeneratorImpl({kType, index}, c10::DispatchKeySet(c10::DispatchKey::PrivateUse1)) {}
+  void set_current_seed(uint64_t seed) override { state = {seed, 0}; }
+  uint64_t current_seed() const override { return state.seed; }
+  uint64_t seed() override { return set_current_seed(c10::detail::getNonDeterministicRandom(true)), state.seed; }
+  void set_offset(uint64_t offset) override {
+    TORCH_CHECK(offset % 4 == 0, "offset must be a multiple of 4");
+    state.offset = offset;
   }
-  void set_current_seed(uint64_t seed) override { at::CPUGeneratorImpl::set_current_seed(seed ^ kSalt); }
-  uint64_t current_seed() const override { return at::CPUGeneratorImpl::current_seed() ^ kSalt; }
-  uint64_t seed() override { return at::CPUGeneratorImpl::seed() ^ kSalt; }
-  void set_offset(uint64_t) override { journal::not_modelled("Generator.set_offset"); }
-  uint64_t get_offset() const override { journal::not_modelled("Generator.get_offset"); }
+  uint64_t get_offset() const override { return state.offset; }
+  c10::intrusive_ptr<c10::TensorImpl> get_state() const override {
+    auto bytes = at::detail::empty_cpu({int64_t(sizeof state)}, c10::kByte);
+    std::memcpy(bytes.data_ptr(), &state, sizeof state);
+    return bytes.getIntrusivePtr();
+  }
+  void set_state(const c10::TensorImpl& bytes) override {
+    at::detail::check_rng_state(bytes);
+    TORCH_CHECK(bytes.numel() == sizeof state || bytes.numel() == sizeof state.seed, "RNG state is wrong size");
+    state.offset = 0;
+    std::memcpy(&state, bytes.data(), bytes.numel());
+  }
   Rng* clone_impl() const override {
     auto* copy = new Rng(device_.index());
-    copy->set_state(*get_state());
+    copy->state = state;
     return copy;
   }
+  // For one operator. One seed gives other numbers on an NPU than on the CPU, and a test must not pass by their being the same.
+  uint64_t next_cpu_seed() { return c10::twang_mix64(c10::twang_mix64(state.seed) + (state.offset += 12)); }
 };
 
+// Whatever a test does with made-up values, it has no verdict.
+inline void note_read(const c10::Storage& storage) {
+  const auto* header = DeviceMemory::header_of(storage);
+  if (header && *header->made_up_by) journal::write("read", header->made_up_by);
+}
+
 inline void grow(const c10::Storage& s, size_t n) {
+  note_read(s);
   const auto before = std::exchange(current, s.device().index());
   auto fresh = device_memory.allocate(n);
   current = before;
