@@ -16,6 +16,7 @@ interface Task {
   readonly commit: string;
   readonly file: string;
   readonly text: string;
+  /** The APIs in its title, which serve where the file names none. */
   readonly names: readonly string[];
 }
 
@@ -35,8 +36,8 @@ function tasksIn(checkout: string, { since, half }: Options): Task[] {
     if (!isTask || !file || BigInt(`0x${commit}`) % 2n !== (half === "odd" ? 1n : 0n)) return [];
     const text = git("show", `${commit}:${file}`);
     const docstring = /^(?:\s*#.*\n)*\s*"""([\s\S]*?)"""/.exec(text)?.[1] ?? "";
-    const names = [...new Set(`${title} ${docstring}`.match(/\btorch(\.[A-Za-z_]\w*)+/g))];
-    return names.length > 0 ? { commit, file, text, names } : [];
+    const names = [...new Set(title.match(/\b(torch|Tensor)(\.[A-Za-z_]\w*)+/g))];
+    return names.length > 0 || /\btorch\.\w/.test(docstring) ? { commit, file, text, names } : [];
   });
 }
 
@@ -47,7 +48,7 @@ function npukit(...args: string[]): string {
 
 /** Of the APIs that some passing test is about. */
 function audit(file: string, names: readonly string[]): ApiAudit[] {
-  const json = npukit("audit", file, "--api", names.join(","), "--timeout", "400", "--format", "json");
+  const json = npukit("audit", file, ...names.flatMap((name) => ["--api", name]), "--timeout", "900", "--format", "json");
   return (JSON.parse(json || "[]") as ApiAudit[]).filter(({ obstacle, mutants }) => !obstacle && mutants.length > 0);
 }
 
@@ -58,17 +59,18 @@ function scoreOf(audits: readonly ApiAudit[]): { lines: number; killed: number; 
 }
 
 function replay(checkout: string, options: Options): void {
-  const catalog = JSON.parse(readFileSync("data/generated/pytorch.json", "utf8")).definitions;
   const counts = { tasks: 0, unaudited: 0, noBlank: 0, lines: 0, share: 0, all: 0, allByCount: 0 };
   for (const { commit, file, text, names } of tasksIn(checkout, options)) {
-    if (options.only && !new RegExp(options.only).test(`${commit} ${names}`)) continue;
+    if (options.only && !new RegExp(options.only).test(`${commit} ${file}`)) continue;
     const folder = path.resolve(options.out, commit.slice(0, 9));
     const [merged, ours, kept] = [path.join(folder, file), path.join(folder, "test_ours.py"), `${folder}/merged.json`];
     mkdirSync(path.dirname(merged), { recursive: true });
     writeFileSync(path.join(folder, "npukit.toml"), `checkout = ${JSON.stringify(path.resolve(checkout))}\n`);
     writeFileSync(merged, text);
-    const apis = names.filter((name) => catalog[name]?.kind !== "module");
-    if (!existsSync(kept)) writeFileSync(kept, JSON.stringify(apis.length > 0 ? audit(merged, apis) : []));
+    if (!existsSync(kept)) {
+      const named = audit(merged, []);
+      writeFileSync(kept, JSON.stringify(named.length > 0 || names.length === 0 ? named : audit(merged, names)));
+    }
     const theirs: ApiAudit[] = JSON.parse(readFileSync(kept, "utf8"));
     if (theirs.length === 0) {
       counts.unaudited++;
@@ -107,6 +109,6 @@ program
   .addOption(new Option("--half <half>", "by the commit's id").choices(["even", "odd"]).makeOptionMandatory())
   .requiredOption("--out <folder>", "for both files and their audits. Those of merged files are used again")
   .option("--since <date>", "the first day", "2026-05-01")
-  .option("--only <pattern>", "the tasks whose commit or names match")
+  .option("--only <pattern>", "the tasks whose commit or file matches")
   .action(replay)
   .parse();
