@@ -49,6 +49,23 @@ def about(name: str) -> dict[str, Any]:
     return {"definitions": definitions, "siblings": [each for each in siblings if not rest or find(each)]}
 
 
+def recording_of(name: str, request: dict[str, Any]) -> dict[str, Any] | None:
+    revise = request.get("revise") or {"recordings": {}}
+    if name not in request["record"] and name not in revise["recordings"]:
+        return None
+    from .generate import agreed, generate, scored
+    from .names import find
+
+    gc.freeze()
+    api, seconds = find(name), request["seconds"]
+    if api is None:
+        return None
+    if name in request["record"]:
+        return generate(api, seconds, request["testFiles"], request.get("upstream", {}).get(name, {}))
+    recording = revise["recordings"][name]
+    return scored(api, recording, seconds) if revise["task"] == "score" else agreed(recording, seconds)
+
+
 def main() -> None:
     request = json.load(sys.stdin)
     # PyTorch prints, from C++ too.
@@ -61,7 +78,7 @@ def main() -> None:
     # A real torch_npu would take the stand-in's place, and an NPU that someone else is waiting for.
     os.environ.update(TORCH_DEVICE_BACKEND_AUTOLOAD="0", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
     os.environ.pop("TORCH_TRANSFER_TO_NPU", None)
-    fault = stand_in_fault() if request["record"] else None
+    fault = stand_in_fault() if request["record"] or request.get("revise") else None
     torch = importlib.import_module("torch")
     for name in request["names"]:
         answer: dict[str, Any] = {
@@ -70,13 +87,8 @@ def main() -> None:
             **about(name),
             "fault": fault,
         }
-        if name in request["record"] and name in answer["definitions"] and not fault:
-            from .generate import generate
-            from .names import find
-
-            gc.freeze()
-            api = find(name)
-            answer["recording"] = api and generate(api, request["seconds"], request["testFiles"])
+        if name in answer["definitions"] and not fault:
+            answer["recording"] = recording_of(name, request)
         print(json.dumps({key: each for key, each in answer.items() if each is not None}), file=answers, flush=True)
 
 

@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import enum
+import functools
 import inspect
 import itertools
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Callable
 
 import torch
 
 from .cases import execute
 from .cookbook import cookbook, draft, recipes_about
-from .names import MISSING, Api, name_of, resolve
+from .names import MISSING, Api, find, name_of, resolve
 from .parameters import Parameter, overloads_of
 from .samples import Call
 from .sandbox import NEVER_CALLED
-from .values import BY_NAME, BY_TYPE, SYNONYMS, TENSOR_LISTS, TENSORS
+from .values import BY_NAME, BY_TYPE, CLASS_BY_NAME, NUMBERS, SYNONYMS, TENSOR_LISTS, TENSORS
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,10 @@ class Value:
     # Blocks of code that must come first.
     set_up: tuple[str, ...] = ()
     label: str = ""
+
+
+# A hook that changes nothing, and shows how it was called.
+SPY = Value("lambda *args, **kwargs: calls.append(len(args))", ("calls = []",), "called")
 
 
 def joined(template: str, *parts: Value) -> Value:
@@ -46,42 +52,112 @@ def variable_for(cls: type) -> str:
     )
 
 
-def instances(cls: Any, name: str | None = None, depth: int = 0) -> list[Value]:
-    """Ways to make one: a recipe's, or else calls of its constructor, which may well fail."""
-    name = name or name_of(cls)
-    variable = next((recipe.variable for recipe, _ in recipes_about(cls) if recipe.variable), variable_for(cls))
+def label_of(value: Value) -> str:
+    """A few words for a test's name."""
+    source = value.source
+    if value.label or source in NUMBERS or re.fullmatch(r"-?[\d.e-]+", source):
+        return value.label or NUMBERS.get(source, "negative" if source[0] == "-" else "other")
+    if source in ("[]", "()", "{}", '""'):
+        return "empty"
+    if re.fullmatch(r'[A-Za-z_.\d]+|"[\w. ]+"', source) and not re.search("first|second", source):
+        return "_".join(re.findall(r"[a-z]+\d*", source.rpartition(".")[2].lower())) or "other"
+    made = re.match(r"torch\.(?:\w+\.)*(?!tensor|Size)(\w+)\(", source)
+    return "_".join(re.findall(r"[A-Z]?[a-z]+", made[1])).lower() if made else "other"
+
+
+@functools.cache
+def works(value: Value) -> bool:
+    with contextlib.suppress(Exception):
+        return bool(execute(draft("", *dict.fromkeys(value.set_up), value.source), "npu"))
+    return False
+
+
+def calls_that_work(api: Api, callee: str, depth: int) -> list[Value]:
+    """Of a constructor or a factory: with the arguments that it needs, with others, and with some options."""
+    made: list[Value] = []
+    for parameters in overloads_of(api)[:1]:
+        needed = [p for p in parameters if is_needed(p, parameters)]
+        on_npu = {p: Value("device_type") for p in parameters if p.name == "device" and p not in needed}
+        pools = [candidates(p, api, depth + 1) or unknown_values(p) for p in needed]
+        choices = (
+            [*(tuple(pool[min(at, len(pool) - 1)] for pool in pools) for at in (0, 1)), *combinations(pools)[:12]]
+            if all(pools)
+            else []
+        )
+        calls = ((call_of(callee, given), given) for each in choices for given in [dict(zip(needed, each)) | on_npu])
+        working = list(itertools.islice((each for each in calls if works(each[0])), 2))
+        made = [replace(call, label=label) for (call, _), label in zip(working, ("", "other_arguments"))]
+        extras = [p for p in parameters if p not in needed and not p.passing.startswith("*") and p.name[0] != "_"]
+        for given in (each[1] for each in working[:1] if depth == 0):
+            for p in extras[:6]:
+                tried = (given | {p: value} for value in candidates(p, api, depth + 1)[:1] if p not in given)
+                given = next((each for each in tried if works(call_of(callee, each))), given)
+            made.append(replace(call_of(callee, given), label="options"))
+    return list({(each.source, each.set_up): each for each in reversed(made)}.values())[::-1]
+
+
+def unknown_values(parameter: Parameter) -> list[Value]:
+    """A constructor mostly just keeps what it is given."""
+    is_open = parameter.annotation is None or re.search("None|Optional", parameter.annotation)
+    return [Value(each) for each in ("2", '"first"', "None")[2 if parameter.annotation else 0 :]] if is_open else []
+
+
+def factories(cls: type, name: str) -> Iterator[Api]:
+    """The static methods of a class, and the functions beside it, that say they give one."""
+    holders = ((cls, name), (sys.modules.get(cls.__module__, sys), cls.__module__))
+    for holder, prefix in holders:
+        for leaf, member in sorted(vars(holder).items()):
+            function = getattr(member, "__func__", member)
+            if inspect.isfunction(function) and leaf[0] != "_" and not NEVER_CALLED.search(f"{prefix}.{leaf}"):
+                returned = function.__annotations__.get("return")
+                gives_one = returned is cls or (isinstance(returned, str) and returned in (cls.__name__, "Self"))
+                if gives_one and (api := find(f"{prefix}.{leaf}")) and api.kind != "method":
+                    yield api
+
+
+def recipe_instances(cls: Any, name: str | None) -> list[Value]:
     for recipe, is_own in recipes_about(cls):
         # Code that does not name CLASS makes a subclass that stands in for this class alone.
         own = {label: code for label, code in recipe.instances.items() if is_own and "CLASS" not in code}
         shared = {label: code for label, code in recipe.instances.items() if "CLASS" in code}
-        found = [
-            Value(recipe.variable, (code.replace("CLASS", name or ""),), label)
-            for label, code in (own or shared).items()
-        ]
-        if found:
-            return found
-    if not name or depth > 2 or NEVER_CALLED.search(f"{cls.__module__}.{cls.__name__}"):
+        codes = (own or shared).items()
+        if codes:
+            return [Value(recipe.variable, (code.replace("CLASS", name or ""),), label) for label, code in codes]
+    return []
+
+
+@functools.cache
+def instances(cls: Any, name: str | None = None, depth: int = 0) -> list[Value]:
+    """Ways to make one: a recipe's, or else calls of its constructor, of a factory, or of a subclass's."""
+    name = name or name_of(cls)
+    variable = next((recipe.variable for recipe, _ in recipes_about(cls) if recipe.variable), variable_for(cls))
+    if found := recipe_instances(cls, name):
+        return found
+    if not name or depth > 3 or NEVER_CALLED.search(f"{cls.__module__}.{cls.__name__}"):
         return []
     if issubclass(cls, enum.Enum) or hasattr(cls, "__members__"):
         return [Value(f"{name}.{member}", label=member.lower()) for member in list(cls.__members__)[:3]]
-    if depth == 0 and tuple in cls.__bases__ and hasattr(cls, "_fields"):
+    if depth == 0 and tuple in cls.__bases__ and hasattr(cls, "_fields") and not vars(cls).get("__annotations__"):
         # A bare namedtuple takes any value for any field.
         fields = [", ".join(f'{each}="{word} {each}"' for each in cls._fields) for word in ("some", "other")]
-        return [Value("record", (f"record = {name}({each})",), "other_fields") for each in fields]
-    api = Api(name, None, cls, "class")
-    made = []
-    for parameters in overloads_of(api)[:1]:
-        needed = [p for p in parameters if is_needed(p, parameters)]
-        extras = [p for p in parameters if p not in needed and not p.passing.startswith("*") and depth == 0]
-        varied = [p for p in extras if candidates(p, api, depth + 1)][:3]
-        for chosen, label, turn in ((needed, "", 0), (needed, "other_arguments", 1), (needed + varied, "options", 0)):
-            pools = [candidates(p, api, depth + 1) for p in chosen]
-            if all(pools):
-                call = call_of(name, {p: pool[min(turn, len(pool) - 1)] for p, pool in zip(chosen, pools)})
-                made.append(
-                    Value(variable, (*call.set_up, f"{variable} = {call.source}"), label) if depth == 0 else call
-                )
-    return list({(each.source, each.set_up): each for each in reversed(made)}.values())[::-1]
+        return [Value("entry", (f"entry = {name}({each})",), "other_fields") for each in fields]
+    is_abstract = inspect.isabstract(cls) or vars(cls).get("_is_protocol", False)
+    constructor = Api(name, None, cls, "class")
+    subclasses = [each for each in type.__subclasses__(cls) if name_of(each) and depth]
+    ways = itertools.chain[Callable[[], list[Value]]](
+        []
+        if is_abstract and depth
+        else [lambda: calls_that_work(constructor, f"concrete({name})" if is_abstract else name, depth)],
+        (
+            functools.partial(calls_that_work, each, each.name, depth)
+            for each in itertools.islice(factories(cls, name), 3)
+        ),
+        (functools.partial(instances, each, None, depth + 1) for each in subclasses[:3]),
+    )
+    made = next(filter(None, (way() for way in ways)), [])
+    if depth:
+        return made
+    return [Value(variable, (*each.set_up, f"{variable} = {each.source}"), each.label) for each in made]
 
 
 def is_needed(parameter: Parameter, among: list[Parameter]) -> bool:
@@ -91,7 +167,9 @@ def is_needed(parameter: Parameter, among: list[Parameter]) -> bool:
 
 
 def call_of(callee: str, given: dict[Parameter, Value]) -> Value:
-    given = {p: value for p, value in given.items() if value.source}
+    order = ("position", "", "*", "keyword", "**")
+    ordered = sorted(given, key=lambda p: (p.default is not None and not p.passing, order.index(p.passing) > 1))
+    given = {p: given[p] for p in ordered if given[p].source}
 
     def passed(p: Parameter) -> str:
         return f"{p.name}={{}}" if p.passing == "keyword" or (p.default is not None and not p.passing) else "{}"
@@ -114,13 +192,19 @@ def meaning(text: str, api: Api) -> Any:
             for name in recipe.pattern.pattern.replace("\\", "").split("|")
         )
         near = [f"torch.{text}", *(each for each in known if each.endswith(f".{leaf}")), f"{api.parent_name}.{leaf}"]
+        near += [
+            f"{name}.{leaf}"
+            for name, module in list(sys.modules.items())
+            if name.startswith("torch.") and inspect.ismodule(module) and leaf in vars(module)
+        ]
         found = next((value for value in map(resolve, near) if inspect.isclass(value)), MISSING)
     return found
 
 
 def of_type(node: ast.expr, name: str, api: Api, depth: int) -> list[Value]:
     def inner(each: ast.expr) -> list[Value]:
-        return of_type(each, name, api, depth)
+        is_item = isinstance(node, ast.Subscript) and kind not in ("optional", "union") and leaf_is(each, "any")
+        return of_type(each, name.removesuffix("s") if is_item else name, api, depth)
 
     if isinstance(node, ast.Constant):
         return annotated(node.value, name, api, depth) if isinstance(node.value, str) else []
@@ -152,6 +236,10 @@ def of_type(node: ast.expr, name: str, api: Api, depth: int) -> list[Value]:
         if kind == "dict" and len(items) == 2:
             keys, values = of_type(items[0], "key", api, depth), of_type(items[1], "value", api, depth)
             return [joined("{{{}: {}}}", *pair) for pair in zip(keys[:2], itertools.cycle(values))] or [Value("{}")]
+    if kind in ("optional", "union", "none", "nonetype"):
+        return []
+    if kind == "callable" and re.search(r"hook|callback|handler|listener", name):
+        return [SPY, *map(Value, BY_TYPE[kind])]
     if kind in BY_TYPE:
         return by_name(name, kind) or [Value(each) for each in BY_TYPE[kind]]
     found = meaning(head, api)
@@ -198,6 +286,8 @@ def given_by_recipe(parameter: Parameter, api: Api) -> list[Value]:
 def candidates(parameter: Parameter, api: Api, depth: int = 0) -> list[Value]:
     name, annotation, default = parameter.name, parameter.annotation, parameter.default
     found = given_by_recipe(parameter, api)
+    if not found and annotation in ("Any", "object"):
+        found = by_name(name, "any")
     if not found and annotation:
         found = annotated(annotation, name, api, depth)
     if not found and default not in (None, "None", "...") and not annotation:
@@ -214,6 +304,8 @@ def candidates(parameter: Parameter, api: Api, depth: int = 0) -> list[Value]:
     # A type that is not understood may be one that the name's usual value is not of.
     if not found and not annotation:
         found = by_name(name, "any")
+        for pattern, kind in CLASS_BY_NAME:
+            found = found or (annotated(kind, name, api, depth) if re.fullmatch(pattern, name.lstrip("_")) else [])
     if parameter.passing == "*" and not given_by_recipe(parameter, api):
         is_open = name == "args" and annotation in (None, "Any")
         found = [Value(each) for each in TENSORS[::2]] if is_open else found
@@ -225,10 +317,11 @@ def candidates(parameter: Parameter, api: Api, depth: int = 0) -> list[Value]:
 
 def combinations(pools: list[list[Any]]) -> list[tuple[Any, ...]]:
     """The likeliest first."""
-    choices = itertools.islice(itertools.product(*(range(len(pool)) for pool in pools)), 5000)
-    return [
-        tuple(pool[at] for pool, at in zip(pools, choice)) for choice in sorted(choices, key=lambda each: sum(each))
-    ]
+    choices: list[tuple[int, ...]] = [()]
+    for pool in pools:
+        longer = [(*choice, at) for choice in choices for at in range(len(pool))]
+        choices = sorted(longer, key=lambda each: sum(each))[:100]
+    return [tuple(pool[at] for pool, at in zip(pools, choice)) for choice in choices]
 
 
 def built_calls(api: Api) -> Iterator[Call]:

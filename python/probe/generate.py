@@ -1,4 +1,4 @@
-"""The generator: tries each source of tests for an API, best first, until what it has is proven."""
+"""The generator: takes cases from each source for an API, best first, until its tests leave nothing out."""
 
 from __future__ import annotations
 
@@ -6,105 +6,130 @@ import functools
 import re
 import time
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any, Callable
 
 from . import samples
+from .agreement import agreed_part, failing
 from .cases import Case
 from .cookbook import cookbook
-from .kernel_errors import without_cpu_wording
-from .names import Api, find, with_imports
+from .custom import custom_recording
+from .names import Api, find, leave_out_what_is_lacked, uses_what_is_lacked, with_imports
 from .operators import operator_tests
 from .parameters import overloads_of
-from .recipe_tests import recipe_tests
-from .sandbox import NEVER_CALLED, isolated
+from .recipe_tests import abstract_tests, recipe_tests
+from .sandbox import NEVER_CALLED, isolated, isolated_each
 from .search import searched_tests
-from .verify import trial
+from .selection import Selection, select
+from .tidying import tidied
+from .witnessed import witnessed_arguments
+
+# What the stand-in answers about a device is no evidence of what an NPU does.
+OF_DEVICE = re.compile(r"torch\.(cuda|npu|xpu|mps|mtia|accelerator)\.")
+# A mutant may leave such a test's state changed, and no rank can be forked from a process that has used the device.
+NEEDS_FORKS = re.compile(r"^before = |addCleanup\(torch|multiprocessing|init_process_group", re.MULTILINE)
+
+Recording = dict[str, Any]
 
 
-def without_unused(test: Case) -> Case:
-    """A shared set-up may make more than one of its tests needs."""
-    body = test.body
-    for match in list(re.finditer(r"^(\w+) = (.*)\n", body, re.MULTILINE))[::-1]:
-        if len(re.findall(rf"(?<![\w.]){match[1]}\b", body)) == 1:
-            # A method may be called for what it does to its object.
-            body = body.replace(match[0], "" if match[2].startswith("torch.") else f"{match[2]}\n")
-    return replace(test, body=body)
-
-
-def distinct(tests: Iterable[Case]) -> list[Case]:
-    named: dict[str, Case] = {}
-    for test in dict.fromkeys(map(without_unused, tests)):
-        if all(test.body != other.body for other in named.values()):
-            names = (test.name + (f"_{count}" if count > 1 else "") for count in range(1, 99))
-            name = next(each for each in names if each not in named)
-            named[name] = replace(test, name=name)
-    return list(named.values())
-
-
-def proven(api: Api, tests: list[Case], seconds: Callable[[], float]) -> tuple[list[Case], str | None]:
-    """Drops tests until the rest pass together. They are `real` if they catch both broken APIs."""
-    while tests and (found := trial(tests, api, seconds)):
-        if not found.failures:
-            return tests, None if not found.catches[0] else "real" if found.catches[1] else "one answer"
-        print(*(f"{name}: {why.strip()[-400:]}" for name, why in found.failures.items()), sep="\n")
-        tests = [test for test in tests if test.name not in found.failures]
-    return [], None
-
-
-def as_json(tests: list[Case], verdict: str) -> dict[str, Any]:
-    helpers = dict.fromkeys(helper for test in tests for helper in test.helpers)
-    dtypes = next((test.dtypes for test in tests if test.dtypes), ())
-    return {
-        "verdict": verdict,
-        "tests": {test.name: with_imports(test.body) for test in tests},
-        **({"helpers": [with_imports(helper) for helper in helpers]} if helpers else {}),
-        **({"dtypes": dtypes} if dtypes else {}),
-    }
-
-
-def is_constant(api: Api) -> bool:
-    """Whether there is nothing that a test could vary."""
+def as_json(found: Selection, api: Api) -> Recording:
+    """See server/src/facts/recordings.ts."""
     is_value = api.kind == "value" or type(api.value).__name__ == "_ClassPropertyDescriptor"
-    return is_value or (api.kind == "class" and overloads_of(api) == [[]])
+    recording = {
+        "tests": {test.name: with_imports(test.body) for test in found.tests},
+        "helpers": [
+            with_imports(each) for each in dict.fromkeys(each for test in found.tests for each in test.helpers)
+        ],
+        "dtypes": next((test.dtypes for test in found.tests if test.dtypes), ()),
+        "killed": found.killed,
+        "survivors": found.survivors,
+        "unreached": found.unreached,
+        "lines": found.lines if found.lines[1] else None,
+        "isConstant": is_value or (api.kind == "class" and overloads_of(api) == [[]] and not found.lines[1]),
+    }
+    return {key: each for key, each in recording.items() if each}
 
 
-def generate(api: Api, limit: float, test_files: list[str]) -> dict[str, Any] | None:
-    """A Recording (see server/src/facts/recordings.ts), or None if no test was found. `limit` is in seconds."""
-    # What the stand-in answers about a device is no evidence of what an NPU does.
-    if (
-        api.kind == "module"
-        or NEVER_CALLED.search(api.name)
-        or re.match(r"torch\.(cuda|npu|xpu|mps|mtia|accelerator)\.", api.name)
-    ):
+def cases_in(recording: Recording) -> list[Case]:
+    helpers, dtypes = tuple(recording.get("helpers", ())), tuple(recording.get("dtypes", ()))
+    tests = recording["tests"].items()
+    return [tidied(Case(name, body, helpers, dtypes if "«dtypes»" in body else ())) for name, body in tests]
+
+
+def needs_forks(cases: list[Case]) -> bool:
+    return any(NEEDS_FORKS.search(re.sub(r"[«»]", "", code)) for each in cases for code in (each.body, *each.helpers))
+
+
+def selected(api: Api, cases: list[Case], seconds: Callable[[], float]) -> Selection | None:
+    """In one process, which is fast, unless that crashes or is spoilt by a mutant."""
+    for forks in (False, True)[needs_forks(cases) :]:
+        if found := isolated(
+            functools.partial(select, api, cases, forks), seconds() * (1 if forks else 0.6), not forks
+        ):
+            return found
+    return None
+
+
+def called(api: Api) -> Api:
+    """A constructor is tested by making instances."""
+    return find(api.parent_name) or api if api.leaf == "__init__" else api
+
+
+def generate(api: Api, limit: float, test_files: list[str], upstream: dict[str, list[str]]) -> Recording | None:
+    """None if no test was found. `limit` is in seconds, and `upstream` has the names of tests by their files."""
+    if api.name.startswith(("torch_npu.", "torch.ops.npu.")):
+        return isolated(lambda: custom_recording(api.leaf), limit)
+    if api.kind == "module" or NEVER_CALLED.search(api.name) or OF_DEVICE.match(api.name):
         return None
 
     def seconds() -> float:
         return max(0.0, deadline - time.monotonic())
 
+    def witnessed(files: dict[str, list[str]]) -> list[Any]:
+        return isolated_each(lambda: witnessed_arguments(subject, files), seconds() * 0.6) if files else []
+
     samples.load_databases(api)
     cookbook()
-    deadline = time.monotonic() + limit
-    # A constructor is tested by making instances.
-    called = find(api.parent_name) or api if api.leaf == "__init__" else api
-    sources = [
-        lambda: recipe_tests(called),
-        lambda: operator_tests(called, test_files),
-        lambda: searched_tests(called, test_files),
+    leave_out_what_is_lacked(api)
+    deadline, subject = time.monotonic() + limit, called(api)
+    given = witnessed(dict.fromkeys(test_files, []))
+    # Each is made ready here, and run in a fork.
+    sources: list[Callable[[], Callable[[], Iterable[Case]] | None]] = [
+        lambda: lambda: recipe_tests(subject) or operator_tests(subject, test_files),
+        lambda: lambda: searched_tests(subject, [*given, *witnessed_arguments(subject, {})]),
+        lambda: functools.partial(searched_tests, subject, seen) if (seen := witnessed(upstream)) else None,
     ]
+    best: Selection | None = None
+    for work in filter(None, (source() for source in sources)):
+        found = isolated_each(work, seconds() * 0.6)
+        cases = [each for each in found if not uses_what_is_lacked("\n".join([each.body, *each.helpers]))]
+        chosen = selected(api, [*(best.cases if best else ()), *cases], seconds) if cases else None
+        if chosen and chosen.killed and (not best or (chosen.lines, chosen.killed) > (best.lines, best.killed)):
+            best = chosen
+        if best and best.is_complete:
+            break
+    if not best and (tests := abstract_tests(api)) and isolated(lambda: failing(tests), seconds()) == set():
+        best = Selection(tests, tests)
+    return as_json(best, api) if best else None
 
-    def first_to_give_tests(start: int) -> tuple[int, list[Case]]:
-        given = ((at, distinct(map(without_cpu_wording, sources[at]()))) for at in range(start, len(sources)))
-        return next((each for each in given if each[1]), (len(sources), []))
 
-    best, at = None, -1
-    while at + 1 < len(sources):
-        # Forks are what costs most, so the sources that give nothing share one.
-        at, found = isolated(functools.partial(first_to_give_tests, at + 1), seconds() * 0.7) or (at + 1, [])
-        tests, verdict = proven(api, found, seconds)
-        if verdict == "real":
-            return as_json(tests, verdict)
-        # The only answer of a function may be this machine's, as with `is_available()`.
-        if verdict and (at == 0 or api.subject or api.kind == "value"):
-            best = best or as_json(tests, "constant" if is_constant(api) else verdict)
-    return best
+def agreed(recording: Recording, limit: float) -> Recording:
+    """With only the tests, assertions and dtypes that pass here too."""
+    cases = cases_in(recording)
+    failed = isolated(lambda: failing(cases), limit)
+    if failed == set():
+        return recording
+    parts = (
+        isolated(functools.partial(agreed_part, each), limit) if not failed or each.name in failed else each
+        for each in cases
+    )
+    tests = [tidied(each) for each in parts if each]
+    failed = isolated(lambda: failing(tests), limit) if tests else None
+    tests = [each for each in tests if failed is not None and each.name not in failed]
+    dtypes = next((each.dtypes for each in tests if each.dtypes), ())
+    return {**recording, "tests": {each.name: each.body for each in tests}, "dtypes": dtypes}
+
+
+def scored(api: Api, recording: Recording, limit: float) -> Recording | None:
+    """For tests that have lost some of their assertions."""
+    found = selected(api, cases_in(recording), lambda: limit)
+    return as_json(found, api) if found and found.killed else None

@@ -5,9 +5,11 @@ from __future__ import annotations
 import functools
 import importlib
 import inspect
+import json
 import re
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -78,6 +80,10 @@ class Api:
         return self.name if self.kind == "class" else self.parent_name
 
     @property
+    def is_private(self) -> bool:
+        return bool(re.search(r"\._(?!_\w+__$)", self.name))
+
+    @property
     def function(self) -> Any:
         return getattr(self.parent, self.leaf) if self.owner else self.value
 
@@ -90,7 +96,7 @@ def kind_of_member(member: object) -> str:
         return "static method"
     if inspect.isdatadescriptor(member) or (hasattr(member, "__get__") and not callable(member)):
         return "property"
-    return "value" if inspect.isclass(member) or not callable(member) else "method"
+    return "class" if inspect.isclass(member) else "method" if callable(member) else "value"
 
 
 def find(name: str) -> Api | None:
@@ -117,6 +123,9 @@ def name_of(value: Any) -> str | None:
     module, leaf = getattr(value, "__module__", None), getattr(value, "__name__", None)
     if not isinstance(module, str) or not isinstance(leaf, str):
         return None
+    outer = str(getattr(value, "__qualname__", "")).rpartition(".")[0]
+    if inspect.isclass(value) and getattr(owner := resolve(f"{module}.{outer}"), leaf, None) is value and outer:
+        return (name := name_of(owner)) and f"{name}.{leaf}"
     if module == "builtins":
         return leaf if getattr(sys.modules[module], leaf, None) is value else None
     parts = module.split(".")
@@ -124,10 +133,37 @@ def name_of(value: Any) -> str | None:
     return next((f"{home}.{leaf}" for home in homes if vars(sys.modules.get(home, sys)).get(leaf) is value), None)
 
 
+# The public names that some release lacks, though it has the API under test. Its tests must do without them.
+LACKED: set[str] = set()
+
+
+def leave_out_what_is_lacked(api: Api) -> None:
+    LACKED.clear()
+    for names in releases().values():
+        if not {api.name, api.parent_name} & names:
+            LACKED.update(names)
+
+
+@functools.cache
+def releases() -> dict[str, set[str]]:
+    table = json.loads((Path(__file__).parents[2] / "data/generated/releases.json").read_text(encoding="utf-8"))
+    return {release: set(names) for release, names in table["lacks"].items()}
+
+
+def is_lacked(cls: type, member: str) -> bool:
+    return any(f"{name}.{member}" in LACKED for name in (name_of(cls), f"{cls.__module__}.{cls.__name__}"))
+
+
+def uses_what_is_lacked(code: str) -> bool:
+    names = (name.split(".") for name in re.findall(r"(?<![\w.])torch(?:\.\w+)+", code))
+    return any(".".join(parts[:count]) in LACKED for parts in names for count in range(2, len(parts) + 1))
+
+
 # `import torch` loads these, and tests write their names in full.
 LOADED = re.compile(r"torch(\.(nn(\.(functional|init))?|linalg|fft|special|accelerator|autograd|amp|optim|jit|_C))?")
 LIBRARIES = (
-    "collections|copy|dataclasses|datetime|io|json|logging|math|operator|os|sqlite3|sympy|tempfile|unittest|warnings"
+    "collections|copy|dataclasses|datetime|io|json|logging|math|operator|os|pathlib|sqlite3|sympy|tempfile|unittest"
+    "|warnings"
 )
 DOTTED = re.compile(rf""""(?:[^"\\\n]|\\.)*"|\#.*|«[^»]*»|(?<![\w.])((?:torch|{LIBRARIES})(?:\.\w+)+)""")
 
@@ -141,7 +177,8 @@ def marked(name: str) -> str:
         return f"«{parts[0]}:».{name.partition('.')[2]}"
     if parts[1] in ("npu", "ops"):
         return name
-    resolve(name)
+    if inspect.ismodule(resolve(name)) and name in sys.modules:
+        return name if LOADED.fullmatch(name) else f"«{name}:»"
     count = next(n for n in range(len(parts) - 1, 0, -1) if ".".join(parts[:n]) in sys.modules)
     module, head = ".".join(parts[:count]), parts[count]
     if LOADED.fullmatch(module):

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Callable
 
 import torch
 
@@ -14,11 +14,13 @@ from . import samples
 from .arguments import built_calls
 from .cases import Case, case, passes, record
 from .names import Api
-from .tensor_calls import Operand, TensorCall
+from .tensor_calls import TensorCall
 from .writing import written
 
 DTYPES = ("float32", "float16", "bfloat16", "float64", "uint8", "int8", "int16", "int32", "int64", "bool")
 DTYPES += ("complex64", "complex128")
+# Four units in the last place. None leaves assertEqual its own.
+TOLERANCE = "tolerance = {torch.float16: 4e-3, torch.bfloat16: 3e-2}.get(dtype)"
 
 
 def comparison(name: str, call: TensorCall, dtype: str | None = None) -> Case:
@@ -37,7 +39,7 @@ def comparison(name: str, call: TensorCall, dtype: str | None = None) -> Case:
         and not (call.is_random or call.first)
     ):
         calls[1] = call.on_cpu(dtype)
-        checks.append(f"self.assertEqual(actual.cpu(), {call.operands[0].name}{call.operands[0].view})")
+        checks.append(f"self.assertEqual(actual.cpu(), {call.operands[0].name})")
     elif call.is_random:
         checks += [
             f"self.assertEqual(actual{call.first}.{each}, expected{call.first}.{each})" for each in ("shape", "dtype")
@@ -49,17 +51,18 @@ def comparison(name: str, call: TensorCall, dtype: str | None = None) -> Case:
 
 def dtype_test(call: TensorCall) -> Case | None:
     body = comparison("", call, "dtype").body
-    # With so few digits, a difference in rounding between the stand-in and the CPU would fail for some seeds.
-    exact = body if call.is_random else f"{body[:-1]}, atol=0, rtol=0)"
+    if not call.is_random:
+        body = f"{TOLERANCE}\n{body[:-1]}, atol=tolerance, rtol=tolerance)"
 
     def agrees(dtype: str) -> bool:
-        # A small result can be exact by chance.
-        code, seeds = (exact, 5) if "float16" in dtype else (body, 1)
-        return all(passes(case("", f"dtype = torch.{dtype}", code), seed) for seed in range(seeds))
+        # A small result can be near by chance.
+        return all(
+            passes(case("", f"dtype = torch.{dtype}", body), seed) for seed in range(1 + 2 * ("float16" in dtype))
+        )
 
-    usable = [each for each in DTYPES if call.runs_with(each) and agrees(each)]
+    usable = [each for each in DTYPES if "dtype=dtype" in body and call.runs_with(each) and agrees(each)]
     loop = "for dtype in «dtypes»:\n    with self.subTest(dtype=dtype):\n" + textwrap.indent(body, " " * 8)
-    return Case("matches_cpu", loop, dtypes=tuple(usable)) if usable and "dtype=dtype" in body else None
+    return Case("matches_cpu", loop, dtypes=tuple(usable)) if usable else None
 
 
 def known_values(call: TensorCall) -> Case | None:
@@ -68,7 +71,16 @@ def known_values(call: TensorCall) -> Case | None:
     if not small:
         return None
     moved = ["module.to(device_type)"] if small.construction else []
-    return record(case("known_values", *small.set_up(), *moved, f"actual = {small.on_npu()}", "record(actual)"))
+    return record(
+        case(
+            "known_values",
+            *small.set_up(),
+            *moved,
+            f"actual = {small.on_npu()}",
+            "record(actual)",
+            *["spare(module)"] * len(moved),
+        )
+    )
 
 
 def seeding(call: TensorCall) -> Case:
@@ -101,17 +113,6 @@ def gradient(call: TensorCall) -> Case:
     )
 
 
-def in_place(call: TensorCall) -> Case:
-    x, twin = call.operands[0].name, call.in_place()
-    return case(
-        "in_place",
-        *call.set_up(),
-        f"npu_{x} = {x}.to(device_type)",
-        f"self.assertIs({twin.on_npu(first=f'npu_{x}')}, npu_{x})",
-        "" if call.is_random else f"self.assertEqual(npu_{x}.cpu(), {call.on_cpu()})",
-    )
-
-
 def out_form(call: TensorCall) -> Case:
     return case(
         "out",
@@ -130,22 +131,11 @@ def variations(base: TensorCall, calls: list[TensorCall]) -> Iterator[Case]:
         new = [
             name for name, value in call.options().items() if base.options().get(name) != value and name not in covered
         ]
-        if new and call.size > 1 and len(covered) < 4 and call.is_sound():
+        if new and call.size > 1 and len(covered) < 10 and call.is_sound():
             covered.update(new)
-            yield comparison(f"with_{'_and_'.join(new[:2]).lower()}", call)
-
-
-def edge_cases(base: TensorCall, calls: list[TensorCall]) -> Iterator[Case]:
-    edges: dict[str, tuple[Callable[[Operand], bool], Callable[[tuple[int, ...]], tuple[int, ...]]]] = {
-        "empty_input": (lambda x: x.value.numel() == 0, lambda shape: (0, *shape[1:])),
-        "scalar_input": (lambda x: x.value.dim() == 0, lambda shape: ()),
-    }
-    for name, (is_edge, reshape) in edges.items():
-        found = [base.reshaped(reshape), *(call for call in calls if call.operands and is_edge(call.operands[0]))]
-        if call := next((each for each in found[:7] if is_edge(each.operands[0]) and each.is_sound()), None):
-            yield comparison(name, call)
-    if strided := base.strided():
-        yield comparison("non_contiguous_input", strided)
+            test = comparison(f"with_{'_and_'.join(new[:2]).lower()}", call)
+            # The layer on the CPU is made by the same constructor, so the comparison says nothing of that.
+            yield (record(case(test.name, test.body, "spare(module)")) if call.construction else None) or test
 
 
 def errors(api: Api, base: TensorCall) -> Iterator[Case]:
@@ -166,17 +156,14 @@ def tests_of(api: Api, base: TensorCall, calls: list[TensorCall]) -> Iterator[Ca
     yield dtype_test(base) or comparison("matches_cpu", base)
     yield seeding(base) if base.is_random and "empty" not in api.leaf else known_values(base)
     yield from variations(base, calls)
-    if base.operands:
-        yield from edge_cases(base, calls)
-        if not base.construction and hasattr(
-            api.parent if api.leaf.endswith("_") else torch.Tensor, base.in_place().leaf
-        ):
-            yield in_place(base)
-        if not base.is_random and not api.leaf.endswith("_") and base.operands[0].varies:
-            yield gradient(base)
+    if base.operands and not base.is_random and not api.leaf.endswith("_") and base.operands[0].varies:
+        yield gradient(base)
     if not (base.is_random or base.construction or api.owner):
         yield out_form(base)
     yield from errors(api, base)
+    # For a mutant that the values so far cannot tell from the API, such as one that always gives its first answer.
+    for call in itertools.islice((each for each in [*base.resized(), *calls[:12]] if each.is_sound()), 3):
+        yield comparison("with_other_shape", call)
 
 
 def operator_tests(api: Api, test_files: list[str]) -> list[Case]:
@@ -186,7 +173,7 @@ def operator_tests(api: Api, test_files: list[str]) -> list[Case]:
     torch.default_generator.manual_seed(0)
     sources = [
         lambda: samples.database_calls(api),
-        lambda: samples.observed_calls(api, test_files),
+        lambda: samples.observed_calls(api, {each: [] for each in test_files}),
         lambda: built_calls(api),
     ]
     for source in sources[1::-1] + sources[2:] if test_files else sources:
@@ -194,7 +181,5 @@ def operator_tests(api: Api, test_files: list[str]) -> list[Case]:
         calls = [each for call in given for each in (call.shrunk(), call)]
         base = next((call for call in calls[:40] if call.is_sound() and passes(comparison("", call))), None)
         if base:
-            return [
-                test for test in tests_of(api, base, calls) if test and (test.dtypes or test.recorded or passes(test))
-            ]
+            return list(filter(None, tests_of(api, base, calls)))
     return []

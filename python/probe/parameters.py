@@ -108,7 +108,7 @@ def from_schemas(leaf: str) -> list[list[Parameter]]:
         [
             Parameter(
                 "input" if a.name == "self" else a.name,
-                str(a.real_type),
+                str(a.real_type).replace("SymInt", "int"),
                 (short_literal(a.default_value) or "...") if a.has_default_value() else None,
                 "keyword" if a.kwarg_only else "",
             )

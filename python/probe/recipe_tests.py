@@ -16,8 +16,8 @@ from .switches import switch_tests
 
 def filled_in(api: Api, code: str) -> str | None:
     """None if the code asks for an instance that there is no way to make."""
-    made = instances(api.subject, api.subject_name) if api.subject and "MAKE" in code else []
-    for match in list(re.finditer(r"^( *)MAKE(?: (\d))?$", code, re.MULTILINE))[::-1]:
+    made = instances(api.subject, api.subject_name) if api.subject and "made(" in code else []
+    for match in list(re.finditer(r"^( *)(?:[\w, ]+ = )?made\((\d)?\)$", code, re.MULTILINE))[::-1]:
         index = int(match[2] or 1) - 1
         if index >= len(made):
             return None
@@ -55,4 +55,4 @@ def recipe_tests(api: Api) -> list[Case]:
     recorded = (
         record(replace(each, helpers=tuple(filled_in(api, text) or "" for text in each.helpers))) for each in drafts
     )
-    return [test for test in recorded if test] or switch_tests(api) or abstract_tests(api)
+    return [test for test in recorded if test] or switch_tests(api)

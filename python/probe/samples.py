@@ -8,6 +8,7 @@ import functools
 import importlib
 import inspect
 import itertools
+import os
 import re
 import runpy
 import sys
@@ -173,15 +174,26 @@ def run_examples(api: Api, documentation: str) -> None:
                 exec(example.source, variables)
 
 
-def observed_calls(api: Api, test_files: list[str]) -> list[Call]:
+def run_tests(file: str, names: list[str]) -> None:
+    """Those of these names, as `Class.test`, or with none the whole file."""
+    sys.argv, sys.path[:0] = [file], [os.path.dirname(file)]
+    variables = runpy.run_path(file, run_name="watched" if names else "__main__")
+    for cls in (each for each in variables.values() if inspect.isclass(each) and issubclass(each, unittest.TestCase)):
+        # A device-generic class and its tests get longer names.
+        wanted = [name.partition(".")[2] for name in names if cls.__name__.startswith(name.partition(".")[0])]
+        for test in wanted:
+            found = [each for each in unittest.defaultTestLoader.getTestCaseNames(cls) if each.startswith(test)]
+            unittest.TestSuite(map(cls, found[:2])).run(unittest.TestResult())
+
+
+def observed_calls(api: Api, tests: dict[str, list[str]]) -> list[Call]:
     calls: list[Call] = []
     documentation = inspect.getdoc(api.subject if is_layer(api) else api.value) or ""
     with spying(api, calls):
-        for file in test_files:
+        for file, names in tests.items():
             with contextlib.suppress(Exception, SystemExit):
-                sys.argv = [file]
-                runpy.run_path(file, run_name="__main__")
+                run_tests(file, names)
         run_examples(api, documentation)
     if api.owner is torch.Tensor and (twin := getattr(torch, api.leaf.removesuffix("_"), None)) and callable(twin):
-        calls += observed_calls(Api(f"torch.{api.leaf.removesuffix('_')}", torch, twin, "function"), [])
+        calls += observed_calls(Api(f"torch.{api.leaf.removesuffix('_')}", torch, twin, "function"), {})
     return calls[:MOST_SAMPLES]

@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 import traceback
+from collections.abc import Iterable, Iterator
 from typing import Any, Callable, TypeVar
 
 T = TypeVar("T")
@@ -24,6 +25,19 @@ NEVER_CALLED = re.compile(
     r"|init_rpc|TensorPipeAgent|ProcessGroup(Gloo|NCCL|UCC|MPI)|control_plane|\.debug\.|remote_cache|callgrind"
     r"|crash|segfault|abort|breakpoint|kill|_exit\b|rmtree"
 )
+# What PyTorch imports late takes seconds, so it is imported ahead of the forks. Other modules may do anything.
+LIBRARIES = {
+    "torch",
+    "functorch",
+    "torchgen",
+    "sympy",
+    "mpmath",
+    "numpy",
+    "networkx",
+    "pytest",
+    "_pytest",
+    "setuptools",
+}
 STARTS_OR_SIGNALS = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.kill", "os.killpg")
 CHANGES_PATH = ("os.remove", "os.rename", "os.rmdir", "os.mkdir", "os.truncate", "os.chmod", "shutil.rmtree")
 
@@ -63,51 +77,67 @@ def refuse_side_effects(folder: str) -> None:
     sys.addaudithook(audit)
 
 
-def read_until(pipe: int, deadline: float) -> bytes:
-    """One message. The end of the pipe is not waited for, since a grandchild may hold it open."""
+def messages(pipe: int, deadline: float) -> Iterator[Any]:
+    """Up to a None. The end of the pipe is not waited for, since a grandchild may hold it open."""
     data = b""
-    while len(data) < 8 or len(data) - 8 < int.from_bytes(data[:8], "big"):
-        is_ready = select.select([pipe], [], [], max(0, deadline - time.monotonic()))[0]
-        chunk = os.read(pipe, 1 << 20) if is_ready else b""
-        if not chunk:
-            return b""
-        data += chunk
-    return data[8:]
+    while True:
+        while len(data) < 8 or len(data) - 8 < int.from_bytes(data[:8], "big"):
+            is_ready = select.select([pipe], [], [], max(0, deadline - time.monotonic()))[0]
+            chunk = os.read(pipe, 1 << 20) if is_ready else b""
+            if not chunk:
+                print("A fork ended with no answer.")
+                return
+            data += chunk
+        end = 8 + int.from_bytes(data[:8], "big")
+        message, data = pickle.loads(data[8:end]), data[end:]
+        if message is None:
+            return
+        yield message
 
 
-def isolated(work: Callable[[], T], seconds: float) -> T | None:
-    """None if the work raised, crashed or ran out of time."""
+def isolated_each(work: Callable[[], Iterable[T]], seconds: float, is_guarded: bool = True) -> list[T]:
+    """What the work gave before it ended, raised, crashed or ran out of time. A guarded fork can start no other."""
     known = set(sys.modules)
     reader, writer = os.pipe()
     with tempfile.TemporaryDirectory() as folder:
         child = os.fork()
         if child == 0:
+            pipe = open(writer, "wb", buffering=0)  # noqa: SIM115
+
+            def send(message: object) -> None:
+                data = pickle.dumps(message)
+                pipe.write(len(data).to_bytes(8, "big") + data)
+
             try:
                 os.setpgid(0, 0)
                 # So that it ends even if the probe itself is killed.
                 signal.alarm(int(seconds) + 2)
-                refuse_side_effects(os.path.realpath(folder))
-                message = pickle.dumps((work(), [name for name in sys.modules if name not in known]))
-                with open(writer, "wb") as pipe:
-                    pipe.write(len(message).to_bytes(8, "big") + message)
+                if is_guarded:
+                    refuse_side_effects(os.path.realpath(folder))
+                for each in work():
+                    send(("result", each))
+                send(("modules", [name for name in sys.modules if name not in known]))
             except BaseException:
                 traceback.print_exc()
             finally:
+                send(None)
                 os._exit(0)
         os.close(writer)
         try:
-            message = read_until(reader, time.monotonic() + seconds)
+            received = list(messages(reader, time.monotonic() + seconds))
         finally:
             os.close(reader)
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(child, signal.SIGKILL)
             os.waitpid(child, 0)
-    if not message:
-        print("A fork ended with no answer.")
-    result, imported = pickle.loads(message) if message else (None, [])
     # An optimizer's first step imports Dynamo, which takes seconds. The next fork gets it for nothing.
-    for name in imported:
-        if not name.startswith(("torch_npu", "recorded")):
+    for name in (name for kind, names in received if kind == "modules" for name in names):
+        if name.partition(".")[0] in LIBRARIES:
             with contextlib.suppress(Exception):
                 importlib.import_module(name)
-    return result
+    return [each for kind, each in received if kind == "result"]
+
+
+def isolated(work: Callable[[], T], seconds: float, is_guarded: bool = True) -> T | None:
+    """None if the work raised, crashed or ran out of time."""
+    return next(iter(isolated_each(lambda: [work()], seconds, is_guarded)), None)

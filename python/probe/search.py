@@ -1,227 +1,408 @@
-"""Tests of an API that has no recipe: calls whose arguments fit it, and what they give or change."""
+"""Tests of an API that has no recipe. It changes one thing at a time, and goes on from each call that runs new code."""
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import inspect
 import itertools
 import re
+import sys
+import textwrap
+import time
+import traceback
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import torch
 
-from . import samples
-from .arguments import Value, call_of, candidates, combinations, instances, is_needed
-from .cases import Case, execute, record
+from .arguments import Value, combinations, instances, is_needed, label_of
+from .attempts import Attempt, SetUp
+from .bench import Bench
+from .branches import functions_of, needs_of, of_constants, values_for, wrong_values
+from .cases import SPARE, Case, execute, is_deliberate, is_raised_in_python, record
 from .cookbook import draft
-from .literals import Unwritable, literal, tensor_literal
+from .effects import WAITS, answers_of, getters_of, relatives, shared_state
 from .names import Api
+from .observe import Viewpoint
 from .parameters import Parameter, overloads_of
-from .switches import context_tests
 from .values import TENSORS
-from .writing import named
 
-MOST_TESTS = 4
-WRONG_VALUES = (
-    ("True", "false", "False"),
-    (r"-?[\d.]+", "negative", "-1"),
-    (r'"\w*"', "unknown", '"unknown"'),
-    (r"\[.+\]", "empty", "[]"),
+MOST_RUNS, MOST_SEEDS, MOST_CASES, MOST_SECONDS = 400, 60, 40, 4
+# What has no input and speaks of these has the answer of this machine.
+OF_HOST = re.compile(
+    r"(?i)avail|built|support|_has_|count|version|cuda|cudnn|mkl|mps|xpu|nccl|gloo|mpi|ucc|cpu|thread|config|info|dir|path"
+    r"|time|name$|seed|capab|engine|compiled|platform"
 )
+# How a test gets at what a call gives, which stands for CALL.
+PLAIN, ITEMS, CONTEXT = "result = CALL", "result = list(CALL)", "with CALL as result:"
+USES = [f"wrapped = CALL\nresult = wrapped{each}" for each in (f"({TENSORS[0]})", f"(polynomial)({TENSORS[0]})", "()")]
+DECORATES = "result = CALL(polynomial)"
 
 
-@dataclass(frozen=True)
-class Attempt:
-    api: Api
-    receiver: Value | None
-    given: dict[Parameter, Value]
+@dataclass
+class Outcome:
+    form: str = PLAIN
+    error: Exception | None = None
+    variables: dict[str, Any] = field(default_factory=dict)
+    # The statements and branches that ran.
+    path: frozenset[Any] = frozenset()
+    # Lines that put shared state back, and expressions that show what changed.
+    clean_ups: list[str] = field(default_factory=list)
+    views: list[str] = field(default_factory=list)
+    leaks: bool = False
 
-    def giving(self, parameter: Parameter, value: Value) -> Attempt:
-        return replace(self, given={**self.given, parameter: value})
-
-    def code(self) -> tuple[list[str], str, list[str]]:
-        """The set-up, the call, and the variables that the call may change."""
-        lines = list(self.receiver.set_up if self.receiver else ())
-        passed = {}
-        for parameter, value in self.given.items():
-            lines += [each for each in value.set_up if each not in lines and not defines(lines, each)]
-            variable = "x" if parameter.name in ("input", "self") else parameter.name.lstrip("_")
-            is_object = (
-                re.match(r"(?!lambda).*\w\(", value.source)
-                and parameter.passing != "*"
-                and "torch.device" not in value.source
+    @property
+    def is_void(self) -> bool:
+        result = self.variables.get("result")
+        return (
+            result is None
+            or hasattr(result, "remove")
+            and hasattr(result, "id")
+            or any(
+                result is each for name, each in self.variables.items() if name != "result" and not name.startswith("_")
             )
-            if (
-                is_object
-                and not defines(lines, f"{variable} = ")
-                and variable not in ("result", "type", "list", "device_type")
+        )
+
+
+def forms_for(result: Any) -> list[str]:
+    is_view = type(result).__name__.endswith(("View", "_keys", "_values", "_items", "_list"))
+    data = torch.utils.data
+    if isinstance(result, (Iterator, data.Sampler, data.Dataset, data.DataLoader)) or is_view:
+        return [ITEMS] if len(list(itertools.islice(result, 50))) < 50 else []
+    if hasattr(type(result), "__enter__") and not hasattr(result, "remove"):
+        return [CONTEXT, PLAIN]
+    is_callable = callable(result) and not inspect.isclass(result) and not inspect.isbuiltin(result)
+    return [*USES, DECORATES, PLAIN] if is_callable else [PLAIN]
+
+
+def written(attempt: Attempt, form: str, checks: str = "", watched: str = "") -> tuple[list[str], str, list[str]]:
+    """The set-up, the rest of a test, and the variables that its call may change."""
+    set_up = SetUp()
+    call = attempt.call(set_up)
+    earlier = attempt.earlier.call(set_up) if attempt.earlier else ""
+    later = f"later = {attempt.later.call(set_up)}" if attempt.later else ""
+    inner = "\n".join(filter(None, [later, checks])) or "pass"
+    code = f"{form.replace('CALL', call)}\n{textwrap.indent(inner, '    ' * (form == CONTEXT))}"
+    code = "\n".join(filter(None, [watched, code]))
+    if attempt.earlier and attempt.earlier.is_context:
+        return set_up.lines, f"with {earlier}:\n{textwrap.indent(code, '    ')}", set_up.variables
+    return [*set_up.lines, *filter(None, [earlier])], code, set_up.variables
+
+
+class Search:
+    def __init__(self, api: Api, seen: list[dict[Parameter, Value]]) -> None:
+        self.api, self.seen = api, seen
+        is_member = api.owner and api.kind in ("method", "property")
+        self.receivers: list[Value | None] = [*instances(api.owner, api.parent_name)] if is_member else [None]
+        is_read = api.kind in ("property", "value")
+        self.overloads = [[]] if is_read else sorted(overloads_of(api)[:3], key=lambda each: len(each))
+        self.getters, self.shared, self.relatives = getters_of(api), shared_state(api), relatives(api)
+        needs_of(api)
+        self.bench = Bench(api) if functions_of(api) else None
+        self.tried: set[str] = set()
+        self.deadline = time.process_time() + MOST_SECONDS
+
+    @property
+    def is_spent(self) -> bool:
+        return len(self.tried) > MOST_RUNS or time.process_time() > self.deadline
+
+    def run_as(self, attempt: Attempt, form: str) -> Outcome:
+        outcome = Outcome(form)
+        lines, code, _ = written(attempt, form, "_look()", "_start()")
+        snapshots = [each.snapshot() for each in self.shared]
+        usual, before = answers_of(self.getters), {}
+
+        def start() -> None:
+            before.update(answers_of(self.getters) if attempt.earlier else usual)
+            if self.bench:
+                self.bench.take()
+
+        def look() -> None:
+            outcome.views += [each for each, answer in answers_of(self.getters).items() if before.get(each) != answer]
+
+        known = len(sys.modules)
+        started = time.process_time()
+        try:
+            outcome.variables = execute(draft("", *lines, code), "npu", _start=start, _look=look)
+        except Exception as error:
+            outcome.error = error
+        # Importing is no part of the search.
+        self.deadline += (time.process_time() - started) * (len(sys.modules) > known)
+        facts = self.bench.take() if self.bench and before else []
+        outcome.path = frozenset(each[1:] for each in facts if each.kind in ("ran", "branch"))
+        for change in filter(None, (each.restore(*snapshot) for each, snapshot in zip(self.shared, snapshots))):
+            outcome.clean_ups.append(change[0])
+            outcome.views += [each for each in change[1] if self.api.is_private or "._" not in each]
+        outcome.leaks = answers_of(self.getters) != usual
+        return outcome
+
+    def run(self, attempt: Attempt) -> Outcome | None:
+        """None for one that has been tried."""
+        key = str(written(attempt, PLAIN))
+        if key in self.tried:
+            return None
+        self.tried.add(key)
+        plain = self.run_as(attempt, PLAIN)
+        result = plain.variables.get("result")
+        is_given = any(result is each for name, each in plain.variables.items() if name != "result")
+        with contextlib.suppress(Exception):
+            forms = [PLAIN] if plain.error or is_given else forms_for(result)
+            outcomes = [*itertools.islice(self.until_one_works(attempt, forms, plain), len(forms))]
+            # An error on entering is the API's own, and one from a made-up call of its result is not.
+            return (
+                outcomes[0]
+                if forms[0] == CONTEXT
+                and inspect.isgeneratorfunction(functions_of(self.api)[0] if functions_of(self.api) else None)
+                else outcomes[-1]
+            )
+        return replace(plain, error=OverflowError())
+
+    def until_one_works(self, attempt: Attempt, forms: list[str], plain: Outcome) -> Iterator[Outcome]:
+        for form in forms:
+            outcome = plain if form == PLAIN else self.run_as(attempt, form)
+            yield outcome
+            if not outcome.error:
+                return
+
+    def first_calls(self, api: Api, receivers: list[Value | None], most: int) -> Iterator[Attempt]:
+        for parameters in self.overloads if api is self.api else overloads_of(api)[:1]:
+            fixed = {p: Value(source) for p in parameters if (source := ALWAYS.get(p.name)) and p.default is not None}
+            for given in self.seen if api is self.api else ():
+                yield Attempt(api, receivers[0], given | fixed)
+            needed = [p for p in parameters if is_needed(p, parameters)]
+            for receiver, *values in combinations([receivers, *(values_for(p, api) for p in needed)])[:most]:
+                yield Attempt(api, receiver, dict(zip(needed, values)) | fixed)
+
+    def calls_of_relatives(self, attempt: Attempt) -> Iterator[Attempt]:
+        """With the attempt's own value for a parameter of the same name."""
+        own = {p.name: value for p, value in attempt.given.items()}
+        for api in self.relatives:
+            receiver = attempt.receiver if api.kind == "method" else None
+            made_by = functions_of(api)[:1]
+            for call in self.first_calls(api, [receiver], 2) if receiver or api.kind != "method" else ():
+                given = {p: own.get(p.name, value) for p, value in call.given.items()}
+                is_context = any(map(inspect.isgeneratorfunction, made_by)) and made_by[0] is not api.function
+                yield replace(call, given=given, is_context=is_context)
+
+    def other_receivers(self, receiver: Value | None) -> Iterator[tuple[str, Value | None]]:
+        yield from ((f"of_{each.label or 'another_instance'}", each) for each in self.receivers if each)
+        made = (
+            receiver
+            and receiver.set_up
+            and re.search(r"^\w+ = torch[\w.]+\(.*(?=\)$)", "\n".join(receiver.set_up), re.M)
+        )
+        if not receiver or not made or not self.api.owner:
+            return
+        # What a branch asks of the receiver, its constructor may take.
+        constructor = Api(self.api.parent_name, None, self.api.owner, "class")
+        for p in (p for each in overloads_of(constructor)[:1] for p in each if p.default is not None):
+            needs = needs_of(self.api).get(f"self.{p.name}") or needs_of(self.api).get(f"self._{p.name}")
+            is_read = needs or {p.name, f"_{p.name}"} & getattr(needs_of(self.api).get("self"), "attributes", set())
+            for value in (
+                [*of_constants(needs.constants if needs else []), *values_for(p, constructor)][:3] if is_read else ()
             ):
-                lines.append(f"{variable} = {value.source}")
-                value = Value(variable)
-            passed[parameter] = value
-        target = f"{self.receiver.source}.{self.api.leaf}" if self.receiver else self.api.name
-        variables = [
-            each.source for each in (self.receiver, *passed.values()) if each and defines(lines, f"{each.source} = ")
+                added = f"{made[0]}{', ' * (not made[0].endswith('('))}{p.name}={value.source}"
+                set_up = (*value.set_up, "\n".join(receiver.set_up).replace(made[0], added))
+                yield label_for(p, value), replace(receiver, set_up=set_up)
+
+    def variations(self, base: Attempt, outcome: Outcome) -> Iterator[Attempt]:
+        """One change at a time, and each parameter's first other value ahead of any second one."""
+        parameters = next((each for each in self.overloads if set(base.given) <= set(each)), [])
+        rows = [[base.changed(label, receiver=each) for label, each in self.other_receivers(base.receiver)]]
+        wrong = []
+        for p in parameters:
+            is_hidden = p.name.startswith("_") and p.default is not None and not self.api.is_private
+            if is_hidden or p.passing == "**" or (p.passing == "*" and p not in base.given) or p.name == "backend":
+                continue
+            values = [each for each in values_for(p, self.api) if each != base.given.get(p)]
+            rows.append([base.changed(label_for(p, each), given=base.given | {p: each}) for each in values])
+            for each in wrong_values(p, self.api, base.given.get(p)):
+                wrong.append(base.changed(f"rejects_{each.label}_{word_for(p)}", given=base.given | {p: each}))
+        related = list(self.calls_of_relatives(base))
+        if not base.earlier and functions_of(self.api) and (self.shared or base.receiver):
+            twice = [base.changed("a_second_time", earlier=replace(base, later=None))] * (self.api.kind != "property")
+            rows.append(
+                [*twice, *(base.changed(f"after_{each.api.leaf.strip('_')}", earlier=each) for each in related)]
+            )
+        if not base.later and not outcome.error and (outcome.is_void or outcome.form == CONTEXT):
+            rows.append(
+                [
+                    base.changed(f"affects_{each.api.leaf.strip('_')}", later=each)
+                    for each in related
+                    if not each.is_context
+                ]
+            )
+        yield from (each for column in itertools.zip_longest(*rows) for each in column if each)
+        yield from wrong if not outcome.error else ()
+
+    def refusal(self, attempt: Attempt, outcome: Outcome, name: str) -> Case | None:
+        call = "with CALL:\n    pass" if outcome.form == CONTEXT else outcome.form.removeprefix("result = ")
+        lines, code, _ = written(attempt, f"with raises():\n{textwrap.indent(call, '    ')}")
+        test = draft(name, *outcome.clean_ups, *lines, code.removesuffix("\npass").removesuffix("\n    pass"))
+        # Where the CPU takes the call, the refusal must be PyTorch's own of any other device.
+        is_of_device = re.search(
+            r"only \w+ (on|for) CPU|can't convert npu|to be on (the )?cpu", str(outcome.error), re.I
+        )
+        return record(replace(test, name="raises_on_npu"), first_device="npu") if is_of_device else record(test)
+
+    def case_of(self, attempt: Attempt, outcome: Outcome, usual: Case | None) -> Case | None:
+        base = {"class": "construction", "property": "value", "value": "value"}.get(self.api.kind, "call")
+        changes = attempt.changes[-2:]
+        name = changes[0] + "".join(re.sub(r"^(with_)?", "_and_", each) for each in changes[1:]) if changes else base
+        if outcome.error:
+            words = "_".join(re.findall(r"[a-z]{2,}", str(outcome.error).lower())[:5]) or "an_error"
+            last = re.sub(r"^(with|of)_", "rejects_", changes[-1]) if changes else "raises"
+            is_vague = "_other_" in last or not changes
+            return self.refusal(
+                attempt,
+                outcome,
+                f"raises_{words}" if is_vague else last if last.startswith(("rej", "rai")) else f"raises_{last}",
+            )
+        variables = written(attempt, PLAIN)[2]
+        watched = "; ".join([*variables, *dict.fromkeys(outcome.views)])
+        result, later = outcome.variables.get("result"), outcome.variables.get("later")
+        later = f"record({'list(later)' if isinstance(later, Iterator) else 'later'})" * (later is not None)
+        has_values = bool(Viewpoint("npu", self.api.is_private).facts("result", result))
+        checks = [
+            "record(wrapped)" * (self.api.kind == "class" and outcome.form in USES),
+            ("spare(result)" if result is None else "record(result)") * has_values,
+            later,
+            watched and f"changed({watched})",
         ]
-        is_called = self.api.kind not in ("property", "value")
-        return lines, call_of(target, passed).source if is_called else target, list(dict.fromkeys(variables))
+        lines, code, _ = written(
+            attempt, outcome.form, "\n".join(filter(None, checks)), watched and f"watch({watched})"
+        )
+        restored = outcome.views[:1] if outcome.form == CONTEXT and not attempt.earlier else []
+        saved, after = (
+            [shape.format(each) for each in restored] for shape in ("before = {}", "self.assertEqual({}, before)")
+        )
+        test = draft(name, *outcome.clean_ups, *lines, *saved, code, *after)
+        # PyTorch's own Python may ask for an accelerator, and then the stand-in alone can run it.
+        devices = ["cpu", "npu"] if self.bench and "device_type" in test.body else ["cpu"]
+        test = next(filter(None, (record(test, usual, each, self.api.is_private) for each in devices)), None)
+        if not test or outcome.form == CONTEXT or attempt.earlier and attempt.earlier.is_context:
+            return test
+        copied = [each for each in variables if type(outcome.variables[each]) is type(result) and not outcome.is_void]
+        return replace(
+            test, body="\n".join([test.body, *(f"self.assertIsNot(result, {each}){SPARE}" for each in copied)])
+        )
 
+    def is_refusal(self, attempt: Attempt, outcome: Outcome, is_new: bool) -> bool:
+        """An error is worth a test if the API's own source raises it, or if the call was meant to be refused."""
+        error = outcome.error
+        if not error or not is_deliberate(error) or attempt.later or outcome.form not in (PLAIN, CONTEXT, ITEMS):
+            return False
+        if attempt.changes and attempt.changes[-1].startswith("rejects_") and not isinstance(error, TypeError):
+            return is_raised_in_python(error) or not self.bench
+        *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+        is_own = any(frame.f_code.co_filename == each.__code__.co_filename for each in functions_of(self.api))
+        return is_new and is_own and is_raised_in_python(error) or "CPU" in str(error).upper() and not attempt.changes
 
-def defines(lines: list[str], code: str) -> bool:
-    """Whether the lines assign to the variable that some code ends by assigning to."""
-    variable = re.findall(r"^(\w+) = ", code, re.MULTILINE)[-1:]
-    return bool(variable and re.search(rf"^{variable[0]} = ", "\n".join(lines), re.MULTILINE))
-
-
-def checks_of(result: Any, call: str, variables: dict[str, Any]) -> list[str]:
-    same = next((name for name, value in variables.items() if value is result), None)
-    if same:
-        return [f"self.assertIs({call}, {same})"]
-    if isinstance(result, Iterator) or type(result).__name__.endswith(("View", "_keys", "_values", "_items", "_list")):
-        if len(list(itertools.islice(result, 50))) == 50:
-            raise OverflowError
-        call = f"list({call})"
-    elif isinstance(result, (torch.utils.data.Sampler, torch.utils.data.Dataset, torch.utils.data.DataLoader)):
-        call = f"list({call})"
-    elif inspect.isfunction(result) and result.__closure__:
-        return [f"wrapped = {call}", f"result = wrapped({TENSORS[0]})", "record(result)"]
-    return [f"result = {call}", "record(result)"]
-
-
-def tried(attempt: Attempt, name: str, usual: Case | None) -> Case | None:
-    lines, call, variables = attempt.code()
-    try:
-        after = execute(draft("", *lines, f"result = {call}"), "cpu")
-        checks = checks_of(after["result"], call, {each: after[each] for each in variables})
-    except Exception as error:
-        print(f"{call}: {type(error).__name__}: {str(error)[:120]}")
-        return None
-    # What a result is made from is seldom changed too, other than in its caches.
-    watched = (
-        ", ".join(variables)
-        if after["result"] is None
-        or "assertIs" in checks[0]
-        or attempt.api.leaf.endswith("_")
-        or attempt.api.leaf.startswith(("pop", "add", "set", "insert", "create", "call_"))
-        else ""
-    )
-    test = record(
-        draft(name, *lines, watched and f"watch({watched})", *checks, watched and f"changed({watched})"), usual
-    )
-    if not test or all(key.startswith("type(") for key in test.recorded) and "assertIs" not in checks[0]:
-        return None
-    if "device_type" not in test.body and "cpu" not in name and any(map(torch.is_tensor, after.values())):
-        test = replace(test, name=f"{name}_on_cpu")
-    if after["result"] is None and len(test.recorded) > 1:
-        return replace(test, body=test.body.replace(f"result = {call}\nself.assertIsNone(result)", call))
-    if len(re.findall(r"\bresult\b", test.body)) == 2 and (
-        line := re.search(r"^result = (.*)\n", test.body, re.MULTILINE)
-    ):
-        return replace(test, body=re.sub(r"\bresult\b", lambda _: line[1], test.body.replace(line[0], "")))
-    return test
-
-
-def refusal(attempt: Attempt, name: str) -> Case | None:
-    lines, call, _ = attempt.code()
-    test = record(draft(name, *lines, f"with raises():\n    {call}"))
-    return test if test and re.search(r"Regex\((?!TypeError|Attrib|NotImpl)", test.recorded["error"]) else None
-
-
-def variations(
-    base: Attempt, receivers: list[Value | None], parameters: list[Parameter]
-) -> Iterator[tuple[str, Attempt]]:
-    """One change at a time, and each parameter's first other value ahead of any second one."""
-    rows = [
-        [(f"with_{each.label or 'another_instance'}", replace(base, receiver=each))]
-        for each in receivers
-        if each and each != base.receiver
-    ]
-    for p in (
-        p
-        for p in parameters
-        if p.passing != "**" and base.given.get(p) != Value("device_type") and (p.passing != "*" or p in base.given)
-    ):
-        name = f"with_{'other_' * (p in base.given)}{re.sub(r'^arg[0-9]*$', 'argument', p.name.strip('_').lower())}"
-        rows.append([(name, base.giving(p, each)) for each in candidates(p, base.api) if each != base.given.get(p)])
-        if len(base.given) == 1 and p in base.given and base.given[p].source.startswith("torch.tensor("):
-            rows += [
-                [(f"with_{each.label}", base.giving(p, Value(each.set_up[0].partition(" = ")[2])))]
-                for each in instances(torch.Tensor)
+    def digest(self, outcome: Outcome) -> str:
+        with contextlib.suppress(Exception):
+            viewpoint = Viewpoint("npu", self.api.is_private)
+            names = [
+                name
+                for name in outcome.variables
+                if name in ("result", "later", "calls")
+                or outcome.is_void
+                and name[0] != "_"
+                and name not in ("torch", "self")
             ]
-    return (each for column in itertools.zip_longest(*rows) for each in column if each)
+            return str([viewpoint.facts(name, outcome.variables[name], 1) for name in names])
+        return ""
 
-
-def tests_around(base: Attempt, first: Case, others: Iterator[tuple[str, Attempt]]) -> list[Case]:
-    tests, alike, errors = [first], [], {}
-    for name, attempt in itertools.islice(others, 24):
-        if len(tests) == MOST_TESTS:
-            break
-        if test := tried(attempt, name, first):
-            is_new = (
-                all(test.recorded != each.recorded for each in tests) and sum(each.name == name for each in tests) < 2
+    def cases(self) -> Iterator[Case]:
+        seeds = list(itertools.islice(self.first_calls(self.api, self.receivers, MOST_SEEDS), MOST_SEEDS + 20))
+        on_cpu = [each for each in map(moved_to_cpu, seeds) if each]
+        queue: collections.deque[Iterator[Attempt]] = collections.deque([iter(seeds)])
+        reached: set[Any] = set()
+        shown: set[Any] = set()
+        digests: set[Any] = set()
+        repeats: collections.Counter[Any] = collections.Counter()
+        first, count = None, 0
+        while (queue or (on_cpu and not first)) and count < MOST_CASES and not self.is_spent:
+            if not queue:
+                queue, on_cpu = collections.deque([iter(on_cpu)]), []
+            attempt = next(queue[0], None)
+            if attempt is None:
+                queue.popleft()
+                continue
+            outcome = self.run(attempt)
+            if outcome is None:
+                continue
+            is_new = not outcome.path <= shown
+            # A few calls that run nothing new are kept too, for the mutants that only another answer shows.
+            kind = (
+                re.sub(r"^(with|without)_(other_)?([a-z]+).*", r"\3", attempt.changes[-1]) if attempt.changes else "",
+                bool(outcome.error),
             )
-            (tests if is_new else alike).append(test)
-    for parameter, value in base.given.items():
-        for pattern, label, wrong in WRONG_VALUES:
-            # A check that gives nothing has its errors alone to show, so they count when its tests are judged.
-            verb = "raises_for" if re.match(r"_*(check|assert|validate|verify)", base.api.leaf) else "rejects"
-            name = f"{verb}_{label}_{parameter.name.strip('_').lower()}"
-            if re.fullmatch(pattern, value.source) and (test := refusal(base.giving(parameter, Value(wrong)), name)):
-                errors.setdefault(test.recorded["error"], test)
-    # A call that only changes something shows that it works again by doing so to another object.
-    return [*tests, *alike[: len(tests) == 1], *list(errors.values())[:2]]
+            test = None
+            if outcome.leaks:
+                pass
+            elif not outcome.error:
+                attempt = attempt if first else replace(attempt, changes=())
+                attempt = attempt if attempt.changes or not first else attempt.changed("with_other_arguments")
+                digest = (outcome.path, self.digest(outcome))
+                if is_new or (digest not in digests and repeats[kind] < 5):
+                    digests.add(digest)
+                    test = self.case_of(attempt, outcome, first)
+            elif self.is_refusal(attempt, outcome, is_new) and (is_new or not repeats["error"]):
+                test = self.case_of(attempt, outcome, None)
+                repeats["error"] += bool(test)
+            is_first = bool(test and not outcome.error and not first)
+            if test:
+                count, first = count + 1, test if is_first else first
+                repeats[kind] += not is_new
+                shown |= outcome.path
+                body = re.sub(r"\bwrapped\b", "instance", test.body) if self.api.kind == "class" else test.body
+                yield replace(test, body=body, is_searched=True)
+            if is_first:
+                # The other seeds are mostly variations of this one.
+                queue = collections.deque(
+                    [self.variations(attempt, outcome), *map(iter, [seeds[: len(self.seen) + 4]]), *list(queue)[1:]]
+                )
+            elif (test and is_new) or not outcome.path <= reached:
+                queue.insert(len(queue) if outcome.error and first else 1, self.variations(attempt, outcome))
+            reached |= outcome.path
 
 
-def from_call(api: Api, call: samples.Call, parameters: list[Parameter]) -> dict[Parameter, Value]:
-    def source(value: Any) -> str:
-        if isinstance(value, torch.Tensor):
-            if value.numel() > 12:
-                raise Unwritable
-            return tensor_literal(
-                value.round(decimals=2) if value.dtype == torch.float32 else value, device="device_type"
-            )
-        return f"[{', '.join(map(source, value))}]" if type(value) is list else literal(value)
-
-    known = {p.name: p for p in parameters}
-    arguments = named(api, replace(call, args=call.args[api.kind == "method" :]))
-    return {known[name]: Value(source(value)) for name, value in arguments.items()}
+ALWAYS = {"device": "device_type", "backend": '"eager"'}
 
 
-def attempts(
-    api: Api, receivers: list[Value | None], parameters: list[Parameter], seen: list[samples.Call]
-) -> Iterator[Attempt]:
-    on_npu = {p: Value("device_type") for p in parameters if p.name == "device" and p.default is not None}
-    for call in seen[:4]:
-        with contextlib.suppress(Unwritable, KeyError):
-            yield Attempt(api, receivers[0], from_call(api, call, parameters) | on_npu)
-    needed = [p for p in parameters if is_needed(p, parameters)]
-    for receiver, *values in combinations([receivers, *(candidates(p, api) for p in needed)])[:24]:
-        yield Attempt(api, receiver, dict(zip(needed, values)) | on_npu)
+def moved_to_cpu(attempt: Attempt) -> Attempt | None:
+    def moved(value: Value) -> Value:
+        source, *set_up = (
+            re.sub(r", device=device_type|\.to\(device_type\)", "", each) for each in (value.source, *value.set_up)
+        )
+        return replace(value, source=source, set_up=tuple(set_up))
+
+    given = {p: moved(value) for p, value in attempt.given.items()}
+    found = replace(attempt, receiver=attempt.receiver and moved(attempt.receiver), given=given)
+    return found if found != attempt else None
 
 
-def searched_tests(api: Api, test_files: list[str]) -> list[Case]:
-    is_member = api.kind in ("method", "property")
-    receivers: list[Value | None] = [*instances(api.owner, api.parent_name)] if api.owner and is_member else [None]
-    if not receivers or (api.kind == "value" and not api.owner and isinstance(api.value, (bool, int, str))):
-        return []
-    is_called = api.kind not in ("property", "value")
-    seen = samples.observed_calls(api, test_files) if is_called and api.owner is not torch.Tensor else []
-    name = {"class": "construction", "property": "value", "value": "value"}.get(api.kind, "call")
-    overloads = overloads_of(api)[:3] if is_called else [[]]
-    for parameters in sorted(overloads, key=lambda each: len(each)):
-        for attempt in attempts(api, receivers, parameters, seen):
-            others = variations(attempt, receivers, parameters)
-            if tests := context_tests(api, attempt.code, ((label, each.code) for label, each in others)):
-                return tests
-            if first := tried(attempt, name, None):
-                return tests_around(attempt, first, variations(attempt, receivers, parameters))
-    return made_tests(api) if api.kind == "class" else []
+def word_for(parameter: Parameter) -> str:
+    return re.sub(r"^arg\d*$", "argument", parameter.name.strip("_").lower())
 
 
-def made_tests(api: Api) -> list[Case]:
-    """Of a class that a recipe knows how to make."""
-    made = [each for each in instances(api.value, api.name) if f"{api.name}(" in "".join(each.set_up[-1:])]
-    found = (record(draft(f"with_{each.label}", *each.set_up, f"record({each.source})")) for each in made if each.label)
-    return [test for test in found if test and len(test.recorded) > 1]
+def label_for(parameter: Parameter, value: Value) -> str:
+    word, label = word_for(parameter), label_of(value)
+    if label in ("true", "false", "none"):
+        return f"with_{word}" if label == "true" else f"with_{word}_{label}"
+    is_open = label == "other" or (
+        parameter.default is not None and not value.source.startswith('"') and not value.label
+    )
+    return f"with_{'other_' * (parameter.default is None)}{word}" if is_open else f"with_{word}_{label}"
+
+
+def searched_tests(api: Api, seen: list[dict[Parameter, Value]]) -> Iterator[Case]:
+    is_constant = api.kind == "value" and not api.owner and isinstance(api.value, (bool, int, str))
+    has_no_input = api.kind in ("function", "static method") and overloads_of(api) == [[]]
+    if is_constant or (has_no_input and OF_HOST.search(api.name)):
+        return
+    if api.kind != "class" and not functions_of(api) and WAITS.search(api.leaf):
+        return
+    yield from Search(api, seen).cases()

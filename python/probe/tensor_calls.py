@@ -27,7 +27,6 @@ class Operand:
     # Whether it has the dtype under test, as against being an index or a mask.
     varies: bool
     bounds: tuple[float, float] | None = None
-    view: str = ""
 
     def definition(self, dtype: str | None) -> str:
         dtype = dtype if self.varies else None
@@ -92,15 +91,15 @@ class TensorCall:
             ]
         if self.construction is not None:
             return f"module({', '.join(arguments)})"
-        if self.api.owner or self.leaf != self.api.leaf:
+        if self.api.owner:
             return f"{arguments[0]}.{self.leaf}({', '.join(arguments[1:])})"
         return f"{self.api.name}({', '.join(arguments)})"
 
     def on_cpu(self, dtype: str | None = None) -> str:
-        return self.source([each.name + each.view for each in self.operands], '"cpu"', dtype)
+        return self.source([each.name for each in self.operands], '"cpu"', dtype)
 
     def on_npu(self, dtype: str | None = None, first: str | None = None) -> str:
-        moved = [f"{each.name}.to(device_type){each.view}" for each in self.operands]
+        moved = [f"{each.name}.to(device_type)" for each in self.operands]
         return self.source([first, *moved[1:]] if first else moved, "device_type", dtype)
 
     def result(self, dtype: str | None = None, seed: int = 0, reseed: int = 0) -> Any:
@@ -165,12 +164,9 @@ class TensorCall:
 
         return replace(self, operands=[smaller(each) for each in self.operands])
 
-    def strided(self) -> TensorCall | None:
-        x, *others = self.operands
-        if not x.bounds or x.value.dim() == 0:
-            return None
-        wider = x.value.new_ones((*x.value.shape[:-1], 2 * x.value.shape[-1]))
-        return replace(self, operands=[replace(x, value=wider, view="[..., ::2]"), *others])
+    def resized(self) -> Iterator[TensorCall]:
+        yield self.reshaped(lambda shape: tuple(size + 1 for size in shape))
+        yield self.reshaped(lambda shape: (shape[0] + 1, *shape[1:]) if shape else shape)
 
     def with_small_values(self) -> TensorCall | None:
         """With literals that a reader can follow, and that give a result that is not all one value."""
@@ -198,9 +194,6 @@ class TensorCall:
                 if len(set(tree_leaves(result)[0].flatten().tolist())) > 1:
                     break
         return found
-
-    def in_place(self) -> TensorCall:
-        return replace(self, leaf=self.leaf.removesuffix("_") + "_")
 
     def with_keyword(self, name: str, source: str) -> TensorCall:
         return replace(self, arguments={**self.arguments, name: source}, keywords=self.keywords | {name})

@@ -4,13 +4,14 @@ TENSORS = (
     "torch.tensor([[1.0, -2.0], [3.0, 0.5]], device=device_type)",
     "torch.tensor([[0.5, 4.0], [2.0, 1.0]], device=device_type)",
     "torch.tensor([0.25, 0.5], device=device_type)",
+    "torch.tensor([[2.0, 0.5, -1.0], [3.0, 1.0, 2.0]], device=device_type)",
 )
 TENSOR_LISTS = (
     "[torch.tensor([1.0, 2.0], device=device_type), torch.tensor([3.0], device=device_type)]",
     "[torch.tensor([4.0, 5.0], device=device_type), torch.tensor([0.5], device=device_type)]",
 )
 MODULES = ("small_model()", "torch.nn.Sequential(torch.nn.BatchNorm1d(2)).to(device_type)")
-FUNCTIONS = ("torch.sin", "torch.cos")
+FUNCTIONS = ("torch.sin", "polynomial", "operator.add", "torch.cos")
 SHAPES = ("(2, 2)", "(4,)", "(2, 3)")
 DEVICES = ("torch.device(device_type, 0)", 'torch.device("cpu")')
 
@@ -35,18 +36,23 @@ BY_TYPE = {
     "tuple": ("(1, 2)", "(3,)"),
     "set": ("{1, 2}", "{3}"),
     "dict": ('{"first": 1}', '{"second": 2}'),
-    "any": (TENSORS[0], "3", '"text"', "[1, 2]", "torch.sin"),
+    "any": (TENSORS[0], "3", '"text"', "[1, 2]", '{"first": 1}', "torch.sin"),
+    "slice": ("slice(0, 2)",),
+    "range": ("range(2)",),
+    "path": ('pathlib.Path(new_folder(self), "first")',),
+    "boolean": ('sympy.Symbol("n", integer=True) > 1', "sympy.true"),
     "timedelta": ("datetime.timedelta(seconds=5)", "datetime.timedelta(seconds=9)"),
-    "bytesio": ("io.BytesIO()",),
+    "bytesio": ("io.BytesIO()", "io.BytesIO(saved_bytes(3))"),
     "expr": ('sympy.Symbol("n", integer=True) + 1', "sympy.Integer(4)"),
     "symbol": ('sympy.Symbol("n", integer=True)', 'sympy.Symbol("m", integer=True)'),
     "opoverload": ("torch.ops.aten.add.Tensor", "torch.ops.aten.view.default"),
+    "opoverloadpacket": ("torch.ops.aten.add", "torch.ops.aten.view"),
 }
 
 SYNONYMS = {
     name: kind
     for kind, names in {
-        "int": "symint supportsint supportsindex intliketype dimtype",
+        "int": "supportsint supportsindex dimtype integral",
         "float": "number scalar supportsfloat numbertype pynumber",
         "str": "pathlike",
         "tensor": "tensorliketype tensorlike",
@@ -54,15 +60,48 @@ SYNONYMS = {
         "device": "deviceliketype",
         "memory_format": "memoryformat",
         "size": "shapetype",
-        "callable": "function target",
-        "list": "sequence iterable collection mutablesequence",
-        "dict": "mapping mutablemapping ordereddict",
+        "callable": "function target functiontype builtinfunctiontype",
+        "list": "sequence iterable collection mutablesequence iterator",
+        "dict": "mapping mutablemapping ordereddict defaultdict",
         "any": "object pytree argument",
         "expr": "basic",
+        "boolean": "sympyboolean",
+        "opoverload": "operatorbase",
+        "set": "frozenset abstractset",
         "bytesio": "iobase io binaryio",
     }.items()
     for name in names.split()
 }
+
+NUMBERS = {"0": "zero", "1": "one", "0.0": "zero", "1.0": "one"}
+# What a right value looks like, and a wrong one with its label.
+WRONG_VALUES = (
+    ("True", "false", "False"),
+    (r"-?[\d.]+", "negative", "-1"),
+    (r'"\w*"', "unknown", '"unknown"'),
+    (r"\[.+\]", "empty", "[]"),
+)
+# A parameter with no annotation is taken for the first of these that has the attributes which the source reads.
+USUAL_CLASSES = ("torch.Tensor", "str", "dict", "list", "torch.nn.Module", "torch.fx.Node", "torch.fx.Graph")
+USUAL_CLASSES += ("torch.fx.GraphModule", "torch.device", "torch.dtype", "torch.SymInt", "torch.UntypedStorage")
+USUAL_CLASSES += ("torch.optim.Optimizer", "torch._ops.OpOverload", "torch.fx.experimental.symbolic_shapes.ShapeEnv")
+CLASS_BY_NAME = (
+    (r"gm|graph_module|fx_g", "torch.fx.GraphModule"),
+    (r"graph|g", "torch.fx.Graph"),
+    (r"(\w+_)?node", "torch.fx.Node"),
+    (r"optimizer|optim|opt", "torch.optim.Optimizer"),
+    (r"shape_env", "torch.fx.experimental.symbolic_shapes.ShapeEnv"),
+    (r"\w*(hook|handler)", "Callable"),
+    (r"expr|sym", "Expr"),
+    (r"op|aten_op|op_overload", "OpOverload"),
+    (r"storage", "torch.UntypedStorage"),
+    (r"(tree_?)?spec", "torch.utils._pytree.TreeSpec"),
+    (r"fake_mode", "torch._subclasses.FakeTensorMode"),
+    (r"tracer", "torch.fx.Tracer"),
+    (r"proxy", "torch.fx.Proxy"),
+    (r"cls|typ|type", "type"),
+    (r"buffer|stream|file", "BytesIO"),
+)
 
 # A parameter's name, the type of the values, and the values. They are used where the annotation is that type or absent.
 BY_NAME = (
@@ -101,6 +140,11 @@ BY_NAME = (
         r"(\w+_)?(path|dir|folder)|file_?name|checkpoint_id",
         "str",
         ('f"{new_folder(self)}/first"', 'f"{new_folder(self)}/second"'),
+    ),
+    (
+        r"src|source_code",
+        "str",
+        ('"def forward(self, x):\\n    return x + 1"', '"def forward(self, x):\\n    return -x"'),
     ),
     (r"(tensor|param)_name", "str", ('"weight"', '"bias"')),
     (r"(\w+_)?(name|key|prefix|fqn|msg|message|label|tag|id|str|string|text)|s", "str", BY_TYPE["str"]),

@@ -19,6 +19,7 @@ from npukit_reporter import events
 from npukit_reporter.plan import PLAN
 from npukit_reporter.session import Session
 
+from ..sandbox import LIBRARIES
 from .findings import described, line_for, mutants_of, summary
 from .mutants import Mutant
 from .session import Audit, name_in
@@ -28,19 +29,6 @@ from .tap import Fact
 NOTHING = {
     **dict.fromkeys(("tests", "uncounted", "parametersNeverGiven", "dtypesTried", "mutants"), ()),
     **{"lines": None, "branches": None, "isValue": False},
-}
-# What PyTorch imports late takes seconds. The project's own modules may do anything, so each fork imports them.
-LIBRARIES = {
-    "torch",
-    "functorch",
-    "torchgen",
-    "sympy",
-    "mpmath",
-    "numpy",
-    "networkx",
-    "pytest",
-    "_pytest",
-    "setuptools",
 }
 
 

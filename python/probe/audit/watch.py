@@ -132,7 +132,10 @@ class Watch:
         if not set(CONSTRUCTORS) & set(written):
             if inspect.isbuiltin(vars(cls).get("__new__")) or not cls.__flags__ & (1 << 9):
                 return self.tap_native_class(cls)
-            written.append("__init__")
+            # As Variable's does, a native `__new__` may give what is no instance, and then no `__init__` runs.
+            written.append(
+                "__new__" if cls.__init__ is object.__init__ and cls.__new__ is not object.__new__ else "__init__"
+            )
         described = {
             leaf: Api(f"{self.api.name}.{leaf}", cls, getattr(cls, leaf), "method")
             for leaf in PROTOCOL

@@ -1,7 +1,15 @@
-# Optimizers and learning rate schedulers.
+"""Optimizers and learning rate schedulers."""
 
-def take_step(optimizer):
-    def closure():
+import copy
+from typing import Any
+
+import torch
+
+from .kit import CLASS, Recipe, Values, device_type, made, raises, record
+
+
+def take_step(optimizer: Any) -> Any:
+    def closure() -> Any:
         optimizer.zero_grad()
         loss = sum(each.square().sum() for group in optimizer.param_groups for each in group["params"])
         loss.backward()
@@ -9,10 +17,12 @@ def take_step(optimizer):
 
     return optimizer.step(closure)
 
-def new_sgd(lr=0.5):
+
+def new_sgd(lr: Any = 0.5) -> Any:
     return torch.optim.SGD([torch.ones(2, device=device_type, requires_grad=True)], lr=lr, momentum=0.9)
 
-def rates(scheduler, steps):
+
+def rates(scheduler: Any, steps: Any) -> Any:
     seen = []
     for _ in range(steps):
         scheduler.optimizer.step()
@@ -20,116 +30,166 @@ def rates(scheduler, steps):
         seen.append(scheduler.optimizer.param_groups[0]["lr"])
     return seen
 
-for torch.optim.Optimizer:
-    make optimizer sgd:
+
+class OptimizerInstances(Recipe):
+    about = "torch.optim.Optimizer"
+
+    def make_sgd(self) -> Any:
         weight = torch.tensor([1.0, -2.0], device=device_type, requires_grad=True)
         optimizer = torch.optim.SGD([weight], lr=0.1)
-    make optimizer adam:
+        return optimizer, weight
+
+    def make_adam(self) -> Any:
         weight = torch.tensor([0.5, 3.0, -1.0], device=device_type, requires_grad=True)
         optimizer = torch.optim.Adam([weight], lr=0.01)
-    make optimizer one_parameter:
+        return optimizer, weight
+
+    def make_one_parameter(self) -> Any:
         weight = torch.tensor([1.0, -2.0], device=device_type, requires_grad=True)
         optimizer = CLASS([weight], lr=0.1)
-    make optimizer another_rate:
+        return optimizer, weight
+
+    def make_another_rate(self) -> Any:
         weight = torch.tensor([0.5, 3.0, -1.0], device=device_type, requires_grad=True)
         optimizer = CLASS([weight], lr=0.01)
+        return optimizer, weight
 
-for torch.optim.Optimizer torch.optim.Optimizer.step:
-    test takes_two_steps:
-        MAKE
+
+class OptimizerTests(Recipe):
+    about = ("torch.optim.Optimizer", "torch.optim.Optimizer.step")
+
+    def test_takes_two_steps(self) -> None:
+        weight, optimizer = made()
         record(take_step(optimizer).item())
         record(weight)
         take_step(optimizer)
         record(weight)
-    test follows_the_learning_rate:
-        MAKE 2
+
+    def test_follows_the_learning_rate(self) -> None:
+        optimizer, weight = made(2)
         take_step(optimizer)
         record(weight)
-    test skips_a_parameter_with_no_gradient:
-        MAKE
+
+    def test_skips_a_parameter_with_no_gradient(self) -> None:
+        optimizer, weight = made()
         optimizer.step()
         self.assertEqual(weight.tolist(), [1.0, -2.0])
 
-for torch.optim.Optimizer:
-    test with_weight_decay:
+
+class OptimizerOptionTests(Recipe):
+    about = "torch.optim.Optimizer"
+
+    def test_with_weight_decay(self) -> None:
         weight = torch.tensor([1.0, -2.0], device=device_type, requires_grad=True)
         take_step(CLASS([weight], lr=0.1, weight_decay=0.5))
         record(weight)
-    test with_maximize:
+
+    def test_with_maximize(self) -> None:
         weight = torch.tensor([1.0, -2.0], device=device_type, requires_grad=True)
         take_step(CLASS([weight], lr=0.1, maximize=True))
         record(weight)
-    test rejects_a_negative_learning_rate:
+
+    def test_rejects_a_negative_learning_rate(self) -> None:
         with raises():
             CLASS([torch.ones(2, device=device_type)], lr=-1.0)
-    test rejects_no_parameters:
+
+    def test_rejects_no_parameters(self) -> None:
         with raises():
             CLASS([], lr=0.1)
 
-for torch.optim.Optimizer.zero_grad:
-    setup:
-        MAKE
+
+class OptimizerZeroGradTests(Recipe):
+    about = "torch.optim.Optimizer.zero_grad"
+
+    def set_up(self) -> Any:
+        weight, optimizer = made()
         weight.square().sum().backward()
-    test drops_gradients:
+        return weight, optimizer
+
+    def test_drops_gradients(self, weight: Any, optimizer: Any) -> None:
         self.assertIsNotNone(weight.grad)
         optimizer.zero_grad()
         self.assertIsNone(weight.grad)
-    test zeroes_gradients_in_place:
+
+    def test_zeroes_gradients_in_place(self, weight: Any, optimizer: Any) -> None:
         gradient = weight.grad
         optimizer.zero_grad(set_to_none=False)
         self.assertIs(weight.grad, gradient)
         record(weight.grad)
 
-for torch.optim.Optimizer.add_param_group:
-    setup:
-        MAKE
+
+class OptimizerAddParamGroupTests(Recipe):
+    about = "torch.optim.Optimizer.add_param_group"
+
+    def set_up(self) -> Any:
+        optimizer, weight = made()
         bias = torch.tensor([3.0], device=device_type, requires_grad=True)
-    test takes_the_defaults:
+        return optimizer, weight, bias
+
+    def test_takes_the_defaults(self, bias: Any, optimizer: Any) -> None:
         optimizer.add_param_group({"params": [bias]})
         self.assertEqual([group["lr"] for group in optimizer.param_groups], [0.1, 0.1])
         self.assertIs(optimizer.param_groups[1]["params"][0], bias)
-    test keeps_its_own_options:
+
+    def test_keeps_its_own_options(self, optimizer: Any, bias: Any) -> None:
         optimizer.add_param_group({"params": bias, "lr": 0.5})
         self.assertEqual([group["lr"] for group in optimizer.param_groups], [0.1, 0.5])
-    test rejects_a_parameter_of_another_group:
+
+    def test_rejects_a_parameter_of_another_group(self, optimizer: Any, bias: Any, weight: Any) -> None:
         with raises():
             optimizer.add_param_group({"params": [bias, weight]})
 
-for torch.optim.Optimizer.state_dict:
-    test before_a_step:
-        MAKE
+
+class OptimizerStateDictTests(Recipe):
+    about = "torch.optim.Optimizer.state_dict"
+
+    def test_before_a_step(self) -> None:
+        optimizer = made()
         (group,) = optimizer.state_dict()["param_groups"]
         self.assertEqual((group["lr"], group["params"]), (0.1, [0]))
-    test after_a_step:
-        MAKE 2
+
+    def test_after_a_step(self) -> None:
+        optimizer = made(2)
         take_step(optimizer)
         saved = optimizer.state_dict()
         self.assertEqual(saved["param_groups"][0]["lr"], 0.01)
         record({index: sorted(state) for index, state in saved["state"].items()})
 
-for torch.optim.Optimizer.load_state_dict:
-    setup:
-        MAKE
-    test restores_options:
+
+class OptimizerLoadStateDictTests(Recipe):
+    about = "torch.optim.Optimizer.load_state_dict"
+
+    def set_up(self) -> Any:
+        optimizer = made()
+        return optimizer
+
+    def test_restores_options(self, optimizer: Any) -> None:
         saved = copy.deepcopy(optimizer.state_dict())
         for lr in (0.5, 0.25):
             saved["param_groups"][0]["lr"] = lr
             optimizer.load_state_dict(saved)
             self.assertEqual(optimizer.param_groups[0]["lr"], lr)
-    test restores_state:
+
+    def test_restores_state(self, optimizer: Any) -> None:
         take_step(optimizer)
         saved = copy.deepcopy(optimizer.state_dict())
         take_step(optimizer)
         optimizer.load_state_dict(saved)
         self.assertEqual(optimizer.state_dict(), saved)
-    test rejects_other_groups:
+
+    def test_rejects_other_groups(self, optimizer: Any) -> None:
         with raises():
             optimizer.load_state_dict({"state": {}, "param_groups": []})
 
-for torch.optim.Optimizer.register_step_{pre,post}_hook:
-    setup:
-        MAKE
-    test runs_until_removed:
+
+class OptimizerRegisterStepPreTests(Recipe):
+    about = "torch.optim.Optimizer.register_step_{pre,post}_hook"
+
+    def set_up(self) -> Any:
+        optimizer, weight = made()
+        return optimizer, weight
+
+    def test_runs_until_removed(self, optimizer: Any) -> None:
         calls = []
         first = optimizer.MEMBER(lambda *args: calls.append("first"))
         optimizer.MEMBER(lambda *args: calls.append("second"))
@@ -138,83 +198,131 @@ for torch.optim.Optimizer.register_step_{pre,post}_hook:
         first.remove()
         optimizer.step(lambda: 0.0)
         self.assertEqual(calls, ["first", "second", "second"])
-    test sees_the_weight_at_its_moment:
+
+    def test_sees_the_weight_at_its_moment(self, optimizer: Any, weight: Any) -> None:
         seen = []
         optimizer.MEMBER(lambda *args: seen.append(weight.detach().clone()))
         take_step(optimizer)
         record(seen[0])
 
-for torch.optim.Optimizer.register_{state_dict,load_state_dict}_{pre,post}_hook:
-    setup:
-        MAKE
+
+class OptimizerRegisterStateDictTests(Recipe):
+    about = "torch.optim.Optimizer.register_{state_dict,load_state_dict}_{pre,post}_hook"
+
+    def set_up(self) -> Any:
+        optimizer = made()
         calls = []
-    test runs_until_removed:
+        return optimizer, calls
+
+    def test_runs_until_removed(self, calls: Any, optimizer: Any) -> None:
         handle = optimizer.MEMBER(lambda *args: calls.append(args[0]))
         optimizer.load_state_dict(optimizer.state_dict())
         self.assertEqual(calls, [optimizer])
         handle.remove()
         optimizer.load_state_dict(optimizer.state_dict())
         self.assertEqual(calls, [optimizer])
-    test with_prepend:
+
+    def test_with_prepend(self, calls: Any, optimizer: Any) -> None:
         optimizer.MEMBER(lambda *args: calls.append("appended"))
         optimizer.MEMBER(lambda *args: calls.append("prepended"), prepend=True)
         optimizer.load_state_dict(optimizer.state_dict())
         self.assertEqual(calls, ["prepended", "appended"])
 
-for torch.optim.lr_scheduler.LRScheduler:
-    give optimizer: new_sgd() | new_sgd(lr=2.0)
-    give lr_lambda: lambda epoch: 0.5**epoch
-    give step_size T_max T_0: 2 | 3
-    give total_steps: 10
-    give milestones: [2] | [1]
-    give base_lr: 0.1 | 0.2
-    give max_lr: 1.0 | 2.0
-    make scheduler default:
+
+class LRSchedulerInstances(Recipe):
+    about = "torch.optim.lr_scheduler.LRScheduler"
+
+    def make_default(self) -> Any:
         scheduler = torch.optim.lr_scheduler.StepLR(new_sgd(), 2)
+        return scheduler
 
-for torch.optim.lr_scheduler.OneCycleLR:
-    make scheduler ten_steps:
+    def give(self) -> Values:
+        return {
+            "optimizer": [new_sgd(), new_sgd(lr=2.0)],
+            "lr_lambda": [lambda epoch: 0.5**epoch],
+            "step_size T_max T_0": [2, 3],
+            "total_steps": [10],
+            "milestones": [[2], [1]],
+            "base_lr": [0.1, 0.2],
+            "max_lr": [1.0, 2.0],
+        }
+
+
+class OneCycleLRInstances(Recipe):
+    about = "torch.optim.lr_scheduler.OneCycleLR"
+
+    def make_ten_steps(self) -> Any:
         scheduler = CLASS(new_sgd(), max_lr=1.0, total_steps=10)
-    make scheduler linear_annealing:
-        scheduler = CLASS(new_sgd(), max_lr=2.0, total_steps=8, anneal_strategy="linear")
+        return scheduler
 
-for torch.optim.lr_scheduler.ChainedScheduler:
-    make scheduler two_schedulers:
+    def make_linear_annealing(self) -> Any:
+        scheduler = CLASS(new_sgd(), max_lr=2.0, total_steps=8, anneal_strategy="linear")
+        return scheduler
+
+
+class ChainedSchedulerInstances(Recipe):
+    about = "torch.optim.lr_scheduler.ChainedScheduler"
+
+    def make_two_schedulers(self) -> Any:
         optimizer = new_sgd()
         scheduler = CLASS([torch.optim.lr_scheduler.ExponentialLR(optimizer, gamma) for gamma in (0.5, 0.9)])
-    make scheduler one_scheduler:
+        return scheduler, optimizer
+
+    def make_one_scheduler(self) -> Any:
         scheduler = CLASS([torch.optim.lr_scheduler.StepLR(new_sgd(lr=2.0), 2)])
+        return scheduler
 
-for torch.optim.lr_scheduler.SequentialLR:
-    make scheduler early_switch:
+
+class SequentialLRInstances(Recipe):
+    about = "torch.optim.lr_scheduler.SequentialLR"
+
+    def make_early_switch(self) -> Any:
         optimizer = new_sgd()
-        scheduler = CLASS(optimizer, [torch.optim.lr_scheduler.ExponentialLR(optimizer, gamma) for gamma in (0.5, 0.9)], [2])
-    make scheduler late_switch:
+        scheduler = CLASS(
+            optimizer, [torch.optim.lr_scheduler.ExponentialLR(optimizer, gamma) for gamma in (0.5, 0.9)], [2]
+        )
+        return scheduler, optimizer
+
+    def make_late_switch(self) -> Any:
         optimizer = new_sgd(lr=2.0)
-        scheduler = CLASS(optimizer, [torch.optim.lr_scheduler.ExponentialLR(optimizer, gamma) for gamma in (0.5, 0.9)], [3])
+        scheduler = CLASS(
+            optimizer, [torch.optim.lr_scheduler.ExponentialLR(optimizer, gamma) for gamma in (0.5, 0.9)], [3]
+        )
+        return scheduler, optimizer
 
-for torch.optim.lr_scheduler.LRScheduler torch.optim.lr_scheduler.LRScheduler.step:
-    test schedule:
-        MAKE
-        record(rates(scheduler, 4))
-    test another_schedule:
-        MAKE 2
+
+class LRSchedulerTests(Recipe):
+    about = ("torch.optim.lr_scheduler.LRScheduler", "torch.optim.lr_scheduler.LRScheduler.step")
+
+    def test_schedule(self) -> None:
+        scheduler = made()
         record(rates(scheduler, 4))
 
-for torch.optim.lr_scheduler.LRScheduler.get_last_lr:
-    test follows_the_optimizer:
-        MAKE
+    def test_another_schedule(self) -> None:
+        scheduler = made(2)
+        record(rates(scheduler, 4))
+
+
+class LRSchedulerGetLastLrTests(Recipe):
+    about = "torch.optim.lr_scheduler.LRScheduler.get_last_lr"
+
+    def test_follows_the_optimizer(self) -> None:
+        scheduler = made()
         record(scheduler.get_last_lr())
         last = rates(scheduler, 3)[-1]
         self.assertEqual(scheduler.get_last_lr(), [last])
-    test another_schedule:
-        MAKE 2
+
+    def test_another_schedule(self) -> None:
+        scheduler = made(2)
         rates(scheduler, 2)
         record(scheduler.get_last_lr())
 
-for torch.optim.lr_scheduler.LRScheduler.{state_dict,load_state_dict}:
-    test goes_back_to_a_saved_step:
-        MAKE
+
+class LRSchedulerStateDictTests(Recipe):
+    about = "torch.optim.lr_scheduler.LRScheduler.{state_dict,load_state_dict}"
+
+    def test_goes_back_to_a_saved_step(self) -> None:
+        scheduler = made()
         history = []
         for _ in range(2):
             rates(scheduler, 2)

@@ -1,0 +1,195 @@
+"""Keeps a case only if it runs a new branch or kills a new mutant, and finds what those that are kept let through."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from .audit.findings import coverage, described, mutants_of, site_of
+from .audit.mutants import Mutant
+from .audit.tap import Fact
+from .bench import Bench
+from .cases import SPARE, Case
+from .kernel_errors import without_cpu_wording
+from .names import Api
+from .tidying import tidied
+
+Key = tuple[str, ...]
+
+
+@dataclass
+class Selection:
+    # With their spare assertions, which a later selection may still need.
+    cases: list[Case]
+    # As they are to be written.
+    tests: list[Case]
+    # MutantIds, and the branches that no test takes (see server/src/facts/recordings.ts).
+    survivors: list[dict[str, Any]] = field(default_factory=list)
+    unreached: list[dict[str, Any]] = field(default_factory=list)
+    # How many lines ran, and how many there are.
+    lines: tuple[int, int] = (0, 0)
+    killed: int = 0
+
+    @property
+    def is_complete(self) -> bool:
+        return self.killed > 0 and not self.survivors and self.lines[0] == self.lines[1]
+
+
+class Contaminated(Exception):
+    """A mutant has left the process in a state in which the right API fails."""
+
+
+def path_of(facts: list[Fact]) -> set[Key]:
+    return {(each.member, each.kind, each.detail) for each in facts if each.kind in ("ran", "branch")}
+
+
+def words_of(source: str) -> str:
+    source = re.sub(r"isinstance\((\w+), \(?(?:\w+\.)*(\w+).*?\)+", r"\1 is \2", source)
+    for sign, word in {"!=": "is not", "==": "is", "<": "below", ">": "above"}.items():
+        source = source.replace(sign, f" {word} ")
+    words = re.findall(r"[a-z]+", re.sub(r"\b(self|torch)\.", "", source).lower())
+    return "_".join(words[:6])
+
+
+def promoted(test: Case, index: int | None) -> Case:
+    """The assertion that killed a mutant is spare no more."""
+    return test if index is None else test.with_line(index, test.body.split("\n")[index].removesuffix(SPARE))
+
+
+class Selector:
+    def __init__(self, api: Api, forks: bool) -> None:
+        self.bench = Bench(api, forks)
+        self.kept: list[Case] = []
+        self.facts: list[list[Fact]] = []
+        # The index of the case that killed each mutant.
+        self.killers: dict[Key, int] = {}
+
+    def passing(self, test: Case) -> tuple[Case, list[Fact]] | None:
+        """Less the spare assertions that do not hold."""
+        for _ in range(6):
+            failure, facts = self.bench.observe(test)
+            if not failure:
+                return test, facts
+            if failure.line is None or not test.body.split("\n")[failure.line].endswith(SPARE):
+                print(f"{test.name}: {failure.message}")
+                break
+            test = test.with_line(failure.line)
+        return None
+
+    def name_for(self, test: Case, path: set[Key], killed: list[Mutant]) -> str | None:
+        """Its own, unless that is taken or says little. Then it is named for what it was kept for."""
+        sites = {tap.member: tap.source.sites for tap in self.bench.watch.taps if tap.source}
+        branches = sorted((member, *detail.split()) for member, kind, detail in path if kind == "branch")
+        reasons = [
+            f"{'when' if outcome == 'True' else 'unless'}_{words_of(sites[member][int(index)].text)}"
+            for member, index, outcome in (branches if self.kept else ())
+        ]
+        for mutant in killed:
+            site = site_of(self.bench.watch, mutant)
+            subject = words_of(site.text if site else mutant.subject)
+            reasons += [f"{'checks' if site else 'uses'}_{subject}"] * (bool(site) or mutant.kind == "ignores-argument")
+        reasons = [f"raises_{each}" for each in reasons[: len(branches)]] if "assertRaises" in test.body else reasons
+        varied = re.sub(r"^with_other_(\w+?)(_and_.*)?$", r"depends_on_\1", test.name)
+        names = [test.name, *reasons] if varied == test.name else [*reasons[: len(branches)], varied, *reasons]
+        names += [f"{varied}_{mutant.kind.replace('-', '_')}" for mutant in killed]
+        return next((each for each in names if all(each != other.name for other in self.kept)), None)
+
+    def consider(self, test: Case, facts: list[Fact], is_choosy: bool) -> bool:
+        """A choosy look refuses a case that gives an argument and does not show what it does."""
+        watch, earlier = self.bench.watch, [each for facts in self.facts for each in facts]
+        known = {each[:3] for each in mutants_of(watch, earlier)} if self.kept else set()
+        own = {each[:3] for each in mutants_of(watch, facts)}
+        tests, killed = [*self.kept, test], []
+        for mutant in mutants_of(watch, earlier + facts):
+            key, is_of_all = mutant[:3], mutant.kind == "one-answer"
+            if key in self.killers or not (key in own or is_of_all):
+                continue
+            start = 0 if is_of_all else len(self.kept)
+            if failure := self.bench.failure(tests[start:], mutant):
+                tests[start + failure.test] = promoted(tests[start + failure.test], failure.line)
+                killed.append(mutant)
+            elif is_choosy and self.kept and key not in known and mutant.kind == "ignores-argument":
+                return False
+        path = path_of(facts) - path_of(earlier)
+        is_on_npu = any(each.place == "npu" for each in facts) and not any(each.place == "npu" for each in earlier)
+        name = self.name_for(test, path, killed)
+        # The test of the dtypes is kept for them.
+        if (
+            name
+            and (killed or path or test.dtypes or is_on_npu)
+            and "self.assert" in tidied(tests[-1]).body + "".join(test.helpers).replace("test.", "self.")
+        ):
+            self.killers.update(dict.fromkeys((each[:3] for each in killed), len(self.kept)))
+            self.kept, self.facts = [*tests[:-1], replace(tests[-1], name=name)], [*self.facts, facts]
+        return True
+
+    def drop_if_outdone(self, index: int) -> bool:
+        """A later case may do all that an earlier one was kept for."""
+        others = [at for at in range(len(self.kept)) if at != index]
+        facts = [each for at in others for each in self.facts[at]]
+
+        def marks(facts: list[Fact]) -> set[Key]:
+            return path_of(facts) | {(each.place,) for each in facts if each.kind == "returned"}
+
+        if not self.kept[index].is_searched or not marks(self.facts[index]) <= marks(facts):
+            return False
+        tests, killers = [self.kept[at] for at in others], {}
+        for mutant in mutants_of(self.bench.watch, facts + self.facts[index]):
+            killer = self.killers.get(mutant[:3])
+            if killer is not None and (killer == index or mutant.kind == "one-answer"):
+                if not (failure := self.bench.failure(tests, mutant)):
+                    return False
+                tests[failure.test] = promoted(tests[failure.test], failure.line)
+                killers[mutant[:3]] = failure.test
+        self.killers = {key: at - (at > index) for key, at in self.killers.items()} | killers
+        self.kept, self.facts = tests, [self.facts[at] for at in others]
+        return True
+
+    def judged(self) -> Selection:
+        """By the tests as they will be written, and in the order in which they will run."""
+        tests = [tidied(each) for each in self.kept]
+        tests = [self.bench.run(lambda each=each: without_cpu_wording(each), 20, each) for each in tests]
+        failed = self.bench.verify(tests)
+        if failed and not self.bench.forks and self.killers:
+            raise Contaminated(failed)
+        order = sorted((at for at, each in enumerate(tests) if each.name not in failed), key=lambda at: tests[at].name)
+        watch, facts = self.bench.watch, [each for at in order for each in self.facts[at]]
+        mutants = mutants_of(watch, facts) if order else []
+
+        def survives(mutant: Mutant) -> bool:
+            killer = self.killers.get(mutant[:3])
+            if killer in order and mutant.kind != "one-answer" and self.bench.failure([tests[killer]], mutant):
+                return False
+            return not self.bench.failure([tests[at] for at in order], mutant)
+
+        survivors = list(filter(survives, mutants))
+        lines, branches = coverage(watch, facts).values()
+        taken = {(each["line"], each["source"]) for each in branches["covered"]} if branches else set()
+        missed = [each for each in branches["missed"] if (each["line"], each["source"]) in taken] if branches else []
+        return Selection(
+            [self.kept[at] for at in sorted(order)],
+            [tests[at] for at in sorted(order)],
+            [
+                {key: each for key, each in described(watch, mutant).items() if each and key != "line"}
+                for mutant in survivors
+            ],
+            [{"source": each["source"], "outcome": each["outcome"]} for each in missed],
+            (lines["run"], lines["total"]) if lines else (0, 0),
+            len(mutants) - len(survivors),
+        )
+
+
+def select(api: Api, cases: list[Case], forks: bool) -> Selection:
+    selector = Selector(api, forks)
+    passing = [each for each in map(selector.passing, cases) if each]
+    # Once a test calls it on the NPU, no other call is changed, and so none kills anything.
+    passing.sort(key=lambda each: not any(fact.place == "npu" and fact.kind == "returned" for fact in each[1]))
+    for test, facts in [each for each in passing if not selector.consider(*each, is_choosy=True)]:
+        earlier = [each for facts in selector.facts for each in facts]
+        if not path_of(facts) <= path_of(earlier):
+            selector.consider(test, facts, is_choosy=False)
+    index = 0
+    while index < len(selector.kept):
+        index += not selector.drop_if_outdone(index)
+    return selector.judged()
