@@ -48,7 +48,15 @@ function npukit(...args: string[]): string {
 
 /** Of the APIs that some passing test is about. */
 function audit(file: string, names: readonly string[]): ApiAudit[] {
-  const json = npukit("audit", file, ...names.flatMap((name) => ["--api", name]), "--timeout", "900", "--format", "json");
+  const json = npukit(
+    "audit",
+    file,
+    ...names.flatMap((name) => ["--api", name]),
+    "--timeout",
+    "300",
+    "--format",
+    "json",
+  );
   return (JSON.parse(json || "[]") as ApiAudit[]).filter(({ obstacle, mutants }) => !obstacle && mutants.length > 0);
 }
 

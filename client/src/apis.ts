@@ -122,19 +122,27 @@ function faultOfPath(file: string): string | undefined {
 }
 
 async function newTest(server: Server, names: string[]): Promise<void> {
-  const value = await server.ask("npukit/proposeTest", {
+  const proposed = await server.ask("npukit/proposeTest", {
     names,
     uri: window.activeTextEditor?.document.uri.toString(),
   });
+  const value = proposed.file;
+  const isExtended = (file: string): boolean => proposed.exists && file === value;
   const file = await answered(
     window.showInputBox({
       title: newTestTitle,
-      prompt: say("Where to write the file.", "文件的保存位置。"),
+      prompt: proposed.exists
+        ? say(
+            "Where to write the tests. This file tests their module already.",
+            "测试的保存位置。此文件已在测试同一模块。",
+          )
+        : say("Where to write the file.", "文件的保存位置。"),
       value,
       valueSelection: [value.length - path.basename(value).length, value.length - ".py".length],
-      validateInput: faultOfPath,
+      validateInput: (typed: string): string | undefined => (isExtended(typed) ? undefined : faultOfPath(typed)),
     }),
   );
+  if (isExtended(file)) return addTest(server, await window.showTextDocument(Uri.file(file)), names);
   const params = { names, path: file, editorPython: await editorPython(Uri.file(file)) };
   const created = await forcedIfWanted((force) =>
     server.askAtLength(writing, "npukit/createTest", { ...params, force }),
@@ -145,8 +153,8 @@ async function newTest(server: Server, names: string[]): Promise<void> {
   if (/\$\{1:/.test(created.snippet)) await enterBlanks(editor, created);
 }
 
-async function addTest(server: Server, editor: TextEditor, uri: string): Promise<void> {
-  const names = await pickApis(server, say("Add Test for API", "添加 API 测试"));
+async function addTest(server: Server, editor: TextEditor, names: string[]): Promise<void> {
+  const uri = editor.document.uri.toString();
   const params = { names, uri, editorPython: await editorPython(editor.document.uri) };
   const added = await forcedIfWanted((force) => server.askAtLength(writing, "npukit/addTest", { ...params, force }));
   added.remarks.forEach(tell);
@@ -164,6 +172,8 @@ export function apiCommands(server: Server, reports: Reports): Disposable[] {
     command("lookUpApi", () => lookUpApi(server, reports)),
     command("findTests", () => findTests(server)),
     command("newTest", async () => newTest(server, await pickApis(server, newTestTitle))),
-    editorCommand("addTest", (editor, uri) => addTest(server, editor, uri)),
+    editorCommand("addTest", async (editor) =>
+      addTest(server, editor, await pickApis(server, say("Add Test for API", "添加 API 测试"))),
+    ),
   ];
 }

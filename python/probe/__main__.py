@@ -30,6 +30,9 @@ def about(name: str) -> dict[str, Any]:
     def name_of_base(base: type) -> str:
         return name_of(base) or f"{base.__module__}.{base.__name__}"
 
+    # The stand-in's names are no evidence of torch_npu's.
+    if name.startswith("torch_npu."):
+        return {"definitions": {}}
     parts = name.split(".")
     paths = [".".join(parts[:count]) for count in range(2, len(parts) + 1)]
     definitions = {path: describe(api, name_of_base) for path in paths if (api := find(path))}
@@ -61,7 +64,9 @@ def recording_of(name: str, request: dict[str, Any]) -> dict[str, Any] | None:
     if api is None:
         return None
     if name in request["record"]:
-        return generate(api, seconds, request["testFiles"], request.get("upstream", {}).get(name, {}))
+        return generate(
+            api, seconds, request.get("effort", 4), request["testFiles"], request.get("upstream", {}).get(name, {})
+        )
     recording = revise["recordings"][name]
     return scored(api, recording, seconds) if revise["task"] == "score" else agreed(recording, seconds)
 
@@ -87,7 +92,7 @@ def main() -> None:
             **about(name),
             "fault": fault,
         }
-        if name in answer["definitions"] and not fault:
+        if (name in answer["definitions"] or name.startswith("torch_npu.")) and not fault:
             answer["recording"] = recording_of(name, request)
         print(json.dumps({key: each for key, each in answer.items() if each is not None}), file=answers, flush=True)
 

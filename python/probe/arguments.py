@@ -286,7 +286,7 @@ def given_by_recipe(parameter: Parameter, api: Api) -> list[Value]:
 def candidates(parameter: Parameter, api: Api, depth: int = 0) -> list[Value]:
     name, annotation, default = parameter.name, parameter.annotation, parameter.default
     found = given_by_recipe(parameter, api)
-    if not found and annotation in ("Any", "object"):
+    if not found and annotation in ("Any", "object", "Optional[Any]", "Any | None"):
         found = by_name(name, "any")
     if not found and annotation:
         found = annotated(annotation, name, api, depth)
@@ -312,7 +312,7 @@ def candidates(parameter: Parameter, api: Api, depth: int = 0) -> list[Value]:
         pair = [joined("{}, {}", *found[:2])] if len(found) > 1 else []
         # Such a constructor passes its arguments on, and mostly needs none.
         found = [Value("")] if is_open and api.kind == "class" else [*pair, *found, Value("")]
-    return [each for each in dict.fromkeys(found) if each.source != default][:6]
+    return [each for each in dict.fromkeys(found) if each.source != default][:7]
 
 
 def combinations(pools: list[list[Any]]) -> list[tuple[Any, ...]]:

@@ -77,6 +77,10 @@ class Attempt:
     earlier: Attempt | None = None
     later: Attempt | None = None
     is_context: bool = False
+    # A mock that is in force during the call.
+    patch: Value | None = None
+    # Which tensor a function or a layer that the call gives is then called with.
+    sample: int = 0
 
     def changed(self, label: str, **fields: object) -> Attempt:
         return replace(self, changes=(*self.changes, label), **fields)

@@ -74,6 +74,11 @@ class Bench:
         facts, self.facts = list(self.facts), {}
         return facts
 
+    def statements(self, facts: list[Fact]) -> list[str]:
+        """The source of those that ran."""
+        sites = {tap.member: tap.source.sites for tap in self.watch.taps if tap.source}
+        return [sites[each.member][int(each.detail)].text for each in facts if each.kind == "ran"]
+
     def run(self, work: Callable[[], T], seconds: float, otherwise: T) -> T:
         return (isolated(lambda: [work()], seconds) or [otherwise])[0] if self.forks else work()
 

@@ -7,6 +7,7 @@ import contextlib
 import functools
 import inspect
 import re
+import sys
 import textwrap
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,12 +15,15 @@ from typing import Any
 import torch
 
 from .arguments import Value, annotated, candidates, instances, interleaved, joined, label_of
+from .audit.source import NOT_EAGER
 from .literals import short_literal
 from .names import Api, instance_attributes, name_of, resolve
 from .parameters import Parameter
+from .sandbox import NEVER_CALLED
 from .values import BY_TYPE, USUAL_CLASSES, WRONG_VALUES
 
-MOST_VALUES = 14
+MOST_VALUES = 18
+OTHER_VENDOR = re.compile(r"(?i)cuda|cudnn|mps|xpu|mtia|rocm|hip|nccl|xla|fbcode")
 
 
 @dataclass
@@ -153,9 +157,9 @@ def items_for(api: Api, name: str, like: str) -> list[Value]:
     classes = [cls for key, needs in needs_of(api).items() if key != name for cls in needs.classes]
     items = [*of_classes(classes, name, api, 1), Value("3")] if classes else []
     if any("requires_grad" in needs.attributes for needs in needs_of(api).values()):
-        items.insert(0, Value("torch.tensor([2.0], device=device_type, requires_grad=True) * 3"))
+        items.insert(0, Value("torch.tensor([2.0], device=device_type, requires_grad=True) * 3", label="a_non_leaf"))
     shape = {"[": "[{}]", "(": "({},)", "{": '{{"first": {}}}'}[like[0]]
-    return [replace(joined(shape, each), label=f"{label_of(each)}_inside") for each in items[:6]]
+    return [replace(joined(shape, each), label=f"holding_{label_of(each)}") for each in items[:6]]
 
 
 @functools.cache
@@ -166,7 +170,9 @@ def values_for(parameter: Parameter, api: Api) -> list[Value]:
     needs = needs_of(api).get(name, Needs())
     if parameter.passing.startswith("*"):
         return usual
-    asked = [*of_constants(needs.constants), *of_classes(needs.classes, name, api)]
+    # A host may have one NPU alone.
+    constants = [each for each in needs.constants if not (name == "device" and type(each) is int and each > 0)]
+    asked = [*of_constants(constants), *of_classes(needs.classes, name, api)]
     is_open = parameter.annotation in (None, "Any", "object")
     if is_open or not usual:
         used = [] if needs.classes else by_use(needs, name, api)
@@ -176,8 +182,12 @@ def values_for(parameter: Parameter, api: Api) -> list[Value]:
             usual = [each for each in asked if each.source != "None"] or (anything if is_open else [])
     first = usual[0].source if usual else ""
     more = []
-    if first.startswith("torch.tensor(") and (functions_of(api) or api.leaf.startswith("is_")):
+    if any(each.source.startswith("torch.tensor(") for each in usual[:2]) and (
+        functions_of(api) or api.leaf.startswith("is_")
+    ):
         more = [replace(each, source=each.set_up[0].partition(" = ")[2], set_up=()) for each in instances(torch.Tensor)]
+        # Most functions do nothing with a meta tensor, which shows nothing.
+        more = [each for each in more if "meta" not in each.label or "is_meta" in needs.attributes]
     elif first[:1] in ("[", "(", "{") and first:
         more = items_for(api, name, first)
     elif first.startswith('"'):
@@ -190,6 +200,38 @@ def values_for(parameter: Parameter, api: Api) -> list[Value]:
     ]
     # An annotation may refuse None where the source still asks about it.
     return sorted(found, key=lambda each: each.source == "None")[: MOST_VALUES * 2 if asked[8:] else MOST_VALUES]
+
+
+@functools.cache
+def patches_for(api: Api) -> list[Value]:
+    """Mocks of what its conditions ask of the world: a flag, or a function with no argument."""
+    found = []
+    for function in functions_of(api):
+        tests = [each.test for each in ast.walk(tree_of(function)) if isinstance(each, (ast.If, ast.IfExp))]
+        nodes = [each for test in tests if not NOT_EAGER.search(ast.unparse(test)) for each in ast.walk(test)]
+        called = [each.func for each in nodes if isinstance(each, ast.Call) and not (each.args or each.keywords)]
+        for node in (each for each in nodes if isinstance(each, (ast.Name, ast.Attribute))):
+            name = node.attr if isinstance(node, ast.Attribute) else node.id
+            holders = (
+                meaning_of(node.value, function)
+                if isinstance(node, ast.Attribute)
+                else [sys.modules[function.__module__]]
+            )
+            home = getattr(holders[0], "__name__", "") if holders and inspect.ismodule(holders[0]) else ""
+            if not home.startswith("torch") or home.startswith("torch_npu") or (name[0] == "_" and not api.is_private):
+                continue
+            value = getattr(holders[0], name, None)
+            with contextlib.suppress(Exception):
+                answer = value() if node in called and value and not NEVER_CALLED.search(f"{home}.{name}") else value
+                if (
+                    isinstance(answer, bool)
+                    and (node in called or not callable(value))
+                    and not OTHER_VENDOR.search(home + name)
+                ):
+                    given = f"return_value={not answer}" if node in called else str(not answer)
+                    label = f"{'unless' if answer else 'when'}_{name.strip('_').lower()}"
+                    found.append(Value(f'unittest.mock.patch.object({home}, "{name}", {given})', label=label))
+    return list(dict.fromkeys(found))[:6]
 
 
 def wrong_values(parameter: Parameter, api: Api, right: Value | None) -> list[Value]:

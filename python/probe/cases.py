@@ -48,7 +48,7 @@ class Case:
     helpers: tuple[str, ...] = ()
     # Those for which the body's `«dtypes»` may stand.
     dtypes: tuple[str, ...] = ()
-    # Whether a search found it. It then gives way to any better one.
+    # Whether it is a variation that a search found. It then gives way to any better one.
     is_searched: bool = False
     # Of a recorded case: the assertions that the recording gave, by what they look at.
     recorded: dict[str, str] = field(default_factory=dict, compare=False)
@@ -193,6 +193,7 @@ def telling(facts: dict[str, str], usual: dict[str, str]) -> list[str]:
         return usual.get(key) == facts[key], bool(re.search(r"IsNone|, (\[\]|\{\}|\(\)|set\(\))\)$", facts[key]))
 
     major = [key for key in facts if not key.startswith(MINOR)]
+    major = [key for key in major if not facts[key].endswith(".state_dict()), [])")] or major
     chosen = sorted(major, key=rank)[:MOST_ASSERTIONS]
     if usual and len(major) > 3:
         chosen = [key for key in chosen if usual.get(key) != facts[key]] or chosen

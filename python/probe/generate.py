@@ -31,6 +31,11 @@ NEEDS_FORKS = re.compile(r"^before = |addCleanup\(torch|multiprocessing|init_pro
 Recording = dict[str, Any]
 
 
+def is_inherited(api: Api) -> bool:
+    members = ("__new__", "__init__") if api.kind == "class" else (api.leaf,)
+    return api.subject is not None and not any(each in vars(api.subject) for each in members)
+
+
 def as_json(found: Selection, api: Api) -> Recording:
     """See server/src/facts/recordings.ts."""
     is_value = api.kind == "value" or type(api.value).__name__ == "_ClassPropertyDescriptor"
@@ -44,6 +49,7 @@ def as_json(found: Selection, api: Api) -> Recording:
         "survivors": found.survivors,
         "unreached": found.unreached,
         "lines": found.lines if found.lines[1] else None,
+        "isInherited": bool(found.lines[1]) and is_inherited(api),
         "isConstant": is_value or (api.kind == "class" and overloads_of(api) == [[]] and not found.lines[1]),
     }
     return {key: each for key, each in recording.items() if each}
@@ -59,14 +65,23 @@ def needs_forks(cases: list[Case]) -> bool:
     return any(NEEDS_FORKS.search(re.sub(r"[«»]", "", code)) for each in cases for code in (each.body, *each.helpers))
 
 
-def selected(api: Api, cases: list[Case], seconds: Callable[[], float]) -> Selection | None:
+def selected(api: Api, cases: list[Case], seconds: Callable[[], float], effort: float) -> Selection | None:
     """In one process, which is fast, unless that crashes or is spoilt by a mutant."""
     for forks in (False, True)[needs_forks(cases) :]:
         if found := isolated(
-            functools.partial(select, api, cases, forks), seconds() * (1 if forks else 0.6), not forks
+            functools.partial(select, api, cases, forks, effort), seconds() * (1 if forks else 0.6), not forks
         ):
             return found
     return None
+
+
+def is_worth_writing(found: Selection) -> bool:
+    """Errors alone are no test, unless the API does nothing but raise."""
+    return bool(
+        found.tests
+        and (found.killed or not found.survivors)
+        and (found.returns or 0 < found.lines[0] == found.lines[1])
+    )
 
 
 def called(api: Api) -> Api:
@@ -74,8 +89,10 @@ def called(api: Api) -> Api:
     return find(api.parent_name) or api if api.leaf == "__init__" else api
 
 
-def generate(api: Api, limit: float, test_files: list[str], upstream: dict[str, list[str]]) -> Recording | None:
-    """None if no test was found. `limit` is in seconds, and `upstream` has the names of tests by their files."""
+def generate(
+    api: Api, limit: float, effort: float, test_files: list[str], upstream: dict[str, list[str]]
+) -> Recording | None:
+    """None if no test was found. `limit` and `effort` are a ProbeRequest's. `upstream` has tests by their files."""
     if api.name.startswith(("torch_npu.", "torch.ops.npu.")):
         return isolated(lambda: custom_recording(api.leaf), limit)
     if api.kind == "module" or NEVER_CALLED.search(api.name) or OF_DEVICE.match(api.name):
@@ -95,15 +112,19 @@ def generate(api: Api, limit: float, test_files: list[str], upstream: dict[str, 
     # Each is made ready here, and run in a fork.
     sources: list[Callable[[], Callable[[], Iterable[Case]] | None]] = [
         lambda: lambda: recipe_tests(subject) or operator_tests(subject, test_files),
-        lambda: lambda: searched_tests(subject, [*given, *witnessed_arguments(subject, {})]),
-        lambda: functools.partial(searched_tests, subject, seen) if (seen := witnessed(upstream)) else None,
+        lambda: lambda: searched_tests(subject, [*given, *witnessed_arguments(subject, {})], effort),
+        lambda: functools.partial(searched_tests, subject, seen, effort) if (seen := witnessed(upstream)) else None,
     ]
     best: Selection | None = None
     for work in filter(None, (source() for source in sources)):
         found = isolated_each(work, seconds() * 0.6)
         cases = [each for each in found if not uses_what_is_lacked("\n".join([each.body, *each.helpers]))]
-        chosen = selected(api, [*(best.cases if best else ()), *cases], seconds) if cases else None
-        if chosen and chosen.killed and (not best or (chosen.lines, chosen.killed) > (best.lines, best.killed)):
+        chosen = selected(api, [*(best.cases if best else ()), *cases], seconds, effort) if cases else None
+        if (
+            chosen
+            and is_worth_writing(chosen)
+            and (not best or (chosen.lines, chosen.killed) > (best.lines, best.killed))
+        ):
             best = chosen
         if best and best.is_complete:
             break
@@ -131,5 +152,5 @@ def agreed(recording: Recording, limit: float) -> Recording:
 
 def scored(api: Api, recording: Recording, limit: float) -> Recording | None:
     """For tests that have lost some of their assertions."""
-    found = selected(api, cases_in(recording), lambda: limit)
-    return as_json(found, api) if found and found.killed else None
+    found = selected(api, cases_in(recording), lambda: limit, limit)
+    return as_json(found, api) if found and is_worth_writing(found) else None

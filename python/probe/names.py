@@ -37,11 +37,14 @@ def resolve(name: str) -> Any:
         return MISSING
 
 
+@functools.cache
 def instance_attributes(cls: type) -> set[str]:
     """What a class declares or assigns to `self`, and so cannot be seen on the class."""
     found: set[str] = set()
     for base in cls.__mro__:
-        found.update(vars(base).get("__annotations__", ()))
+        # An annotation beside a value is that of a class's constant, unless this is a dataclass.
+        declared = vars(base).get("__annotations__", ())
+        found.update(name for name in declared if not hasattr(cls, name) or hasattr(base, "__dataclass_fields__"))
         try:
             found.update(re.findall(r"\bself\.(\w+)(?::[^=\n]+)? = ", inspect.getsource(base.__init__)))
         except (OSError, TypeError):
@@ -96,7 +99,10 @@ def kind_of_member(member: object) -> str:
         return "static method"
     if inspect.isdatadescriptor(member) or (hasattr(member, "__get__") and not callable(member)):
         return "property"
-    return "class" if inspect.isclass(member) else "method" if callable(member) else "value"
+    if inspect.isclass(member):
+        # A nested class, as against an attribute that holds some other class.
+        return "class" if "." in member.__qualname__ else "value"
+    return "method" if callable(member) else "value"
 
 
 def find(name: str) -> Api | None:

@@ -22,6 +22,8 @@ Facts = dict[str, list[str]]
 MINOR = "~"
 # Ends the key of the fact that a value is a variable of the test, which says all of it.
 IS = " is"
+# A larger table is a registry, to which each release and each backend adds.
+MOST_COUNTED = 12
 # What differs between two runs of one program, or counts what the process did before.
 UNSTABLE = re.compile(r"(?i)(^|_)(time|timestamp|uuid|pid|hash|stack|frame|loc|sloc|version|ptr|cdata|hostname)s?(_|$)")
 
@@ -94,6 +96,10 @@ class Viewpoint:
             ):
                 self.known.setdefault(id(value), name)
 
+    def can_name(self, cls: type) -> bool:
+        name = name_of(cls)
+        return name is not None and (self.sees_private or "._" not in name)
+
     def of_device(self, expression: str, kind: str) -> Facts:
         """On the CPU, `cpu` may be the device under test or just the CPU. The stand-in tells which."""
         written = ["device_type"] * (kind in (self.device, "npu")) + [f'"{kind}"'] * (kind != "npu")
@@ -113,7 +119,12 @@ class Viewpoint:
         others = {key: [f"self.assertIs({key}, {flag})"] for key, flag in flags.items()}
         if tensor.is_leaf and tensor.grad is not None:
             others |= values_of(f"{expression}.grad", tensor.grad)
-        return facts | values_of(expression, tensor) | minor(others)
+        tracked = {
+            key: others.pop(key)
+            for key in [f"{expression}.requires_grad"]
+            if tensor.requires_grad and tensor.is_leaf and type(tensor) is torch.Tensor
+        }
+        return facts | values_of(expression, tensor) | tracked | minor(others)
 
     def attributes(self, value: Any) -> list[str]:
         cls = type(value)
@@ -129,27 +140,28 @@ class Viewpoint:
         """Each with whether it is a minor one."""
         views = next((VIEWS[base.__name__] for base in type(value).__mro__ if base.__name__ in VIEWS), None)
         if views is None and isinstance(value, Mapping):
-            keys = [key for key in value if short_literal(key)]
-            if keys and all(type(key) is str for key in value) and len(str(keys)) < 120:
+            keys = [key for key in value if short_literal(key) and not str(key).startswith("__")]
+            if keys and len(keys) == len(value) and all(type(key) is str for key in keys) and len(str(keys)) < 120:
                 yield f"sorted({expression})", sorted(keys), False
-            else:
+            elif len(value) <= MOST_COUNTED:
                 yield f"len({expression})", len(value), False
             yield from ((f"{expression}[{short_literal(key)}]", value[key], False) for key in keys[:12])
             if value and not keys:
                 yield f"list({expression}.values())", list(value.values()), False
             return
         if views is None and isinstance(value, (list, tuple, set, frozenset)) and not hasattr(value, "_fields"):
-            yield f"len({expression})", len(value), False
+            if len(value) <= MOST_COUNTED or isinstance(value, (list, tuple)):
+                yield f"len({expression})", len(value), False
+            members = sorted(filter(None, map(short_literal, value))) if isinstance(value, (set, frozenset)) else []
+            yield from ((f"{each} in {expression}", True, False) for each in members[:3])
             for index, each in enumerate(value[:6] if isinstance(value, (list, tuple)) else ()):
                 yield f"{expression}[{index}]", each, index > 2
             return
         major, others = views or [f"{{}}.{name}" for name in self.attributes(value)], []
         if isinstance(value, torch.nn.Module):
-            held = {**vars(value), **value._buffers, **value._parameters}
+            held = {**vars(value), **vars(value).get("_parameters", {}), **vars(value).get("_buffers", {})}
             names = [name for name in held if name[0] != "_" and not is_lacked(type(value), name)]
-            major = major + [
-                f"{{}}.{name}" for name in names if name not in value._parameters and torch.is_tensor(held[name])
-            ]
+            major = major + [f"{{}}.{name}" for name in names if type(held[name]) is torch.Tensor]
             others = [*(f"{{}}.{name}" for name in names), "type({})", "[name for name, _ in {}.named_modules()]"]
         elif isinstance(value, torch.fx.Node):
             others = ["[each.name for each in {}.users]", "{}.next.name", "{}.meta", "{}.type"]
@@ -178,14 +190,18 @@ class Viewpoint:
             return self.of_device(f"{expression}.type", value.type)
         if type(value) is str and value in ("cpu", "npu"):
             return self.of_device(expression, value)
-        if text := short_literal(value):
+        if (text := short_literal(value)) and not (isinstance(value, (set, dict)) and len(value) > MOST_COUNTED):
             return {
                 expression: [f"self.assertIs({expression}, {text})" if callable(value) else equal(expression, text)]
             }
         if isinstance(value, str):
             return {} if " at 0x" in value else text_facts(expression, value)
         facts: Facts = {}
-        if not isinstance(value, (list, dict, torch.nn.Module)) and type(value) is not tuple and name_of(type(value)):
+        if (
+            not isinstance(value, (list, dict, torch.nn.Module))
+            and type(value) is not tuple
+            and self.can_name(type(value))
+        ):
             of_type = {f"type({expression})": [f"self.assertIsInstance({expression}, {name_of(type(value))})"]}
             facts = of_type if depth == 2 else minor(of_type)
         is_container = isinstance(value, (list, tuple, Mapping)) or type(value).__name__ in VIEWS
@@ -193,7 +209,8 @@ class Viewpoint:
         if depth >= (-1 if is_container else 1) and not is_code:
             for part, each, is_minor in itertools.islice(self.parts_of(expression, value), 80 if depth == 2 else 16):
                 found = self.facts(part, each, depth - 1)
-                facts |= minor(found) if is_minor or depth < 0 else found
+                is_large = type(each) is int and each > 255
+                facts |= minor(found) if is_minor or is_large or depth < 0 else found
         return facts
 
 

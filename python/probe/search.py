@@ -11,6 +11,7 @@ import sys
 import textwrap
 import time
 import traceback
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -20,25 +21,28 @@ import torch
 from .arguments import Value, combinations, instances, is_needed, label_of
 from .attempts import Attempt, SetUp
 from .bench import Bench
-from .branches import functions_of, needs_of, of_constants, values_for, wrong_values
+from .branches import functions_of, needs_of, of_constants, patches_for, values_for, wrong_values
 from .cases import SPARE, Case, execute, is_deliberate, is_raised_in_python, record
 from .cookbook import draft
 from .effects import WAITS, answers_of, getters_of, relatives, shared_state
-from .names import Api
+from .literals import error_pattern
+from .names import Api, instance_attributes, name_of
 from .observe import Viewpoint
 from .parameters import Parameter, overloads_of
 from .values import TENSORS
 
-MOST_RUNS, MOST_SEEDS, MOST_CASES, MOST_SECONDS = 400, 60, 40, 4
+MOST_RUNS, MOST_SEEDS, MOST_CASES = 400, 60, 40
 # What has no input and speaks of these has the answer of this machine.
 OF_HOST = re.compile(
-    r"(?i)avail|built|support|_has_|count|version|cuda|cudnn|mkl|mps|xpu|nccl|gloo|mpi|ucc|cpu|thread|config|info|dir|path"
+    r"(?i)avail(?!able_device_type)|built|support|_has_|count|version|cuda|cudnn|mkl|mps|xpu|nccl|gloo|mpi|ucc|cpu|thread|config|info|dir|path"
     r"|time|name$|seed|capab|engine|compiled|platform"
 )
 # How a test gets at what a call gives, which stands for CALL.
 PLAIN, ITEMS, CONTEXT = "result = CALL", "result = list(CALL)", "with CALL as result:"
-USES = [f"wrapped = CALL\nresult = wrapped{each}" for each in (f"({TENSORS[0]})", f"(polynomial)({TENSORS[0]})", "()")]
+USES = [f"wrapped = CALL\nresult = wrapped{each}" for each in ("(SAMPLE)", "(polynomial)(SAMPLE)", "()")]
 DECORATES = "result = CALL(polynomial)"
+# An object that is a context manager has a state of its own to look at.
+ENTERS = "wrapped = CALL\nwith wrapped as result:"
 
 
 @dataclass
@@ -52,6 +56,12 @@ class Outcome:
     clean_ups: list[str] = field(default_factory=list)
     views: list[str] = field(default_factory=list)
     leaks: bool = False
+    # The class of a warning that the API's own source gives.
+    warning: str | None = None
+
+    @property
+    def enters(self) -> bool:
+        return self.form in (CONTEXT, ENTERS)
 
     @property
     def is_void(self) -> bool:
@@ -72,7 +82,7 @@ def forms_for(result: Any) -> list[str]:
     if isinstance(result, (Iterator, data.Sampler, data.Dataset, data.DataLoader)) or is_view:
         return [ITEMS] if len(list(itertools.islice(result, 50))) < 50 else []
     if hasattr(type(result), "__enter__") and not hasattr(result, "remove"):
-        return [CONTEXT, PLAIN]
+        return [CONTEXT if type(result).__module__ == "contextlib" else ENTERS, PLAIN]
     is_callable = callable(result) and not inspect.isclass(result) and not inspect.isbuiltin(result)
     return [*USES, DECORATES, PLAIN] if is_callable else [PLAIN]
 
@@ -84,25 +94,29 @@ def written(attempt: Attempt, form: str, checks: str = "", watched: str = "") ->
     earlier = attempt.earlier.call(set_up) if attempt.earlier else ""
     later = f"later = {attempt.later.call(set_up)}" if attempt.later else ""
     inner = "\n".join(filter(None, [later, checks])) or "pass"
-    code = f"{form.replace('CALL', call)}\n{textwrap.indent(inner, '    ' * (form == CONTEXT))}"
+    code = form.replace("SAMPLE", TENSORS[attempt.sample]).replace("CALL", call)
+    code += "\n" + textwrap.indent(inner, "    " * form.endswith(":"))
     code = "\n".join(filter(None, [watched, code]))
+    if attempt.patch:
+        code = f"with {attempt.patch.source}:\n{textwrap.indent(code, '    ')}"
     if attempt.earlier and attempt.earlier.is_context:
         return set_up.lines, f"with {earlier}:\n{textwrap.indent(code, '    ')}", set_up.variables
     return [*set_up.lines, *filter(None, [earlier])], code, set_up.variables
 
 
 class Search:
-    def __init__(self, api: Api, seen: list[dict[Parameter, Value]]) -> None:
+    def __init__(self, api: Api, seen: list[dict[Parameter, Value]], effort: float) -> None:
         self.api, self.seen = api, seen
-        is_member = api.owner and api.kind in ("method", "property")
+        is_stored = api.owner and api.kind == "value" and api.leaf in instance_attributes(api.owner)
+        is_member = api.owner and (api.kind in ("method", "property") or is_stored)
         self.receivers: list[Value | None] = [*instances(api.owner, api.parent_name)] if is_member else [None]
         is_read = api.kind in ("property", "value")
-        self.overloads = [[]] if is_read else sorted(overloads_of(api)[:3], key=lambda each: len(each))
+        self.overloads = [[]] if is_read else sorted(overloads_of(api)[:3], key=lambda each: len(each)) or UNKNOWN
         self.getters, self.shared, self.relatives = getters_of(api), shared_state(api), relatives(api)
         needs_of(api)
         self.bench = Bench(api) if functions_of(api) else None
         self.tried: set[str] = set()
-        self.deadline = time.process_time() + MOST_SECONDS
+        self.deadline = time.process_time() + effort
 
     @property
     def is_spent(self) -> bool:
@@ -124,14 +138,18 @@ class Search:
 
         known = len(sys.modules)
         started = time.process_time()
-        try:
-            outcome.variables = execute(draft("", *lines, code), "npu", _start=start, _look=look)
-        except Exception as error:
-            outcome.error = error
+        with warnings.catch_warnings(record=True) as warned:
+            warnings.simplefilter("always")
+            try:
+                outcome.variables = execute(draft("", *lines, code), "npu", _start=start, _look=look)
+            except Exception as error:
+                outcome.error = error
         # Importing is no part of the search.
         self.deadline += (time.process_time() - started) * (len(sys.modules) > known)
         facts = self.bench.take() if self.bench and before else []
         outcome.path = frozenset(each[1:] for each in facts if each.kind in ("ran", "branch"))
+        if warned and self.bench and any(each.startswith("warnings.warn") for each in self.bench.statements(facts)):
+            outcome.warning = name_of(warned[-1].category)
         for change in filter(None, (each.restore(*snapshot) for each, snapshot in zip(self.shared, snapshots))):
             outcome.clean_ups.append(change[0])
             outcome.views += [each for each in change[1] if self.api.is_private or "._" not in each]
@@ -149,14 +167,11 @@ class Search:
         is_given = any(result is each for name, each in plain.variables.items() if name != "result")
         with contextlib.suppress(Exception):
             forms = [PLAIN] if plain.error or is_given else forms_for(result)
-            outcomes = [*itertools.islice(self.until_one_works(attempt, forms, plain), len(forms))]
+            outcomes = list(self.until_one_works(attempt, forms, plain))
             # An error on entering is the API's own, and one from a made-up call of its result is not.
-            return (
-                outcomes[0]
-                if forms[0] == CONTEXT
-                and inspect.isgeneratorfunction(functions_of(self.api)[0] if functions_of(self.api) else None)
-                else outcomes[-1]
-            )
+            error = outcomes[0].error
+            is_refused = forms[0] == CONTEXT or (forms[0] == ENTERS and error and is_raised_in_python(error))
+            return outcomes[0] if is_refused else outcomes[-1]
         return replace(plain, error=OverflowError())
 
     def until_one_works(self, attempt: Attempt, forms: list[str], plain: Outcome) -> Iterator[Outcome]:
@@ -188,11 +203,7 @@ class Search:
 
     def other_receivers(self, receiver: Value | None) -> Iterator[tuple[str, Value | None]]:
         yield from ((f"of_{each.label or 'another_instance'}", each) for each in self.receivers if each)
-        made = (
-            receiver
-            and receiver.set_up
-            and re.search(r"^\w+ = torch[\w.]+\(.*(?=\)$)", "\n".join(receiver.set_up), re.M)
-        )
+        made = re.search(r"^\w+ = torch[\w.]+\(.*(?=\)$)", "\n".join(receiver.set_up if receiver else ()), re.M)
         if not receiver or not made or not self.api.owner:
             return
         # What a branch asks of the receiver, its constructor may take.
@@ -211,6 +222,8 @@ class Search:
         """One change at a time, and each parameter's first other value ahead of any second one."""
         parameters = next((each for each in self.overloads if set(base.given) <= set(each)), [])
         rows = [[base.changed(label, receiver=each) for label, each in self.other_receivers(base.receiver)]]
+        if "device_type" not in str(written(base, PLAIN)):
+            rows.append(list(filter(None, map(moved_to_cpu, rows[0][:3]))))
         wrong = []
         for p in parameters:
             is_hidden = p.name.startswith("_") and p.default is not None and not self.api.is_private
@@ -220,13 +233,15 @@ class Search:
             rows.append([base.changed(label_for(p, each), given=base.given | {p: each}) for each in values])
             for each in wrong_values(p, self.api, base.given.get(p)):
                 wrong.append(base.changed(f"rejects_{each.label}_{word_for(p)}", given=base.given | {p: each}))
+        rows.append([base.changed(each.label, patch=each) for each in patches_for(self.api) if not base.patch])
+        rows.append([base.changed("with_other_input", sample=1)] * (outcome.form in USES[:2] and not base.sample))
         related = list(self.calls_of_relatives(base))
         if not base.earlier and functions_of(self.api) and (self.shared or base.receiver):
             twice = [base.changed("a_second_time", earlier=replace(base, later=None))] * (self.api.kind != "property")
             rows.append(
                 [*twice, *(base.changed(f"after_{each.api.leaf.strip('_')}", earlier=each) for each in related)]
             )
-        if not base.later and not outcome.error and (outcome.is_void or outcome.form == CONTEXT):
+        if not base.later and not outcome.error and (outcome.is_void or outcome.enters):
             rows.append(
                 [
                     base.changed(f"affects_{each.api.leaf.strip('_')}", later=each)
@@ -238,9 +253,9 @@ class Search:
         yield from wrong if not outcome.error else ()
 
     def refusal(self, attempt: Attempt, outcome: Outcome, name: str) -> Case | None:
-        call = "with CALL:\n    pass" if outcome.form == CONTEXT else outcome.form.removeprefix("result = ")
+        call = "with CALL:\n    pass" if outcome.enters else outcome.form.removeprefix("result = ")
         lines, code, _ = written(attempt, f"with raises():\n{textwrap.indent(call, '    ')}")
-        test = draft(name, *outcome.clean_ups, *lines, code.removesuffix("\npass").removesuffix("\n    pass"))
+        test = draft(name, *outcome.clean_ups, *lines, code.rpartition("\n")[0])
         # Where the CPU takes the call, the refusal must be PyTorch's own of any other device.
         is_of_device = re.search(
             r"only \w+ (on|for) CPU|can't convert npu|to be on (the )?cpu", str(outcome.error), re.I
@@ -249,10 +264,12 @@ class Search:
 
     def case_of(self, attempt: Attempt, outcome: Outcome, usual: Case | None) -> Case | None:
         base = {"class": "construction", "property": "value", "value": "value"}.get(self.api.kind, "call")
-        changes = attempt.changes[-2:]
+        changes = [each if outcome.error else each.replace("rejects_", "with_") for each in attempt.changes[-2:]]
         name = changes[0] + "".join(re.sub(r"^(with_)?", "_and_", each) for each in changes[1:]) if changes else base
         if outcome.error:
-            words = "_".join(re.findall(r"[a-z]{2,}", str(outcome.error).lower())[:5]) or "an_error"
+            words = (
+                "_".join(re.findall(r"\b[a-z]{2,}\b", (error_pattern(outcome.error) or "").lower())[:5]) or "an_error"
+            )
             last = re.sub(r"^(with|of)_", "rejects_", changes[-1]) if changes else "raises"
             is_vague = "_other_" in last or not changes
             return self.refusal(
@@ -264,35 +281,48 @@ class Search:
         watched = "; ".join([*variables, *dict.fromkeys(outcome.views)])
         result, later = outcome.variables.get("result"), outcome.variables.get("later")
         later = f"record({'list(later)' if isinstance(later, Iterator) else 'later'})" * (later is not None)
-        has_values = bool(Viewpoint("npu", self.api.is_private).facts("result", result))
+        is_itself = outcome.form == ENTERS and result is outcome.variables["wrapped"]
+        has_values = not is_itself and bool(Viewpoint("npu", self.api.is_private).facts("result", result))
         checks = [
-            "record(wrapped)" * (self.api.kind == "class" and outcome.form in USES),
+            ("record(wrapped)" if self.api.kind == "class" else "spare(wrapped)") * outcome.form.startswith("wrapped"),
             ("spare(result)" if result is None else "record(result)") * has_values,
             later,
             watched and f"changed({watched})",
         ]
-        lines, code, _ = written(
-            attempt, outcome.form, "\n".join(filter(None, checks)), watched and f"watch({watched})"
-        )
-        restored = outcome.views[:1] if outcome.form == CONTEXT and not attempt.earlier else []
+        form = outcome.form.replace("\nwith wrapped", "\nspare(wrapped)\nwith wrapped")
+        if outcome.warning and form == PLAIN:
+            form = f"with self.assertWarns({outcome.warning}):\n    {form}"
+        lines, code, _ = written(attempt, form, "\n".join(filter(None, checks)), watched and f"watch({watched})")
+        restored = outcome.views[:1] if outcome.enters and not attempt.earlier else []
         saved, after = (
             [shape.format(each) for each in restored] for shape in ("before = {}", "self.assertEqual({}, before)")
         )
+        after += ["spare(wrapped)"] * (outcome.form == ENTERS)
         test = draft(name, *outcome.clean_ups, *lines, *saved, code, *after)
         # PyTorch's own Python may ask for an accelerator, and then the stand-in alone can run it.
         devices = ["cpu", "npu"] if self.bench and "device_type" in test.body else ["cpu"]
         test = next(filter(None, (record(test, usual, each, self.api.is_private) for each in devices)), None)
-        if not test or outcome.form == CONTEXT or attempt.earlier and attempt.earlier.is_context:
+        if not test or outcome.enters or attempt.earlier and attempt.earlier.is_context:
             return test
         copied = [each for each in variables if type(outcome.variables[each]) is type(result) and not outcome.is_void]
         return replace(
             test, body="\n".join([test.body, *(f"self.assertIsNot(result, {each}){SPARE}" for each in copied)])
         )
 
+    def recorded(self, attempt: Attempt, outcome: Outcome, usual: Case | None) -> Case | None:
+        """An object that was made from guesses may raise when it is merely looked at."""
+        with contextlib.suppress(Exception):
+            return self.case_of(attempt, outcome, usual)
+
     def is_refusal(self, attempt: Attempt, outcome: Outcome, is_new: bool) -> bool:
         """An error is worth a test if the API's own source raises it, or if the call was meant to be refused."""
         error = outcome.error
-        if not error or not is_deliberate(error) or attempt.later or outcome.form not in (PLAIN, CONTEXT, ITEMS):
+        if (
+            not error
+            or not is_deliberate(error)
+            or attempt.later
+            or outcome.form not in (PLAIN, CONTEXT, ENTERS, ITEMS)
+        ):
             return False
         if attempt.changes and attempt.changes[-1].startswith("rejects_") and not isinstance(error, TypeError):
             return is_raised_in_python(error) or not self.bench
@@ -348,9 +378,12 @@ class Search:
                 digest = (outcome.path, self.digest(outcome))
                 if is_new or (digest not in digests and repeats[kind] < 5):
                     digests.add(digest)
-                    test = self.case_of(attempt, outcome, first)
+                    test = self.recorded(attempt, replace(outcome, warning=None), first)
+                    # A warning may be given only once, so the test without it stays a candidate.
+                    if test and outcome.warning and (warns := self.recorded(attempt, outcome, first)):
+                        yield replace(warns, name=f"{warns.name}_warns".replace("call_", ""), is_searched=True)
             elif self.is_refusal(attempt, outcome, is_new) and (is_new or not repeats["error"]):
-                test = self.case_of(attempt, outcome, None)
+                test = self.recorded(attempt, outcome, None)
                 repeats["error"] += bool(test)
             is_first = bool(test and not outcome.error and not first)
             if test:
@@ -358,7 +391,7 @@ class Search:
                 repeats[kind] += not is_new
                 shown |= outcome.path
                 body = re.sub(r"\bwrapped\b", "instance", test.body) if self.api.kind == "class" else test.body
-                yield replace(test, body=body, is_searched=True)
+                yield replace(test, body=body, is_searched=not is_first)
             if is_first:
                 # The other seeds are mostly variations of this one.
                 queue = collections.deque(
@@ -369,6 +402,8 @@ class Search:
             reached |= outcome.path
 
 
+# For what has no signature anywhere.
+UNKNOWN = [[Parameter(name, "Any", passing="position") for name in ("value", "other")[:count]] for count in range(3)]
 ALWAYS = {"device": "device_type", "backend": '"eager"'}
 
 
@@ -398,11 +433,12 @@ def label_for(parameter: Parameter, value: Value) -> str:
     return f"with_{'other_' * (parameter.default is None)}{word}" if is_open else f"with_{word}_{label}"
 
 
-def searched_tests(api: Api, seen: list[dict[Parameter, Value]]) -> Iterator[Case]:
+def searched_tests(api: Api, seen: list[dict[Parameter, Value]], effort: float) -> Iterator[Case]:
+    """`effort` is in seconds of the processor."""
     is_constant = api.kind == "value" and not api.owner and isinstance(api.value, (bool, int, str))
     has_no_input = api.kind in ("function", "static method") and overloads_of(api) == [[]]
     if is_constant or (has_no_input and OF_HOST.search(api.name)):
         return
     if api.kind != "class" and not functions_of(api) and WAITS.search(api.leaf):
         return
-    yield from Search(api, seen).cases()
+    yield from Search(api, seen, effort).cases()

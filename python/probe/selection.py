@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -16,6 +17,14 @@ from .names import Api
 from .tidying import tidied
 
 Key = tuple[str, ...]
+# What a case shows if it kills a mutant of this kind.
+SHOWS = {
+    "one-answer": "gives_another_answer",
+    "does-nothing": "has_an_effect",
+    "returns-input": "changes_its_input",
+    "result-on-cpu": "stays_on_the_npu",
+    "other-dtype": "keeps_the_dtype",
+}
 
 
 @dataclass
@@ -30,10 +39,12 @@ class Selection:
     # How many lines ran, and how many there are.
     lines: tuple[int, int] = (0, 0)
     killed: int = 0
+    # Whether some call is not refused.
+    returns: bool = True
 
     @property
     def is_complete(self) -> bool:
-        return self.killed > 0 and not self.survivors and self.lines[0] == self.lines[1]
+        return bool(self.tests) and not self.survivors and self.lines[0] == self.lines[1]
 
 
 class Contaminated(Exception):
@@ -42,6 +53,15 @@ class Contaminated(Exception):
 
 def path_of(facts: list[Fact]) -> set[Key]:
     return {(each.member, each.kind, each.detail) for each in facts if each.kind in ("ran", "branch")}
+
+
+def uses_npu(test: Case) -> bool:
+    return any("device_type" in code for code in (test.body, *test.helpers))
+
+
+def is_on_cpu(facts: list[Fact]) -> bool:
+    places = {each.place for each in facts if each.kind == "returned"}
+    return "cpu" in places and "npu" not in places
 
 
 def words_of(source: str) -> str:
@@ -55,6 +75,11 @@ def words_of(source: str) -> str:
 def promoted(test: Case, index: int | None) -> Case:
     """The assertion that killed a mutant is spare no more."""
     return test if index is None else test.with_line(index, test.body.split("\n")[index].removesuffix(SPARE))
+
+
+def asserting(test: Case) -> Case:
+    spares = (at for at, line in enumerate(test.body.split("\n")) if line.endswith(SPARE))
+    return test if "self.assert" in tidied(test).body else promoted(test, next(spares, None))
 
 
 class Selector:
@@ -80,7 +105,9 @@ class Selector:
     def name_for(self, test: Case, path: set[Key], killed: list[Mutant]) -> str | None:
         """Its own, unless that is taken or says little. Then it is named for what it was kept for."""
         sites = {tap.member: tap.source.sites for tap in self.bench.watch.taps if tap.source}
-        branches = sorted((member, *detail.split()) for member, kind, detail in path if kind == "branch")
+        branches = [(member, *detail.split()) for member, kind, detail in path if kind == "branch"]
+        # The last condition is the one that led to an error.
+        branches.sort(key=lambda each: (each[0], int(each[1]), each[2]), reverse="assertRaises" in test.body)
         reasons = [
             f"{'when' if outcome == 'True' else 'unless'}_{words_of(sites[member][int(index)].text)}"
             for member, index, outcome in (branches if self.kept else ())
@@ -91,8 +118,12 @@ class Selector:
             reasons += [f"{'checks' if site else 'uses'}_{subject}"] * (bool(site) or mutant.kind == "ignores-argument")
         reasons = [f"raises_{each}" for each in reasons[: len(branches)]] if "assertRaises" in test.body else reasons
         varied = re.sub(r"^with_other_(\w+?)(_and_.*)?$", r"depends_on_\1", test.name)
-        names = [test.name, *reasons] if varied == test.name else [*reasons[: len(branches)], varied, *reasons]
-        names += [f"{varied}_{mutant.kind.replace('-', '_')}" for mutant in killed]
+        is_vague = varied != test.name or (
+            test.name.startswith("raises_") and not re.search("_npu|_after_|_time", test.name)
+        )
+        names = [test.name, *reasons] if not is_vague else [*reasons[: len(branches)], varied, *reasons]
+        names += [f"{varied}_{SHOWS.get(mutant.kind, 'result')}" for mutant in killed]
+        names = [re.sub(r"(?<![a-z])([a-z]+_)\1", r"\1", f"{each}_").rstrip("_") for each in names]
         return next((each for each in names if all(each != other.name for other in self.kept)), None)
 
     def consider(self, test: Case, facts: list[Fact], is_choosy: bool) -> bool:
@@ -112,14 +143,15 @@ class Selector:
             elif is_choosy and self.kept and key not in known and mutant.kind == "ignores-argument":
                 return False
         path = path_of(facts) - path_of(earlier)
-        is_on_npu = any(each.place == "npu" for each in facts) and not any(each.place == "npu" for each in earlier)
+        is_on_npu = (
+            uses_npu(test) and not test.is_searched and not any(map(uses_npu, self.kept)) and "Raises" not in test.body
+        )
         name = self.name_for(test, path, killed)
-        # The test of the dtypes is kept for them.
-        if (
-            name
-            and (killed or path or test.dtypes or is_on_npu)
-            and "self.assert" in tidied(tests[-1]).body + "".join(test.helpers).replace("test.", "self.")
-        ):
+        # The test of the dtypes is kept for them, and some APIs have no mutant.
+        if name and (killed or path or test.dtypes or is_on_npu or (facts and not own and not self.kept)):
+            tests[-1] = asserting(tests[-1])
+            if "assert" not in tidied(tests[-1]).body + "".join(test.helpers):
+                return True
             self.killers.update(dict.fromkeys((each[:3] for each in killed), len(self.kept)))
             self.kept, self.facts = [*tests[:-1], replace(tests[-1], name=name)], [*self.facts, facts]
         return True
@@ -130,7 +162,7 @@ class Selector:
         facts = [each for at in others for each in self.facts[at]]
 
         def marks(facts: list[Fact]) -> set[Key]:
-            return path_of(facts) | {(each.place,) for each in facts if each.kind == "returned"}
+            return path_of(facts) | {("returned",) for each in facts if each.kind == "returned"}
 
         if not self.kept[index].is_searched or not marks(self.facts[index]) <= marks(facts):
             return False
@@ -177,19 +209,27 @@ class Selector:
             [{"source": each["source"], "outcome": each["outcome"]} for each in missed],
             (lines["run"], lines["total"]) if lines else (0, 0),
             len(mutants) - len(survivors),
+            watch.is_value or any(each.kind == "returned" for each in facts),
         )
 
 
-def select(api: Api, cases: list[Case], forks: bool) -> Selection:
+def select(api: Api, cases: list[Case], forks: bool, effort: float) -> Selection:
+    """After `effort` seconds of the processor, it considers no more variations."""
+
+    def spent() -> float:
+        return sum(os.times()[:4])
+
+    deadline = spent() + effort
     selector = Selector(api, forks)
     passing = [each for each in map(selector.passing, cases) if each]
-    # Once a test calls it on the NPU, no other call is changed, and so none kills anything.
-    passing.sort(key=lambda each: not any(fact.place == "npu" and fact.kind == "returned" for fact in each[1]))
-    for test, facts in [each for each in passing if not selector.consider(*each, is_choosy=True)]:
+    # Once a test calls it on the NPU, no call on the CPU is changed, and so none kills anything.
+    passing.sort(key=lambda each: is_on_cpu(each[1]))
+    affordable = (each for each in passing if not each[0].is_searched or spent() < deadline)
+    for test, facts in [each for each in affordable if not selector.consider(*each, is_choosy=True)]:
         earlier = [each for facts in selector.facts for each in facts]
         if not path_of(facts) <= path_of(earlier):
             selector.consider(test, facts, is_choosy=False)
     index = 0
-    while index < len(selector.kept):
+    while index < len(selector.kept) and spent() < deadline:
         index += not selector.drop_if_outdone(index)
     return selector.judged()

@@ -23,7 +23,7 @@ def tidied(test: Case) -> Case:
         if uses_of(name, later) == 0 and (is_outcome or not margin):
             # A method may be called for what it does to its object.
             is_idle = not is_outcome and (value.startswith("torch.") or "(" not in value)
-            body = before + ("" if is_idle else f"{margin}{value}\n") + after
+            body = before + ("" if is_idle else f"{margin}{value if is_outcome else without_reads(value)}\n") + after
         elif is_outcome and uses_of(name, later) == 1 and len(re.sub(r"torch[\w.]*\.", "", line)) < 70:
             body = before + inlined(line, name, value, after)
     if uses_of("result", body) == 1:
@@ -36,6 +36,10 @@ def tidied(test: Case) -> Case:
     return replace(
         test, body=body.rstrip(), helpers=tuple(each for each in test.helpers if name_of_helper(each) in used)
     )
+
+
+def without_reads(call: str) -> str:
+    return re.sub(r"(?<=\))(\.\w+)+$", "", call)
 
 
 def name_of_helper(helper: str) -> str:

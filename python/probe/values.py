@@ -36,7 +36,8 @@ BY_TYPE = {
     "tuple": ("(1, 2)", "(3,)"),
     "set": ("{1, 2}", "{3}"),
     "dict": ('{"first": 1}', '{"second": 2}'),
-    "any": (TENSORS[0], "3", '"text"', "[1, 2]", '{"first": 1}', "torch.sin"),
+    "any": (TENSORS[0], "3", '"text"', "[1, 2]", '{"first": 1}', "torch.sin", "None"),
+    "exception": ('ValueError("failed")', 'KeyError("missing")'),
     "slice": ("slice(0, 2)",),
     "range": ("range(2)",),
     "path": ('pathlib.Path(new_folder(self), "first")',),
@@ -54,7 +55,7 @@ SYNONYMS = {
     for kind, names in {
         "int": "supportsint supportsindex dimtype integral",
         "float": "number scalar supportsfloat numbertype pynumber",
-        "str": "pathlike",
+        "path": "pathlike",
         "tensor": "tensorliketype tensorlike",
         "dtype": "scalartype",
         "device": "deviceliketype",
@@ -65,6 +66,7 @@ SYNONYMS = {
         "dict": "mapping mutablemapping ordereddict defaultdict",
         "any": "object pytree argument",
         "expr": "basic",
+        "exception": "baseexception",
         "boolean": "sympyboolean",
         "opoverload": "operatorbase",
         "set": "frozenset abstractset",
@@ -106,6 +108,7 @@ CLASS_BY_NAME = (
 # A parameter's name, the type of the values, and the values. They are used where the annotation is that type or absent.
 BY_NAME = (
     (r".*(host|addr|address|endpoint|hostname)", "str", ('"127.0.0.1"',)),
+    (r"device|device_(id|index|idx)", "int", ("0",)),
     (r"dim\d?|axis|.*_dim|idx|index|.*rank|offset|.*_(idx|index)", "int", ("0", "1")),
     (
         r"(in|out|num)_(features|channels)|\w+_size|n|k|num_\w+|count|level|steps?|.*_id|length|chunks",
@@ -132,6 +135,7 @@ BY_NAME = (
     (r"(example_)?(args|inputs)", "tuple", (f"({TENSORS[0]},)", f"({TENSORS[1]},)")),
     (r"(\w+_)?(module|model|mod)(_[ab])?|m|root|network", "module", MODULES),
     (r"f|fn|func|function|callable|callback|\w+_(fn|func)", "callable", FUNCTIONS),
+    (r"type_expr|(return|\w*val\w*)_type", "type", ("torch.Tensor", "int")),
     (r"(\w+_)?dtype", "dtype", BY_TYPE["dtype"]),
     (r"device", "device", DEVICES),
     (r"device|device_type|device_name", "str", ("device_type", '"cpu"')),
@@ -145,6 +149,11 @@ BY_NAME = (
         r"src|source_code",
         "str",
         ('"def forward(self, x):\\n    return x + 1"', '"def forward(self, x):\\n    return -x"'),
+    ),
+    (
+        r"target|qualified_name|attr(_name)?|module_name|submodule\w*",
+        "str",
+        ('"0.weight"', '"0"', '"weight"', '"first"'),
     ),
     (r"(tensor|param)_name", "str", ('"weight"', '"bias"')),
     (r"(\w+_)?(name|key|prefix|fqn|msg|message|label|tag|id|str|string|text)|s", "str", BY_TYPE["str"]),

@@ -35,7 +35,9 @@ def wrong_behaviours(watch: Watch, tap: Tap, facts: list[Fact]) -> Iterator[tupl
     statements = [each.text for each in source.sites if each.kind == "statement"] if source else None
     is_constructor = tap.member in CONSTRUCTORS
     has_arguments = bool(details(facts, "arguments"))
-    is_idle = statements in ([], ["return"], ["return None"]) or (is_constructor and not source and not has_arguments)
+    is_idle = statements in ([], ["return"], ["return None"]) or (
+        is_constructor and not source and (not has_arguments or watch.api.is_about(BaseException))
+    )
     if returned and not is_idle:
         yield "does-nothing", next((each for each in returned if each in ("context", "iterator")), "")
     is_identity = statements is not None and len(statements) == 1 and re.fullmatch(r"return \w+", statements[0])

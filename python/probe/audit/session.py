@@ -13,6 +13,7 @@ import importlib
 import json
 import os
 import sys
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -117,7 +118,7 @@ class Audit:
     def fork(self) -> None:
         from .trials import Trials
 
-        known, pid = set(sys.modules), os.getpid()
+        known, pid, started = set(sys.modules), os.getpid(), time.monotonic()
         reader, writer = os.pipe()
         sys.stdout.flush()
         child = os.fork()
@@ -134,7 +135,8 @@ class Audit:
             if os.getpid() == pid:
                 modules = [name for name in sys.modules if name not in known]
                 with open(writer, "w", encoding="utf-8") as pipe:
-                    print(json.dumps({"statuses": self.statuses, "modules": modules}), file=pipe)
+                    told = {"statuses": self.statuses, "modules": modules, "seconds": time.monotonic() - started}
+                    print(json.dumps(told), file=pipe)
                 os.waitpid(child, 0)
 
         atexit.register(hand_over)

@@ -12,6 +12,7 @@ import signal
 import tempfile
 import time
 import traceback
+from multiprocessing.context import ForkProcess, SpawnProcess
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,9 @@ class InFork(BaseException):
 
 
 class Trials:
-    def __init__(self, audit: Audit, folder: Path, statuses: dict[str, str], modules: list[str]) -> None:
+    def __init__(
+        self, audit: Audit, folder: Path, statuses: dict[str, str], modules: list[str], seconds: float
+    ) -> None:
         self.audit, self.folder, self.statuses, self.modules = audit, folder, statuses, modules
         self.passed = [name for name, status in statuses.items() if status == "passed"]
         rows = [json.loads(line) for line in dict.fromkeys((folder / "facts").read_text().splitlines())]
@@ -46,6 +49,8 @@ class Trials:
         self.facts = {name: [each for each in facts if each.test in counted] for name, facts in self.all_facts.items()}
         self.mutants = {name: mutants_of(watch, self.facts[name]) for name, watch in audit.watches.items()}
         self.done = 0
+        # A fork takes no longer than the dry run did, unless it hangs.
+        self.patience = 10 + 3 * seconds
 
     def run(self) -> None:
         """Returns only in a fork that is to run the file."""
@@ -53,7 +58,7 @@ class Trials:
             for watch in self.audit.watches.values():
                 watch.become(None)
             self.silence()
-            # Importing ahead changes the order of imports, which a few files depend on.
+            # A few files fail if modules are imported ahead or workers are forked. They get a second try without.
             child = os.fork()
             if child == 0:
                 self.preload()
@@ -81,6 +86,8 @@ class Trials:
             if name.partition(".")[0] in LIBRARIES or name == transfer:
                 with contextlib.suppress(Exception):
                     importlib.import_module(name)
+        # A worker that is forked need not import PyTorch again.
+        setattr(SpawnProcess, "_Popen", vars(ForkProcess)["_Popen"])  # noqa: B010
         gc.freeze()
 
     def answer(self, must_be_stable: bool) -> None:
@@ -103,9 +110,9 @@ class Trials:
             return {**found, "obstacle": "no-passing-test" if uncounted and not facts else None}
         # A mutant is caught only if the same tests pass without it, both before and after.
         started = time.monotonic()
-        if self.first_failure(name, None, tests, None)[0] is not None:
+        if self.first_failure(name, None, tests, self.patience)[0] is not None:
             tests, started = self.passed, time.monotonic()
-            if self.first_failure(name, None, tests, None)[0] is not None:
+            if self.first_failure(name, None, tests, self.patience)[0] is not None:
                 return {**found, "obstacle": "unstable"}
         seconds = 5 + 3 * (time.monotonic() - started)
         tried = []
@@ -127,7 +134,7 @@ class Trials:
         return [killer, *(self.killers(name, mutant, waiting, seconds) if goes_on else ())]
 
     def first_failure(
-        self, name: str, mutant: Mutant | None, tests: list[str], seconds: float | None
+        self, name: str, mutant: Mutant | None, tests: list[str], seconds: float
     ) -> tuple[str | None, list[str]]:
         """The first of the tests that fails, crashes or runs out of time, and those that are left."""
         log = self.folder / "passed"
@@ -138,7 +145,7 @@ class Trials:
             self.audit.become(json.dumps([name, mutant]))
             self.run_only(tests, os.open(log, os.O_WRONLY | os.O_APPEND))
             raise InFork
-        deadline = time.monotonic() + (seconds or float("inf"))
+        deadline = time.monotonic() + seconds
         while not (ended := os.waitpid(child, os.WNOHANG)[0]) and time.monotonic() < deadline:
             time.sleep(0.002)
         # Its workers too.

@@ -107,6 +107,21 @@ class AutogradGradcheckTests(Recipe):
             API(lambda x: x * x * x.detach(), (x,), eps=1e-2, atol=1e-2)
 
 
+class GradientArguments(Recipe):
+    about = "torch.autograd.{grad,backward}"
+
+    def set_up(self) -> Any:
+        x = torch.tensor([1.0, -2.0], device=device_type, requires_grad=True)
+        return x
+
+    def give(self, x: Any) -> Values:
+        return {
+            "outputs tensors": [x.square().sum(), x.pow(3).sum()],
+            "inputs": [x],
+            "grad_outputs grad_tensors": [torch.tensor(0.5, device=device_type)],
+        }
+
+
 class AutogradFunctionalArguments(Recipe):
     about = "torch.autograd.functional.*"
 

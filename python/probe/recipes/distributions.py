@@ -186,6 +186,16 @@ class TransformedDistributionArguments(Recipe):
 class DistributionTests(Recipe):
     about = "torch.distributions.Distribution"
 
+    def test_moments(self) -> None:
+        distribution = made()
+        record(distribution.mean)
+        record(distribution.variance)
+        self.assertEqual(distribution.sample((4,)).device.type, device_type)
+
+    def test_other_entropy(self) -> None:
+        distribution = made(2)
+        record(distribution.entropy())
+
     def test_shapes(self) -> None:
         distribution = made()
         record((distribution.batch_shape, distribution.event_shape))
@@ -193,18 +203,9 @@ class DistributionTests(Recipe):
         self.assertEqual(sample.device.type, device_type)
         record(sample.shape)
 
-    def test_moments(self) -> None:
-        distribution = made()
-        record(distribution.mean)
-        record(distribution.variance)
-
     def test_other_parameters(self) -> None:
         distribution = made(2)
         record((distribution.batch_shape, distribution.event_shape))
-
-    def test_other_entropy(self) -> None:
-        distribution = made(2)
-        record(distribution.entropy())
 
 
 class DistributionSampleTests(Recipe):

@@ -14,6 +14,10 @@ class TypedStorageInstances(Recipe):
         storage = torch.TypedStorage([1.0, 0.0, 2.5], dtype=torch.float32, device=device_type)
         return storage
 
+    def make_integers(self) -> Any:
+        storage = torch.TypedStorage([3, 4], dtype=torch.int32, device=device_type)
+        return storage
+
     def make_cpu(self) -> Any:
         storage = torch.TypedStorage([3, 4], dtype=torch.int16)
         return storage
@@ -24,6 +28,10 @@ class UntypedStorageInstances(Recipe):
 
     def make_npu(self) -> Any:
         storage = torch.UntypedStorage([1, 0, 2, 3], device=device_type)
+        return storage
+
+    def make_other_bytes(self) -> Any:
+        storage = torch.UntypedStorage([7, 5], device=device_type)
         return storage
 
     def make_cpu(self) -> Any:

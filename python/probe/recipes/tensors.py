@@ -39,6 +39,14 @@ class TensorInstances(Recipe):
         x = torch.tensor([2.0], device=device_type, requires_grad=True) * 3
         return x
 
+    def make_cpu_tensor(self) -> Any:
+        x = torch.tensor([1.5, -2.0])
+        return x
+
+    def make_integers(self) -> Any:
+        x = torch.tensor([[3, 0], [1, 2]], device=device_type)
+        return x
+
     def make_negative_view(self) -> Any:
         x = torch.tensor([1 + 2j], device=device_type).conj().imag
         return x
@@ -121,7 +129,7 @@ class SaveTests(Recipe):
 
 
 class UtilsFlattenArguments(Recipe):
-    about = "torch._utils._{flatten,unflatten}_dense_tensors"
+    about = "torch.*flatten_dense_tensors"
 
     def give(self) -> Values:
         return {

@@ -6,7 +6,8 @@ import { shippedCatalog } from "../features/api/io/tables";
 import { apiMarkdown } from "../features/api/markdown";
 import { asSnippet, scaffold } from "../features/scaffold/file";
 import { additionTo } from "../features/scaffold/io/append";
-import { createFile, type Home, homeOf, proposedPath, scaffoldOptions } from "../features/scaffold/io/new-test";
+import { createFile, type Home, homeOf, scaffoldOptions } from "../features/scaffold/io/new-test";
+import { assertRunByCi, placeFor } from "../features/scaffold/io/placement";
 import { existingTests, prepare } from "../features/scaffold/io/prepare";
 import { subjectsOf } from "../features/scaffold/subject";
 import { findTests } from "../features/usage/io/find-tests";
@@ -83,13 +84,14 @@ export function serveApis(session: Session, documents: Documents, folders: Folde
     const file = pathOf(uri);
     const [subject] = subjectsOf(shippedCatalog(), names);
     const home = await homeFor(file, await folders.configFor(file));
-    return proposedPath(subject?.asked ?? shippedCatalog().lookUp(""), home, (await folders.settingsFor(file)).folder);
+    return placeFor(subject?.asked ?? shippedCatalog().lookUp(""), home, (await folders.settingsFor(file)).folder);
   });
 
   session.serve("npukit/createTest", async (params, token) => {
     const config = await folders.configFor(params.path);
     const home = await homeFor(params.path, config);
-    const prepared = await prepare(params.names, config, { ...asking(params, token), force: params.force });
+    assertRunByCi(params.path, home);
+    const prepared = await prepare(params.names, config, home, { ...asking(params, token), force: params.force });
     const remarks = [...prepared.remarks, ...(await existingTests(prepared, home, millisecondsToSearch))];
     const text = scaffold(prepared.catalog, prepared.subjects, scaffoldOptions(config, home, language));
     if (token.isCancellationRequested) throw new Error("cancelled");
@@ -100,7 +102,8 @@ export function serveApis(session: Session, documents: Documents, folders: Folde
   session.serve("npukit/addTest", async (params, token) => {
     const config = await folders.configFor(pathOf(params.uri));
     const home = await homeFor(pathOf(params.uri), config);
-    const prepared = await prepare(params.names, config, { ...asking(params, token), force: params.force });
+    assertRunByCi(pathOf(params.uri) ?? "", home);
+    const prepared = await prepare(params.names, config, home, { ...asking(params, token), force: params.force });
     const remarks = [...prepared.remarks, ...(await existingTests(prepared, home, millisecondsToSearch))];
     // Only now, since the user may have typed on while PyTorch was asked.
     const snapshot = await documents.snapshot(params.uri);
@@ -112,7 +115,7 @@ export function serveApis(session: Session, documents: Documents, folders: Folde
       edits.filter(({ start }) => start <= tests.start),
     ).length;
     // From the start of a line, since an editor indents a snippet by the line that it starts on.
-    const span = { start: end - tests.text.trimStart().length, end };
+    const span = { start: end - tests.text.replace(/^[\r\n]+/, "").length, end };
     return { ...documentEdit(snapshot, edits), remarks: inWords(remarks), ...blanksIn(applyEdits(text, edits), span) };
   });
 }

@@ -39,8 +39,8 @@ export interface ApiRequests {
     uses: ApiUse[];
     summary: string;
   };
-  /** Gives the path that is proposed for a new test file. */
-  "npukit/proposeTest"(params: Partial<InDocument> & { names: string[] }): string;
+  /** Gives the path that is proposed for the tests: a new file, or the one that tests their module already. */
+  "npukit/proposeTest"(params: Partial<InDocument> & { names: string[] }): { file: string; exists: boolean };
   "npukit/createTest"(params: NewTests & { path: string }): InDocument & WithBlanks & WithRemarks;
   "npukit/addTest"(params: NewTests & InDocument): DocumentEdit & WithBlanks & WithRemarks;
 }

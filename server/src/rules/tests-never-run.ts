@@ -61,6 +61,19 @@ function aboutCi({ neighbours }: AnalyzedFile): Localized | undefined {
   return runsAsScript ? say("CI runs this file that way.", "CI 正是这样运行此文件的。") : undefined;
 }
 
+/** `INCLUDE_FILES` in CI's constants names the files that it still runs on their own. */
+function unseenByCi({ neighbours }: AnalyzedFile, { node }: TestClass): Problem[] {
+  const name = /^test\/(jit\/[^/]+)$/.exec(neighbours?.path() ?? "")?.[1];
+  const constants = name && neighbours?.at(`${neighbours.root()}/ci/access_control/constants.py`).module()?.text;
+  if (!constants || !/["']jit["']: *["']test_jit\.py/.test(constants) || constants.includes(name)) return [];
+  if (neighbours?.importers().length) return [];
+  const message = say(
+    "CI runs test_jit.py in place of this file, and that does not import it, so these tests never run there. Import the class in test_jit.py, or move the file.",
+    "CI 会用 test_jit.py 代替此文件，而它没有导入此文件，因此这些测试在 CI 中永远不会运行。请在 test_jit.py 中导入该类，或移动此文件。",
+  );
+  return [{ start: node.name.start, end: node.name.end, message }];
+}
+
 function nothingRuns(file: AnalyzedFile, testCase: TestClass, guard: Compound | undefined): Problem {
   const { module } = file;
   const arm = guard?.arms[0];
@@ -219,6 +232,7 @@ export const testsNeverRun: Rule = {
       ...(ofScript.length > 0 && neighbours && (runsPytest(neighbours) || neighbours.importers().length > 0)
         ? []
         : ofScript),
+      ...(first ? unseenByCi(file, first) : []),
       ...refusals(file),
       ...nestedTests(file).map(nested),
       ...unprefixedTests(file).map((method) => unprefixed(file, method)),

@@ -1,9 +1,12 @@
 import path from "node:path";
+import { shippedCatalog } from "../../features/api/io/tables";
 import { blanksIn, scaffold } from "../../features/scaffold/file";
-import { createFile, homeOf, proposedPath, scaffoldOptions } from "../../features/scaffold/io/new-test";
+import { createFile, homeOf, scaffoldOptions } from "../../features/scaffold/io/new-test";
+import { assertRunByCi, placeFor } from "../../features/scaffold/io/placement";
 import { existingTests, prepare } from "../../features/scaffold/io/prepare";
+import { subjectsOf } from "../../features/scaffold/subject";
 import { applyEdits } from "../../text/edits";
-import { type Localized, say } from "../../text/localized";
+import { type Localized, say, UserError } from "../../text/localized";
 import { configIn } from "../../workspace/config/load";
 import { fileError } from "../../workspace/files/errors";
 import { displayPath } from "../../workspace/files/paths";
@@ -13,7 +16,7 @@ import type { Terminal } from "../terminal";
 interface Options {
   readonly out?: string;
   readonly append?: string;
-  readonly python?: string;
+  readonly python?: readonly string[];
   readonly fromTests?: readonly string[];
   readonly force?: boolean;
 }
@@ -26,21 +29,26 @@ export async function newTest(names: readonly string[], options: Options, termin
   const folder = named === undefined ? "." : path.dirname(named);
   const config = await configIn(folder);
   const home = homeOf(folder, config);
-  const existing = options.append === undefined ? undefined : readSource(options.append);
+  const [first] = subjectsOf(shippedCatalog(), names);
+  const { file, exists } =
+    named === undefined
+      ? await placeFor(first?.asked ?? shippedCatalog().lookUp(""), home, folder)
+      : { file: named, exists: options.append !== undefined };
+  assertRunByCi(file, home);
+  const existing = exists ? readSource(file) : undefined;
   if (existing && !existing.path.endsWith(".py"))
     throw fileError(existing.path, say("it is no .py file", "这不是 .py 文件"));
   const testFiles = options.fromTests?.map((file) => path.resolve(readSource(file).path));
 
   const cancel = new AbortController();
   process.once("SIGINT", () => cancel.abort());
-  const prepared = await prepare(names, config, { ...options, testFiles, signal: cancel.signal, onProgress: tell });
+  const [python, ...otherPythons] = options.python ?? [];
+  if (options.python?.includes("")) throw new UserError(say("the value of --python is empty", "--python 的取值为空"));
+  const asking = { force: options.force, python, otherPythons, testFiles, signal: cancel.signal, onProgress: tell };
+  const prepared = await prepare(names, config, home, asking);
   const { catalog, subjects } = prepared;
-  const remarks = [
-    ...prepared.remarks,
-    ...(await existingTests(prepared, home, options.python || config.python ? 2000 : 400)),
-  ];
+  const remarks = [...prepared.remarks, ...(await existingTests(prepared, home, python || config.python ? 2000 : 400))];
   const written = scaffoldOptions(config, home, language);
-  const file = named ?? proposedPath(subjects[0]?.asked ?? catalog.lookUp(""), home, folder);
   let added: string;
   if (existing) {
     await (await import("../../features/check/io/check")).engineReady();
@@ -56,6 +64,14 @@ export async function newTest(names: readonly string[], options: Options, termin
     await createFile(file, added);
   }
   terminal.out(`${displayPath(file)}\n`);
+  if (exists && named === undefined) {
+    tell(
+      say(
+        "Added to the file that tests this module already. --out writes a new one.",
+        "已添加到该模块现有的测试文件中。如需新建文件，请用 --out。",
+      ),
+    );
+  }
   remarks.forEach(tell);
   const blanks = blanksIn(added);
   const toDo = say(

@@ -20,7 +20,14 @@ export function declareApis({ program, terminal, t, exit }: Declaring): void {
     .argument("<name...>", t("dotted names", "带点的名称"))
     .option("--out <file>", t("the file to create", "要创建的文件"))
     .addOption(new Option("--append <file>", t("add the tests to this file", "将测试添加到此文件")).conflicts("out"))
-    .option("--python <path>", python)
+    .option(
+      "--python <path>",
+      t(
+        "record from the PyTorch of this Python; with more, keep what all agree on",
+        "从此 Python 的 PyTorch 录制；指定多个时，只保留各版本一致的断言",
+      ),
+      (path: string, earlier: readonly string[] = []) => [...earlier, path],
+    )
     .option(
       "--from-tests <file>",
       t("run this test file, and take arguments from its calls", "运行此测试文件，并从其中的调用获取参数"),

@@ -1,11 +1,16 @@
+import { qualifiedName } from "../../semantic/names";
+import { type TestCase, testCasesOf } from "../../semantic/tests";
 import type { Module, Statement } from "../../syntax/ast";
+import { indentationAt, textOf } from "../../syntax/edits";
 import { isMainGuard, nameBound, pathImported } from "../../syntax/imports";
 import { parseModule } from "../../syntax/module";
 import { descendants, docstringOf, statementsIn } from "../../syntax/walk";
 import { type Edit, insert } from "../../text/edits";
 import { Lines } from "../../text/lines";
 import type { Catalog } from "../api/catalog";
-import { definitions, deviceTypeLine, type ScaffoldOptions } from "./classes";
+import { leafOf } from "../api/names";
+import { definitions, deviceTypeLine, type HostClass, type ScaffoldOptions } from "./classes";
+import { indented } from "./code";
 import { docstringEntry, mainGuard, scaffold } from "./file";
 import { Imports } from "./imports";
 import type { Subject } from "./subject";
@@ -31,11 +36,15 @@ export function addTests(
 
   const module = parseModule(text);
   const imports = new Imports(namesBoundIn(module));
-  const { blocks: added, usesDevice } = definitions(catalog, subjects, imports, options, text);
+  const host = hostIn(module, subjects, options);
+  const { blocks: added, members, usesDevice } = definitions(catalog, subjects, imports, options, text, host);
   const guard = module.body.findLast(isMainGuard);
   // A file with tests and no guard is run some other way.
   const needsGuard = !guard && !module.body.some(isDefinition);
-  const blocks = [...added, ...(needsGuard ? [mainGuard(imports, options)] : [])];
+  const indentation = indentationAt(text, host?.node.body[0]?.start ?? 0) || "    ";
+  const inOwnStyle = (code: string): string =>
+    code.replace(/^( {4})+/gm, (margin) => indentation.repeat(margin.length / 4));
+  const blocks = [...added, ...(needsGuard ? [mainGuard(imports, options)] : [])].map(inOwnStyle);
   const definesDevice = usesDevice && !imports.isBound("device_type");
   if (definesDevice) imports.resolve(deviceTypeLine);
   const head = [...imports.statements(), ...(definesDevice ? ["", deviceTypeLine] : [])];
@@ -58,7 +67,40 @@ export function addTests(
       setUp.push(at(endOfLineAt(lastImport.end), `${lastImport.kind === "expression" ? "\n" : ""}\n${added}`));
     else setUp.push(first ? at(first.start, `${added}\n\n\n`) : at(testsAt, `\n\n${added}`));
   }
-  return { setUp, tests: at(testsAt, tests) };
+  if (!host || members.length === 0) return { setUp, tests: at(testsAt, tests) };
+  // The helpers go after the class, and still ahead of the main guard.
+  const methods = `\n\n${inOwnStyle(indented(members).join("\n"))}`;
+  return { setUp, tests: at(endOfLineAt(host.node.end), methods + tests) };
+}
+
+/** The class that is named after the API, or else the file's last. */
+function hostIn(
+  module: Module,
+  subjects: readonly Subject[],
+  options: ScaffoldOptions,
+): (HostClass & TestCase) | undefined {
+  const bare = (name: string): string => name.toLowerCase().replaceAll("_", "");
+  const names = subjects.flatMap(({ tested }) =>
+    [tested, tested.owner ?? []].flat().map(({ name }) => bare(leafOf(name))),
+  );
+  const guard = module.body.findLast(isMainGuard);
+  const cases = testCasesOf({ module, neighbours: undefined }).filter(
+    ({ node }) => node.parent === module && node.start < (guard?.start ?? Number.POSITIVE_INFINITY),
+  );
+  const found = cases.find(({ node }) => names.some((name) => bare(node.name.id).includes(name))) ?? cases.at(-1);
+  const [base] = found?.node.bases ?? [];
+  const path = (base && qualifiedName(base)) ?? "";
+  // Another base may start processes for each test, or wrap it.
+  if (!found || !base || !/^(unittest|torch(_npu)?\.testing\..*)\.(Jit)?TestCase$/.test(path)) return undefined;
+  const { node, isDeviceGeneric } = found;
+  // A decorator may skip the class, and a device-generic test takes a device.
+  const isOpen = !isDeviceGeneric && node.decorators.length === 0;
+  return {
+    ...found,
+    base: textOf(module, base),
+    knowsTensors: path.startsWith(options.repository === "op-plugin" ? "torch_npu." : "torch."),
+    members: isOpen ? node.body.flatMap((each) => (each.kind === "function" ? each.name.id : [])) : undefined,
+  };
 }
 
 function isDefinition({ kind }: Statement): boolean {
@@ -92,11 +134,19 @@ function namesBoundIn(module: Module): Map<string, string | undefined> {
   return bound;
 }
 
-/** A docstring that lists its APIs, as a scaffold's does, gets the new ones too. */
+/** The new APIs go into the docstring's list, in its own style, or else at its end. */
 function docstringEdits({ body, text }: Module, subjects: readonly Subject[]): Edit[] {
   const { start = 0, end = 0 } = docstringOf(body) ?? {};
-  const listed = [...text.slice(start, end).matchAll(/^- \w+(\.\w+)+$/gm)];
-  const last = listed.at(-1);
-  const added = subjects.map(docstringEntry).filter((entry) => !listed.some(([line]) => line === entry));
-  return last && added.length > 0 ? [insert(start + last.index + last[0].length, `\n${added.join("\n")}`)] : [];
+  const docstring = text.slice(start, end);
+  const named: readonly string[] = docstring.match(/\w+(\.\w+)+/g) ?? [];
+  const added = subjects.filter(({ asked }) => !named.includes(asked.name));
+  const closing = /\s*("""|''')$/.exec(docstring);
+  if (added.length === 0 || !closing) return [];
+  const last = [...docstring.matchAll(/^([ \t]*(?:[-*] +)?)torch\w*(\.\w+)+[,.]?$/gm)].at(-1);
+  if (last)
+    return [
+      insert(start + last.index + last[0].length, added.map(({ asked }) => `\n${last[1]}${asked.name}`).join("")),
+    ];
+  const ending = closing[0].includes("\n") ? "" : "\n";
+  return [insert(start + closing.index, `\n\nAlso tested here:\n${added.map(docstringEntry).join("\n")}${ending}`)];
 }

@@ -28,7 +28,9 @@ export class Blanks {
   ) {}
 
   blank(what: Localized): string {
-    return `self.fail("TODO: ${what[this.language]}")`;
+    // A blank is found again only if it stays on one line.
+    const text = what[this.language];
+    return `self.fail("TODO: ${text.length > 90 ? `${text.slice(0, 87)}...` : text}")`;
   }
 
   /** The body of the `setUp` that a class and its members share, if the API needs an instance. */

@@ -3,8 +3,9 @@ import { type Language, say } from "../../text/localized";
 import type { Api, Catalog } from "../api/catalog";
 import { leafOf } from "../api/names";
 import { Blanks } from "./blanks";
-import { indented, type TestMethod, unique, variablePattern, wrapped } from "./code";
-import { conventions, type Repository } from "./conventions";
+import { indented, type TestMethod, unique, variablePattern, withoutTolerance, wrapped } from "./code";
+import { type Convention, conventions, type Repository } from "./conventions";
+import { gapsOf } from "./gaps";
 import type { Imports } from "./imports";
 import { listedDtypes, type Subject, snakeCase } from "./subject";
 
@@ -19,9 +20,21 @@ export interface ScaffoldOptions {
   readonly repository?: Repository;
 }
 
+/** The test class that a file has already. */
+export interface HostClass {
+  /** As the file writes it. */
+  readonly base: string;
+  /** Whether its `assertEqual` takes tensors and PyTorch's tolerances. */
+  readonly knowsTensors: boolean;
+  /** The names of its members. Undefined if it cannot take more tests. */
+  readonly members: readonly string[] | undefined;
+}
+
 export interface Definitions {
   /** The helpers, and then the test classes. */
   readonly blocks: readonly string[];
+  /** Methods for the file's own class, with no indentation. There are then no new classes. */
+  readonly members: readonly string[];
   /** Whether they need `deviceTypeLine`. */
   readonly usesDevice: boolean;
 }
@@ -37,6 +50,8 @@ interface TestClass {
   readonly torch: string | undefined;
   setUp?: readonly string[];
   readonly methods: TestMethod[];
+  /** What its tests leave out, and has no blank. */
+  readonly missing: string[];
 }
 
 /** A listed dtype with which the CPU or the stand-in could not run the call is left out, and named. */
@@ -50,12 +65,19 @@ function withDtypes(body: string, usable: readonly string[], listed: readonly st
       ? `# Listed too, but not verified with this call:${left.length > 5 ? "\n#" : ""} ${left.join(", ")}.\n`
       : "";
   const items = dtypes.map((dtype) => `torch.${dtype}`);
-  return note + body.replace("«dtypes»", `(${items.join(", ")}${items.length === 1 ? "," : ""})`);
+  const hasHalf = dtypes.some((dtype) => dtype.endsWith("float16"));
+  return (
+    note +
+    (hasHalf ? body : withoutTolerance(body)).replace(
+      "«dtypes»",
+      `(${items.join(", ")}${items.length === 1 ? "," : ""})`,
+    )
+  );
 }
 
 /** Tensor's members are operators, and each has as many tests as a function. */
-function sharesClass({ owner }: Api): boolean {
-  return owner !== undefined && owner.identity !== "torch.Tensor";
+function sharesClass({ owner, definition }: Api): boolean {
+  return owner !== undefined && owner.identity !== "torch.Tensor" && definition?.kind !== "class";
 }
 
 function recordedTests(
@@ -65,39 +87,76 @@ function recordedTests(
   blanks: Blanks,
 ): TestMethod[] {
   const leaf = snakeCase(leafOf(tested.name));
-  const other = say("a case that gives another answer than those above", "一个结果与上面各用例都不同的用例");
-  const tests = {
-    ...recording.tests,
-    ...(recording.verdict === "one answer" && { another_answer: blanks.blank(other) }),
-  };
-  return Object.entries(tests).map(([name, body]) => ({
+  const reference = say("the reference function, which gives the result on the CPU", "参考函数：在 CPU 上给出期望结果");
+  const gaps = gapsOf(tested.name, recording).filter(({ isBlank }) => isBlank);
+  const tests = [
+    ...Object.entries(recording.tests),
+    ...gaps.map(({ name, wanted }) => [name, blanks.blank(wanted)] as const),
+  ];
+  return tests.map(([name, body]) => ({
     name: name === "call" || name === "value" ? leaf : sharesClass(tested) ? `${leaf}_${name}` : name,
-    body: withDtypes(body, recording.dtypes ?? [], listed).split("\n"),
+    body: withDtypes(body, recording.dtypes ?? [], listed)
+      .replace("«reference»", blanks.blank(reference))
+      .split("\n"),
   }));
 }
 
-/** Two APIs can ask for the same test, and two tests for the same name. */
-function classLines(
-  { torch, setUp, methods }: TestClass,
-  tolerance: string,
-  adapt: (code: string) => string,
-): string[] {
+const comparesFloats = /\d\.\d|\de-\d|expected/;
+const mostComments = 4;
+
+function commentOn(missing: readonly string[]): string[] {
+  const more = missing.length > mostComments ? [`#   and ${missing.length - mostComments} more.`] : [];
+  return missing.length === 0
+    ? []
+    : ["# Not written yet:", ...missing.slice(0, mostComments).map((each) => `#   ${each}`), ...more];
+}
+
+/** By name. Two APIs can ask for the same test, and two tests for the same name. */
+function methodsOf({ setUp, methods }: TestClass, taken: readonly string[] = []): Map<string, string> {
   const written = new Map<string, string>(setUp && [["setUp", ["super().setUp()", ...setUp].join("\n")]]);
   for (const { name, body } of methods) {
     const code = body.join("\n");
-    if (![...written.values()].includes(code))
-      written.set(
-        unique(`test_${name}`, "_", (each) => written.has(each)),
-        code,
-      );
+    if ([...written.values()].includes(code)) continue;
+    written.set(
+      unique(`test_${name}`, "_", (each) => written.has(each) || taken.includes(each)),
+      code,
+    );
   }
-  const comparesFloats = [...written.values()].some((code) => /\d\.\d|\de-\d|expected/.test(code));
-  const parts = [
-    ...(torch ? [[`"""Expectations were recorded from CPU PyTorch ${torch}."""`]] : []),
-    ...(torch && comparesFloats ? [[tolerance]] : []),
-    ...[...written].map(([name, code]) => [`def ${name}(self):`, ...indented(adapt(code).split("\n"))]),
-  ];
-  return indented(parts.flatMap((lines, index) => (index > 0 ? ["", ...lines] : lines)));
+  return written;
+}
+
+function methodLines(name: string, code: string): string[] {
+  return [`def ${name}(self):`, ...indented(code.split("\n"))];
+}
+
+function apart(parts: readonly (readonly string[])[]): string[] {
+  return parts.filter((lines) => lines.length > 0).flatMap((lines, index) => (index > 0 ? ["", ...lines] : lines));
+}
+
+function classLines(group: TestClass, { tolerance, adapt }: Convention): string[] {
+  const written = methodsOf(group);
+  const { torch, missing } = group;
+  return apart([
+    torch ? [`"""Expectations were recorded from CPU PyTorch ${torch}."""`] : [],
+    torch && [...written.values()].some((code) => comparesFloats.test(code)) ? [tolerance] : [],
+    commentOn(missing),
+    ...[...written].map(([name, code]) => methodLines(name, adapt(code))),
+  ]);
+}
+
+/** In another's class, a test's name says its API, and its tolerance is its own. */
+function memberLines(group: TestClass, taken: string[], { tolerance, adapt }: Convention): string[] {
+  const own = snakeCase(group.name.replace(/^Test(Tensor(?=[A-Z]))?/, ""));
+  const methods = group.methods.map(({ name, body }) => ({ name: name.includes(own) ? name : `${own}_${name}`, body }));
+  const written = methodsOf({ ...group, methods }, taken);
+  taken.push(...written.keys());
+  const ownTolerance = `${tolerance.replace(/\w+ =/g, "self.$&")}\n`;
+  return apart([
+    commentOn(group.missing),
+    ...[...written].map(([name, code]) =>
+      methodLines(name, (group.torch && comparesFloats.test(code) ? ownTolerance : "") + adapt(code)),
+    ),
+  ]);
 }
 
 /** One class for each function, and one for each class and all its members. `existing` is the file's text so far. */
@@ -107,8 +166,10 @@ export function definitions(
   imports: Imports,
   options: ScaffoldOptions,
   existing = "",
+  host?: HostClass,
 ): Definitions {
-  const { testCase, tolerance, adapt } = conventions[options.repository ?? "torch_npu"];
+  const convention = conventions[options.repository ?? "torch_npu"];
+  const { testCase, adapt } = convention;
   const blanks = new Blanks(catalog, options.language);
   const around = subjects.flatMap(({ recording }) => Object.values(recording?.tests ?? {})).join("\n");
   const finished = (code: string): string =>
@@ -139,10 +200,12 @@ export function definitions(
     // A blank in `setUp` fails every test of its class, so finished tests have a class of their own.
     const key = JSON.stringify([name, recording?.torch, setUp]);
     const group = classes.get(key) ?? {
-      name: className(tested.owner && !sharesClass(tested) ? `tensor_${snakeCase(leafOf(name))}` : name),
-      torch: recording?.torch,
+      name: className(tested.owner?.identity === "torch.Tensor" ? `tensor_${snakeCase(leafOf(name))}` : name),
+      // Nothing of torch_npu's own operators runs on the CPU.
+      torch: name.startsWith("torch_npu.") ? undefined : recording?.torch,
       setUp,
       methods: [],
+      missing: [],
     };
     classes.set(key, group);
     if (!recording) {
@@ -156,15 +219,28 @@ export function definitions(
       listedDtypes(catalog, asked, options.release, options.hardware),
       blanks,
     );
+    const details = gapsOf(tested.name, recording).filter(({ isBlank }) => !isBlank);
+    group.missing.push(...details.map(({ wanted }) => wanted.en));
     group.methods.push(...tests.map(({ name, body }) => ({ name, body: body.map(rename) })));
   }
-  const written = [...classes.values()].map((each) => {
-    const name = unique(each.name, "", (taken) => imports.isBound(taken));
+  const groups = [...classes.values()];
+  const code = groups.flatMap(({ methods }) => methods.flatMap(({ body }) => body)).join("\n");
+  const fits = host && (host.knowsTensors || !/tensor|device_type|expected|\d\.\d/i.test(code));
+  const taken = fits && host.members && groups.every(({ setUp }) => !setUp) ? [...host.members] : undefined;
+  // Indented while its lines are broken, so that they fit.
+  const members = taken
+    ? finished(indented(apart(groups.map((each) => memberLines(each, taken, convention)))).join("\n"))
+    : "";
+  const written = (taken ? [] : groups).map((each) => {
+    const name = unique(each.name, "", (other) => imports.isBound(other));
     imports.bind(name);
-    return finished([`class ${name}(${testCase}):`, ...classLines(each, tolerance, adapt)].join("\n"));
+    return finished(
+      [`class ${name}(${fits ? host.base : testCase}):`, ...indented(classLines(each, convention))].join("\n"),
+    );
   });
   const blocks = [...helpers, ...written];
-  return { blocks, usesDevice: blocks.some((block) => /(?<![\w.])device_type\b(?!=)/.test(block)) };
+  const usesDevice = [...blocks, members].some((block) => /^[^#\n]*(?<![\w.])device_type\b(?!=)/m.test(block));
+  return { blocks, members: taken ? members.split("\n").map((line) => line.slice(4)) : [], usesDevice };
 }
 
 function className(name: string): string {

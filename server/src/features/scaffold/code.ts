@@ -63,3 +63,8 @@ export function wrapped(line: string): string[] {
   }
   return [line.slice(0, pair.index + 1), ...rows.flatMap(wrapped), margin + line.slice(end)];
 }
+
+/** A recorded loop over dtypes has a wider tolerance for those of half precision. */
+export function withoutTolerance(code: string): string {
+  return code.replace(/^ *tolerance = .*\n|, atol=(tolerance|4e-3), rtol=\1/gm, "");
+}

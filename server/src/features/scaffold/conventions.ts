@@ -1,7 +1,7 @@
 import { commonUtils } from "../../facts/test-framework";
 import type { Api } from "../api/catalog";
 import { leafOf } from "../api/names";
-import { variablePattern } from "./code";
+import { variablePattern, withoutTolerance } from "./code";
 import { marked } from "./imports";
 import { snakeCase } from "./subject";
 
@@ -17,9 +17,9 @@ export interface Convention {
   adapt(code: string): string;
 }
 
-/** The folders of torch_npu's test/ that hold the tests of one torch package. */
+/** The folders of torch_npu's test/ that hold the tests of one torch package. CI does not run those in `jit`. */
 const folders: ReadonlyMap<string, string> = new Map([
-  ..."autograd distributed fx jit nn npu onnx optim package profiler testing utils _inductor"
+  ..."autograd distributed fx nn npu onnx optim package profiler testing utils _inductor"
     .split(" ")
     .map((name): [string, string] => [name, name]),
   ["cuda", "npu"],
@@ -38,7 +38,7 @@ const torchNpu: Convention = {
     const subject =
       api.owner?.identity === "torch.Tensor" ? `tensor_${snakeCase(leafOf(api.name))}` : snakeCase(leafOf(name));
     const [, torchPackage = ""] = name.split(".").slice(0, -1);
-    const folder = folders.get(torchPackage);
+    const folder = /\.(DistributedDataParallel|SyncBatchNorm)\b/.test(name) ? "distributed" : folders.get(torchPackage);
     const prefix = folder || torchPackage === "" ? "" : `${snakeCase(torchPackage)}_`;
     return [`test/${folder ? `${folder}/` : ""}test_${prefix}${subject}_api.py`];
   },
@@ -84,7 +84,7 @@ const opPlugin: Convention = {
     return [`${stem}.py`, `${stem}_api.py`];
   },
   adapt: (code: string): string =>
-    withCommonTensors(code)
+    withCommonTensors(withoutTolerance(code))
       .replaceAll(".to(device_type)", ".npu()")
       .replaceAll('f"{device_type}', '"npu')
       .replace(variablePattern("device_type"), '"npu"'),

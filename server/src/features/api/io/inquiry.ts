@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { distance } from "fastest-levenshtein";
+import type { Definition } from "../../../facts/api";
 import { isNpuPath } from "../../../facts/cuda-names";
 import { type Localized, say, sentences, UserError } from "../../../text/localized";
 import type { Config } from "../../../workspace/config/config";
@@ -8,18 +9,22 @@ import { didYouMean } from "../../../workspace/suggest";
 import type { Api, Catalog } from "../catalog";
 import { leafOf } from "../names";
 import type { OwnPythonOptions } from "./own-python";
-import type { ProbeAnswer } from "./probe";
+import type { ProbeAnswer, ProbeRequest } from "./probe";
 import { shippedCatalog } from "./tables";
 
 export interface InquiryOptions extends OwnPythonOptions, BuildOptions {
   /** False in a folder whose configuration must not choose a program to run. */
   readonly isTrusted?: boolean;
   /** Whether to record tests too, and which existing ones to take calls from. */
-  readonly record?: { readonly testFiles: readonly string[] };
+  readonly record?: Pick<ProbeRequest, "testFiles" | "opPlugin"> & {
+    findUpstream(): Promise<ProbeRequest["upstream"]>;
+  };
+  /** What is known already, beyond the shipped data. */
+  readonly definitions?: readonly (readonly [string, Definition])[];
 }
 
-/** Leaves time to import PyTorch within the 15 seconds that a scaffold may take. */
-const secondsToRecord = 9;
+/** Leaves time to import PyTorch within the 30 seconds that a scaffold may take. */
+const secondsToRecord = 20;
 const secondsForEachTestFile = 60;
 
 /** What is known of some names: the shipped data, and what the user's Python said if one was chosen. */
@@ -30,8 +35,9 @@ export class Inquiry {
     readonly answers: readonly ProbeAnswer[] = [],
     /** Why a Python that was chosen gave less than it was asked for. */
     readonly notes: readonly Localized[] = [],
+    known: InquiryOptions["definitions"] = [],
   ) {
-    const definitions = answers.flatMap((answer) => Object.entries(answer.definitions));
+    const definitions = [...known, ...answers.flatMap((answer) => Object.entries(answer.definitions))];
     this.catalog = definitions.length > 0 ? shippedCatalog().with(definitions) : shippedCatalog();
   }
 
@@ -82,14 +88,17 @@ function canAsk(name: string): boolean {
 
 /** Asks the Python that the user chose, and never one that is merely on PATH. One without PyTorch counts as none. */
 export async function inquire(asked: readonly string[], config: Config, options: InquiryOptions): Promise<Inquiry> {
-  const { python: flag, editorPython, isTrusted = true, record, signal, onProgress } = options;
-  const names = asked.filter(canAsk);
-  if (!isTrusted || !(flag || config.python || editorPython) || names.length === 0) return new Inquiry();
+  const { python: flag, editorPython, isTrusted = true, record, definitions, signal, onProgress } = options;
+  const isOperator = (name: string): boolean =>
+    /^torch_npu\.\w+$/.test(name) && definitions?.some(([each]) => each === name) === true;
+  const names = asked.filter((name) => canAsk(name) || isOperator(name));
+  if (!isTrusted || !(flag || config.python || editorPython) || names.length === 0)
+    return new Inquiry([], [], definitions);
   if (flag && /[\\/]/.test(flag) && !existsSync(flag)) {
     throw new UserError(say(`The Python ${flag} was not found.`, `找不到 Python：${flag}。`));
   }
   const { program, notes } = (await import("./own-python")).ownPython(config, options);
-  if (program === undefined) return new Inquiry([], notes);
+  if (program === undefined) return new Inquiry([], notes, definitions);
   const { buildStandin, choosePython } = await import("../../../workspace/python");
   const { probe } = await import("./probe");
   const note = (error: unknown): undefined => {
@@ -98,7 +107,7 @@ export async function inquire(asked: readonly string[], config: Config, options:
     return undefined;
   };
   const python = await choosePython({}, { python: program }).catch(note);
-  if (!python) return new Inquiry([], notes);
+  if (!python) return new Inquiry([], notes, definitions);
   const canRecord = record && (await buildStandin(python, options).then(() => true, note));
   const testFiles = record?.testFiles ?? [];
   const request = {
@@ -106,6 +115,8 @@ export async function inquire(asked: readonly string[], config: Config, options:
     record: canRecord ? names : [],
     seconds: secondsToRecord + secondsForEachTestFile * testFiles.length,
     testFiles,
+    opPlugin: record?.opPlugin,
+    upstream: canRecord ? await record.findUpstream() : undefined,
   };
   const answers: ProbeAnswer[] = [];
   const report = (name: string | undefined): void =>
@@ -120,5 +131,5 @@ export async function inquire(asked: readonly string[], config: Config, options:
   }
   const fault = answers.find((answer) => answer.fault)?.fault;
   if (fault) note(new UserError(say(`No test could be tried: ${fault}`, `无法试运行测试：${fault}`)));
-  return new Inquiry(answers, notes);
+  return new Inquiry(answers, notes, definitions);
 }

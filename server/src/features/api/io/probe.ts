@@ -7,6 +7,12 @@ import type { Recording } from "../../../facts/recordings";
 import { say, UserError } from "../../../text/localized";
 import { pythonSource } from "../../../workspace/python";
 
+/** Recordings to cut down to what this PyTorch agrees with, or to audit again. */
+export interface Revision {
+  readonly task: "agree" | "score";
+  readonly recordings: Readonly<Record<string, Recording>>;
+}
+
 export interface ProbeRequest {
   /** Full dotted names to describe. */
   readonly names: readonly string[];
@@ -14,8 +20,15 @@ export interface ProbeRequest {
   readonly record: readonly string[];
   /** The limit for each recording. */
   readonly seconds: number;
+  /** Seconds of the processor for each search, and as many to choose among what it finds. The default is 4. */
+  readonly effort?: number;
   /** Absolute paths of tests to run, for the calls that they make. */
   readonly testFiles: readonly string[];
+  /** By name and then by file: PyTorch's own tests, to run for their calls if the other sources leave gaps. */
+  readonly upstream?: Readonly<Record<string, Record<string, string[]>>>;
+  readonly revise?: Revision;
+  /** The checkout that has the meta functions of torch_npu's own operators. */
+  readonly opPlugin?: string;
 }
 
 export interface ProbeAnswer {
@@ -45,11 +58,12 @@ export async function* probe(program: string, request: ProbeRequest, signal?: Ab
         .join(path.delimiter),
       PYTHONIOENCODING: "utf-8",
       TMPDIR: cwd,
+      NPUKIT_OP_PLUGIN: request.opPlugin ?? "",
     },
     buffer: false,
     reject: false,
     cancelSignal: signal,
-    timeout: 1000 * (secondsToStart + request.record.length * (request.seconds + 1)),
+    timeout: Math.min(1000 * (secondsToStart + request.names.length * (request.seconds + 1)), 2 ** 31 - 1),
   });
   let lastWords = "";
   child.stderr?.on("data", (chunk: Buffer) => {

@@ -6,25 +6,25 @@ import type { Config } from "../../../workspace/config/config";
 import { causeOf, notWritten } from "../../../workspace/files/errors";
 import { ancestorsOf } from "../../../workspace/files/paths";
 import { assertFolder } from "../../../workspace/files/read";
-import type { Api } from "../../api/catalog";
 import { checkoutFor } from "../../api/io/checkout";
 import type { ScaffoldOptions } from "../classes";
-import { conventions, type Repository } from "../conventions";
+import type { Repository } from "../conventions";
 
 /** Where a test that is written in some folder belongs. */
 export interface Home {
   readonly repository: Repository;
   /** Undefined outside any checkout. */
   readonly root: string | undefined;
+  readonly folder: string;
 }
 
 /** op-plugin comes first: it is often inside torch_npu, or has a configuration that names torch_npu's checkout. */
 export function homeOf(folder: string, config: Pick<Config, "checkout">): Home {
   const opPlugin = ancestorsOf(path.resolve(folder)).find((each) => existsSync(path.join(each, "op_plugin/config")));
-  if (opPlugin) return { repository: "op-plugin", root: opPlugin };
+  if (opPlugin) return { repository: "op-plugin", root: opPlugin, folder };
   // A misspelt checkout would be created along with the file.
   if (config.checkout !== undefined) assertFolder(config.checkout);
-  return { repository: "torch_npu", root: checkoutFor(folder, config) };
+  return { repository: "torch_npu", root: checkoutFor(folder, config), folder };
 }
 
 export function scaffoldOptions(config: Config, { repository }: Home, language: Language): ScaffoldOptions {
@@ -32,12 +32,6 @@ export function scaffoldOptions(config: Config, { repository }: Home, language: 
   const usualHeader = `Copyright (c) ${new Date().getFullYear()} Huawei Technologies Co., Ltd
 Licensed under the BSD 3-Clause License; see LICENSE at the root of this repository.`;
   return { language, licenseHeader: licenseHeader ?? usualHeader, release, hardware, repository };
-}
-
-/** In the checkout if there is one, or else below `folder`. */
-export function proposedPath(api: Api, { repository, root }: Home, folder: string): string {
-  const files = conventions[repository].paths(api).map((each) => path.resolve(root ?? folder, each));
-  return files.find((file) => !existsSync(file)) ?? files[0] ?? folder;
 }
 
 /** Creates a file and the folders above it. It never replaces one, even one that appears at the same moment. */
