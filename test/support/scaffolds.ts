@@ -19,7 +19,7 @@ export function subjects(...names: string[]) {
 export function scaffoldWith(options: Partial<ScaffoldOptions>, ...names: string[]) {
   const [{ tested, recording }] = subjects(...names);
   const text = scaffold(catalog, subjects(...names), { language: "en", ...options });
-  return { name: tested.name, verdict: recording?.verdict, text, blanks: blanksIn(text) };
+  return { name: tested.name, isStrong: !!recording?.killed && !recording.survivors, text, blanks: blanksIn(text) };
 }
 
 export const scaffoldOf = (...names: string[]) => scaffoldWith({}, ...names);

@@ -1,11 +1,11 @@
-import { existsSync } from "node:fs";
+import { chmodSync, existsSync } from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { Folder } from "../support/cli";
 import { sampledScaffolds, scaffoldOf, scaffoldWith } from "../support/scaffolds";
 import { hasTorchNpuSource, python, runOnStandin, runTextOnStandin } from "../support/standin";
 
-/** By API: why its file does not pass, and whether it fails under each of the two broken APIs. */
+/** By API: why its file does not pass, and the kinds of mutant that it lets through. */
 async function outcomesOf(files: { name: string; text: string }[]) {
   const folder = new Folder({
     "sources.json": JSON.stringify(Object.fromEntries(files.map(({ name, text }) => [name, text]))),
@@ -15,7 +15,7 @@ async function outcomesOf(files: { name: string; text: string }[]) {
   return JSON.parse(run.stdout);
 }
 
-const real = { problems: [], catches: [true, true] };
+const real = { problems: [], survivors: [] };
 
 describe("with the shipped data", () => {
   test.each([
@@ -42,7 +42,7 @@ describe("with the shipped data", () => {
     expect(blanks).toBe(0);
     expect(await runTextOnStandin(text)).toMatchObject({
       exitCode: 0,
-      stderr: expect.stringMatching(/Ran \d\d tests.*\n\nOK\n?$/),
+      stderr: expect.stringMatching(/Ran \d+ tests.*\n\nOK\n?$/),
     });
   });
 
@@ -65,15 +65,15 @@ device_type =`;
     });
   });
 
-  test("across the listed APIs, a file compiles, passes unless it has a blank, and fails when its API is broken", async () => {
+  test("across the listed APIs, a file compiles, passes unless it has a blank, and kills the mutants that it was recorded to", async () => {
     const files = sampledScaffolds(80);
     const outcomes = await outcomesOf(files);
-    const isWrong = ({ name, verdict, blanks }) =>
-      verdict === "real"
+    const isWrong = ({ name, isStrong, blanks }) =>
+      isStrong && blanks === 0
         ? JSON.stringify(outcomes[name]) !== JSON.stringify(real)
         : blanks === 0 && outcomes[name].problems.length > 0;
     expect(files.filter(isWrong).map(({ name }) => [name, outcomes[name]])).toEqual([]);
-    expect(files.filter(({ verdict }) => verdict === "real").length).toBeGreaterThan(files.length / 2);
+    expect(files.filter(({ isStrong }) => isStrong).length).toBeGreaterThan(files.length / 2);
   }, 3_600_000);
 
   test.runIf(hasTorchNpuSource)("files in op-plugin's convention pass too", async () => {
@@ -120,7 +120,6 @@ describe("with a Python", () => {
           .map((each) => each.replace(/\s+/g, " ")),
       ).toEqual([
         "assertRaises(RuntimeError): torch.dot(",
-        "assertRaises(RuntimeError): torch.dot(",
         'assertRaisesRegex(RuntimeError, "Input must be >= 2-d"): torch.fliplr(',
       ]);
     },
@@ -154,6 +153,90 @@ describe("with a Python", () => {
     const folder = new Folder();
     folder.npukit(["new", name, "--python", python, "--out", "test_a.py"]);
     expect(await outcomesOf([{ name, text: folder.read("test_a.py") }])).toEqual({ [name]: real });
+  });
+
+  test("the files that were once weakest have no survivor in a real audit", () => {
+    const names = ["torch.utils.checkpoint.detach_variable", "torch.UntypedStorage.cpu", "torch.nn.LayerNorm"];
+    const folder = new Folder({ "npukit.toml": `python = ${JSON.stringify(python)}` });
+    folder.npukit(["new", ...names, "torch.nn.Module.register_full_backward_hook", "--out", "test_a.py"]);
+    const audits = JSON.parse(folder.npukit(["audit", "test_a.py", "--format", "json"]).stdout);
+    expect(audits.flatMap(({ mutants }) => mutants.filter(({ killed }) => !killed))).toEqual([]);
+    expect(audits.flatMap(({ lines }) => lines.missed)).toEqual([]);
+    expect(audits[1].tests[0].devices).toContain("npu");
+    expect(audits[2].dtypesNeverTried).not.toContain("float16");
+    expect(folder.read("test_a.py")).not.toMatch(/def test_\w+_\d+\(|assert.*\._[a-z]|TODO/);
+  });
+
+  test("a context manager is entered, and a nested class is a class", () => {
+    const folder = new Folder();
+    const names = ["torch.fx.traceback.preserve_node_meta", "torch._C._distributed_c10d.Backend.Options"];
+    folder.npukit(["new", ...names, "--python", python, "--out", "test_a.py"]);
+    expect(folder.read("test_a.py")).toMatch(/with preserve_node_meta\(.*\):\n +self.assertIs\(has_preserved_node_meta\(\), True/);
+    expect(folder.read("test_a.py")).toMatch(/class TestOptions\(TestCase\)[\s\S]*Backend\.Options\(/);
+  });
+
+  test("PyTorch's own tests are watched unasked, but not those that the branch itself brought", () => {
+    const upstream = `import unittest
+import torch
+class TestSizes(unittest.TestCase):
+    def test_complex(self):
+        self.assertEqual(torch._utils._element_size(torch.complex128), 16)
+`;
+    const written = (path: string) => {
+      const folder = new Folder({
+        "pytorch/test/test_sizes.py": upstream,
+        "work/inner/test/test_sizes.py": upstream,
+        "work/npukit.toml": `upstream = "${path}"`,
+      });
+      folder.run("git", ["init", "-q", "work"]);
+      const args = ["new", "torch._utils._element_size", "--python", python, "--out", "work/test_a.py"];
+      folder.npukit(args);
+      return folder.read("work/test_a.py");
+    };
+    expect(written("../pytorch")).toContain("_element_size(torch.complex128), 16");
+    expect(written("inner")).not.toContain("complex128");
+  });
+
+  test("with two Pythons, only what both agree on is asserted", () => {
+    // The second is the first, with a PyTorch in which one attribute has another value.
+    const folder = new Folder({
+      other: `#!/bin/sh
+[ "$2" = -m ] || exec ${python} "$@"
+exec ${python} -B -c 'import os, runpy
+os.environ["TORCH_DEVICE_BACKEND_AUTOLOAD"] = "0"
+import torch
+torch.autograd.profiler_util.Interval.end = property(lambda self: -7, lambda self, value: None)
+runpy.run_module("probe", run_name="__main__")'
+`,
+    });
+    chmodSync(folder.path("other"), 0o755);
+    const written = (out: string, ...more: string[]) => {
+      folder.npukit(["new", "torch.autograd.profiler_util.Interval", "--python", python, ...more, "--out", out]);
+      return folder.read(out);
+    };
+    expect(written("test_a.py")).toMatch(/assertEqual\(\w+\.end,/);
+    const agreed = written("test_b.py", "--python", folder.path("other"));
+    expect(agreed).toMatch(/assertEqual\(.*\.start,/);
+    expect(agreed).not.toMatch(/assertEqual\(.*\.end,/);
+    expect(agreed).toContain("#   a case that fails if `self.end = end` is left out");
+  });
+
+  test("one of torch_npu's operators gets arguments that its meta function takes, and one blank", () => {
+    const folder = new Folder({
+      "op_plugin/config/op_plugin_functions.yaml": "custom:\n  - func: npu_halve(Tensor self, int dim) -> Tensor\n",
+      "op_plugin/python/meta/_meta_registrations.py": `import torch
+from torch.library import Library, impl
+@impl(Library("npu", "IMPL", "Meta"), "npu_halve")
+def halve(x, dim):
+    torch._check(x.dim() == 3)
+    torch._check(x.dtype == torch.int8)
+    return x.new_empty(x.shape[0] // 2, *x.shape[1:])
+`,
+    });
+    const file = folder.npukit(["new", "torch_npu.npu_halve", "--python", python]).stdout.trim();
+    const text = folder.read(file);
+    expect(text.match(/TODO: [^,]*/g)).toEqual(["TODO: the reference function"]);
+    expect(text).toContain("((1, 16, 32), torch.int8)");
   });
 
   test("arguments are taken from an existing test on request", () => {

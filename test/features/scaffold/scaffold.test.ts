@@ -24,7 +24,7 @@ describe("a recording", () => {
     expect(text).toContain("actual = torch.nn.functional.gelu(x.to(device_type)");
     expect(text).toMatch(/recorded from CPU PyTorch 2\.\d+/);
     expect(text.match(/(?<=def test_)\w+/g)).toEqual(
-      expect.arrayContaining(["known_values", "empty_input", "gradient"]),
+      expect.arrayContaining(["known_values", "gradient"]),
     );
   });
 
@@ -43,10 +43,20 @@ describe("a recording", () => {
 
   test("that a constant would pass ends in a blank", () => {
     const [subject] = subjects("torch.abs");
-    const recording = { verdict: "one answer", tests: { call: "pass" }, torch: "2" } as const;
+    const recording = { survivors: [{ kind: "one-answer" }], tests: { call: "pass" }, torch: "2" } as const;
     expect(scaffold(catalog, [{ ...subject, recording }], { language: "en" })).toMatch(
       /another_answer\(self\):\n +self\.fail/,
     );
+  });
+
+  test("names the branches that it misses: in blanks if most lines never run, and else in a comment", () => {
+    const [subject] = subjects("torch.abs");
+    const unreached = [{ source: 'mode == "a\\n"', outcome: true }];
+    const written = (lines: [number, number]) =>
+      scaffold(catalog, [{ ...subject, recording: { tests: { call: "pass" }, torch: "2", unreached, lines } }], { language: "en" });
+    expect(written([1, 3])).toContain(`self.fail("TODO: a case in which \`mode == 'an'\` is true")`);
+    expect(written([2, 3])).toContain("# Not written yet:\n    #   a case in which `mode == 'an'` is true\n");
+    expect(written([2, 3])).not.toContain("TODO");
   });
 
   test("follows op-plugin's convention there", () => {
@@ -74,10 +84,10 @@ describe("with no recording", () => {
   });
 
   test("one of torch_npu's operators has a blank for each argument of its schema, and for the result", () => {
-    expect(scaffoldOf("torch_npu.npu_rms_norm")).toMatchObject({
-      blanks: 3,
-      text: expect.stringContaining("torch_npu.npu_rms_norm(x.to(device_type), gamma.to(device_type))"),
-    });
+    const [subject] = subjects("torch_npu.npu_rms_norm");
+    const text = scaffold(catalog, [{ ...subject, recording: undefined }], { language: "en" });
+    expect(text.match(/TODO/g)).toHaveLength(3);
+    expect(text).toContain("torch_npu.npu_rms_norm(x.to(device_type), gamma.to(device_type))");
   });
 });
 
@@ -148,7 +158,7 @@ describe("adding to a file", () => {
     expect(after).toContain('Kernel.index\n- torch.BoolStorage\n"""');
     expect(after).toMatch(/run_tests\nimport torch\n\ndevice_type = .*\n\n\nclass TestKernel/);
     expect(after).toMatch(
-      /\n\n\nclass TestBoolStorage\(TestCase\):\n[\s\S]*\S\n\n\nif __name__ == "__main__":\n {4}run_tests\(\)\n$/,
+      /\n\n {4}def test_bool_storage_\w+\(self\):\n[\s\S]*\S\n\n\nif __name__ == "__main__":\n {4}run_tests\(\)\n$/,
     );
     expect(added(before.replaceAll("\n", "\r\n"), "torch.BoolStorage")).toBe(after.replaceAll("\n", "\r\n"));
     expect(findingsIn(after)).toEqual([]);
