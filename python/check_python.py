@@ -21,6 +21,7 @@ def torch_version() -> "str | None":
 
 def describe() -> "dict[str, object]":
     torch = torch_version()
+    debugpy = importlib.util.find_spec("debugpy")
     found: dict[str, object] = {
         "executable": sys.executable,
         "version": "{}.{}".format(*sys.version_info),
@@ -28,6 +29,7 @@ def describe() -> "dict[str, object]":
         "isConda": os.path.isdir(os.path.join(sys.prefix, "conda-meta")),
         "prefix": sys.prefix,
         "missing": [name for name in ("numpy", "setuptools") if importlib.util.find_spec(name) is None],
+        "debugpy": debugpy.origin if debugpy else None,
     }
     if torch and sys.version_info >= (3, 9):
         from npukit_standin import build

@@ -13,7 +13,7 @@ import {
 import type { ApiUse } from "../../server/src/protocol";
 import { pickApi } from "./api-picker";
 import { BlankBrackets, enterBlanks } from "./blanks";
-import { chooseFolder, knownCheckouts } from "./checkouts";
+import { anotherFolder, chooseFolder, knownCheckouts } from "./checkouts";
 import { answered, command, editorCommand, offer, tell } from "./commands";
 import { asRange, outdated } from "./edits";
 import { say } from "./language";
@@ -63,7 +63,7 @@ async function folderToSearch(server: Server): Promise<string> {
   for (const { uri, name } of workspace.workspaceFolders ?? []) if (!named.has(uri.fsPath)) named.set(uri.fsPath, name);
   named.delete(undefined);
   const items: QuickPickItem[] = [...named].map(([description, label]) => ({ label, description }));
-  items.push({ label: say("Another folder...", "其他文件夹...") });
+  items.push(anotherFolder);
   const title = say("Search the tests of", "搜索哪里的测试");
   return (await answered(window.showQuickPick(items, { title }))).description ?? chooseFolder(title);
 }
@@ -88,14 +88,21 @@ async function findTests(server: Server): Promise<void> {
 
   const items = uses.map((use) => {
     const place = `${path.relative(folder, Uri.parse(use.uri).fsPath)}:${use.range.start.line + 1}`;
-    return { label: use.test ?? place, description: use.evidence, detail: `${place}  ${use.code}`, use };
+    // A row is cut off at its end, so each line starts with what matters most.
+    return {
+      label: use.test ?? path.basename(place),
+      description: place,
+      detail: `${use.evidence} · ${use.code}`,
+      use,
+    };
   });
+  tell(say(`${name}: ${summary}`, `${name}：${summary}`));
   const show = ({ uri, range }: ApiUse, preserveFocus: boolean): Thenable<unknown> =>
     window.showTextDocument(Uri.parse(uri), { selection: asRange(range), preserveFocus });
   const { use } = await answered(
     window.showQuickPick(items, {
       title: name,
-      placeHolder: summary,
+      placeHolder: say("Pick a use to open it. Type to filter.", "选择一处用法以打开。输入文字可筛选。"),
       matchOnDescription: true,
       matchOnDetail: true,
       ignoreFocusOut: true,

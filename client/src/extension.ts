@@ -6,9 +6,11 @@ import { contributionCommands } from "./contributions";
 import { migrationCommands } from "./migration";
 import { Reports } from "./reports";
 import { Server } from "./server";
+import { setUpCommands } from "./set-up";
 import { turnOn } from "./settings";
 import { snippetCommand } from "./snippets";
 import { showStatus } from "./status";
+import { offerInTerminals } from "./terminal";
 import { testing } from "./testing/testing";
 
 let running: Server | undefined;
@@ -16,7 +18,7 @@ let running: Server | undefined;
 export async function activate(context: ExtensionContext): Promise<void> {
   const server = new Server(context);
   running = server;
-  const reports = new Reports();
+  const reports = new Reports(context.workspaceState);
   context.subscriptions.push(
     showStatus(server),
     ...checkCommands(server, context),
@@ -25,6 +27,8 @@ export async function activate(context: ExtensionContext): Promise<void> {
     ...apiCommands(server, reports),
     ...contributionCommands(server, reports),
     ...testing(server, reports),
+    ...setUpCommands(server, reports),
+    offerInTerminals(context, (error) => server.log.warn(error.message)),
     reports,
     command("turnOn", turnOn),
     command("restart", () => server.restart()),

@@ -20,8 +20,10 @@ import {
   type ErrorHandler,
   LanguageClient,
   type LanguageClientOptions,
+  MessageType,
   type Middleware,
   RevealOutputChannelOn,
+  ShowMessageNotification,
   State,
   TransportKind,
   type vsdiag,
@@ -35,6 +37,7 @@ import {
   type Result,
   turnOffCommand,
 } from "../../server/src/protocol";
+import { tell, warn } from "./commands";
 import { guarded } from "./edits";
 import { say } from "./language";
 import { explicitSettings, turnOff } from "./settings";
@@ -56,6 +59,9 @@ export class Server implements Disposable {
   constructor(context: ExtensionContext) {
     const program = { module: context.asAbsolutePath("dist/npukit.js"), args: ["lsp"], transport: TransportKind.ipc };
     this.client = new LanguageClient("npukit", "npukit", program, this.options(context));
+    this.client.onNotification(ShowMessageNotification.type, ({ type, message }) =>
+      (type === MessageType.Info ? tell : warn)(message),
+    );
   }
 
   get isStopped(): boolean {

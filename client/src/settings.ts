@@ -18,24 +18,32 @@ export function explicitSettings({ items }: ConfigurationParams): Record<string,
   });
 }
 
-/** Writes `npukit.enable` where it applies to a document: in its folder, else its workspace, else for the user. */
-async function setEnable(uri: Uri, value: boolean | undefined): Promise<void> {
-  const target = workspace.getWorkspaceFolder(uri)
-    ? ConfigurationTarget.WorkspaceFolder
-    : workspace.workspaceFolders
-      ? ConfigurationTarget.Workspace
-      : ConfigurationTarget.Global;
-  await workspace.getConfiguration("npukit", uri).update("enable", value, target);
+/** Writes a setting where it applies to a document: in its folder, else its workspace, else for the user. */
+export async function setFor(uri: Uri | undefined, key: string, value: unknown): Promise<void> {
+  const target =
+    uri && workspace.getWorkspaceFolder(uri)
+      ? ConfigurationTarget.WorkspaceFolder
+      : workspace.workspaceFolders
+        ? ConfigurationTarget.Workspace
+        : ConfigurationTarget.Global;
+  await workspace.getConfiguration("npukit", uri).update(key, value, target);
+}
+
+/** Keeps a choice for all of the workspace, and for the active file's folder if that has a choice of its own. */
+export async function keepChoice(key: string, value: unknown): Promise<void> {
+  const uri = window.activeTextEditor?.document.uri;
+  const isOwn = workspace.getConfiguration("npukit", uri).inspect(key)?.workspaceFolderValue !== undefined;
+  await setFor(isOwn ? uri : undefined, key, value);
 }
 
 export function turnOn(uri: string): Promise<void> {
-  return setEnable(Uri.parse(uri), true);
+  return setFor(Uri.parse(uri), "enable", true);
 }
 
 export async function turnOff(uri: string): Promise<void> {
-  await setEnable(Uri.parse(uri), false);
+  await setFor(Uri.parse(uri), "enable", false);
   const message = say("npukit is off here: npukit.enable is false.", "已在此处关闭 npukit：npukit.enable 为 false。");
   void window
     .showInformationMessage(message, say("Undo", "撤销"))
-    .then((undo) => (undo ? setEnable(Uri.parse(uri), undefined) : undefined));
+    .then((undo) => (undo ? setFor(Uri.parse(uri), "enable", undefined) : undefined));
 }

@@ -1,6 +1,7 @@
 """`python launch.py script|pytest FILE [ARGUMENT...]`, for what `python FILE` cannot do.
 
-That is pytest, and a text in the file's place. It takes a file first, like any test, so that wrappers pass it on.
+That is pytest, a debugger, and a text in the file's place. It takes a file first, like any test, so that wrappers
+pass it on.
 """
 
 from __future__ import annotations
@@ -11,17 +12,32 @@ import pathlib
 import sys
 import types
 
+
+def wait_for_debugger(library: str, port: int) -> None:
+    """The test calls the adapter, and not the other way round: anyone on the host could attach to one that listens."""
+    os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"
+    sys.path.append(library)
+    debugpy = importlib.import_module("debugpy")
+    debugpy.configure(subProcess=False)
+    debugpy.connect(("127.0.0.1", port))
+    debugpy.wait_for_client()
+
+
 if __name__ == "__main__":
     here = os.path.dirname(os.path.abspath(__file__))
     sys.path.append(here)
     import npukit_reporter
     from npukit_reporter import events
+    from npukit_reporter.plan import PLAN
 
     runner, file, *arguments = sys.argv[1:]
     sys.argv[:] = [file, *arguments]
     npukit_reporter.start()
     if os.path.realpath(sys.path[0]) == os.path.realpath(here):
         del sys.path[0]
+
+    if PLAN.debug:
+        wait_for_debugger(*PLAN.debug)
 
     if runner == "pytest":
         if importlib.util.find_spec("pytest") is None:

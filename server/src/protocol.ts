@@ -3,6 +3,7 @@ import type { CheckRequests } from "./protocol/checks";
 import type { ContributionRequests } from "./protocol/contributions";
 import type { MigrationRequests } from "./protocol/migration";
 import type { RunRequests } from "./protocol/runs";
+import type { SetUpRequests } from "./protocol/set-up";
 
 export type * from "./protocol/apis";
 export type * from "./protocol/checks";
@@ -10,6 +11,7 @@ export type * from "./protocol/common";
 export type * from "./protocol/contributions";
 export type * from "./protocol/migration";
 export type * from "./protocol/runs";
+export type * from "./protocol/set-up";
 
 // What the extension and its server say to each other beyond LSP. Every text is in the display language,
 // and a request that the user can mend fails with a message that is fit to show.
@@ -22,7 +24,13 @@ export interface InitializationOptions {
 /** The command behind the last quick fix. Its argument is the document's URI. */
 export const turnOffCommand = "npukit.turnOff";
 
-export interface Requests extends CheckRequests, MigrationRequests, ApiRequests, ContributionRequests, RunRequests {}
+export interface Requests
+  extends CheckRequests,
+    MigrationRequests,
+    ApiRequests,
+    ContributionRequests,
+    RunRequests,
+    SetUpRequests {}
 
 export type Params<M extends keyof Requests> = Parameters<Requests[M]>[0];
 export type Result<M extends keyof Requests> = ReturnType<Requests[M]>;

@@ -6,14 +6,14 @@ import {
   TestMessage,
   type TestRun,
   type TestRunRequest,
-  workspace,
 } from "vscode";
 import { ProgressType } from "vscode-languageclient/node";
 import type { RunEvent, RunRequest } from "../../../server/src/protocol";
-import { saveFirst, showFailure } from "../commands";
+import { saveForRun, showFailure } from "../commands";
 import { say } from "../language";
 import { editorPython } from "../python";
 import type { Server } from "../server";
+import { underDebugger } from "./debugger";
 import { Recorder } from "./recorder";
 import { itemsIn, type TestTree } from "./tree";
 
@@ -26,7 +26,7 @@ export interface FileTable {
 }
 
 /** No environment means all. */
-export type Target = Pick<RunRequest, "environments" | "dryRun">;
+export type Target = Pick<RunRequest, "environments" | "dryRun"> & { readonly debugs?: boolean };
 
 /** Runs the items of a request, one file at a time, as torch_npu's CI does. */
 export class Runner {
@@ -40,19 +40,22 @@ export class Runner {
     const run = this.controller.createTestRun(request, target.dryRun ? say("Dry run", "模拟运行") : undefined);
     const tables: FileTable[] = [];
     try {
+      await saveForRun();
       const chosen = new Map<TestItem, Set<TestItem>>();
       for (const item of request.include ?? itemsIn(this.controller.items)) {
         await this.collect(item, request.exclude ?? [], chosen);
       }
       for (const [file, tests] of chosen) {
-        // VS Code does not hear of a description that becomes undefined.
-        for (const item of [file, ...tests]) item.description = "";
-        for (const test of tests) run.enqueued(test);
+        const generated = [...tests].flatMap((test) => itemsIn(test.children));
+        for (const item of [file, ...tests, ...generated]) this.tree.clearLabel(item);
+        for (const test of [...tests, ...generated]) run[this.tree.isCollected(test) ? "enqueued" : "skipped"](test);
       }
-      for (const [file, tests] of chosen) {
-        if (run.token.isCancellationRequested) break;
-        const recorder = new Recorder(run, file);
-        const table = await this.runFile(run, file, [...tests], target, recorder);
+      for (const [file, all] of chosen) {
+        const tests = [...all].filter((test) => this.tree.isCollected(test));
+        const recorder = new Recorder(run, this.tree, file, tests);
+        if (run.token.isCancellationRequested) recorder.end();
+        if (run.token.isCancellationRequested || tests.length === 0) continue;
+        const table = await this.runFile(run, file, tests, target, recorder);
         if (table !== undefined) tables.push({ file, table });
         // Every other file would meet the same one.
         if (recorder.obstacle !== undefined) throw new Error(recorder.obstacle);
@@ -74,33 +77,40 @@ export class Runner {
     if (exclude.includes(item)) return;
     const file = this.tree.fileAt(item.uri);
     if (file === item && item.uri) await this.tree.update(item.uri);
-    if (file && this.tree.nameOf(item)?.test) chosen.set(file, (chosen.get(file) ?? new Set<TestItem>()).add(item));
-    for (const child of itemsIn(item.children)) await this.collect(child, exclude, chosen);
+    const children = itemsIn(item.children);
+    if (file && this.tree.nameOf(item)?.test && !children.some((child) => exclude.includes(child))) {
+      chosen.set(file, (chosen.get(file) ?? new Set<TestItem>()).add(item));
+    } else {
+      for (const child of children) await this.collect(child, exclude, chosen);
+    }
   }
 
   private async runFile(
     run: TestRun,
     file: TestItem,
     tests: readonly TestItem[],
-    target: Target,
+    { debugs, ...target }: Target,
     recorder: Recorder,
   ): Promise<string | undefined> {
     const partialResultToken = randomUUID();
     const listening = this.server.client.onProgress(runEvents, partialResultToken, (event) => recorder.record(event));
     for (const test of tests) run.started(test);
-    const names = widened(tests, file).flatMap((item) => this.tree.nameOf(item) ?? []);
+    const names = this.widened(tests, file).flatMap((item) => this.tree.nameOf(item) ?? []);
     try {
-      // Python reads the disk, and VS Code saves only before the runs that it starts itself, if at all.
-      const document = workspace.textDocuments.find(({ uri }) => uri.toString() === file.id);
-      if (document) await saveFirst(document);
-      const python = target.dryRun ? await editorPython(file.uri) : undefined;
-      return await this.server.ask(
-        "npukit/run",
-        { uri: file.id, tests: names, ...target, editorPython: python, partialResultToken },
-        run.token,
-      );
+      const request = {
+        uri: file.id,
+        tests: names,
+        ...target,
+        editorPython: await editorPython(file.uri),
+        partialResultToken,
+      };
+      if (!debugs) return await this.server.ask("npukit/run", request, run.token);
+      return await underDebugger(this.server, request, run);
     } catch (error) {
       if (error instanceof CancellationError) throw error;
+      recorder.isRefused = true;
+      // With no debugger or Python, no other file would run either.
+      if (debugs) throw error;
       for (const test of tests) run.errored(test, new TestMessage((error as Error).message));
       showFailure(error);
       return undefined;
@@ -109,11 +119,17 @@ export class Runner {
       recorder.end();
     }
   }
-}
 
-/** A class or a file stands for all of its tests, and then the generated ones run too. */
-function widened(tests: readonly TestItem[], item: TestItem): TestItem[] {
-  if (item.children.size === 0) return tests.includes(item) ? [item] : [];
-  const parts = itemsIn(item.children).flatMap((child) => widened(tests, child));
-  return itemsIn(item.children).every((child) => parts.includes(child)) ? [item] : parts;
+  /** A class or a file stands for all of its tests, and then those that only a run finds are run too. */
+  private widened(tests: readonly TestItem[], item: TestItem): TestItem[] {
+    if (tests.includes(item)) return [item];
+    const children = itemsIn(item.children).filter((child) => this.hasCollected(child));
+    const parts = children.flatMap((child) => this.widened(tests, child));
+    return parts.length > 0 && children.every((child) => parts.includes(child)) ? [item] : parts;
+  }
+
+  private hasCollected(item: TestItem): boolean {
+    if (this.tree.nameOf(item)?.test) return this.tree.isCollected(item);
+    return itemsIn(item.children).some((child) => this.hasCollected(child));
+  }
 }

@@ -11,33 +11,44 @@ import {
   workspace,
 } from "vscode";
 import { State } from "vscode-languageclient/node";
+import type { Result, RunRequest, TestName } from "../../../server/src/protocol";
 import { editorCommand, saveFirst } from "../commands";
 import { say } from "../language";
 import type { Reports } from "../reports";
 import type { Server } from "../server";
+import { registerDebugger } from "./debugger";
 import { type FileTable, Runner, type Target } from "./runner";
 import { TestTree } from "./tree";
 
 /** The tree need not follow each keystroke. */
 const settleMs = 300;
 
+type RunChoice = Partial<Pick<RunRequest, "tests" | "environments">>;
+type Environments = Result<"npukit/environments">;
+
 /** Gives a function that makes the run profiles those of these environments, and the dry run. */
 function profilesOf(
   controller: TestController,
   run: (request: TestRunRequest, target: Target) => Promise<void>,
-): (names: readonly string[]) => void {
+): (environments: Environments) => void {
   let profiles: TestRunProfile[] = [];
   let current = "";
-  return (names: readonly string[]): void => {
-    if (JSON.stringify(names) === current) return;
-    current = JSON.stringify(names);
+  return (environments: Environments): void => {
+    if (JSON.stringify(environments) === current) return;
+    current = JSON.stringify(environments);
+    const { names, prefersDryRun } = environments;
     for (const profile of profiles) profile.dispose();
-    const profile = (label: string, target: Target, isDefault: boolean): TestRunProfile =>
-      controller.createRunProfile(label, TestRunProfileKind.Run, (request) => run(request, target), isDefault);
-    profiles = names.map((name, index) => profile(name, { environments: [name] }, index === 0));
-    if (names.length > 1) profiles.push(profile(say("All environments", "所有环境"), { environments: [] }, false));
-    if (!workspace.isTrusted) return;
-    profiles.push(profile(say("Dry run (no NPU)", "模拟运行（无需 NPU）"), { environments: [], dryRun: true }, false));
+    const profile = (label: string, target: Target, isDefault: boolean): TestRunProfile => {
+      const kind = target.debugs ? TestRunProfileKind.Debug : TestRunProfileKind.Run;
+      return controller.createRunProfile(label, kind, (request) => run(request, target), isDefault);
+    };
+    const dry = { environments: [], dryRun: true };
+    profiles = [
+      profile(say("Dry run (no NPU)", "模拟运行（无需 NPU）"), dry, prefersDryRun),
+      ...names.map((name, index) => profile(name, { environments: [name] }, index === 0 && !prefersDryRun)),
+      ...(names.length > 1 ? [profile(say("All environments", "所有环境"), { environments: [] }, false)] : []),
+      profile(say("Debug a dry run", "调试模拟运行"), { ...dry, debugs: true }, true),
+    ];
   };
 }
 
@@ -58,7 +69,7 @@ export function testing(server: Server, reports: Reports): Disposable[] {
   });
 
   async function updateProfiles(): Promise<void> {
-    setProfiles(workspace.isTrusted ? await server.ask("npukit/environments", {}) : []);
+    if (workspace.isTrusted) setProfiles(await server.ask("npukit/environments", {}));
   }
 
   let isListed = false;
@@ -89,14 +100,16 @@ export function testing(server: Server, reports: Reports): Disposable[] {
     soon("configuration", isListed ? listAll : updateProfiles);
   }
 
-  async function runEverywhere(document: TextDocument): Promise<void> {
+  /** With `names`, only those of the file's tests. */
+  async function runFile(document: TextDocument, target: Target, names: readonly TestName[] = []): Promise<void> {
     await saveFirst(document);
     await tree.update(document.uri);
     const file = tree.fileAt(document.uri);
     if (!file) throw new Error(say("This is not a test file with tests to run.", "这不是含有可运行测试的测试文件。"));
-    await showTables(
-      await runner.run(new TestRunRequest([file], undefined, undefined, false, false), { environments: [] }),
-    );
+    const items = names.flatMap((name) => tree.itemNamed(file, name) ?? []);
+    const request = new TestRunRequest(items.length > 0 ? items : [file], undefined, undefined, false, false);
+    const tables = await runner.run(request, target);
+    if (!target.dryRun) await showTables(tables);
   }
 
   const sources = workspace.createFileSystemWatcher("**/*.py", false, false, true);
@@ -124,6 +137,12 @@ export function testing(server: Server, reports: Reports): Disposable[] {
       fileChanged(uri);
       soon("profiles", updateProfiles);
     }),
-    editorCommand("runEverywhere", ({ document }) => runEverywhere(document)),
+    registerDebugger(),
+    editorCommand<RunChoice>("dryRun", ({ document }, _, given) =>
+      runFile(document, { environments: [], dryRun: true }, given?.tests),
+    ),
+    editorCommand<RunChoice>("runEverywhere", ({ document }, _, given) =>
+      runFile(document, { environments: given?.environments ?? [] }, given?.tests),
+    ),
   ];
 }

@@ -13,6 +13,8 @@ export class TestTree {
   /** By URI. */
   private readonly files = new Map<string, TestItem>();
   private readonly names = new WeakMap<TestItem, TestName>();
+  private readonly notes = new WeakMap<TestItem, string | undefined>();
+  private readonly uncollected = new WeakSet<TestItem>();
 
   constructor(
     private readonly controller: TestController,
@@ -42,14 +44,52 @@ export class TestTree {
     const classes = await this.server.ask("npukit/tests", { uri: uri.toString() });
     if (classes.length === 0) return this.remove(this.fileAt(uri));
     const file = this.add(uri);
-    file.children.replace(
-      classes.flatMap(({ tests, ...node }) => {
-        if (node.name === "") return tests.map((test) => this.child(file, test, { className: "", test: test.name }));
-        const owner = this.child(file, node, { className: node.name });
-        owner.children.replace(tests.map((test) => this.child(owner, test, { className: node.name, test: test.name })));
-        return owner;
-      }),
-    );
+    const children = new Map<TestItem, TestItem[]>([[file, []]]);
+    const put = (parent: TestItem, node: TestNode, name: TestName): TestItem => {
+      const item = children.get(parent)?.find(({ id }) => id === node.name) ?? this.child(parent, node, name);
+      if (!children.get(parent)?.includes(item)) children.get(parent)?.push(item);
+      if (name.test === undefined && !children.has(item)) children.set(item, []);
+      return item;
+    };
+    for (const { name: className, range, tests, isCollected } of classes) {
+      // An outer class with no tests of its own has only its inner one's place.
+      const parts = className === "" ? [] : className.split(".");
+      const owner = parts.reduce(
+        (parent, name, depth) => put(parent, { name, range }, { className: parts.slice(0, depth + 1).join(".") }),
+        file,
+      );
+      for (const test of tests) {
+        const item = put(owner, test, { className, test: test.name });
+        if (isCollected) this.uncollected.delete(item);
+        else this.uncollected.add(item);
+      }
+    }
+    for (const [parent, items] of children) parent.children.replace(items);
+  }
+
+  /** The item of a name in a file. That of a generated test is made when it first has a result. */
+  itemNamed(file: TestItem, { className, test, generated }: TestName): TestItem | undefined {
+    const ids = [...className.split("."), test].flatMap((id) => id || []);
+    const item = ids.reduce<TestItem | undefined>((parent, id) => parent?.children.get(id), file);
+    if (!item || generated === undefined) return item;
+    // An id must not hold VS Code's own separator, and a parameter may hold anything.
+    const id = encodeURIComponent(generated);
+    const made = item.children.get(id) ?? this.controller.createTestItem(id, generated, item.uri);
+    made.range = item.range;
+    this.names.set(made, { className, test, generated });
+    item.children.add(made);
+    return made;
+  }
+
+  /** False for a test that the file's runner does not look for. */
+  isCollected(item: TestItem): boolean {
+    return !this.uncollected.has(item);
+  }
+
+  /** Takes the labels of the last run away. */
+  clearLabel(item: TestItem): void {
+    // VS Code does not hear of a description that becomes undefined.
+    item.description = this.notes.get(item) ?? "";
   }
 
   /** Drops a file, or all the files of a folder. */
@@ -57,9 +97,14 @@ export class TestTree {
     for (const [key, file] of this.files) if (`${key}/`.startsWith(`${uri}/`)) this.remove(file);
   }
 
-  private child(parent: TestItem, { name, range }: TestNode, testName: TestName): TestItem {
+  private child(parent: TestItem, { name, range, neverRuns }: TestNode, testName: TestName): TestItem {
     const item = parent.children.get(name) ?? this.controller.createTestItem(name, name, parent.uri);
     item.range = asRange(range);
+    if (testName.test !== undefined) for (const [, generated] of item.children) generated.range = item.range;
+    if (neverRuns !== this.notes.get(item)) {
+      this.notes.set(item, neverRuns);
+      this.clearLabel(item);
+    }
     this.names.set(item, testName);
     return item;
   }

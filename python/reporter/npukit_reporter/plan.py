@@ -26,6 +26,8 @@ class Plan(NamedTuple):
     standin: str | None = None
     # Whether the file and its imports were sent to a temporary folder.
     is_sent: bool = False
+    # The folder that holds debugpy, and the port on this machine where the editor's debug adapter waits.
+    debug: tuple[str, int] | None = None
     # The text that runs in place of the test file's.
     substitute: bytes | None = None
 

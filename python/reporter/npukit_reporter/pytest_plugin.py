@@ -17,7 +17,7 @@ from .session import Outcome, Session
 def outcome_for(node_id: str, function: object = None) -> Outcome:
     path, bracket, parameters = node_id.partition("[")
     _, *owners, name = path.split("::") if "::" in path else ("", "setUpModule")
-    return Outcome(owners[-1] if owners else "", name + bracket + parameters, method_of(name, function), function)
+    return Outcome(".".join(owners), name + bracket + parameters, method_of(name, function), function)
 
 
 def reason_of(report: Any) -> str:
@@ -46,7 +46,8 @@ class Listener:
 
         def is_kept(item: Any) -> bool:
             identity = outcome_for(item.nodeid, self.functions[item.nodeid]).identity
-            return is_selected(str(identity["className"]), str(identity["name"]).partition("[")[0], identity["method"])
+            names = {str(identity["name"]), str(identity["name"]).partition("[")[0]}
+            return any(is_selected(str(identity["className"]), name, identity["method"]) for name in names)
 
         items[:] = filter(is_kept, items)
         if not PLAN.standin:

@@ -7,6 +7,7 @@ import { declareChecks } from "./options/checks";
 import { declareContributions } from "./options/contributions";
 import { declareMigration } from "./options/migration";
 import { declareRuns } from "./options/runs";
+import { declareSetUp } from "./options/set-up";
 import { processTerminal, type Terminal } from "./terminal";
 import { localize } from "./usage";
 
@@ -42,6 +43,7 @@ async function dispatch(
   for (const declare of [declareChecks, declareMigration, declareApis, declareRuns, declareContributions]) {
     declare({ program, terminal, t, exit });
   }
+  declareSetUp({ program, terminal, t, exit });
 
   // The language server library reads these options from process.argv itself.
   program

@@ -3,6 +3,7 @@ import { settingsOf } from "../features/check/io/check";
 import { defaultConfig, withLayer } from "../workspace/config/config";
 import { configFileFor, layerIn } from "../workspace/config/load";
 import { type Mistake, mistakesBehind } from "../workspace/config/mistakes";
+import { isInside } from "../workspace/files/paths";
 import { disk } from "../workspace/files/tree";
 import type { Session } from "./session";
 import { uriOf } from "./uris";
@@ -20,6 +21,11 @@ export class ConfigProblems {
       const files = await Promise.all(folders.map(configFileFor));
       for (const file of new Set([...files, ...this.shown.keys()])) if (file) this.show(file, await mistakesIn(file));
     });
+  }
+
+  /** Whether a file with a mistake is in this folder. */
+  reachesInto(folder: string): boolean {
+    return [...this.shown.keys()].some((file) => isInside(folder, file));
   }
 
   private show(file: string, mistakes: readonly Mistake[]): void {

@@ -1,3 +1,4 @@
+import { sep } from "node:path";
 import { type TextDocumentChangeEvent, TextDocuments } from "vscode-languageserver/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { carryOver } from "../engine/analysis";
@@ -134,6 +135,13 @@ export class Documents {
   startReview(uri: string): void {
     this.required(uri).inReview = true;
     this.forgetAll();
+  }
+
+  /** Whether the check of an open document has read something in this folder. */
+  reachesInto(folder: string): boolean {
+    return [...this.open.values()].some(({ history }) =>
+      [...history.tree.reads.answers.keys()].some((query) => query.includes(folder + sep)),
+    );
   }
 
   /** For a change to the settings or on the disk. */

@@ -2,13 +2,15 @@ import path from "node:path";
 import {
   DidChangeConfigurationNotification,
   type InitializeParams,
+  MessageType,
   type WorkspaceFoldersChangeEvent,
 } from "vscode-languageserver/node";
 import { checkoutFor } from "../features/api/io/checkout";
+import { settingsOf } from "../features/check/io/check";
 import { checkoutAround } from "../features/patch/io/store";
 import type { Checkouts } from "../protocol";
-import type { UserError } from "../text/localized";
-import type { Config, ConfigLayer } from "../workspace/config/config";
+import { type Localized, say, UserError } from "../text/localized";
+import { type Config, type ConfigLayer, defaultConfig, withLayer } from "../workspace/config/config";
 import { configIn, editorLayer } from "../workspace/config/load";
 import { isInside } from "../workspace/files/paths";
 import { type ConfiguredFile, testFilesIn } from "../workspace/search";
@@ -29,6 +31,7 @@ export class Folders {
   readonly problems: ConfigProblems;
   private readonly known = new Map<string, Promise<FolderSettings>>();
   private readonly turnedOff = new Set<string>();
+  private readonly toldMistakes = new Map<string, readonly Localized[]>();
   /** From a client that sends its settings instead of being asked for them. */
   private sent: unknown;
 
@@ -48,6 +51,7 @@ export class Folders {
     connection.onDidChangeConfiguration(({ settings }) => {
       this.sent = settings?.npukit;
       this.known.clear();
+      this.session.warnAfresh();
       changed();
     });
     if (capabilities.workspace?.didChangeConfiguration?.dynamicRegistration) {
@@ -120,6 +124,27 @@ export class Folders {
     const section = capabilities.workspace?.configuration
       ? await connection.workspace.getConfiguration({ scopeUri: uriOf(folder), section: "npukit" })
       : this.sent;
-    return { folder, overrides: await editorLayer(section, folder), inlayHints: section?.inlayHints === true };
+    return { folder, overrides: await this.soundLayer(section, folder), inlayHints: section?.inlayHints === true };
+  }
+
+  /** A setting with a mistake is passed over, and the user is told each time that one is made. */
+  private async soundLayer(section: unknown, folder: string): Promise<ConfigLayer> {
+    const sound: Record<string, unknown> = {};
+    const mistakes: Localized[] = [];
+    for (const [key, value] of Object.entries(section ?? {})) {
+      try {
+        await settingsOf(withLayer(defaultConfig, await editorLayer({ ...sound, [key]: value }, folder)));
+        sound[key] = value;
+      } catch (error) {
+        if (!(error instanceof UserError)) throw error;
+        const [name, { en, zh }] = [path.basename(folder), error.text];
+        mistakes.push(say(`npukit.${key} is ignored in ${name}. ${en}`, `已在 ${name} 中忽略 npukit.${key}。${zh}`));
+      }
+    }
+    const told = this.toldMistakes.get(folder) ?? [];
+    for (const each of mistakes)
+      if (!told.some(({ en }) => en === each.en)) this.session.show(MessageType.Warning, each);
+    this.toldMistakes.set(folder, mistakes);
+    return editorLayer(sound, folder);
   }
 }

@@ -39,9 +39,9 @@ export function serveInlayHints(session: Session, documents: Documents, folders:
         .map(({ offset, label, tooltip }) => ({
           position: snapshot.lines.positionAt(offset),
           kind: InlayHintKind.Type,
-          label,
+          // As a type is written: `y: npu = ...`.
+          label: `: ${label}`,
           tooltip: { kind: MarkupKind.Markdown, value: tooltip[session.language] },
-          paddingLeft: true,
         }));
     }),
   );

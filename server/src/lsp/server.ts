@@ -5,12 +5,14 @@ import {
   type Connection,
   createConnection,
   DidChangeWatchedFilesNotification,
+  FileChangeType,
   type InitializeResult,
   MessageType,
   TextDocumentSyncKind,
   WatchKind,
 } from "vscode-languageserver/node";
 import { turnOffCommand } from "../protocol";
+import { adviseForEditor } from "../text/advice";
 import { say } from "../text/localized";
 import { configFileNames } from "../workspace/config/load";
 import { orNothing } from "../workspace/files/tree";
@@ -22,9 +24,11 @@ import { serveDiagnostics } from "./diagnostics";
 import { Documents } from "./documents";
 import { Folders } from "./folders";
 import { serveHover, serveInlayHints } from "./hover";
+import { NewFolders } from "./new-folders";
 import { serveRewrites } from "./rewrites";
 import { serveRuns } from "./runs";
 import { Session } from "./session";
+import { serveSetUp } from "./set-up";
 import { serveTests } from "./tests";
 import { pathOf } from "./uris";
 import { WorkspaceFindings } from "./workspace-findings";
@@ -38,6 +42,10 @@ const sharedFileNames = [...configFileNames, ".gitignore"];
 /** Files come and go in these all the time, and no check reads them. */
 const busyFolders = [".git", ".npukit", "__pycache__", "node_modules"];
 
+function isBusy(file: string): boolean {
+  return file.split(path.sep).some((name) => busyFolders.includes(name));
+}
+
 function isWatched(file: string): boolean {
   return /\.(py|patch|diff)$/.test(file) || sharedFileNames.includes(path.basename(file));
 }
@@ -48,6 +56,7 @@ export async function startServer(): Promise<void> {
 }
 
 export function serve(connection: Connection): void {
+  adviseForEditor();
   connection.onInitialize((params): InitializeResult => {
     const session = new Session(connection, params);
     const folders = new Folders(session, params);
@@ -62,6 +71,7 @@ export function serve(connection: Connection): void {
     serveContributions(session, folders, documents);
     serveTests(session, documents, folders);
     serveRuns(session, folders);
+    serveSetUp(session, folders);
     connection.onInitialized(() => followChanges(session, folders, documents, listed));
     return { capabilities: capabilitiesFor(session), serverInfo: { name: "npukit" } };
   });
@@ -96,17 +106,32 @@ function followChanges(session: Session, folders: Folders, documents: Documents,
   /** When a folder comes, goes or is renamed, the editor tells of the folder and not of the files in it. */
   const matters = (file: string): boolean => {
     if (isWatched(file)) return true;
-    if (file.split(path.sep).some((name) => busyFolders.includes(name))) return false;
+    if (isBusy(file)) return false;
     const isFolder = orNothing((each: string) => statSync(each).isDirectory())(file);
-    return isFolder ?? (path.extname(file) === "" || listed.reachesInto(file));
+    // What is gone may have been a folder, even with a name such as v2.7.1.
+    return (
+      isFolder ??
+      (path.extname(file) === "" || [listed, documents, folders.problems].some((each) => each.reachesInto(file)))
+    );
   };
-  connection.onDidChangeWatchedFiles(({ changes }) => {
-    const files = changes.flatMap(({ uri }) => pathOf(uri) ?? []).filter(matters);
+  const changedOnDisk = (paths: readonly string[]): void => {
+    const files = paths.filter(matters);
     if (files.length === 0) return;
     const configFiles = files.filter((file) => configFileNames.includes(path.basename(file)));
+    if (configFiles.length > 0) session.warnAfresh();
     void folders.problems.lookAt(...configFiles.map((file) => path.dirname(file)));
     documents.forgetAll();
     listed.changedOnDisk(files);
+  };
+  const newFolders = new NewFolders(
+    (name) => !busyFolders.includes(name),
+    (file) => changedOnDisk([file]),
+  );
+  connection.onDidChangeWatchedFiles(({ changes }) => {
+    const pathsOf = (events: typeof changes): string[] => events.flatMap(({ uri }) => pathOf(uri) ?? []);
+    const cameOrWent = pathsOf(changes.filter(({ type }) => type !== FileChangeType.Changed));
+    for (const each of cameOrWent.filter((file) => !isWatched(file) && !isBusy(file))) newFolders.follow(each);
+    changedOnDisk(pathsOf(changes));
   });
   if (capabilities.workspace?.didChangeWatchedFiles?.dynamicRegistration) {
     const watchers = [

@@ -85,6 +85,11 @@ export class Session {
     this.warned.add(text.en);
   }
 
+  /** After a change to the configuration, a problem that comes back is news again. */
+  warnAfresh(): void {
+    this.warned.clear();
+  }
+
   /** For a fault of npukit's own. */
   logFault(where: string, error: unknown): void {
     this.connection.console.error(`${where}: ${error instanceof Error ? error.stack : String(error)}`);

@@ -1,14 +1,17 @@
 import { setImmediate } from "node:timers/promises";
 import { engineReady, isPatch } from "../features/check/io/check";
+import type { TestClass } from "../features/run/discover";
 import { environmentsOf } from "../features/run/io/run";
 import { subjectOf } from "../features/run/io/subject";
+import { unrunIn } from "../features/run/io/unrun";
 import type { TestClassNode } from "../protocol";
 import { Lines } from "../text/lines";
-import { UserError } from "../text/localized";
-import type { Config } from "../workspace/config/config";
+import { say, UserError } from "../text/localized";
+import { type Config, defaultConfig } from "../workspace/config/config";
 import { isSearched } from "../workspace/files/find";
 import { readSource } from "../workspace/files/read";
 import { orNothing } from "../workspace/files/tree";
+import { hasNpuHere } from "../workspace/npu";
 import type { Documents } from "./documents";
 import type { Folders } from "./folders";
 import { rangeOf } from "./ranges";
@@ -17,6 +20,9 @@ import { pathOf, requirePath, uriOf } from "./uris";
 
 /** The editor asks for the list as soon as a file opens, so no file is parsed for it. */
 const testMethod = /^[ \t]*(async +)?def +test/m;
+
+const noRunner = say("CI never runs it: the file calls no runner", "CI 不会运行它：文件未调用测试运行器");
+const onlyPytest = say("CI never runs it: only pytest finds it", "CI 不会运行它：只有 pytest 能找到它");
 
 /** What the Test Explorer lists. Nothing here runs a program. */
 export function serveTests(session: Session, documents: Documents, folders: Folders): void {
@@ -29,14 +35,22 @@ export function serveTests(session: Session, documents: Documents, folders: Fold
     await engineReady();
     const lines = new Lines(text);
     try {
-      return subjectOf(file, text, Object.values(environments)).classes.map(({ name, nameSpan, end, tests }) => ({
-        name,
-        range: rangeOf(lines, { start: nameSpan.start, end }),
-        tests: tests.map((test) => ({
-          name: test.name,
-          range: rangeOf(lines, { ...test, start: test.nameSpan.start }),
-        })),
-      }));
+      const subject = subjectOf(file, text, Object.values(environments));
+      const { lacksRunner, forPytest } = unrunIn(subject, text);
+      const nodeOf = ({ name, nameSpan, end, tests }: TestClass, isCollected: boolean): TestClassNode => {
+        const neverRuns = (isCollected ? (lacksRunner ? noRunner : undefined) : onlyPytest)?.[session.language];
+        return {
+          name,
+          range: rangeOf(lines, { start: nameSpan.start, end }),
+          isCollected,
+          tests: tests.map((test) => ({
+            name: test.name,
+            range: rangeOf(lines, { ...test, start: test.nameSpan.start }),
+            neverRuns,
+          })),
+        };
+      };
+      return [...subject.classes.map((each) => nodeOf(each, true)), ...forPytest.map((each) => nodeOf(each, false))];
     } catch (error) {
       // A file past the limits is refused when it is checked.
       if (error instanceof UserError) return [];
@@ -52,7 +66,7 @@ export function serveTests(session: Session, documents: Documents, folders: Fold
 
   session.serve("npukit/testFiles", async () => {
     const uris: string[] = [];
-    for (const { path } of await folders.testFiles()) {
+    for (const { path } of await folders.testFiles(() => undefined)) {
       // Lets other requests through.
       await setImmediate();
       if (testMethod.test(textOf(path))) uris.push(uriOf(path));
@@ -62,9 +76,13 @@ export function serveTests(session: Session, documents: Documents, folders: Fold
 
   session.serve("npukit/environments", async () => {
     const places = [...folders.paths, ...documents.uris().flatMap((uri) => pathOf(uri) ?? [])];
-    const configs = await Promise.all(places.map((place) => folders.configFor(place)));
+    // A mistake in one folder's configuration shows there, and must not take the others' profiles away.
+    const configs = await Promise.all(places.map((place) => folders.configFor(place).catch(() => defaultConfig)));
     const configured = configs.filter(({ environments }) => Object.keys(environments).length > 0);
-    const environments = (configured.length > 0 ? configured : configs).flatMap((config) => environmentsOf(config));
-    return [...new Set(environments.map(({ name }) => name))];
+    const environments = (configured.length > 0 ? configured : [defaultConfig]).flatMap((config) =>
+      environmentsOf(config),
+    );
+    const names = [...new Set(environments.map(({ name }) => name))];
+    return { names, prefersDryRun: configured.length === 0 && !hasNpuHere() };
   });
 }

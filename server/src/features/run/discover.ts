@@ -23,7 +23,11 @@ export interface TestClass extends Span {
 export interface TestId {
   readonly className: string;
   readonly test?: string;
+  /** Only this one of the tests that are generated from the method. */
+  readonly generated?: string;
 }
+
+export type MethodId = Required<Pick<TestId, "className" | "test">>;
 
 /** The classes that unittest would load from a file. With no neighbours, a base from another file is judged by its name. */
 export function discoverTests(module: Module, neighbours?: Neighbours): TestClass[] {

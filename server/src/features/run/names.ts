@@ -60,7 +60,12 @@ export interface Selection {
 export function selectionOf(classes: readonly TestClass[], wanted: readonly TestId[]): Selection {
   const select: string[] = [];
   const reject: string[] = [];
-  for (const { className, test } of wanted) {
+  for (const { className, test, generated } of wanted) {
+    if (generated !== undefined) {
+      const exactly = generated.replace(/[*?[]/g, "[$&]");
+      select.push(...classPatterns(className, classes).map((owner) => `*.${owner}.${exactly}`));
+      continue;
+    }
     const tests = classes.find((each) => each.name === className)?.tests ?? [];
     const mayExpand = tests.some((each) => each.name === test && each.mayExpand);
     const isWanted = (name: string): boolean =>

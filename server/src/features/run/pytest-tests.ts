@@ -14,14 +14,24 @@ function testsIn(block: readonly Statement[]): TestMethod[] {
   return [...tests.values()];
 }
 
+/** The classes named `Test...` in a block, with those inside them as `Outer.Inner`. */
+function classesIn(block: readonly Statement[], outer: string): TestClass[] {
+  return statementsIn(block)
+    .filter((each) => each.kind === "class")
+    .filter(({ name }) => name.id.startsWith("Test"))
+    .flatMap(({ start, end, name, body }) => [
+      { start, end, name: outer + name.id, nameSpan: name, deviceGeneric: false, tests: testsIn(body) },
+      ...classesIn(body, `${outer}${name.id}.`),
+    ]);
+}
+
 /** What pytest collects besides these test cases: classes named `Test...`, and functions, as a class with no name. */
 export function pytestTests(module: Module, testCases: readonly TestClass[]): TestClass[] {
-  const classes = statementsIn(module.body)
-    .filter((each) => each.kind === "class")
-    .filter(({ name }) => name.id.startsWith("Test") && !testCases.some((each) => each.name === name.id))
-    .map(({ start, end, name, body }) => ({ start, end, name: name.id, nameSpan: name, tests: testsIn(body) }));
-  const functions = { start: 0, end: 0, name: "", nameSpan: { start: 0, end: 0 }, tests: testsIn(module.body) };
-  return [...new Map([functions, ...classes].map((each) => [each.name, each])).values()]
-    .filter(({ tests }) => tests.length > 0)
-    .map((each) => ({ ...each, deviceGeneric: false }));
+  const isTestCase = (name: string): boolean => testCases.some((each) => each.name === name);
+  const classes = classesIn(module.body, "").filter(({ name }) => !isTestCase(name));
+  const nowhere = { start: 0, end: 0 };
+  const functions = { ...nowhere, name: "", nameSpan: nowhere, deviceGeneric: false, tests: testsIn(module.body) };
+  return [...new Map([functions, ...classes].map((each) => [each.name, each])).values()].filter(
+    ({ tests }) => tests.length > 0,
+  );
 }

@@ -1,5 +1,5 @@
 import { Lines } from "../../text/lines";
-import type { TestClass, TestId } from "./discover";
+import type { MethodId, TestClass, TestId } from "./discover";
 import type { DeviceUse, ReportedFailure, ReportedName, ReportedTest, TestStatus } from "./events";
 import { sourceOf } from "./names";
 
@@ -90,6 +90,6 @@ export function fatalErrorIn(output: string, fileName: string): ReportedFailure 
 }
 
 /** Whether a result is of a method, or of a fixture that kept it from running. */
-export function concerns({ source, name }: TestResult, { className, test }: Required<TestId>): boolean {
+export function concerns({ source, name }: TestResult, { className, test }: MethodId): boolean {
   return name === "setUpModule" || (source?.className === className && (source.test === test || name === "setUpClass"));
 }

@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import path from "node:path";
-import { type Localized, say } from "../../../text/localized";
+import { advice, nameAPython } from "../../../text/advice";
+import { type Localized, say, sentences } from "../../../text/localized";
 import type { Config } from "../../../workspace/config/config";
 import { ancestorsOf, displayPath } from "../../../workspace/files/paths";
 import { orNothing } from "../../../workspace/files/tree";
@@ -13,7 +14,7 @@ export interface OwnPythonOptions extends PythonChoice {
 }
 
 /** By its own path, or as the target of a link. In a repository that git will not answer for, all may be. */
-function isTracked(file: string): boolean {
+export function isTracked(file: string): boolean {
   return [file, orNothing(() => realpathSync(file))() ?? file].some((each) => {
     const folder = path.dirname(each);
     if (!existsSync(each) || !ancestorsOf(folder).some((above) => existsSync(path.join(above, ".git")))) return false;
@@ -55,9 +56,12 @@ export function ownPython(
     if (tracked === undefined) return { program, notes };
     const name = displayPath(tracked);
     notes.push(
-      say(
-        `Passed over the Python ${program}, because git tracks ${name}. If you trust it, name it with --python.`,
-        `未使用 Python ${program}，因为 ${name} 受 git 跟踪。如果你信任它，请用 --python 指定。`,
+      sentences(
+        say(
+          `Passed over the Python ${program}, because git tracks ${name}.`,
+          `未使用 Python ${program}，因为 ${name} 受 git 跟踪。`,
+        ),
+        advice(say("If you trust it, name it with --python.", "如果你信任它，请用 --python 指定。"), nameAPython()),
       ),
     );
   }

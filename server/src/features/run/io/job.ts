@@ -40,17 +40,24 @@ function depthOf(file: string, there: string): number {
   return differs < 0 ? folders.length : differs;
 }
 
+/** Where a debug adapter on this machine waits, and the folder that holds debugpy. */
+export interface Debugger {
+  readonly port: number;
+  readonly library: string;
+}
+
 export interface JobOptions {
   readonly select?: readonly TestId[] | string;
   /** What runs in place of the text on the disk. */
   readonly text?: string;
   readonly shipment?: Shipment;
+  readonly debug?: Debugger;
 }
 
 export function jobFor(
   { path: file, runner, classes }: Subject,
   environment: Environment & { readonly dryRun?: boolean },
-  { select: wanted = [], text: substitute, shipment }: JobOptions = {},
+  { select: wanted = [], text: substitute, shipment, debug }: JobOptions = {},
 ): PlannedJob {
   const there = shipment?.file ?? pathIn(environment, file);
   const way = wayTo(file, there, checkoutAround(file));
@@ -64,13 +71,23 @@ export function jobFor(
   );
   const name = way.startsWith("-") ? `./${way}` : way;
   const args = [name, "-v", ...flags];
-  const nodes = named.map(({ className, test }) => [name, className, test].filter(Boolean).join("::"));
+  const nodes = named.map(({ className, test, generated = test }) =>
+    [name, ...className.split("."), generated].filter(Boolean).join("::"),
+  );
 
   const token = randomUUID();
   const methods = [...new Set(classes.flatMap(({ tests }) => tests.map((test) => test.name)))];
   const depth = depthOf(file, there);
   const standin = environment.dryRun ? pythonSource("standin") : null;
-  const plan = { token, depth, methods, ...selection, standin, is_sent: shipment !== undefined };
+  const plan = {
+    token,
+    depth,
+    methods,
+    ...selection,
+    standin,
+    is_sent: shipment !== undefined,
+    debug: debug && [debug.library, debug.port],
+  };
   const files = { ...reporterFiles(), "plan.json": JSON.stringify(plan) };
   return {
     token,
@@ -78,7 +95,7 @@ export function jobFor(
     file: there,
     folder: there.slice(0, -way.length),
     args,
-    launch: runner === "pytest" || substitute !== undefined ? runner : undefined,
+    launch: runner === "pytest" || substitute !== undefined || debug ? runner : undefined,
     files: substitute === undefined ? files : { ...files, [substituteName]: asUtf8(substitute) },
     sent: shipment?.files,
     isDistributed: way.startsWith("distributed/"),

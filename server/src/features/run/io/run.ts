@@ -13,7 +13,7 @@ import { type Failure, fatalErrorIn, ResultLocator, type TestResult } from "../r
 import type { TableRow } from "../table";
 import { cancelled, type Judgement, judge } from "../verdict";
 import { type Attempt, attempt, type RunListener } from "./attempt";
-import { jobFor } from "./job";
+import { type Debugger, jobFor } from "./job";
 import { hashOf, hashOfFile, keepLog, rootOf } from "./logs";
 import { mishapOf } from "./mishaps";
 import { privateNamesOf } from "./private-names";
@@ -37,6 +37,8 @@ export interface RunOptions extends RunListener {
   readonly warnings?: readonly Localized[];
   /** The torch_npu checkout, for a file that is in none. */
   readonly checkout?: string;
+  /** The run waits for this debugger before it starts. */
+  readonly debug?: Debugger;
   /** In seconds, in place of the environment's. */
   readonly timeout?: number;
   /** Ends the process tree; the report's verdict is then `cancelled`. */
@@ -54,11 +56,11 @@ export interface RunReport extends TableRow {
   readonly log: string | undefined;
 }
 
-/** The named environments or, with no names, all. Where none is configured, `python` on this machine is `local`. */
+/** The named environments or, with no names, all. Where none is configured, the configured Python on this machine is `local`. */
 export function environmentsOf(config: Config, names: readonly string[] = []): NamedEnvironment[] {
   const configured = Object.entries(config.environments).map(([name, each]) => ({ ...each, name }));
-  const all =
-    configured.length > 0 ? configured : [{ name: "local", python: "python", sshOptions: [], env: {}, paths: {} }];
+  const local = { name: "local", python: config.python ?? "python", sshOptions: [], env: {}, paths: {} };
+  const all = configured.length > 0 ? configured : [local];
   if (names.length === 0) return all;
   return [...new Set(names)].map((name) => {
     const found = all.find((each) => each.name === name);
