@@ -41,7 +41,7 @@ function depthOf(file: string, there: string): number {
 }
 
 /** Where a debug adapter on this machine waits, and the folder that holds debugpy. */
-export interface Debugger {
+interface Debugger {
   readonly port: number;
   readonly library: string;
 }
@@ -52,12 +52,13 @@ export interface JobOptions {
   readonly text?: string;
   readonly shipment?: Shipment;
   readonly debug?: Debugger;
+  readonly plugin?: { readonly script: string; readonly argument: string };
 }
 
 export function jobFor(
   { path: file, runner, classes }: Subject,
   environment: Environment & { readonly dryRun?: boolean },
-  { select: wanted = [], text: substitute, shipment, debug }: JobOptions = {},
+  { select: wanted = [], text: substitute, shipment, plugin, debug }: JobOptions = {},
 ): PlannedJob {
   const there = shipment?.file ?? pathIn(environment, file);
   const way = wayTo(file, there, checkoutAround(file));
@@ -85,6 +86,7 @@ export function jobFor(
     methods,
     ...selection,
     standin,
+    plugin,
     is_sent: shipment !== undefined,
     debug: debug && [debug.library, debug.port],
   };
