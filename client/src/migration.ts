@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
 import {
   commands,
@@ -5,25 +6,26 @@ import {
   DiagnosticSeverity,
   Disposable,
   languages,
-  ProgressLocation,
   type QuickPickItem,
-  Range,
   TabInputTextDiff,
-  TextDocumentChangeReason,
-  type TextDocumentContentChangeEvent,
   Uri,
   window,
   workspace,
 } from "vscode";
+import type * as lsp from "vscode-languageclient/node";
 import type { Migration, Params } from "../../server/src/protocol";
 import { showProblems } from "./checks";
-import { answered, command, editorCommand, offer, tell } from "./commands";
+import { answered, asText, command, editorCommand, offer, saveForRun, showFailure, tell } from "./commands";
 import { applyDocumentEdit, asRange, outdated } from "./edits";
 import { counted, say } from "./language";
 import { editorPython } from "./python";
 import type { Server } from "./server";
+import { ToDoList } from "./to-do-list";
 
 const scheme = "npukit-migration";
+
+/** What the tab of a preview shows after a reload. */
+const expired = say("# This preview has expired. Migrate the file again.\n", "# 此预览已失效。请重新迁移该文件。\n");
 
 type Options = Omit<Params<"npukit/migrate">, "uri">;
 
@@ -77,39 +79,40 @@ function summaryOf({ leftovers: { length }, proof }: Migration): string {
           `${counted(length, "place")} left to do by hand: see Problems.`,
           `还有 ${length} 处需要手动处理，见“问题”面板。`,
         );
-  return proof ? `${proof} ${left}` : left;
+  return proof ? `${proof} ${say("Problems lists each test.", "“问题”面板列出了每个测试。")} ${left}` : left;
 }
 
 interface Preview {
   readonly migration: Migration;
   readonly options: Options;
-  /** Takes its notification away. */
-  readonly dismiss: () => void;
 }
 
 /** Migration with a preview: the diff opens first, and what is left over is listed in the Problems panel. */
 export function migrationCommands(server: Server): Disposable {
   /** By the preview's URI. */
   const previews = new Map<string, Preview>();
-  const leftovers = languages.createDiagnosticCollection("npukit-migration");
-  let count = 0;
+  const leftovers = new ToDoList("npukit-migration");
 
   /** On the file itself, the checks list their own findings, and keep them up to date. */
-  async function listLeftovers(uri: Uri, migration: Migration, isChecked: boolean): Promise<void> {
-    const diagnostics = migration.leftovers
-      .filter(({ isFinding }) => !(isChecked && isFinding))
-      .map(({ range, rule, reason }) =>
-        Object.assign(new Diagnostic(asRange(range), reason, DiagnosticSeverity.Information), {
-          source: say("npukit: not migrated", "npukit：未迁移"),
-          code: rule,
-        }),
-      );
-    leftovers.set(uri, diagnostics);
-    if (migration.leftovers.length > 0) await showProblems();
+  async function listLeftovers(uri: Uri, migration: Migration, before?: string): Promise<void> {
+    const isPreview = uri.scheme === scheme;
+    const entry = (range: lsp.Range, message: string, source: string, code?: string): Diagnostic =>
+      Object.assign(new Diagnostic(asRange(range), message, DiagnosticSeverity.Information), { source, code });
+    const proved = isPreview || migration.edits.length === 0 ? migration.proved : [];
+    const entries = [
+      ...proved.map(({ range, message }) => entry(range, message, say("npukit: dry run", "npukit：模拟运行"))),
+      ...migration.leftovers
+        .filter(({ isFinding }) => isPreview || !isFinding)
+        .map(({ range, rule, reason }) => entry(range, reason, say("npukit: not migrated", "npukit：未迁移"), rule)),
+    ];
+    leftovers.set(uri, migration.text, entries, before);
+    if (migration.leftovers.length + proved.length > 0) await showProblems();
   }
 
   async function preview(original: Uri, options: Options): Promise<void> {
     const request = { uri: original.toString(), ...options };
+    // The file's own text is sent, but its helpers are read from the disk.
+    if (options.verify) await saveForRun();
     const migration = options.verify
       ? await server.askAtLength(say("Verifying on the stand-in", "正在替身设备上验证"), "npukit/migrate", {
           ...request,
@@ -117,39 +120,35 @@ export function migrationCommands(server: Server): Disposable {
         })
       : await server.ask("npukit/migrate", request);
     if (migration.edits.length === 0) {
-      await listLeftovers(original, migration, true);
+      await listLeftovers(original, migration);
       return tell(`${say("There is nothing to rewrite.", "没有可改写的内容。")} ${summaryOf(migration)}`);
     }
     const name = posix.basename(original.path);
     // The Problems panel shows the folder, which tells the preview from the file.
-    const uri = Uri.from({ scheme, path: `${say("after migration", "迁移后")}/${name}`, query: String(++count) });
-    const dismissed = new Promise<void>((dismiss) => previews.set(uri.toString(), { migration, options, dismiss }));
+    const uri = Uri.from({ scheme, path: `${say("after migration", "迁移后")}/${name}`, query: randomUUID() });
+    previews.set(uri.toString(), { migration, options });
     await languages.setTextDocumentLanguage(await workspace.openTextDocument(uri), "python");
-    await listLeftovers(uri, migration, false);
+    await listLeftovers(uri, migration);
     await commands.executeCommand("vscode.diff", original, uri, say(`${name} (migration)`, `${name}（迁移预览）`));
-    // Only a progress notification can be taken away again, and its one button cancels, so Apply is a link.
-    const link = `command:npukit.applyMigration?${encodeURIComponent(JSON.stringify([uri.query]))}`;
-    const title = `${say("Apply this migration?", "应用此迁移吗？")} ${summaryOf(migration)} [${say("Apply", "应用")}](${link})`;
-    void window.withProgress({ location: ProgressLocation.Notification, title, cancellable: true }, (_, token) => {
-      token.onCancellationRequested(() => close(uri));
-      return dismissed;
-    });
+    const [apply, discard] = [say("Apply", "应用"), say("Discard", "放弃")];
+    const question = `${say("Apply this migration?", "应用此迁移吗？")} ${summaryOf(migration)}`;
+    // Not awaited: the tick above the diff answers too.
+    void window
+      .showInformationMessage(asText(question), apply, discard)
+      .then((pressed) => (pressed === apply ? accept(uri) : pressed ? close(uri) : undefined))
+      .then(undefined, showFailure);
   }
 
-  /** Takes a preview's URI, or its number. */
-  async function accept(given: Uri | string | undefined): Promise<void> {
-    const uri =
-      typeof given === "string"
-        ? [...previews.keys()].map((key) => Uri.parse(key)).find(({ query }) => query === given)
-        : given;
+  async function accept(uri: Uri | undefined): Promise<void> {
     const { migration, options } = previews.get(String(uri)) ?? {};
-    if (!uri || !migration || !options) return;
+    if (!uri || !migration || !options) return tell(say("That preview is closed.", "该预览已关闭。"));
     const original = Uri.parse(migration.uri);
+    const before = (await workspace.openTextDocument(original)).getText();
     const isApplied = await applyDocumentEdit(migration).then(
       () => true,
       () => false,
     );
-    if (isApplied) await listLeftovers(original, migration, true);
+    if (isApplied) await listLeftovers(original, migration, before);
     // Shown first, or closing the only view of an edited file would ask to save it.
     await window.showTextDocument(original, { preview: false });
     await close(uri);
@@ -167,28 +166,20 @@ export function migrationCommands(server: Server): Disposable {
   }
 
   function forget(uri: Uri): void {
-    const known = previews.get(uri.toString());
-    if (!known) return;
-    known.dismiss();
-    previews.delete(uri.toString());
+    if (!previews.delete(uri.toString())) return;
     leftovers.delete(uri);
+    // An extension cannot take its question back, only out of sight.
+    void commands.executeCommand("notifications.hideToasts");
   }
 
   return Disposable.from(
     leftovers,
     workspace.registerTextDocumentContentProvider(scheme, {
-      provideTextDocumentContent: (uri: Uri) => previews.get(uri.toString())?.migration.text,
+      provideTextDocumentContent: (uri: Uri) => previews.get(uri.toString())?.migration.text ?? expired,
     }),
     window.tabGroups.onDidChangeTabs(({ closed }) => {
       for (const { input } of closed) if (input instanceof TabInputTextDiff) forget(input.modified);
     }),
-    workspace.onDidChangeTextDocument(({ document: { uri }, contentChanges, reason }) => {
-      if (contentChanges.length === 0 || !leftovers.has(uri)) return;
-      // An undo may take the whole migration back, and then the list is of another text.
-      const kept = reason === TextDocumentChangeReason.Undo ? [] : (leftovers.get(uri) ?? []);
-      leftovers.set(uri, contentChanges.reduce(followed, kept));
-    }),
-    workspace.onDidCloseTextDocument(({ uri }) => leftovers.delete(uri)),
     editorCommand("migrate", async ({ document }) => {
       const offered = ways.filter(({ options }) => !options.verify || (workspace.isTrusted && !document.isUntitled));
       const { options } = await answered(
@@ -196,19 +187,6 @@ export function migrationCommands(server: Server): Disposable {
       );
       await preview(document.uri, options);
     }),
-    command("applyMigration", (uri?: Uri | string) => accept(uri ?? window.activeTextEditor?.document.uri)),
+    command("applyMigration", (uri?: Uri) => accept(uri ?? window.activeTextEditor?.document.uri)),
   );
-}
-
-/** The list after an edit: an entry moves with its line, and goes once that line is edited. */
-function followed(list: readonly Diagnostic[], { range, text }: TextDocumentContentChangeEvent): Diagnostic[] {
-  const added = text.split("\n").length - 1 - (range.end.line - range.start.line);
-  const endsAtLineStart =
-    range.end.character === 0 && (text === "" ? range.start.character === 0 : text.endsWith("\n"));
-  return list.flatMap((each) => {
-    const { start, end } = each.range;
-    if (end.line < range.start.line) return [each];
-    if (start.line < range.end.line + (endsAtLineStart ? 0 : 1)) return [];
-    return [Object.assign(each, { range: new Range(start.translate(added), end.translate(added)) })];
-  });
 }

@@ -12,6 +12,7 @@ import { type Documents, documentEdit } from "./documents";
 import { editsBetween, offsetOf, rangeOf } from "./ranges";
 import { type Session, signalOf } from "./session";
 import { requirePath } from "./uris";
+import { provedIn } from "./verdicts";
 
 /** The palette's commands on the open file. */
 export function serveRewrites(session: Session, documents: Documents): void {
@@ -38,11 +39,14 @@ export function serveRewrites(session: Session, documents: Documents): void {
   session.serve("npukit/migrate", async ({ uri, verify, editorPython, workDoneToken, ...options }, token) => {
     if (verify) session.requireTrust();
     const snapshot = await documents.snapshot(uri);
-    const progress = session.progress(workDoneToken);
+    const reporter = session.connection.window.attachWorkDoneProgress(workDoneToken);
     const running = {
       editorPython,
       signal: signalOf(token),
-      onRun: (count: number): void => progress(count - 1, maxRuns),
+      onRun: (count: number): void =>
+        reporter.report(
+          say(`dry run ${count} of at most ${maxRuns}`, `第 ${count} 次模拟运行，最多 ${maxRuns} 次`)[session.language],
+        ),
     };
     const { text, leftovers, tests }: Migration & Partial<VerifiedMigration> = verify
       ? await verifyOnStandin(requirePath(uri), snapshot.file, snapshot, options, running)
@@ -53,6 +57,7 @@ export function serveRewrites(session: Session, documents: Documents): void {
       ...documentEdit(snapshot, editsBetween(snapshot.file.text, text)),
       text,
       proof: tests && proofLine(tests)[session.language],
+      proved: provedIn(text, tests ?? [], session.language),
       leftovers: leftovers.map(({ rule, reason, ...span }) => ({
         range: rangeOf(lines, span),
         rule,

@@ -5,6 +5,8 @@ export interface Migration extends DocumentEdit {
   readonly text: string;
   /** After a verification, what the stand-in made of the changed tests. */
   readonly proof?: string | undefined;
+  /** After a verification, the tests that it proved, each on its name in the migrated text. */
+  readonly proved: readonly { readonly range: Range; readonly message: string }[];
   /** Ranges are in the migrated text. */
   readonly leftovers: readonly {
     readonly range: Range;
