@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { maxCachePages } from "../../server/src/features/check/io/cache";
+import { maxCachePages } from "../../server/src/workspace/files/results";
 import { builtCli, cleanEnv, Folder } from "../support/cli";
 
 const pages = "cache/npukit/findings";

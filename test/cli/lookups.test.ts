@@ -1,3 +1,4 @@
+import { readdirSync, statSync } from "node:fs";
 import { chmodSync, existsSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { connect } from "../lsp/client";
@@ -59,4 +60,20 @@ test.each([
   const text = new TextDecoder("gbk").decode(folder.bytes("test_a.py"));
   expect(text).toMatch(blank);
   expect(text).not.toContain("??");
+});
+
+test("a second search comes from the cache, and follows the files that the first one read", () => {
+  const folder = new Folder({
+    "p/npukit.toml": "",
+    "p/test/helper.py": "import torch\n\n\ndef make():\n    return torch.ones(2).npu()\n",
+    "p/test/test_a.py": "import torch\nfrom helper import make\n\n\ndef test_a():\n    assert torch.tan(make())\n",
+  });
+  const options = { cwd: "p", env: { XDG_CACHE_HOME: folder.path("cache") } };
+  const search = () => folder.npukit(["api", "torch.tan", "--tests", "test"], options).stdout;
+  const page = () => statSync(folder.path(`cache/npukit/uses/${readdirSync(folder.path("cache/npukit/uses"))[0]}`));
+  const [first, { mtimeMs }] = [search(), page()];
+  expect(first).toContain("direct, asserted, on the NPU");
+  expect([search(), page().mtimeMs]).toEqual([first, mtimeMs]);
+  folder.write({ "p/test/helper.py": folder.read("p/test/helper.py").replace(".npu()", "") });
+  expect(search()).toContain("direct, asserted, on the CPU");
 });

@@ -29,3 +29,26 @@ test("brackets that are typed over a blank leave no stray one", async () => {
   await expect.poll(() => editor.shown(), eventually).toMatch(/gamma = \(4, 5\)\s/);
   expect(await editor.saved(path)).toContain("x = [[1], (2, 3)]\n        gamma = (4, 5)\n");
 });
+
+test("a name that differs from another only in case is looked up as it was typed", async () => {
+  await editor.command("npukit: Look Up API");
+  await editor.page.locator(".quick-input-widget", { hasText: "Look Up API" }).waitFor();
+  await editor.page.keyboard.type("torch.tensor");
+  await editor.row("torch.tensordot").waitFor();
+  await editor.page.waitForTimeout(500);
+  await editor.page.keyboard.press("Enter");
+  await editor.page.locator(".tab", { hasText: /torch\.tensor\.md/i }).waitFor();
+  expect(await editor.page.locator(".tab").allInnerTexts()).toContainEqual(expect.stringContaining("torch.tensor.md"));
+});
+
+test("findings follow a file in folders that were made at once", async () => {
+  await editor.command("npukit: Check Workspace");
+  await editor.notification("npukit checked").waitFor();
+  await editor.command("View: Focus Problems");
+  const path = "test/a/b/c/d/test_deep.py";
+  const problem = editor.problem("cuda-without-transfer");
+  editor.write(path, "import torch\n\n\ndef test_a():\n    assert torch.ones(1).cuda()\n");
+  await problem.waitFor();
+  editor.write(path, "import torch\n");
+  await problem.waitFor({ state: "detached" });
+});

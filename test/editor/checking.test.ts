@@ -133,6 +133,38 @@ test("migration shows its diff and what is left before it changes the file", asy
   expect(await editor.saved(path)).toContain("not torch.npu.is_available()");
 });
 
+test("what a migration leaves stays listed until that code is gone", async () => {
+  const { keyboard } = editor.page;
+  const original = silent.replace("    def test_matches_cpu(self):\n", "$&        torch.cuda.power_draw()\n");
+  const path = await openNew(original, "import");
+  const left = editor.problem("not migrated").filter({ hasText: "power_draw" });
+  const isOnLine = (line: number) => left.filter({ hasText: `Ln ${line},` }).waitFor();
+  await editor.command("npukit: Migrate File to the NPU");
+  await editor.pick("Rewrite CUDA as NPU");
+  await editor.press("Apply this migration?", "Apply");
+  await editor.page.locator(".tab", { hasText: "(migration)" }).waitFor({ state: "detached" });
+  const line = (await editor.saved(path)).split("\n").findIndex((each) => each.includes("power_draw")) + 1;
+  await isOnLine(line);
+
+  await editor.goTo(path, "power_draw");
+  await keyboard.press("End");
+  await keyboard.type("  # later\n");
+  await keyboard.press("Control+Home");
+  await keyboard.press("Enter");
+  await isOnLine(line + 1);
+  await keyboard.press("Control+z");
+  await isOnLine(line);
+  await editor.saved(path);
+  await editor.tidy();
+  await editor.open(path);
+  await editor.goTo(path, "power_draw");
+  await isOnLine(line);
+  await keyboard.press("Control+Shift+k");
+  await left.waitFor({ state: "detached" });
+  await keyboard.press("Control+z");
+  await isOnLine(line);
+});
+
 test("a migration made for an older text is not applied", async () => {
   const path = await openNew(cuda, "import");
   await editor.command("npukit: Migrate File to the NPU");
@@ -141,7 +173,7 @@ test("a migration made for an older text is not applied", async () => {
   await editor.open(path);
   await editor.page.keyboard.press("Control+Home");
   await editor.page.keyboard.type("#\n");
-  await editor.notification("Apply this migration?").getByRole("link", { name: "Apply" }).click();
+  await editor.press("Apply this migration?", "Apply");
   await editor.notification("nothing was applied").waitFor();
   await editor.open(path);
   expect(await editor.saved(path)).toBe(`#\n${cuda}`);
@@ -201,7 +233,7 @@ test("settings apply at once: inlay hints, and fixing on save", async () => {
   editor.write(".vscode/settings.json", JSON.stringify(settings));
   await editor.page.keyboard.press("End");
   await editor.page.keyboard.type("; y = torch.ones(1).npu() ");
-  await expect.poll(editor.shown, eventually).toMatch(/y\W+npu\W*= torch/i);
+  await expect.poll(editor.shown, eventually).toMatch(/y: npu = torch/);
   await editor.saved(path);
   await expect.poll(() => editor.read(path), eventually).not.toContain('"cuda"');
 });

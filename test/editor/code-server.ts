@@ -29,6 +29,7 @@ export interface ServerOptions {
   settings?: Record<string, unknown>;
   /** The display language. */
   locale?: string;
+  env?: Record<string, string>;
 }
 
 /** A display language needs a pack. An empty one will do: VS Code's own texts stay English, and npukit's do not. */
@@ -41,14 +42,14 @@ function addLanguagePack(home: string, locale: string) {
 }
 
 /** Real VS Code with the packaged extension, on 127.0.0.1, with all its state under `home`. */
-export async function startCodeServer(home: string, { trusted = true, settings, locale = "en" }: ServerOptions) {
+export async function startCodeServer(home: string, { trusted = true, settings, locale = "en", ...options }: ServerOptions) {
   const prefix = process.env.NPUKIT_CODE_SERVER;
   if (!prefix) throw new Error("Set NPUKIT_CODE_SERVER to the prefix where conda-forge's code-server is installed.");
   // The prefix's own wrapper takes `node` from PATH, which may be too old for it.
   const node = join(prefix, "bin/node");
   const entry = join(prefix, "share/code-server/out/node/entry.js");
   const program = [entry, "--user-data-dir", join(home, "data"), "--extensions-dir", join(home, "extensions")];
-  const env = { ...process.env, XDG_CONFIG_HOME: home, XDG_DATA_HOME: home, EXTENSIONS_GALLERY: "{}" };
+  const env = { ...process.env, ...options.env, XDG_CONFIG_HOME: home, XDG_DATA_HOME: home, EXTENSIONS_GALLERY: "{}" };
 
   mkdirSync(join(home, "data/User"), { recursive: true });
   writeFileSync(join(home, "data/User/settings.json"), JSON.stringify({ ...quietWorkbench, ...settings }));

@@ -171,6 +171,8 @@ export async function openEditor(options: EditorOptions) {
       await keyboard.press("Tab");
     },
     notification: (text: string | RegExp) => page.locator(".notification-list-item", { hasText: text }).first(),
+    press: (notification: string | RegExp, name: string) =>
+      editor.notification(notification).getByRole("button", { name, exact: true }).click(),
     /** The content of the Markdown preview. */
     preview: () => page.frameLocator("iframe.webview.ready:visible").frameLocator("#active-frame").locator("body"),
 

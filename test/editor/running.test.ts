@@ -36,6 +36,31 @@ python = "${python}"
   }),
   "test_plain.py":
     "def test_right():\n    assert 1\n\n\nclass TestPlain:\n    def test_wrong(self):\n        assert 0\n",
+  "test_nested.py": `import pytest
+
+
+class TestOuter:
+    class TestInner:
+        @pytest.mark.parametrize("size", [1, 2])
+        def test_size(self, size):
+            open("sizes", "a").write(str(size))
+            assert size == 1
+`,
+  "test_device.py": `import pytest
+
+
+@pytest.mark.parametrize("device", ["cpu", "npu"])
+def test_device(device):
+    if device == "npu":
+        pytest.skip("no kernel")
+`,
+  "test_halted.py": fileWith({ done: "pass", hangs: "pathlib.Path('hanging').touch(); time.sleep(600)" }).replace("TestIt", "TestHalted"),
+  "test_torn.py": fileWith({ fine: "pass" })
+    .replace("TestIt", "TestTorn")
+    .replace("    def", "    @classmethod\n    def tearDownClass(cls):\n        assert os.path.exists('whole')\n\n$&"),
+  "test_stray.py": fileWith({ found: "pass" }).replace("unittest.main", "def test_lost():\n    assert 1\n\n\n$&"),
+  "helper.py": "answer = 1\n",
+  "test_helped.py": fileWith({ helped: "self.assertEqual(helper.answer, 1)" }, ", helper"),
   "test_dry.py": fileWith(
     {
       host: "self.assertEqual(torch.ones(1).item(), 1)",
@@ -47,19 +72,17 @@ python = "${python}"
 };
 
 let editor: Editor;
-useEditor(
-  { files, settings: { "testing.saveBeforeTest": false, "testing.automaticallyOpenPeekView": "never" } },
-  (opened) => {
-    editor = opened;
-  },
-);
+// Tall, so that the whole tree is drawn.
+useEditor({ files, viewport: { width: 1400, height: 1400 } }, (opened) => {
+  editor = opened;
+});
 
 const item = (label: string) => editor.page.locator(".test-explorer .monaco-list-row", { hasText: label });
-const shows = (label: string, state: string) => item(label).locator(`.codicon-testing-${state}-icon`).waitFor();
+const shows = (label: string, state: string) => item(label).locator(`.codicon-testing-${state}-icon`).first().waitFor();
 
-async function reveal(file: string) {
+async function reveal(file: string, glyph = 1) {
   await editor.open(file);
-  await editor.page.locator(".testing-run-glyph").nth(1).click({ button: "right" });
+  await editor.page.locator(".testing-run-glyph").nth(glyph).click({ button: "right" });
   await editor.menu("Reveal in Test Explorer");
 }
 
@@ -95,6 +118,59 @@ test("tests that failed stay failed when the run is cancelled", async () => {
   await item("test_stopped.py").filter({ hasText: "cancelled" }).waitFor();
   await shows("test_waits", "skipped");
   for (const label of ["test_first", "test_second", "test_third", "test_stopped.py"]) await shows(label, "failed");
+});
+
+test("a helper that is not saved is run as it is on the screen", async () => {
+  await editor.open("helper.py");
+  await editor.page.keyboard.press("End");
+  await editor.page.keyboard.type("0");
+  await editor.open("test_helped.py");
+  await editor.command("npukit: Run File in All Environments");
+  await editor.preview().getByRole("cell", { name: "failed", exact: true }).first().waitFor();
+});
+
+test("a class is not green after a cancel", async () => {
+  await reveal("test_halted.py");
+  await press("test_halted.py");
+  await expect.poll(() => existsSync(join(editor.folder, "hanging")), eventually).toBe(true);
+  await editor.command("Test: Cancel Test Run");
+  await shows("test_done", "passed");
+  await shows("TestHalted", "error");
+});
+
+test("a class is not green while its tearDownClass fails", async () => {
+  await reveal("test_torn.py");
+  await press("test_torn.py");
+  await shows("TestTorn", "error");
+  editor.write("whole", "");
+  await press("test_torn.py");
+  await shows("TestTorn", "passed");
+});
+
+test("a test that is skipped on the NPU alone is not green", async () => {
+  await reveal("test_device.py", 0);
+  await press("test_device.py");
+  await shows("[old] skipped: no kernel", "skipped");
+  await shows("test_device.py", "skipped");
+});
+
+test("nested classes and parameters have nodes, and one case can be run alone", async () => {
+  await reveal("test_nested.py", 2);
+  await press("test_nested.py");
+  await shows("TestInner", "failed");
+  await shows("test_size[2]", "failed");
+  await shows("test_size[1]", "passed");
+  await press("test_size[1]");
+  await expect.poll(() => editor.read("sizes"), eventually).toBe("121");
+  await shows("test_size[1]", "passed");
+  expect(editor.read("sizes")).toBe("121");
+});
+
+test("a test that the file's runner would not find says so", async () => {
+  await reveal("test_stray.py");
+  await press("test_stray.py");
+  await shows("test_found", "passed");
+  await shows("CI never runs it", "skipped");
 });
 
 test("a skip names its environment, hides no pass, and goes once the test passes there", async () => {

@@ -118,7 +118,7 @@ test("the tutorial leads from two names to a ported branch", async () => {
   await editor.squiggles("warning").first().waitFor({ state: "attached" });
   await editor.command("npukit: Migrate File to the NPU");
   await editor.pick("Rewrite CUDA, and move");
-  await editor.notification("Apply this migration?").getByRole("link", { name: "Apply" }).click();
+  await editor.press("Apply this migration?", "Apply");
   await page.locator(".tab", { hasText: "(migration)" }).waitFor({ state: "detached" });
   await run("test_packed_sequence.py");
   await editor.command("npukit: Export This File's Patch");

@@ -152,7 +152,7 @@ describe("devices", () => {
     expect(await client.about("textDocument/inlayHint", file, { range })).toEqual([]);
     await client.configure(".", { inlayHints: true });
     expect(await client.about("textDocument/inlayHint", file, { range })).toMatchObject([
-      { position: { line: 4, character: 5 }, label: expect.stringMatching(/npu/i) },
+      { position: { line: 4, character: 5 }, label: ": npu" },
     ]);
   });
 });

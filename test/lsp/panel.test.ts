@@ -125,3 +125,37 @@ test("saving an open file that has come to import another changes that one's fin
   expect(fresh()).toHaveLength(1);
   await expect.poll(panel, soon).toEqual(fresh());
 });
+
+test("a mistake in one folder's settings is told each time, and both folders are still checked", async () => {
+  const client = await connect({ files: { "a/test_a.py": cudaTest, "b/test_b.py": cudaTest }, folders: ["a", "b"] });
+  await client.connection.sendRequest("npukit/checkWorkspace", {});
+  await client.open("a/test_a.py");
+  for (const settings of [{ ignore: ["no-such-rule"] }, {}, { ignore: ["no-such-rule"] }]) {
+    await client.configure("a", settings);
+    expect(await client.rules("a/test_a.py")).toEqual(["cuda-without-transfer"]);
+  }
+  expect(client.heard.messages).toEqual(Array(2).fill(expect.stringMatching(/^npukit.ignore is ignored in a\..*no-such-rule/)));
+  await client.changeOnDisk("b/test_b.py", "x = 1\n");
+  await expect.poll(() => client.pushed("b/test_b.py"), soon).toEqual([]);
+});
+
+test("the error of a broken npukit.toml goes with its folder, whatever that is named", async () => {
+  const client = await connect({ files: { "v2.7.1/npukit.toml": "broken", "v2.7.1/test_a.py": cudaTest } });
+  await client.connection.sendRequest("npukit/checkWorkspace", {});
+  await expect.poll(() => client.pushed("v2.7.1/npukit.toml"), soon).toHaveLength(1);
+  rmSync(client.folder.path("v2.7.1"), { recursive: true });
+  const changes = [{ uri: client.uriOf("v2.7.1"), type: 3 }];
+  await client.connection.sendNotification("workspace/didChangeWatchedFiles", { changes });
+  await expect.poll(() => client.pushed("v2.7.1/npukit.toml"), soon).toEqual([]);
+});
+
+test.runIf(process.platform === "linux")("files in new folders are followed, though the editor reports only the top one", async () => {
+  const { client } = await checked();
+  const deep = "test/new/b/c/test_z.py";
+  client.folder.write({ [deep]: cudaTest });
+  const changes = [{ uri: client.uriOf("test/new"), type: 1 }];
+  await client.connection.sendNotification("workspace/didChangeWatchedFiles", { changes });
+  await expect.poll(() => client.pushed(deep), soon).toHaveLength(1);
+  client.folder.write({ [deep]: "x = 1\n" });
+  await expect.poll(() => client.pushed(deep), soon).toEqual([]);
+});

@@ -20,7 +20,7 @@ async function outcomesOf(text: string, environments: object = { a2: { python: "
     if (output?.includes("cancel me")) cancellation.cancel();
     if (!outcome) return;
     const notes = outcome.status === "skipped" ? [] : outcome.notes.map(({ text }) => text.split("\n")[0]);
-    told.push([outcome.name?.test ?? "file", outcome.status, outcome.label ?? [], notes].flat().join(" "));
+    told.push([outcome.name?.generated ?? outcome.name?.test ?? outcome.name?.className ?? "file", outcome.status, outcome.label ?? [], notes].flat().join(" "));
   });
   const request = { uri: client.uriOf(file), tests: [], environments: [], partialResultToken: "run" };
   await client.connection.sendRequest("npukit/run", request, cancellation.token);
@@ -63,4 +63,38 @@ test("a dry run takes the setting's Python before the editor's, and needs trust"
   expect(await ran(true, { python: "./setting" })).toEqual(["setting"]);
   expect(await ran(true, {})).toEqual(["editor"]);
   expect(await ran(false, { python: "./setting" })).toEqual([]);
+});
+
+test("a tearDownClass that fails goes to its class", async () => {
+  const text = fileWith("pass").replace("    def", "    @classmethod\n    def tearDownClass(cls): 1 / 0\n$&");
+  expect(await outcomesOf(text)).toContain("TestA errored [a2 tearDownClass] ZeroDivisionError: division by zero");
+});
+
+test("a device-generic test that is skipped on the NPU alone does not pass", async () => {
+  const text = `import unittest
+class TestA(unittest.TestCase):
+    def test_0(self): pass
+def instantiate_device_type_tests(generic, scope):
+    del scope["TestA"]
+    for device, mark in ("cpu", lambda test: test), ("npu", unittest.skip("no kernel")):
+        name = "TestA" + device.upper()
+        scope[name] = type(name, (unittest.TestCase,), {"test_0_" + device: mark(generic.test_0)})
+instantiate_device_type_tests(TestA, globals())
+unittest.main()
+`;
+  expect(await outcomesOf(text)).toEqual([
+    "test_0_cpu skipped [a2] passed, but other cases did not",
+    "test_0_npu skipped [a2] skipped: no kernel",
+    "test_0 skipped [a2] skipped: no kernel",
+  ]);
+});
+
+test("with no environment, a Python that lacks torch is one message with a cure, and no test's error", async () => {
+  const client = await connect({ files: { [file]: `import torch\n${fileWith("pass")}` } });
+  client.folder.run("python3", ["-m", "venv", "--without-pip", "bare"]);
+  await client.configure(".", { python: "bare/bin/python" });
+  const events: object[] = [];
+  client.connection.onProgress(new ProgressType(), "run", (event) => void ("output" in event || events.push(event)));
+  await client.ask("run", file, { tests: [], environments: [], partialResultToken: "run" });
+  expect(events).toEqual([{ obstacle: expect.stringMatching(/torch is not installed.*Choose Python/) }]);
 });

@@ -23,8 +23,6 @@ import { offsetOf, rangeOf } from "./ranges";
 import { type Session, signalOf } from "./session";
 import { pathOf, uriOf } from "./uris";
 
-const millisecondsToSearch = 2000;
-
 /** From an API's name to what is known of it, to the tests that it has, and to a new one. */
 export function serveApis(session: Session, documents: Documents, folders: Folders): void {
   const { language } = session;
@@ -90,7 +88,7 @@ export function serveApis(session: Session, documents: Documents, folders: Folde
     const config = await folders.configFor(params.path);
     const home = await homeFor(params.path, config);
     const prepared = await prepare(params.names, config, { ...asking(params, token), force: params.force });
-    const remarks = [...prepared.remarks, ...(await existingTests(prepared, home, millisecondsToSearch))];
+    const remarks = [...prepared.remarks, ...(await existingTests(prepared, home, signalOf(token)))];
     const text = scaffold(prepared.catalog, prepared.subjects, scaffoldOptions(config, home, language));
     if (token.isCancellationRequested) throw new Error("cancelled");
     await createFile(params.path, text);
@@ -101,7 +99,7 @@ export function serveApis(session: Session, documents: Documents, folders: Folde
     const config = await folders.configFor(pathOf(params.uri));
     const home = await homeFor(pathOf(params.uri), config);
     const prepared = await prepare(params.names, config, { ...asking(params, token), force: params.force });
-    const remarks = [...prepared.remarks, ...(await existingTests(prepared, home, millisecondsToSearch))];
+    const remarks = [...prepared.remarks, ...(await existingTests(prepared, home, signalOf(token)))];
     // Only now, since the user may have typed on while PyTorch was asked.
     const snapshot = await documents.snapshot(params.uri);
     const { text } = snapshot.file;

@@ -14,6 +14,9 @@ export function provedIn(text: string, tests: readonly TestVerdict[], language: 
     .filter((test) => proved.has(idOf(test)))
     .map((test) => ({
       range: rangeOf(lines, test.name),
-      message: say(`${idOf(test)} is proved: it passes, and uses the NPU.`, `${idOf(test)} 已证实：测试通过，且使用了 NPU。`)[language],
+      message: say(
+        `${idOf(test)} is proved: it passes, and uses the NPU.`,
+        `${idOf(test)} 已证实：测试通过，且使用了 NPU。`,
+      )[language],
     }));
 }

@@ -35,10 +35,7 @@ export async function newTest(names: readonly string[], options: Options, termin
   process.once("SIGINT", () => cancel.abort());
   const prepared = await prepare(names, config, { ...options, testFiles, signal: cancel.signal, onProgress: tell });
   const { catalog, subjects } = prepared;
-  const remarks = [
-    ...prepared.remarks,
-    ...(await existingTests(prepared, home, options.python || config.python ? 2000 : 400)),
-  ];
+  const remarks = [...prepared.remarks, ...(await existingTests(prepared, home, cancel.signal))];
   const written = scaffoldOptions(config, home, language);
   const file = named ?? proposedPath(subjects[0]?.asked ?? catalog.lookUp(""), home, folder);
   let added: string;

@@ -55,6 +55,8 @@ export class Catalog {
   private readonly aliasesOf = new Map<string, string[]>();
   private readonly listedByIdentity = new Map<string, string[]>();
   private readonly cudaNameOf = new Map<string, string>();
+  /** What an installed PyTorch said. With the build, it is all that tells one catalog from another. */
+  readonly additions: (readonly [string, Definition])[] = [];
 
   constructor(
     readonly tables: SupportTables,
@@ -80,6 +82,7 @@ export class Catalog {
   /** A catalog that also has what an installed PyTorch said. A class or a module comes before what is in it. */
   with(definitions: readonly (readonly [string, Definition])[]): Catalog {
     const catalog = new Catalog(this.tables, this.introspection, this.operators);
+    catalog.additions.push(...definitions);
     for (const [name, definition] of definitions) {
       const { identity, definedOn, definition: shipped } = catalog.resolve(name);
       // The shipped names of bases are those under which their members are found.

@@ -3,6 +3,7 @@ import { analyze } from "../../engine/analysis";
 import type { Settings } from "../../engine/settings";
 import type { SourceFile } from "../../semantic/project";
 import type { FunctionDefinition, Module, Node } from "../../syntax/ast";
+import { parseModule } from "../../syntax/module";
 import { descendants, enclosing } from "../../syntax/walk";
 import { wordPattern } from "../../syntax/words";
 import type { Span } from "../../text/edits";
@@ -55,6 +56,8 @@ export class UseFinder {
 
   /** The uses are in text order. `unresolved` counts members of the API's name on values of unknown type. */
   usesIn(file: SourceFile, settings: Settings): { uses: Use[]; unresolved: number } {
+    // With the class's name and not the member's, a file can only import it.
+    if (!wordPattern(this.words).test(file.text)) return { uses: this.imports(parseModule(file.text)), unresolved: 0 };
     const { module, flow } = analyze(file, settings);
     const mentions = new Mentions(this.catalog, flow);
     const direct = this.directUses(flow, mentions).sort((a, b) => a.start - b.start);

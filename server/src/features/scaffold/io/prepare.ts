@@ -75,26 +75,25 @@ export async function prepare(names: readonly string[], config: Config, options:
   return { catalog: inquiry.catalog, subjects, remarks: [...inquiry.notes, ...remarks] };
 }
 
-/** Whether the checkout tests these APIs already. A long search is cut short, and then says so. */
+/** Whether the checkout tests these APIs already. */
 export async function existingTests(
   { catalog, subjects }: Prepared,
   { root }: Home,
-  milliseconds: number,
+  signal?: AbortSignal,
 ): Promise<Localized[]> {
   if (root === undefined || !existsSync(path.join(root, "test"))) return [];
   const { firstDirectTest } = await import("../../usage/io/find-tests");
   const remarks: Localized[] = [];
   for (const { asked } of subjects) {
     const { name } = asked;
-    const { hit, isComplete } = await firstDirectTest(catalog, asked, path.join(root, "test"), milliseconds);
+    const { hit, isComplete } = await firstDirectTest(catalog, asked, path.join(root, "test"), signal);
     const place = hit && `${relativePath(root, hit.file)}:${hit.range.start.line + 1} (${hit.test})`;
-    const command = `npukit api ${name} --tests test`;
     if (place) remarks.push(say(`${name} already has a direct test: ${place}.`, `${name} 已有直接测试：${place}。`));
     else if (!isComplete) {
       remarks.push(
         say(
-          `Not all of the checkout was searched for a test of it; "${command}" does that.`,
-          `未搜索完代码目录中的已有测试；可运行“${command}”完整搜索。`,
+          `No direct test of ${name} was found, but some of the checkout's files could not be read.`,
+          `未找到 ${name} 的直接测试，但代码目录中有些文件无法读取。`,
         ),
       );
     }

@@ -4,6 +4,7 @@ import { setImmediate } from "node:timers/promises";
 import { defaultSettings } from "../../../engine/settings";
 import { Lines, type Position } from "../../../text/lines";
 import { type Localized, say, UserError } from "../../../text/localized";
+import { remembered } from "../../../text/remembered";
 import { defaultConfig } from "../../../workspace/config/config";
 import { configIn } from "../../../workspace/config/load";
 import { fileError, naming } from "../../../workspace/files/errors";
@@ -11,7 +12,8 @@ import { filesIn, isTestFile } from "../../../workspace/files/find";
 import { sourceAt } from "../../../workspace/files/neighbours";
 import { ancestorsOf } from "../../../workspace/files/paths";
 import { entriesOf, readSource } from "../../../workspace/files/read";
-import { disk } from "../../../workspace/files/tree";
+import { ResultCache } from "../../../workspace/files/results";
+import { disk, diskForOnePass } from "../../../workspace/files/tree";
 import type { Api, Catalog } from "../../api/catalog";
 import { leafOf } from "../../api/names";
 import { engineReady } from "../../check/io/check";
@@ -50,7 +52,7 @@ export async function findTests(
   { signal, onProgress }: SearchControl = {},
 ): Promise<TestSearch> {
   const files = await filesToSearch(path.resolve(root));
-  const finder = new UseFinder(catalog, api);
+  const searcher = new FileSearcher(catalog, api);
   const opInfo = api.definition?.opInfo;
   const search = {
     hits: opInfo ? opInfoEntries(opInfo, path.resolve(root)) : [],
@@ -64,7 +66,7 @@ export async function findTests(
     await setImmediate();
     if (signal?.aborted) break;
     try {
-      const { hits, unresolved } = await searchFile(file, finder);
+      const { hits, unresolved } = await searcher.search(file);
       search.hits.push(...hits);
       search.unresolved += unresolved;
       search.files++;
@@ -74,35 +76,37 @@ export async function findTests(
     }
     onProgress?.(search.files + search.refusals.length, files.length);
   }
+  searcher.save();
   return search;
 }
 
-/** Looks in the files that are named after the API first, for no longer than it is given. */
+/** Looks in the files that are named after the API first. It is incomplete only if a file could not be read. */
 export async function firstDirectTest(
   catalog: Catalog,
   api: Api,
   root: string,
-  milliseconds: number,
+  signal?: AbortSignal,
 ): Promise<{ hit?: TestHit; isComplete: boolean }> {
-  const deadline = performance.now() + milliseconds;
-  const finder = new UseFinder(catalog, api);
+  const searcher = new FileSearcher(catalog, api);
   const bare = (text: string): string => text.toLowerCase().replaceAll("_", "");
   const unlikeness = (file: string): number =>
     bare(path.basename(file)).includes(bare(leafOf(api.name))) ? path.basename(file).length : 999;
   const files = (await filesIn(root, () => undefined)).filter((file) => file.endsWith(".py"));
   let isComplete = true;
-  for (const file of files.sort((a, b) => unlikeness(a) - unlikeness(b))) {
-    if (performance.now() > deadline) return { isComplete: false };
-    try {
-      const { hits } = await searchFile(file, finder);
-      const hit = hits.find(({ use, asserted, test }) => use === "direct" && asserted && test !== undefined);
+  try {
+    for (const file of files.sort((a, b) => unlikeness(a) - unlikeness(b))) {
+      await setImmediate(undefined, { signal });
+      const found = await searcher.search(file).catch((error: unknown) => {
+        if (!(error instanceof UserError)) throw error;
+        isComplete = false;
+      });
+      const hit = found?.hits.find(({ use, asserted, test }) => use === "direct" && asserted && test !== undefined);
       if (hit) return { hit, isComplete: true };
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      isComplete = false;
     }
+    return { isComplete };
+  } finally {
+    searcher.save();
   }
-  return { isComplete };
 }
 
 /** In the PyTorch checkout that `root` is or is in. An entry names its operator in a string, which no analysis follows. */
@@ -149,18 +153,40 @@ async function filesToSearch(root: string): Promise<string[]> {
   return [...files, ...unreadable];
 }
 
-async function searchFile(file: string, finder: UseFinder): Promise<{ hits: TestHit[]; unresolved: number }> {
-  const { text } = readSource(file);
-  if (!finder.mayBeIn(text)) return { hits: [], unresolved: 0 };
-  await engineReady();
-  const { transfer } = await configIn(path.dirname(file));
-  const { uses, unresolved } = naming(file, () =>
-    finder.usesIn(sourceAt(file, text), { ...defaultSettings, transfer }),
-  );
-  const lines = new Lines(text);
-  const hits = uses.map(({ start, end, ...use }) => {
-    const range = { start: lines.positionAt(start), end: lines.positionAt(end) };
-    return { file, range, code: lines.textOf(range.start.line).trim(), ...use };
-  });
-  return { hits, unresolved };
+type FileHits = Pick<TestSearch, "hits" | "unresolved">;
+
+/** One pass over files for one API. Only a file that has changed since the last pass is analysed again. */
+class FileSearcher {
+  private readonly finder: UseFinder;
+  private readonly cache = new ResultCache<FileHits>("uses", diskForOnePass());
+  private readonly configOf = remembered((folder: string) => configIn(folder));
+  private readonly key: string;
+
+  constructor(catalog: Catalog, api: Api) {
+    this.finder = new UseFinder(catalog, api);
+    this.key = JSON.stringify([api.name, catalog.additions]);
+  }
+
+  async search(file: string): Promise<FileHits> {
+    const { text } = readSource(file);
+    if (!this.finder.mayBeIn(text)) return { hits: [], unresolved: 0 };
+    const { transfer } = await this.configOf(path.dirname(file));
+    const { known, tree, keep } = this.cache.slotOf(file, text, this.key + transfer);
+    if (known) return known;
+    await engineReady();
+    const { uses, unresolved } = naming(file, () =>
+      this.finder.usesIn(sourceAt(file, text, tree), { ...defaultSettings, transfer }),
+    );
+    const lines = new Lines(text);
+    const hits = uses.map(({ start, end, ...use }) => {
+      const range = { start: lines.positionAt(start), end: lines.positionAt(end) };
+      return { file, range, code: lines.textOf(range.start.line).trim(), ...use };
+    });
+    keep({ hits, unresolved });
+    return { hits, unresolved };
+  }
+
+  save(): void {
+    this.cache.save();
+  }
 }
