@@ -19,7 +19,7 @@ import { asRange, outdated } from "./edits";
 import { say } from "./language";
 import { editorPython } from "./python";
 import type { Reports } from "./reports";
-import type { Server } from "./server";
+import { lacks, type Server } from "./server";
 
 const newTestTitle = say("New Test for API", "为 API 新建测试");
 
@@ -47,9 +47,8 @@ async function forcedIfWanted<T>(ask: (force: boolean) => Promise<T>): Promise<T
   try {
     return await ask(false);
   } catch (error) {
-    const [refusal, rest] = error instanceof Error ? error.message.split(/ ?(?:如仍要生成测试，请加 )?--force/) : [];
-    if (refusal === undefined || rest === undefined) throw error;
-    await offer(refusal, say("Write It Anyway", "仍然生成"));
+    if (!lacks(error, "force")) throw error;
+    await offer(error.message, say("Write It Anyway", "仍然生成"));
     return ask(true);
   }
 }

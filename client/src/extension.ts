@@ -1,5 +1,6 @@
 import { type ExtensionContext, workspace } from "vscode";
 import { apiCommands } from "./apis";
+import { Audits } from "./audit";
 import { checkCommands } from "./checks";
 import { command } from "./commands";
 import { contributionCommands } from "./contributions";
@@ -19,14 +20,16 @@ export async function activate(context: ExtensionContext): Promise<void> {
   const server = new Server(context);
   running = server;
   const reports = new Reports(context.workspaceState);
+  const audits = new Audits(server);
   context.subscriptions.push(
     showStatus(server),
     ...checkCommands(server, context),
     migrationCommands(server),
+    audits,
     snippetCommand(context),
     ...apiCommands(server, reports),
     ...contributionCommands(server, reports),
-    ...testing(server, reports),
+    ...testing(server, reports, audits),
     ...setUpCommands(server, reports),
     offerInTerminals(context, (error) => server.log.warn(error.message)),
     reports,

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import {
   CancellationError,
   type CancellationToken,
+  CancellationTokenSource,
   type CodeAction,
   type Disposable,
   EventEmitter,
@@ -22,6 +23,7 @@ import {
   type LanguageClientOptions,
   MessageType,
   type Middleware,
+  ResponseError,
   RevealOutputChannelOn,
   ShowMessageNotification,
   State,
@@ -47,6 +49,11 @@ export const documentSelector = [
   { scheme: "untitled", language: "python" },
   { scheme: "file", pattern: "**/test_upstream/**/*.{patch,diff}" },
 ];
+
+/** Whether a request was refused for want of a parameter, which the user can be asked for. */
+export function lacks(error: unknown, parameter: string): error is Error {
+  return error instanceof ResponseError && error.data?.lacks === parameter;
+}
 
 /** The language server's process, and the way to ask it things. */
 export class Server implements Disposable {
@@ -95,9 +102,17 @@ export class Server implements Disposable {
   }
 
   /** Asks under a notification that shows the progress and has a Cancel button. */
-  async askAtLength<M extends keyof Requests>(title: string, method: M, params: Params<M>): Promise<Result<M>> {
+  async askAtLength<M extends keyof Requests>(
+    title: string,
+    method: M,
+    params: Params<M>,
+    outer?: CancellationToken,
+  ): Promise<Result<M>> {
     const options = { title, location: ProgressLocation.Notification, cancellable: true };
-    return window.withProgress(options, async (progress, token) => {
+    return window.withProgress(options, async (progress, own) => {
+      const either = new CancellationTokenSource();
+      const { token } = either;
+      for (const each of [own, outer]) each?.onCancellationRequested(() => either.cancel());
       const workDoneToken = randomUUID();
       let shown = 0;
       const listening = this.client.onProgress(WorkDoneProgress.type, workDoneToken, (step) => {

@@ -23,8 +23,8 @@ export class ToDoList implements Disposable {
   private readonly lists = new Map<string, Listed>();
   private readonly timers = new Map<string, NodeJS.Timeout>();
   private readonly listeners = [
-    workspace.onDidChangeTextDocument(({ document }) => this.soon(document)),
-    workspace.onDidOpenTextDocument((document) => this.soon(document)),
+    workspace.onDidChangeTextDocument(({ document }) => this.follow(document)),
+    workspace.onDidOpenTextDocument((document) => this.follow(document)),
     workspace.onDidDeleteFiles(({ files }) => {
       for (const uri of files) this.delete(uri);
     }),
@@ -48,7 +48,7 @@ export class ToDoList implements Disposable {
     for (const each of [this.shown, ...this.listeners]) each.dispose();
   }
 
-  private soon(document: TextDocument): void {
+  follow(document: TextDocument): void {
     const key = document.uri.toString();
     if (!this.lists.has(key)) return;
     clearTimeout(this.timers.get(key));

@@ -1,4 +1,5 @@
 import type { ApiRequests } from "./protocol/apis";
+import type { AuditRequests } from "./protocol/audit";
 import type { CheckRequests } from "./protocol/checks";
 import type { ContributionRequests } from "./protocol/contributions";
 import type { MigrationRequests } from "./protocol/migration";
@@ -6,6 +7,7 @@ import type { RunRequests } from "./protocol/runs";
 import type { SetUpRequests } from "./protocol/set-up";
 
 export type * from "./protocol/apis";
+export type * from "./protocol/audit";
 export type * from "./protocol/checks";
 export type * from "./protocol/common";
 export type * from "./protocol/contributions";
@@ -28,6 +30,7 @@ export interface Requests
   extends CheckRequests,
     MigrationRequests,
     ApiRequests,
+    AuditRequests,
     ContributionRequests,
     RunRequests,
     SetUpRequests {}

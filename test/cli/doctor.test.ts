@@ -20,7 +20,10 @@ test("it exits with 1 and gives the cure if a dry run cannot work", () => {
       expect.stringMatching(/^NPU: limited/),
     ],
   });
-  expect(doctor(folder, "--python", "./none")).toMatchObject({ code: 1, rows: expect.arrayContaining([expect.stringMatching(/^Python: missing: .*--python/)]) });
+  expect(doctor(folder, "--python", "./none")).toMatchObject({
+    code: 1,
+    rows: expect.arrayContaining([expect.stringMatching(/^Python: missing: .*--python/)]),
+  });
 });
 
 test("it starts each environment, and names what that lacks", () => {

@@ -1,5 +1,4 @@
-import { readdirSync, statSync } from "node:fs";
-import { chmodSync, existsSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, statSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { connect } from "../lsp/client";
 import { Folder } from "../support/cli";

@@ -42,7 +42,10 @@ function addLanguagePack(home: string, locale: string) {
 }
 
 /** Real VS Code with the packaged extension, on 127.0.0.1, with all its state under `home`. */
-export async function startCodeServer(home: string, { trusted = true, settings, locale = "en", ...options }: ServerOptions) {
+export async function startCodeServer(
+  home: string,
+  { trusted = true, settings, locale = "en", ...options }: ServerOptions,
+) {
   const prefix = process.env.NPUKIT_CODE_SERVER;
   if (!prefix) throw new Error("Set NPUKIT_CODE_SERVER to the prefix where conda-forge's code-server is installed.");
   // The prefix's own wrapper takes `node` from PATH, which may be too old for it.

@@ -54,7 +54,10 @@ def test_device(device):
     if device == "npu":
         pytest.skip("no kernel")
 `,
-  "test_halted.py": fileWith({ done: "pass", hangs: "pathlib.Path('hanging').touch(); time.sleep(600)" }).replace("TestIt", "TestHalted"),
+  "test_halted.py": fileWith({ done: "pass", hangs: "pathlib.Path('hanging').touch(); time.sleep(600)" }).replace(
+    "TestIt",
+    "TestHalted",
+  ),
   "test_torn.py": fileWith({ fine: "pass" })
     .replace("TestIt", "TestTorn")
     .replace("    def", "    @classmethod\n    def tearDownClass(cls):\n        assert os.path.exists('whole')\n\n$&"),

@@ -27,10 +27,16 @@ if __name__ == "__main__":
     unittest.main()
 `;
 
+const padTest = `"""Tests torch.nn.utils.rnn.pad_sequence."""
+${text.replace("torch.ones(2).npu() + 1", "torch.nn.utils.rnn.pad_sequence([torch.ones(4).npu()])")}`;
+
 let editor: Editor;
-useEditor({ files: { [path]: text }, env: { CONDA_PREFIX: dirname(dirname(python)) } }, (opened) => {
-  editor = opened;
-});
+useEditor(
+  { files: { [path]: text, "test_pad.py": padTest }, env: { CONDA_PREFIX: dirname(dirname(python)) } },
+  (opened) => {
+    editor = opened;
+  },
+);
 
 const glyph = (index: number) => editor.page.locator(".testing-run-glyph").nth(index);
 
@@ -40,12 +46,17 @@ test("with no PyTorch, play offers Choose Python once, and then makes a dry run"
   await glyph(0).click();
   await editor.notification("PyTorch 2.7.1 or later is needed").waitFor();
   await editor.picture("set-up no python");
-  expect(await page.locator(".notification-list-item").allInnerTexts()).toEqual([expect.not.stringContaining("--python")]);
+  expect(await page.locator(".notification-list-item").allInnerTexts()).toEqual([
+    expect.not.stringContaining("--python"),
+  ]);
   expect(await page.locator(".testing-run-glyph.codicon-testing-error-icon").count()).toBe(0);
   await editor.press("PyTorch 2.7.1 or later is needed", "Choose Python");
   await editor.row("No PyTorch").first().waitFor();
   await editor.picture("set-up choose");
-  await editor.row(python).filter({ hasText: /PyTorch 2\./ }).click();
+  await editor
+    .row(python)
+    .filter({ hasText: /PyTorch 2\./ })
+    .click();
   await editor.notification("Saved as npukit.python").waitFor();
   expect(JSON.parse(editor.read(".vscode/settings.json"))).toEqual({ "npukit.python": python });
   await glyph(0).click();
@@ -73,6 +84,19 @@ test.skipIf(!hasDebugpy)("a breakpoint in a test is hit, with its tensor on the 
   await page.keyboard.press("F5");
   await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
   await glyph(1).and(page.locator(".codicon-testing-passed-icon")).waitFor();
+});
+
+test("Coverage shows the audit's lines in the API's own source", async () => {
+  const { page } = editor;
+  await editor.open("test_pad.py");
+  await glyph(1).waitFor();
+  await editor.command("Test: Run Tests with Coverage in Current File");
+  await editor.notification("mutants killed").waitFor();
+  await page.locator(".test-coverage-list-item", { hasText: "rnn.py" }).first().click();
+  await editor.tab("rnn.py").waitFor();
+  await editor.command("Test: Go to Next Uncovered Line");
+  await page.locator(".coverage-deco-miss").first().waitFor({ state: "attached" });
+  await page.locator(".coverage-deco-hit").first().waitFor({ state: "attached" });
 });
 
 test("Check Set-up's report is still there after a reload", async () => {

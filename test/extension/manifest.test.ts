@@ -41,7 +41,7 @@ test("every command is registered by the client and described in the docs", () =
   const client = sourcesIn("client/src/**/*.ts").join("\n");
   const docs = readFileSync("docs/editor.md", "utf8");
   for (const { command } of manifest.contributes.commands) {
-    expect(client).toMatch(new RegExp(`[cC]ommand\\("${command.replace("npukit.", "")}"`));
+    expect(new RegExp(`[cC]ommand(<.*>)?\\("${command.replace("npukit.", "")}"`).test(client), command).toBe(true);
     expect(docs).toContain(`\`${command}\``);
   }
 });

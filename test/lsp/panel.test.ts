@@ -134,7 +134,9 @@ test("a mistake in one folder's settings is told each time, and both folders are
     await client.configure("a", settings);
     expect(await client.rules("a/test_a.py")).toEqual(["cuda-without-transfer"]);
   }
-  expect(client.heard.messages).toEqual(Array(2).fill(expect.stringMatching(/^npukit.ignore is ignored in a\..*no-such-rule/)));
+  expect(client.heard.messages).toEqual(
+    Array(2).fill(expect.stringMatching(/^npukit.ignore is ignored in a\..*no-such-rule/)),
+  );
   await client.changeOnDisk("b/test_b.py", "x = 1\n");
   await expect.poll(() => client.pushed("b/test_b.py"), soon).toEqual([]);
 });
@@ -149,13 +151,16 @@ test("the error of a broken npukit.toml goes with its folder, whatever that is n
   await expect.poll(() => client.pushed("v2.7.1/npukit.toml"), soon).toEqual([]);
 });
 
-test.runIf(process.platform === "linux")("files in new folders are followed, though the editor reports only the top one", async () => {
-  const { client } = await checked();
-  const deep = "test/new/b/c/test_z.py";
-  client.folder.write({ [deep]: cudaTest });
-  const changes = [{ uri: client.uriOf("test/new"), type: 1 }];
-  await client.connection.sendNotification("workspace/didChangeWatchedFiles", { changes });
-  await expect.poll(() => client.pushed(deep), soon).toHaveLength(1);
-  client.folder.write({ [deep]: "x = 1\n" });
-  await expect.poll(() => client.pushed(deep), soon).toEqual([]);
-});
+test.runIf(process.platform === "linux")(
+  "files in new folders are followed, though the editor reports only the top one",
+  async () => {
+    const { client } = await checked();
+    const deep = "test/new/b/c/test_z.py";
+    client.folder.write({ [deep]: cudaTest });
+    const changes = [{ uri: client.uriOf("test/new"), type: 1 }];
+    await client.connection.sendNotification("workspace/didChangeWatchedFiles", { changes });
+    await expect.poll(() => client.pushed(deep), soon).toHaveLength(1);
+    client.folder.write({ [deep]: "x = 1\n" });
+    await expect.poll(() => client.pushed(deep), soon).toEqual([]);
+  },
+);

@@ -20,7 +20,16 @@ async function outcomesOf(text: string, environments: object = { a2: { python: "
     if (output?.includes("cancel me")) cancellation.cancel();
     if (!outcome) return;
     const notes = outcome.status === "skipped" ? [] : outcome.notes.map(({ text }) => text.split("\n")[0]);
-    told.push([outcome.name?.generated ?? outcome.name?.test ?? outcome.name?.className ?? "file", outcome.status, outcome.label ?? [], notes].flat().join(" "));
+    told.push(
+      [
+        outcome.name?.generated ?? outcome.name?.test ?? outcome.name?.className ?? "file",
+        outcome.status,
+        outcome.label ?? [],
+        notes,
+      ]
+        .flat()
+        .join(" "),
+    );
   });
   const request = { uri: client.uriOf(file), tests: [], environments: [], partialResultToken: "run" };
   await client.connection.sendRequest("npukit/run", request, cancellation.token);

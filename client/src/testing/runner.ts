@@ -5,14 +5,17 @@ import {
   type TestItem,
   TestMessage,
   type TestRun,
+  TestRunProfileKind,
   type TestRunRequest,
 } from "vscode";
 import { ProgressType } from "vscode-languageclient/node";
-import type { RunEvent, RunRequest } from "../../../server/src/protocol";
+import type { CoveredLine, RunEvent, RunRequest, TestName } from "../../../server/src/protocol";
+import type { Audits } from "../audit";
 import { saveForRun, showFailure } from "../commands";
 import { say } from "../language";
 import { editorPython } from "../python";
 import type { Server } from "../server";
+import { addCoverage } from "./coverage";
 import { underDebugger } from "./debugger";
 import { Recorder } from "./recorder";
 import { itemsIn, type TestTree } from "./tree";
@@ -26,7 +29,7 @@ export interface FileTable {
 }
 
 /** No environment means all. */
-export type Target = Pick<RunRequest, "environments" | "dryRun"> & { readonly debugs?: boolean };
+export type Target = Pick<RunRequest, "environments" | "dryRun"> & { readonly kind?: TestRunProfileKind };
 
 /** Runs the items of a request, one file at a time, as torch_npu's CI does. */
 export class Runner {
@@ -34,11 +37,13 @@ export class Runner {
     private readonly controller: TestController,
     private readonly tree: TestTree,
     private readonly server: Server,
+    private readonly audits: Audits,
   ) {}
 
   async run(request: TestRunRequest, target: Target): Promise<FileTable[]> {
     const run = this.controller.createTestRun(request, target.dryRun ? say("Dry run", "模拟运行") : undefined);
     const tables: FileTable[] = [];
+    const covered: CoveredLine[][] = [];
     try {
       await saveForRun();
       const chosen = new Map<TestItem, Set<TestItem>>();
@@ -59,7 +64,11 @@ export class Runner {
         if (table !== undefined) tables.push({ file, table });
         // Every other file would meet the same one.
         if (recorder.obstacle !== undefined) throw new Error(recorder.obstacle);
+        if (target.kind !== TestRunProfileKind.Coverage || !file.uri || run.token.isCancellationRequested) continue;
+        const audit = this.audits.audit(file.uri, { tests: this.namesOf(tests, file) }, run.token);
+        await audit.then(({ coverage }) => covered.push(coverage), showFailure);
       }
+      if (covered.length > 0) addCoverage(run, covered.flat());
     } catch (error) {
       showFailure(error);
     } finally {
@@ -89,13 +98,14 @@ export class Runner {
     run: TestRun,
     file: TestItem,
     tests: readonly TestItem[],
-    { debugs, ...target }: Target,
+    { kind, ...target }: Target,
     recorder: Recorder,
   ): Promise<string | undefined> {
+    const debugs = kind === TestRunProfileKind.Debug;
     const partialResultToken = randomUUID();
     const listening = this.server.client.onProgress(runEvents, partialResultToken, (event) => recorder.record(event));
     for (const test of tests) run.started(test);
-    const names = this.widened(tests, file).flatMap((item) => this.tree.nameOf(item) ?? []);
+    const names = this.namesOf(tests, file);
     try {
       const request = {
         uri: file.id,
@@ -118,6 +128,10 @@ export class Runner {
       listening.dispose();
       recorder.end();
     }
+  }
+
+  private namesOf(tests: readonly TestItem[], file: TestItem): TestName[] {
+    return this.widened(tests, file).flatMap((item) => this.tree.nameOf(item) ?? []);
   }
 
   /** A class or a file stands for all of its tests, and then those that only a run finds are run too. */

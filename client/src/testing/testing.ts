@@ -12,10 +12,12 @@ import {
 } from "vscode";
 import { State } from "vscode-languageclient/node";
 import type { Result, RunRequest, TestName } from "../../../server/src/protocol";
+import type { Audits } from "../audit";
 import { editorCommand, saveFirst } from "../commands";
 import { say } from "../language";
 import type { Reports } from "../reports";
 import type { Server } from "../server";
+import { loadDetailedCoverage } from "./coverage";
 import { registerDebugger } from "./debugger";
 import { type FileTable, Runner, type Target } from "./runner";
 import { TestTree } from "./tree";
@@ -39,7 +41,7 @@ function profilesOf(
     const { names, prefersDryRun } = environments;
     for (const profile of profiles) profile.dispose();
     const profile = (label: string, target: Target, isDefault: boolean): TestRunProfile => {
-      const kind = target.debugs ? TestRunProfileKind.Debug : TestRunProfileKind.Run;
+      const kind = target.kind ?? TestRunProfileKind.Run;
       return controller.createRunProfile(label, kind, (request) => run(request, target), isDefault);
     };
     const dry = { environments: [], dryRun: true };
@@ -47,16 +49,24 @@ function profilesOf(
       profile(say("Dry run (no NPU)", "模拟运行（无需 NPU）"), dry, prefersDryRun),
       ...names.map((name, index) => profile(name, { environments: [name] }, index === 0 && !prefersDryRun)),
       ...(names.length > 1 ? [profile(say("All environments", "所有环境"), { environments: [] }, false)] : []),
-      profile(say("Debug a dry run", "调试模拟运行"), { ...dry, debugs: true }, true),
+      profile(say("Debug a dry run", "调试模拟运行"), { ...dry, kind: TestRunProfileKind.Debug }, true),
+      Object.assign(
+        profile(
+          say("Audit, with the API's coverage", "审查，并显示 API 的覆盖率"),
+          { ...dry, kind: TestRunProfileKind.Coverage },
+          true,
+        ),
+        { loadDetailedCoverage },
+      ),
     ];
   };
 }
 
 /** The Test Explorer and the gutter. In an untrusted workspace tests are listed, and there is nothing to run them with. */
-export function testing(server: Server, reports: Reports): Disposable[] {
+export function testing(server: Server, reports: Reports, audits: Audits): Disposable[] {
   const controller = tests.createTestController("npukit", "npukit");
   const tree = new TestTree(controller, server);
-  const runner = new Runner(controller, tree, server);
+  const runner = new Runner(controller, tree, server, audits);
 
   async function showTables(tables: readonly FileTable[]): Promise<void> {
     const page = tables.map(({ file, table }) => `## \`\` ${file.label} \`\`\n\n${table}`).join("\n\n");

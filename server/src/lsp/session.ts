@@ -45,7 +45,7 @@ export class Session {
       } catch (error) {
         if (token.isCancellationRequested) return new ResponseError(LSPErrorCodes.RequestCancelled, "cancelled");
         if (error instanceof UserError)
-          return new ResponseError(LSPErrorCodes.RequestFailed, error.text[this.language]);
+          return new ResponseError(LSPErrorCodes.RequestFailed, error.text[this.language], { lacks: error.lacks });
         this.logFault(method, error);
         throw error;
       }

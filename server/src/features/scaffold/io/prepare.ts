@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
+import { advice } from "../../../text/advice";
 import { type Localized, say, sentences, UserError } from "../../../text/localized";
 import type { Config } from "../../../workspace/config/config";
 import { relativePath } from "../../../workspace/files/paths";
@@ -36,9 +37,8 @@ function recordingOf(api: Api, inquiry: Inquiry): Subject["recording"] {
 function remarksOn({ asked, tested, recording }: Subject, inquiry: Inquiry, force: boolean): Localized[] {
   const doubt = inquiry.doubtAbout(asked);
   if (doubt?.isWrong && !force) {
-    throw new UserError(
-      sentences(doubt.text, say("--force writes its test all the same.", "如仍要生成测试，请加 --force。")),
-    );
+    const flag = say("--force writes its test all the same.", "如仍要生成测试，请加 --force。");
+    throw new UserError(advice(sentences(doubt.text, flag), doubt.text), "force");
   }
   if (doubt) return [doubt.text];
   const torch = inquiry.answerFor(tested)?.torch;
