@@ -93,7 +93,7 @@ async function reveal(file: string, glyph = 1) {
 function press(file: string) {
   return vi.waitFor(async () => {
     await item(file).hover();
-    await item(file).getByRole("button", { name: "Run Test" }).click({ timeout: 4_000 });
+    await item(file).getByRole("button", { name: "Run Test", exact: true }).click({ timeout: 4_000 });
   }, eventually);
 }
 
