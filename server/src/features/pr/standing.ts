@@ -52,6 +52,9 @@ export function resultsOf(runs: readonly Run[]): KeptLog["tests"] {
 /** The results of a test that is written as `Class.test`, under all the names that it ran as. */
 export function resultsFor(results: KeptLog["tests"], written: string): KeptLog["tests"] {
   return results.filter(
-    ({ source, ...ran }) => idOf(source?.test ? { className: source.className, name: source.test } : ran) === written,
-  );
+    ({ source, ...ran }) => {
+      const { className, name } = source?.test ? { className: source.className, name: source.test } : ran;
+      // A nested class runs as `Outer.Inner`.
+      return idOf({ className: className.replace(/.*\./, ""), name }) === written;
+    });
 }

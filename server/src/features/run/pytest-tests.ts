@@ -31,7 +31,7 @@ export function pytestTests(module: Module, testCases: readonly TestClass[]): Te
   const classes = classesIn(module.body, "").filter(({ name }) => !isTestCase(name));
   const nowhere = { start: 0, end: 0 };
   const functions = { ...nowhere, name: "", nameSpan: nowhere, deviceGeneric: false, tests: testsIn(module.body) };
-  return [...new Map([functions, ...classes].map((each) => [each.name, each])).values()].filter(
-    ({ tests }) => tests.length > 0,
-  );
+  const holdsTests = ({ name, tests }: TestClass): boolean =>
+    tests.length > 0 || classes.some((each) => each.name.startsWith(`${name}.`) && each.tests.length > 0);
+  return [...new Map([functions, ...classes].map((each) => [each.name, each])).values()].filter(holdsTests);
 }
