@@ -1,5 +1,6 @@
-import { commands, type Disposable, env, type TextDocument, Uri, ViewColumn, window, workspace } from "vscode";
+import { commands, type Disposable, env, type Memento, type TextDocument, Uri, ViewColumn, window, workspace } from "vscode";
 import { pickApi } from "./api-picker";
+import { BranchTask } from "./branch-task";
 import { checkoutOf } from "./checkouts";
 import { answered, asText, command, editorCommand, offer, saveFirst } from "./commands";
 import { say } from "./language";
@@ -29,19 +30,26 @@ async function patch(
   await commands.executeCommand("vscode.open", Uri.parse(answer.patchUri));
 }
 
-async function draftPullRequest(server: Server): Promise<void> {
+async function draftPullRequest(server: Server, memory: Memento, askAgain = false): Promise<void> {
   const checkout = await checkoutOf(server, "checkout");
-  const prompt = say(
-    "The branch or commit that your work starts from. Leave it empty for the release branch that it stands on.",
-    "你的改动所基于的分支或提交。留空则使用它所在的版本分支。",
-  );
-  const base = (await answered(window.showInputBox({ prompt }))).trim() || undefined;
-  const { text, note, blankMark } = await server.ask("npukit/draftPullRequest", { checkout, base });
-  const draft = await workspace.openTextDocument({ language: "markdown", content: text });
+  const task = await BranchTask.of(server, memory, checkout);
+  const answers = askAgain ? await task.ask(true) : (task.remembered ?? (await task.ask(false)));
+  const request = { checkout, ...answers, editorPython: await editorPython(Uri.file(checkout)) };
+  const change = say("Change Answers", "修改回答");
+  const title = say("npukit: drafting", "npukit：正在起草");
+  const answer = await server.askAtLength(title, "npukit/draftPullRequest", request).catch(async (error) => {
+    // A remembered answer may be the cause.
+    if (isCancellation(error)) throw error;
+    await answered(window.showErrorMessage(asText(error.message), change));
+  });
+  if (!answer) return draftPullRequest(server, memory, true);
+  const draft = await workspace.openTextDocument({ language: "markdown", content: answer.text });
   await window.showTextDocument(draft);
-  await offer(note, say("Find the Blanks", "查找待填项"));
+  const find = say("Find the Blanks", "查找待填项");
+  const pressed = await answered(window.showInformationMessage(asText(answer.note), find, change));
+  if (pressed === change) return draftPullRequest(server, memory, true);
   await window.showTextDocument(draft);
-  await commands.executeCommand("editor.actions.findWithArgs", { searchString: blankMark });
+  await commands.executeCommand("editor.actions.findWithArgs", { searchString: answer.blankMark });
 }
 
 async function port(server: Server, reports: Reports): Promise<void> {
@@ -90,11 +98,11 @@ async function addSupport(server: Server, reports: Reports): Promise<void> {
   await reports.show(say("Support tables", "支持清单"), page, ViewColumn.Active);
 }
 
-export function contributionCommands(server: Server, reports: Reports): Disposable[] {
+export function contributionCommands(server: Server, reports: Reports, memory: Memento): Disposable[] {
   return [
     editorCommand("applyPatch", ({ document }) => patch(server, "npukit/applyPatch", document)),
     editorCommand("exportPatch", ({ document }) => patch(server, "npukit/exportPatch", document)),
-    command("draftPullRequest", () => draftPullRequest(server)),
+    command("draftPullRequest", () => draftPullRequest(server, memory)),
     command("addSupport", () => addSupport(server, reports)),
     command("port", () => port(server, reports)),
     command("patchStatus", async () => {

@@ -25,7 +25,7 @@ export async function activate(context: ExtensionContext): Promise<void> {
     auditCommand(server),
     snippetCommand(context),
     ...apiCommands(server, reports),
-    ...contributionCommands(server, reports),
+    ...contributionCommands(server, reports, context.workspaceState),
     ...testing(server, reports),
     reports,
     command("turnOn", turnOn),

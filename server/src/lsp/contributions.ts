@@ -2,12 +2,13 @@ import { applyPatch, WouldLoseWork } from "../features/patch/io/apply";
 import { exportPatch } from "../features/patch/io/export";
 import { type PatchStatus, patchStateNames, patchStates, statusOfPatches } from "../features/patch/io/status";
 import { portChange, portChoices } from "../features/port/io/port";
-import { draftPullRequest } from "../features/pr/io/draft";
+import { draftPullRequest, summaryOf } from "../features/pr/io/draft";
 import { blankMark } from "../features/pr/markdown";
 import { supportAdditions, tableHardware } from "../features/support/io/add";
 import { entryTable } from "../features/support/outcome";
 import type { PatchAnswer, PatchRequest } from "../protocol";
 import { type Language, say, sentences } from "../text/localized";
+import { currentBranch } from "../workspace/branches";
 import type { Config } from "../workspace/config/config";
 import { configIn } from "../workspace/config/load";
 import { fileError } from "../workspace/files/errors";
@@ -37,8 +38,10 @@ export function serveContributions(session: Session, folders: Folders, documents
     }
   }
 
-  async function configOf(checkout: string): Promise<Config> {
-    return configIn(checkout, (await folders.settingsFor(checkout)).overrides);
+  /** `upstream` serves where none is configured. */
+  async function configOf(checkout: string, upstream?: string): Promise<Config> {
+    const config = await configIn(checkout, (await folders.settingsFor(checkout)).overrides);
+    return { ...config, upstream: config.upstream ?? upstream };
   }
 
   session.serve("npukit/checkouts", async ({ uri }) =>
@@ -51,15 +54,16 @@ export function serveContributions(session: Session, folders: Folders, documents
     const options = { signal: signalOf(token), onProgress: session.progress(workDoneToken) };
     return statusPage(await statusOfPatches(checkout, upstream, options), checkout, upstream, language);
   });
-  session.serve("npukit/draftPullRequest", async ({ checkout, base }) => {
+  session.serve("npukit/branch", async ({ checkout }) => {
     session.requireTrust();
-    const draft = await draftPullRequest(checkout, await configOf(checkout), base, documents.texts());
-    const commit = draft.base.slice(0, 9);
-    const note = say(
-      `Drafted from the changes since ${commit}. Search for ${blankMark}: ${draft.blanks} to fill in.`,
-      `已根据 ${commit} 以来的改动起草。请搜索${blankMark}：还有 ${draft.blanks} 处需要填写。`,
-    );
-    return { text: draft.text, note: sentences(...draft.warnings, note)[language], blankMark };
+    return currentBranch(checkout) ?? "";
+  });
+  session.serve("npukit/draftPullRequest", async (params, token) => {
+    session.requireTrust();
+    const { checkout, upstream, base, apis, issue, audit } = params;
+    const options = { ...asking(params, token), base, apis, issue, audit, typed: documents.texts() };
+    const draft = await draftPullRequest(checkout, await configOf(checkout, upstream), options);
+    return { text: draft.text, note: sentences(...draft.warnings, summaryOf(draft))[language], blankMark };
   });
   session.serve("npukit/tableHardware", async () => tableHardware());
   session.serve("npukit/addSupport", async (params, token) => {

@@ -36,7 +36,19 @@ export interface SupportRequest extends AskingPython {
   readonly unsaved: readonly string[];
 }
 
+/** What the author says of a branch's task, as `npukit pr` takes it. */
+export interface TaskAnswers {
+  readonly apis?: readonly string[];
+  readonly issue?: string;
+  readonly base?: string;
+  readonly upstream?: string;
+  /** Run the tests for an audit. */
+  readonly audit?: boolean;
+}
+
 export interface ContributionRequests {
+  /** Empty while HEAD is detached. */
+  "npukit/branch"(params: { checkout: string }): string;
   "npukit/tableHardware"(params: object): string[];
   /** Gives Markdown. */
   "npukit/addSupport"(params: SupportRequest): string;
@@ -48,7 +60,7 @@ export interface ContributionRequests {
   "npukit/exportPatch"(params: PatchRequest): PatchAnswer;
   /** Gives Markdown. */
   "npukit/patchStatus"(params: WithProgress & Required<Checkouts>): string;
-  "npukit/draftPullRequest"(params: { checkout: string; base: string | undefined }): {
+  "npukit/draftPullRequest"(params: AskingPython & TaskAnswers & { checkout: string }): {
     text: string;
     note: string;
     blankMark: string;

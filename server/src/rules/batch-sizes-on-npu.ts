@@ -30,7 +30,7 @@ import { say } from "../text/localized";
 import type { Problem, Rule } from "./rule";
 
 /** The argument that becomes a PackedSequence's `batch_sizes`. */
-function batchSizesOf(call: CallEvent): Argument | undefined {
+export function batchSizesOf(call: CallEvent): Argument | undefined {
   if (call.method === "_replace") {
     const isOtherRecord = call.receiver?.value.kind === "instance";
     return isOtherRecord ? undefined : call.keywords.get("batch_sizes");

@@ -5,6 +5,8 @@ export function declareContributions({ program, terminal, t, exit }: Declaring):
   const upstreamFiles = t("files in a PyTorch checkout", "PyTorch 代码目录中的文件");
   const checkout = t("the torch_npu checkout", "torch_npu 代码目录");
   const python = t("ask the PyTorch of this Python", "查询此 Python 中的 PyTorch");
+  const apis = t("an API that the task is about; may be repeated", "本任务的 API；可多次指定");
+  const issue = t("the task's issue, by number or address", "任务的 issue 编号或链接");
 
   patch
     .command("export")
@@ -55,7 +57,12 @@ export function declareContributions({ program, terminal, t, exit }: Declaring):
     .command("pr")
     .description(t("draft the pull request for the changed files", "根据改动的文件起草 PR 描述"))
     .option("--base <ref>", t("the commit that the changes start from", "改动所基于的提交"))
+    .option("--api <name>", apis, commaList)
+    .option("--issue <number>", issue)
+    .option("--python <path>", t("audit the tests in a dry run with this Python", "用此 Python 模拟运行并审查测试"))
+    .option("--upstream <dir>", t("the PyTorch checkout", "PyTorch 代码目录"))
     .option("--out <file>", t("write to this file instead of printing", "写入该文件而不是打印"))
+    .addOption(formatOption(t))
     .action(async (options) => {
       exit(await (await import("../commands/pr")).pr(options, terminal));
     });

@@ -62,7 +62,7 @@ function captionOf({ name, npuName }: ApiReport): Localized | undefined {
   );
 }
 
-function subtitleOf({ kind, module, fields }: ApiReport): Localized | undefined {
+export function subtitleOf({ kind, module, fields }: ApiReport): Localized | undefined {
   if (!kind) return undefined;
   const place = module ? say(`, defined in \`${module}\``, `，定义于 \`${module}\``) : say("", "");
   const names = fields?.map((field) => `\`${field}\``);
@@ -159,7 +159,7 @@ function factsOf(report: ApiReport, listed: readonly ReleaseSupport[]): (Localiz
   ];
 }
 
-function kernelFact({ operator, runsOn }: Kernel): Localized {
+export function kernelFact({ operator, runsOn }: Kernel): Localized {
   switch (runsOn) {
     case "npu":
       return say(`The NPU has a kernel for \`${operator}\`.`, `NPU 有 \`${operator}\` 的算子实现。`);

@@ -1,4 +1,5 @@
 import { structuredPatch } from "diff";
+import type { TestSubject } from "./subjects";
 
 /** A run of changed lines. */
 export interface ChangedLines {
@@ -14,6 +15,9 @@ export type Adaptation =
   | "torch-npu-imported"
   | "cuda-rewritten"
   | "tensors-moved"
+  | "device-named"
+  | "assertions-added"
+  | "tests-added"
   | "skip-added"
   | "skip-removed"
   | "other";
@@ -49,15 +53,27 @@ export function adaptationsIn({ removed, added }: ChangedLines): Adaptation[] {
   const transfer = gain(/^\s*(from|import)\s.*\btransfer_to_npu\b/g);
   const skips = gain(/@[\w.]*\bskip\w*|\bskipTest\(/g);
   const isRewrite = gain(/cuda|nccl/gi) < 0 && gain(/(?<![a-z])npu|privateuse1|hccl/gi) > 0;
+  const isMove = gain(/\.npu\(|(\.to\(|device\s*=\s*)["']npu/g) > 0;
+  const tests = gain(/^\s*def test/g);
   const found: [Adaptation, boolean][] = [
     ["transfer-added", transfer > 0],
     ["transfer-removed", transfer < 0],
     ["torch-npu-imported", gain(/^\s*import torch_npu\b/g) > 0],
     ["cuda-rewritten", isRewrite],
-    ["tensors-moved", !isRewrite && gain(/\.npu\(|(\.to\(|device\s*=\s*)["']npu/g) > 0],
+    ["tensors-moved", !isRewrite && isMove],
+    ["device-named", !isRewrite && !isMove && gain(/\.to\([\w.]*device|\bdevice(_type)?\s*=(?!=)/g) > 0],
+    ["assertions-added", tests <= 0 && gain(/\bassert/g) > 0],
+    ["tests-added", tests > 0],
     ["skip-added", skips > 0],
     ["skip-removed", skips < 0],
   ];
   const kinds = found.filter(([, holds]) => holds).map(([kind]) => kind);
-  return kinds.length > 0 || [...removed, ...added].every((line) => line.trim() === "") ? kinds : ["other"];
+  return kinds.length > 0 || [...removed, ...added].every((line) => /^\s*(#|$)/.test(line)) ? kinds : ["other"];
+}
+
+/** Importing transfer_to_npu adapts the tests that use CUDA without changing a line of theirs. */
+export function touches(change: ChangedLines, { firstLine, lastLine, speaksOfCuda }: TestSubject): boolean {
+  const { line, added } = change;
+  if (speaksOfCuda && adaptationsIn(change).includes("transfer-added")) return true;
+  return line <= lastLine && line + Math.max(added.length, 1) > firstLine;
 }

@@ -38,8 +38,8 @@ export function evidenceOf(evidence: readonly Evidence[], changed: readonly Test
     const { environment, label, runs, redact } = each;
     const release = runs.length === 0 ? label : runs.findLast((run) => run.host && run.release)?.release;
     return [
-      release === undefined ? blank("版本") : code(release),
-      environment === undefined ? blank("环境") : code(redact(environment)),
+      release === undefined ? "—" : code(release),
+      environment === undefined ? "—" : code(redact(environment)),
       resultOf(each, changed),
     ];
   });
@@ -71,7 +71,7 @@ function hostOf(host: Host | undefined): string {
 /** Only this says 通过, and only of tests that passed where there was an NPU. */
 function resultOf({ runs, differing, redact }: Evidence, changed: readonly TestSubject[]): string {
   const last = runs.at(-1);
-  if (!last) return blank(differing ? `日志已过期：所运行的 ${code(differing)} 与当前内容不同` : "没有运行日志");
+  if (!last) return differing ? `日志已过期：所运行的 ${code(differing)} 与当前内容不同` : "没有运行日志";
   const mishaps = runs.filter((run) => run.verdict === "failed" || brokeDown(run)).map((run) => mishapOf(run, redact));
   if (brokeDown(last)) return mishaps.join("；");
   if (!last.host) return [...mishaps, blank("旧版日志没有记录设备和版本，请重新运行")].join("；");

@@ -17,6 +17,11 @@ export function code(text: string): string {
   return `${fence}${space}${text.replace(/[\r\n]+/g, " ")}${space}${fence}`;
 }
 
+/** Some names in a row or, of more than `most`, the first ones and their number. */
+export function codes(names: readonly string[], most = Infinity): string {
+  return names.slice(0, most).map(code).join("、") + (names.length > most ? ` 等 ${names.length} 个` : "");
+}
+
 export function codeBlock(text: string): string {
   const fence = fenceFor(text, 3);
   return `${fence}text\n${text}\n${fence}`;

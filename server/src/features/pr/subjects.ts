@@ -1,16 +1,20 @@
-import { contentsOf } from "../../analysis/domain/values";
-import type { Flow, Test } from "../../analysis/flow";
+import { contentsOf, placeOf } from "../../analysis/domain/values";
+import type { CallEvent, Flow, Test } from "../../analysis/flow";
+import { cpuOnlyArguments } from "../../analysis/queries/cpu-only-arguments";
+import { batchSizesOf } from "../../rules/batch-sizes-on-npu";
 import { analyze } from "../../engine/analysis";
 import type { Settings } from "../../engine/settings";
 import type { SourceFile } from "../../semantic/project";
-import type { Module } from "../../syntax/ast";
-import { callOf, docstringOf } from "../../syntax/walk";
+import type { FunctionDefinition, Module } from "../../syntax/ast";
+import { callOf, descendants, docstringOf, lastName, literalText } from "../../syntax/walk";
 import { Lines } from "../../text/lines";
 import type { Api, Catalog } from "../api/catalog";
 import { Mentions } from "../api/mentions";
 import { leafOf } from "../api/names";
 import { idOf, testsIn } from "../migrate/scope";
+import type { TestId } from "../run/discover";
 import { snakeCase } from "../scaffold/subject";
+import { code } from "./markdown";
 
 /** Where a test computes on an NPU host. `none`: no tensor is in sight. `skipped`: such a host does not run it. */
 export type TestDevice = "npu" | "cuda" | "cpu" | "unknown" | "none" | "skipped";
@@ -25,6 +29,18 @@ export interface TestSubject {
   readonly speaksOfCuda: boolean;
   /** The torch APIs that it calls. */
   readonly calls: readonly Api[];
+  /** All that it calls or reads, the commonplace too. */
+  readonly uses: readonly Api[];
+  /** Undefined for a test in no class. */
+  readonly id: TestId | undefined;
+  /** The first line of its docstring. */
+  readonly summary: string | undefined;
+  /** How many it makes, in its helpers too. */
+  readonly assertions: number;
+  /** The exceptions that it expects. */
+  readonly raises: readonly string[];
+  /** The values that PyTorch takes only on the CPU, in the draft's words. */
+  readonly keptOnCpu: readonly { readonly what: string; readonly why: string }[];
 }
 
 export interface FileSubjects {
@@ -42,16 +58,32 @@ export function subjectsIn(file: SourceFile, settings: Settings, catalog: Catalo
   const mentions = new Mentions(catalog, flow);
   const lines = new Lines(file.text);
   const tests = new Map<string, TestSubject>();
+  const written = new Set(flow.mentions.flatMap(({ node, isWrite }) => (isWrite && node.kind === "attribute" ? node.name : [])));
+  // `self.linear` is a member of an nn.Module, and no API. Only a private member can be one that the catalog lacks.
+  const isOwnAttribute = (api: Api): boolean =>
+    api.owner !== undefined &&
+    !catalog.knows(api) &&
+    (written.has(leafOf(api.name)) || (api.owner.definition !== undefined && !leafOf(api.name).startsWith("_")));
+  const apisOf = (some: Flow["mentions"]): Api[] =>
+    distinct(some.flatMap((mention) => mentions.apisOf(mention))).filter(
+      (api) => /^torch(_npu)?\./.test(api.name) && api.definition?.kind !== "module" && !isOwnAttribute(api),
+    );
   for (const test of flow.tests) {
     const { node, owner } = test;
     const name = owner ? `${owner.node.name.id}.${node.name.id}` : node.name.id;
-    const calls = flow.mentions
-      .filter(({ context, node: mention }) => context.root === node && context.reach === "live" && callOf(mention))
-      .flatMap((mention) => mentions.apisOf(mention))
-      .filter((api) => /^torch(_npu)?\./.test(api.name) && !commonplace.test(api.name));
-    const [firstLine, lastLine] = [lines.positionAt(node.start).line, lines.positionAt(node.end).line];
-    const speaksOfCuda = /cuda/i.test(file.text.slice(node.start, node.end));
-    tests.set(name, { name, firstLine, lastLine, speaksOfCuda, device: deviceOf(test, flow), calls: distinct(calls) });
+    const isOwn = ({ context }: Pick<Test, "context">): boolean => context.root === node && context.reach === "live";
+    const [read, calls] = [flow.mentions.filter(isOwn), flow.calls.filter(isOwn)];
+    tests.set(name, {
+      name,
+      firstLine: lines.positionAt(node.start).line,
+      lastLine: lines.positionAt(node.end).line,
+      speaksOfCuda: /cuda/i.test(file.text.slice(node.start, node.end)),
+      device: deviceOf(test, flow),
+      calls: apisOf(read.filter((mention) => callOf(mention.node))).filter((api) => !commonplace.test(api.name)),
+      uses: apisOf(read),
+      id: owner && { className: owner.node.name.id, test: node.name.id },
+      ...checksIn(node, calls),
+    });
   }
   // A test that no runner collects, or that a namesake replaces, is in the pull request all the same.
   const known = new Set([...tests.values()].map(({ firstLine }) => firstLine));
@@ -59,12 +91,53 @@ export function subjectsIn(file: SourceFile, settings: Settings, catalog: Catalo
     const [firstLine, lastLine] = [lines.positionAt(node.start).line, lines.positionAt(node.end).line];
     if (known.has(firstLine)) continue;
     const name = tests.has(idOf(node)) ? `${idOf(node)}:${firstLine + 1}` : idOf(node);
-    tests.set(name, { name, firstLine, lastLine, speaksOfCuda: false, device: "skipped", calls: [] });
+    const idle = { speaksOfCuda: false, calls: [], uses: [], id: undefined, ...checksIn(node, []) };
+    tests.set(name, { name, firstLine, lastLine, device: "skipped", ...idle });
   }
   return {
     tests: [...tests.values()].sort((a, b) => a.firstLine - b.firstLine),
     declared: declaredIn(module, catalog),
   };
+}
+
+function checksIn(
+  test: FunctionDefinition,
+  calls: readonly CallEvent[],
+): Pick<TestSubject, "summary" | "assertions" | "raises" | "keptOnCpu"> {
+  const docstring = docstringOf(test.body);
+  const made = [...new Set(calls.filter(({ wasFollowed }) => !wasFollowed).map(({ node }) => node))];
+  const checks = made.filter((call) => /^(assert|raises$)/.test(lastName(call) ?? ""));
+  const expected = checks.flatMap((call) =>
+    /^(assertRaises(Regex)?|raises)$/.test(lastName(call) ?? "") ? call.args.slice(0, 1) : [],
+  );
+  return {
+    summary: docstring?.kind === "expression" ? literalText(docstring.value)?.trim().split(/[\r\n]/)[0] : undefined,
+    assertions: checks.length + descendants(test).filter(({ kind }) => kind === "assert").length,
+    raises: [...new Set(expected.flatMap((each) => (each.kind === "name" ? each.id : [])))],
+    keptOnCpu: calls.flatMap(keptOnCpuBy),
+  };
+}
+
+function keptOnCpuBy(call: CallEvent): TestSubject["keptOnCpu"] {
+  if (placeOf(batchSizesOf(call)?.value) === "cpu")
+    return [{ what: "`PackedSequence` 的 `batch_sizes` ", why: "PyTorch 要求如此，否则抛出 `ValueError`" }];
+  const { parameter, given = [] } = cpuOnlyArguments(call) ?? {};
+  if (!parameter || !given.some(({ value }) => placeOf(value) === "cpu")) return [];
+  const argument = parameter.keyword ? ` ${code(parameter.keyword)} ` : "输入";
+  return [{ what: `${code(call.path ?? "")} 的${argument}`, why: parameter.why.zh }];
+}
+
+/** Whether the name of a test or of a file holds the words of an API's. */
+export function isNamedAfter(name: string, api: Api): boolean {
+  const words = (text: string): string => `_${snakeCase(text)}_`;
+  return words(leafOf(name)).includes(words(leafOf(api.name)));
+}
+
+/** Also as a member that a subclass inherits. */
+export function isSameApi(used: Api, api: Api): boolean {
+  const isInherited =
+    used.owner?.definition?.bases?.includes(api.owner?.identity ?? "") && used.definedOn === api.definedOn;
+  return used.identity === api.identity || (Boolean(isInherited) && leafOf(used.name) === leafOf(api.name));
 }
 
 /**
@@ -76,7 +149,6 @@ export function apisUnderTest(
   formerlyDeclared: readonly Api[],
   tests: readonly TestSubject[],
 ): Api[] {
-  const words = (name: string): string => `_${snakeCase(name)}_`;
   const announced = declared.filter(({ identity }) => !formerlyDeclared.some((api) => api.identity === identity));
   const subjectsOf = ({ name, calls }: TestSubject): readonly Api[] => {
     const used = declared.filter(({ identity }) =>
@@ -84,7 +156,7 @@ export function apisUnderTest(
     );
     const methods = calls.filter(({ owner }) => used.some(({ identity }) => identity === owner?.identity));
     if (announced.length > 0 && formerlyDeclared.length === 0) return methods;
-    const named = calls.filter((api) => words(leafOf(name)).includes(words(leafOf(api.name))));
+    const named = calls.filter((api) => isNamedAfter(name, api));
     const subjects = [...used, ...methods, ...named];
     return subjects.length === 0 && tests.length === 1 ? calls : subjects;
   };

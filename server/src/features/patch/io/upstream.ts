@@ -18,6 +18,8 @@ import { sectionsFor } from "./store";
 export interface Pristine {
   /** The checkout's absolute path. */
   readonly root: string;
+  /** Undefined for a folder without git. */
+  readonly commit: string | undefined;
   /** By the path that patches use. */
   textOf(target: string): string | undefined;
   /** The files around those that are patched. */
@@ -45,13 +47,13 @@ export function pristineIn(upstream: string, tree: FileTree = disk): Pristine {
     const bytes = contentAt(root, commit, target);
     return bytes && naming(file, () => decode(bytes).text);
   };
-  return { root, textOf, tree };
+  return { root, commit, textOf, tree };
 }
 
 /** Of a release, whatever is checked out. */
 export function pristineAt(root: string, commit: string): Pristine {
   const tree = treeAt(root, commit);
-  return { root, tree, textOf: (target: string): string | undefined => tree.textOf(path.join(root, target)) };
+  return { root, commit, tree, textOf: (target: string): string | undefined => tree.textOf(path.join(root, target)) };
 }
 
 type PatchAt = (place: string) => string | undefined;

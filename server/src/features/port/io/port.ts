@@ -16,7 +16,8 @@ import {
 import { settingsOf } from "../../check/io/check";
 import { draftOf } from "../../pr/draft";
 import type { Proposal } from "../../pr/io/changed-tests";
-import { factsOf, isTestOrPatch, templatePath, unsavedIn } from "../../pr/io/draft";
+import { messagesSince, templatePath, unsavedIn } from "../../pr/io/draft";
+import { factsOf, isTestOrPatch } from "../../pr/io/facts";
 import { exposedConfiguration, exposureWarning } from "../../pr/io/private-config";
 import type { PortReport, PortResult } from "../outcome";
 import { moveBranch, pushCommand } from "./branch";
@@ -142,7 +143,8 @@ async function portTo(port: PatchPort & { target: Target }, current: string, con
     const reviewed = review(port, commit, changes, proposal);
     result = { ...result, ...reviewed, notes: [...notes, ...reviewed.notes] };
     const template = contentAt(root, commit, templatePath) ?? contentAt(root, port.tip, templatePath) ?? "";
-    const text = draftOf(template.toString(), await factsOf(target.commit, changes, proposal));
+    const submission = { base: target.commit, changes, branch: target.name, messages: messagesSince(root, port.source.commit) };
+    const text = draftOf(template.toString(), await factsOf(submission, proposal));
     return { ...result, draft: await keepDraft(root, branch, text) };
   } catch (error) {
     if (error instanceof UserError) return { ...result, notes: [...result.notes, error.text] };

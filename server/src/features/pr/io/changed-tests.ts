@@ -15,15 +15,17 @@ import { faultsOf } from "../../patch/faults";
 import { sectionsFor } from "../../patch/io/store";
 import { type Pristine, patchedText, patchedTree } from "../../patch/io/upstream";
 import { type FilePatch, parsePatch } from "../../patch/parse";
-import { changesBetween, changesInHunk } from "../adaptations";
-import { type ChangedTest, touches } from "../draft";
-import { apisUnderTest, declaredIn, subjectsIn } from "../subjects";
+import { changesBetween, changesInHunk, touches } from "../adaptations";
+import type { ChangedTest } from "../facts";
+import { apisUnderTest, declaredIn, subjectsIn, type TestSubject } from "../subjects";
 import type { Claim, Contents, EvidenceScope } from "./evidence";
 
 export interface Described extends Omit<ChangedTest, "evidence"> {
   /** Undefined for a patch that could not be applied. */
   readonly claim: Claim | undefined;
   readonly apis: readonly Api[];
+  /** Changed or not. */
+  readonly allTests: readonly TestSubject[];
 }
 
 /** A torch_npu checkout as the pull request would leave it: the work tree, or a commit. */
@@ -85,7 +87,7 @@ function fromHunks({ path: name, before }: Revision, { path: target, hunks }: Fi
     .filter(({ added, removed }) =>
       [...added.map((line) => `+${line}`), ...removed.map((line) => `-${line}`)].some((line) => !formerLines.has(line)),
     );
-  return { path: name, target, isNew: before === undefined, changes, tests: undefined, claim: undefined, apis: [] };
+  return { path: name, target, isNew: before === undefined, changes, tests: undefined, claim: undefined, apis: [], allTests: [] };
 }
 
 function describe(revision: Revision, claim: Claim, tree: FileTree, before: string): Described {
@@ -102,6 +104,7 @@ function describe(revision: Revision, claim: Claim, tree: FileTree, before: stri
     isNew: revision.before === undefined,
     changes,
     tests,
+    allTests: all,
     claim,
     apis: apisUnderTest(declared, former ? declaredIn(former, catalog) : [], tests),
   };

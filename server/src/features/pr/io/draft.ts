@@ -1,38 +1,29 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import path from "node:path";
-import { placeOf } from "../../../facts/patch-place";
 import { type Localized, say, sentences, UserError } from "../../../text/localized";
-import { lastPublishedCommit } from "../../../workspace/branches";
+import { baseBranch, lastPublishedCommit } from "../../../workspace/branches";
 import type { Config } from "../../../workspace/config/config";
 import { configFileNames } from "../../../workspace/config/load";
-import { decode, encode } from "../../../workspace/files/encoding";
+import { encode } from "../../../workspace/files/encoding";
 import { naming } from "../../../workspace/files/errors";
 import { isInside, relativePath } from "../../../workspace/files/paths";
 import { readSource } from "../../../workspace/files/read";
-import { disk, orNothing } from "../../../workspace/files/tree";
-import {
-  type Change,
-  changesBetween,
-  changesSince,
-  contentAt,
-  forkPoint,
-  requireRepository,
-} from "../../../workspace/git";
-import { checkoutFor } from "../../api/io/checkout";
-import { reportOn } from "../../api/io/lookup";
+import { disk } from "../../../workspace/files/tree";
+import { changesBetween, changesSince, forkPoint, gitFields, requireRepository } from "../../../workspace/git";
 import { settingsOf } from "../../check/io/check";
 import { pristineIn } from "../../patch/io/upstream";
-import { draftOf, type PullRequestFacts } from "../draft";
+import { draftOf } from "../draft";
 import { blankMark } from "../markdown";
-import { distinct } from "../subjects";
-import { describePatch, describeTestFile, type Proposal } from "./changed-tests";
-import { evidenceFor } from "./evidence";
+import { titleOf } from "../task";
+import type { Proposal } from "./changed-tests";
+import { factsOf, isTestOrPatch, type TaskOptions } from "./facts";
 import { exposedConfiguration, exposureWarning } from "./private-config";
 
 export const templatePath = ".gitcode/PULL_REQUEST_TEMPLATE.md";
 
 export interface Draft {
-  /** Markdown, in Chinese. */
+  readonly title: string;
+  /** The title, then Markdown in Chinese. */
   readonly text: string;
   /** How many marked blanks are left to the author. */
   readonly blanks: number;
@@ -42,22 +33,19 @@ export interface Draft {
   readonly warnings: readonly Localized[];
 }
 
-/** By its path in a torch_npu checkout. */
-export function isTestOrPatch(name: string): boolean {
-  return placeOf(name) !== undefined || /^test\/.*\.py$/.test(name);
+export interface DraftOptions extends TaskOptions {
+  /** The commit that the changes start from. By default, the last that a remote's release branch has. */
+  readonly base?: string;
+  /** The editor's texts by path, which stand in for the files. */
+  readonly typed?: ReadonlyMap<string, string>;
 }
 
 /**
- * Fills the template of the checkout around a folder from its changes, committed or not. It runs and writes nothing.
- * They are those since `since` or, by default, those that no release branch of a remote has. `typed` holds the
- * editor's texts by path, which stand in for the files.
+ * Fills the template of the checkout around a folder from its changes, committed or not. It writes nothing, and runs
+ * the tests only for an `audit`.
  */
-export async function draftPullRequest(
-  folder: string,
-  config: Config,
-  since?: string,
-  typed: ReadonlyMap<string, string> = new Map(),
-): Promise<Draft> {
+export async function draftPullRequest(folder: string, config: Config, options: DraftOptions = {}): Promise<Draft> {
+  const { base: since, typed = new Map() } = options;
   const root = requireRepository(folder);
   const template = readSource(path.join(root, templatePath)).text;
   const base = forkPoint(root, since ?? lastPublishedCommit(root) ?? "HEAD");
@@ -71,7 +59,7 @@ export async function draftPullRequest(
   );
   const changes = [...saved, ...onlyTyped.map((name) => ({ path: name, oldPath: name, deleted: false }))];
   const exposed = exposedConfiguration(root, base);
-  const facts = await factsOf(base, changes, {
+  const proposal: Proposal = {
     root,
     tree: disk,
     bytesOf(name: string): Buffer | undefined {
@@ -82,7 +70,9 @@ export async function draftPullRequest(
     upstream: config.upstream !== undefined && existsSync(config.upstream) ? pristineIn(config.upstream) : undefined,
     config,
     settings: await settingsOf(config),
-  });
+  };
+  const submission = { base, changes, branch: baseBranch(root)?.name, messages: messagesSince(root, base) };
+  const facts = await factsOf(submission, proposal, options);
   if (facts.files.length === 0) {
     const commit = base.slice(0, 9);
     throw new UserError(
@@ -96,7 +86,22 @@ export async function draftPullRequest(
     );
   }
   const text = draftOf(template, facts, exposed);
-  return { text, blanks: text.split(blankMark).length - 1, base, warnings: exposed.map(exposureWarning) };
+  const warnings = [...exposed.map(exposureWarning), ...facts.notes];
+  return { title: titleOf(facts), text, blanks: text.split(blankMark).length - 1, base, warnings };
+}
+
+export function summaryOf({ base, blanks }: Draft): Localized {
+  const commit = base.slice(0, 9);
+  return say(
+    `Drafted from the changes since ${commit}. The first line is the title. Tick the boxes yourself. Blanks to fill: ${blanks}${blanks > 0 ? ` (search for ${blankMark})` : ""}.`,
+    `已根据 ${commit} 以来的改动起草。第一行是标题，复选框请自行勾选。待填写：${blanks} 处${blanks > 0 ? `（请搜索${blankMark}）` : ""}。`,
+  );
+}
+
+/** Of HEAD's own commits, oldest first. */
+export function messagesSince(root: string, base: string): string[] {
+  const format = ["-z", "--no-show-signature", "--no-merges", "--reverse", "--format=%B"];
+  return gitFields(root, ["log", ...format, `${base}..HEAD`, "--"]);
 }
 
 /** The files whose text in the editor is not that on the disk, by their paths from the root. */
@@ -111,27 +116,4 @@ export function unsavedIn(root: string, typed: ReadonlyMap<string, string>): Map
       return isInside(root, real) ? [[relativePath(root, real), text] as const] : [];
     }),
   );
-}
-
-export async function factsOf(base: string, changes: readonly Change[], proposal: Proposal): Promise<PullRequestFacts> {
-  const { root, config } = proposal;
-  const described = changes.flatMap(({ path: name, oldPath, deleted }) => {
-    const bytes = deleted || !isTestOrPatch(name) ? undefined : proposal.bytesOf(name);
-    if (!bytes) return [];
-    const old = oldPath === undefined ? undefined : contentAt(root, base, oldPath);
-    // The change may be the very repair of a file that did not decode.
-    const before = old && (orNothing(decode)(old)?.text ?? old.toString());
-    const revision = { ...proposal, path: name, before, bytes };
-    return placeOf(name) === undefined ? describeTestFile(revision) : describePatch(revision);
-  });
-  const changed = changes.map((change) => change.path);
-  const files = await Promise.all(
-    described.map(async ({ claim, ...file }) => ({
-      ...file,
-      evidence: claim ? await evidenceFor(claim, { ...proposal, changed }) : [],
-    })),
-  );
-  const others = changed.filter((name) => !files.some((file) => file.path === name));
-  const apis = distinct(files.flatMap((file) => file.apis)).map((api) => reportOn(api, checkoutFor(root, config)));
-  return { files, others, apis };
 }

@@ -1,0 +1,90 @@
+import path from "node:path";
+import { setImmediate } from "node:timers/promises";
+import { defaultSettings } from "../../../engine/settings";
+import { wordPattern } from "../../../syntax/words";
+import { UserError } from "../../../text/localized";
+import { filesIn } from "../../../workspace/files/find";
+import { sourceAt } from "../../../workspace/files/neighbours";
+import { relativePath } from "../../../workspace/files/paths";
+import { orNothing } from "../../../workspace/files/tree";
+import { filesHolding } from "../../../workspace/git";
+import type { Api, Catalog } from "../../api/catalog";
+import { leafOf } from "../../api/names";
+import type { Pristine } from "../../patch/io/upstream";
+import { UseFinder } from "../../usage/uses";
+import type { UpstreamSearch, UpstreamTest } from "../facts";
+import { isNamedAfter } from "../subjects";
+
+/** How much text is analysed. A name such as `to` is in most of PyTorch's tests. Unlike a time, it gives one result. */
+const mostCharacters = 8_000_000;
+
+/** Searches PyTorch's tests as they are before any patch. The `patched` files come first. */
+export async function searchUpstream(
+  upstream: Pristine,
+  catalog: Catalog,
+  apis: readonly Api[],
+  patched: readonly string[],
+  signal?: AbortSignal,
+): Promise<UpstreamSearch | undefined> {
+  const { root, tree } = upstream;
+  if (tree.namesIn(path.join(root, "test")).length === 0) return undefined;
+  const holding = await holdersIn(upstream);
+  const searches = apis.map((api) => ({
+    api,
+    finder: new UseFinder(catalog, api),
+    left: new Set(holding([api.name, ...catalog.spellingsOf(api)].map(leafOf))),
+    tests: new Map<string, UpstreamTest>(),
+    unresolved: 0,
+  }));
+  // Rare names come before common ones, so that their searches finish.
+  const byRarity = searches.toSorted((a, b) => a.left.size - b.left.size).flatMap(({ left }) => [...left]);
+  const isLikely = (file: string): boolean =>
+    patched.includes(file) || apis.some((api) => isNamedAfter(path.basename(file, ".py"), api.owner ?? api));
+  let budget = mostCharacters;
+  for (const file of new Set([...byRarity.filter(isLikely), ...byRarity])) {
+    await setImmediate(undefined, { signal });
+    if (budget <= 0) break;
+    try {
+      const text = upstream.textOf(file);
+      if (text === undefined) continue;
+      budget -= text.length;
+      const source = sourceAt(path.join(root, file), text, tree);
+      for (const search of searches.filter(({ left }) => left.has(file))) {
+        const { uses, unresolved } = search.finder.usesIn(source, defaultSettings);
+        for (const { test = "（模块顶层）", asserted } of uses.filter(({ use }) => use === "direct")) {
+          const key = `${file} ${test}`;
+          search.tests.set(key, { file, test, asserted: asserted || (search.tests.get(key)?.asserted ?? false) });
+        }
+        search.unresolved += unresolved;
+        search.left.delete(file);
+      }
+    } catch (error) {
+      // It stays among those that were not searched.
+      if (!(error instanceof UserError)) throw error;
+    }
+  }
+  return {
+    release: /\d+\.\d+\.\d+/.exec(orNothing(upstream.textOf)("version.txt") ?? "")?.[0],
+    apis: searches.map(({ api, tests, unresolved, left }) => ({
+      api,
+      tests: [...tests.values()],
+      unresolved,
+      unsearched: left.size,
+    })),
+  };
+}
+
+/** Gives the Python files under test/ that hold one of some words. One that cannot be read may. */
+async function holdersIn({ root, commit, tree }: Pristine): Promise<(words: readonly string[]) => string[]> {
+  if (commit !== undefined)
+    return (words) => filesHolding(root, commit, ["-w", ...words.flatMap((word) => ["-e", word])], ["test/*.py"]);
+  const unreadable: string[] = [];
+  const files = await filesIn(path.join(root, "test"), (folder) => unreadable.push(folder));
+  const texts = [...files.filter((file) => file.endsWith(".py")), ...unreadable].map(
+    (file) => [relativePath(root, file), tree.textOf(file)] as const,
+  );
+  return (words) => {
+    const pattern = wordPattern(words);
+    return texts.flatMap(([name, text]) => (text === undefined || pattern.test(text) ? name : []));
+  };
+}
