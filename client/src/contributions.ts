@@ -1,4 +1,18 @@
-import { commands, type Disposable, env, type Memento, type TextDocument, Uri, ViewColumn, window, workspace } from "vscode";
+import {
+  CancellationError,
+  commands,
+  type Disposable,
+  env,
+  type Memento,
+  type QuickPickItem,
+  QuickPickItemKind,
+  type TextDocument,
+  Uri,
+  ViewColumn,
+  window,
+  workspace,
+} from "vscode";
+import type { Params } from "../../server/src/protocol";
 import { pickApi } from "./api-picker";
 import { BranchTask } from "./branch-task";
 import { checkoutOf } from "./checkouts";
@@ -39,7 +53,7 @@ async function draftPullRequest(server: Server, memory: Memento, askAgain = fals
   const title = say("npukit: drafting", "npukit：正在起草");
   const answer = await server.askAtLength(title, "npukit/draftPullRequest", request).catch(async (error) => {
     // A remembered answer may be the cause.
-    if (isCancellation(error)) throw error;
+    if (error instanceof CancellationError) throw error;
     await answered(window.showErrorMessage(asText(error.message), change));
   });
   if (!answer) return draftPullRequest(server, memory, true);
@@ -52,13 +66,16 @@ async function draftPullRequest(server: Server, memory: Memento, askAgain = fals
   await commands.executeCommand("editor.actions.findWithArgs", { searchString: answer.blankMark });
 }
 
-async function port(server: Server, reports: Reports): Promise<void> {
+async function port(server: Server, reports: Reports, memory: Memento): Promise<void> {
   const checkout = await checkoutOf(server, "checkout");
-  const items = (await server.ask("npukit/portChoices", { checkout })).map(({ name, remote, isPorted }) => ({
-    label: name,
-    description: remote,
-    picked: isPorted,
-  }));
+  const choices = await server.ask("npukit/portChoices", { checkout });
+  const group = (label: string, maintained: boolean): QuickPickItem[] => {
+    const branches = choices
+      .filter(({ isMaintained }) => isMaintained === maintained)
+      .map(({ name, remote, isPorted }) => ({ label: name, description: remote, picked: isPorted }));
+    return branches.length > 0 ? [{ label, kind: QuickPickItemKind.Separator }, ...branches] : [];
+  };
+  const items = [...group(say("maintained", "维护中"), true), ...group(say("other", "其他"), false)];
   if (items.length === 0) {
     throw new Error(
       say(
@@ -70,14 +87,24 @@ async function port(server: Server, reports: Reports): Promise<void> {
   const placeHolder = say("The release branches to put your commits on", "选择要移植到的版本分支");
   const chosen = await answered(window.showQuickPick(items, { canPickMany: true, placeHolder }));
   if (chosen.length === 0) return;
-  const request = { checkout, targets: chosen.map(({ label }) => label) };
+  const answers = (await BranchTask.of(server, memory, checkout)).remembered;
+  const targets = chosen.map(({ label }) => label);
+  await portTo(server, reports, { checkout, targets, ...answers });
+}
+
+async function portTo(server: Server, reports: Reports, request: Params<"npukit/port">): Promise<void> {
   const answer = await server.askAtLength(say("npukit: porting", "npukit：正在移植"), "npukit/port", request);
   await reports.show(say("Ported branches", "移植结果"), answer.page, ViewColumn.Active);
 
   const [copy, open] = [say("Copy Push Commands", "复制推送命令"), say("Open Drafts", "打开 PR 草稿")];
-  const buttons = answer.pushCommands.length > 0 ? [copy, open] : [];
+  const verify = say("Dry-Run the Ports", "模拟运行移植结果");
+  const buttons = answer.pushCommands.length > 0 ? [...(request.verify ? [] : [verify]), copy, open] : [];
   const show = answer.needsAttention ? window.showWarningMessage : window.showInformationMessage;
   const pressed = await answered(show(asText(answer.summary), ...buttons));
+  if (pressed === verify) {
+    const python = await editorPython(Uri.file(request.checkout));
+    return portTo(server, reports, { ...request, verify: true, editorPython: python });
+  }
   if (pressed === copy) return env.clipboard.writeText(answer.pushCommands.join("\n"));
   for (const { uri } of answer.drafts) await window.showTextDocument(Uri.parse(uri), { preview: false });
 }
@@ -103,7 +130,7 @@ export function contributionCommands(server: Server, reports: Reports, memory: M
     editorCommand("applyPatch", ({ document }) => patch(server, "npukit/applyPatch", document)),
     editorCommand("exportPatch", ({ document }) => patch(server, "npukit/exportPatch", document)),
     command("draftPullRequest", () => draftPullRequest(server, memory)),
-    command("addSupport", () => addSupport(server, reports)),
+    command("addSupport", () => addSupport(server, reports, memory)),
     command("port", () => port(server, reports)),
     command("patchStatus", async () => {
       const folders = {

@@ -82,15 +82,20 @@ export function serveContributions(session: Session, folders: Folders, documents
     session.requireTrust();
     return portChoices(checkout);
   });
-  session.serve("npukit/port", async ({ checkout, targets, base, workDoneToken }, token) => {
+  session.serve("npukit/port", async (params, token) => {
     session.requireTrust();
+    const { checkout, targets, upstream, base, apis, issue, verify, editorPython, workDoneToken } = params;
     const options = {
       base,
+      apis,
+      issue,
+      verify,
+      editorPython,
       typed: documents.texts(),
       signal: signalOf(token),
       onProgress: session.progress(workDoneToken),
     };
-    return portAnswer(await portChange(checkout, targets, await configOf(checkout), options), language);
+    return portAnswer(await portChange(checkout, targets, await configOf(checkout, upstream), options), language);
   });
 }
 

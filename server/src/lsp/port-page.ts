@@ -29,9 +29,9 @@ export function portAnswer({ summary, warnings, results }: PortReport, language:
 }
 
 function sectionOf(result: PortResult, language: Language): string[] {
-  const { branch } = result;
-  const lines = remarksOn(result, result.draft).map((remark) => remark[language]);
-  return lines.length === 0
-    ? []
-    : [`## ${asMarkdown(branch)}`, lines.map((line) => `- ${asMarkdown(line)}`).join("\n")];
+  const { branch, draft } = result;
+  const lines = remarksOn(result, undefined).map((remark) => asMarkdown(remark[language]));
+  // The preview refuses a `file:` link, and opens an absolute path.
+  if (draft) lines.push(`[${say("Pull request draft", "PR 草稿")[language]}](<${new URL(uriOf(draft)).pathname}>)`);
+  return lines.length === 0 ? [] : [`## ${asMarkdown(branch)}`, lines.map((line) => `- ${line}`).join("\n")];
 }

@@ -53,8 +53,12 @@ export interface ContributionRequests {
   /** Gives Markdown. */
   "npukit/addSupport"(params: SupportRequest): string;
   /** The release branches to choose from. An earlier port has made the branch of one that `isPorted`. */
-  "npukit/portChoices"(params: { checkout: string }): { name: string; remote: string; isPorted: boolean }[];
-  "npukit/port"(params: WithProgress & { checkout: string; targets: readonly string[]; base?: string }): PortAnswer;
+  "npukit/portChoices"(params: {
+    checkout: string;
+  }): { name: string; remote: string; isPorted: boolean; isMaintained: boolean }[];
+  "npukit/port"(
+    params: AskingPython & TaskAnswers & { checkout: string; targets: readonly string[]; verify?: boolean },
+  ): PortAnswer;
   "npukit/checkouts"(params: Partial<InDocument>): Checkouts;
   "npukit/applyPatch"(params: PatchRequest): PatchAnswer;
   "npukit/exportPatch"(params: PatchRequest): PatchAnswer;

@@ -1,9 +1,10 @@
 import path from "node:path";
 import { portChange } from "../../features/port/io/port";
 import { needsAttention, outcomeTable, type PortReport, remarksOn } from "../../features/port/outcome";
-import { say, UserError } from "../../text/localized";
+import { type Localized, say, UserError } from "../../text/localized";
 import { configIn } from "../../workspace/config/load";
 import { displayPath } from "../../workspace/files/paths";
+import { interruptibly } from "../interrupt";
 import { printable } from "../report/frame";
 import { aligned } from "../report/table";
 import { printWarnings } from "../report/warnings";
@@ -13,14 +14,22 @@ interface Options {
   readonly to: readonly string[];
   readonly base?: string;
   readonly upstream?: string;
+  readonly api?: readonly string[];
+  readonly issue?: string;
+  readonly verify?: boolean;
+  readonly python?: readonly string[];
   readonly format: string;
 }
 
-export async function port({ to, base, upstream, format }: Options, terminal: Terminal): Promise<number> {
+export async function port(options: Options, terminal: Terminal): Promise<number> {
+  const { to, base, upstream, api: apis, issue, verify, python: pythons, format } = options;
   const { language } = terminal;
   if (to.length === 0) throw new UserError(say("--to names no branch", "--to 没有指定任何分支"));
   const config = await configIn(".", { upstream: upstream && path.resolve(upstream) });
-  const report = await portChange(process.cwd(), to, config, { base });
+  const onMessage = (message: Localized): void => terminal.err(`${message[language]}\n`);
+  const report = await interruptibly((signal) =>
+    portChange(process.cwd(), to, config, { base, apis, issue, verify, pythons, signal, onMessage }),
+  );
   printWarnings(report.warnings, terminal);
   terminal.err(`${report.summary[language]}\n`);
   if (format === "json") printJson(report, terminal);
@@ -29,10 +38,11 @@ export async function port({ to, base, upstream, format }: Options, terminal: Te
 }
 
 function printJson({ results }: PortReport, { language, out }: Terminal): void {
-  const rows = results.map(({ notes, findings, draft, push, ...rest }) => ({
+  const rows = results.map(({ notes, findings, dryRuns, draft, push, ...rest }) => ({
     ...rest,
     notes: notes.map((note) => note[language]),
     findings: findings.map(({ path: file, message, ...finding }) => ({ file, ...finding, message: message[language] })),
+    dryRuns: dryRuns.map((each) => ({ ...each, detail: each.detail[language] })),
     draft: draft ? displayPath(draft) : null,
     push: push ?? null,
   }));

@@ -1,3 +1,4 @@
+import { Option } from "commander";
 import { commaList, type Declaring, formatOption } from "./common";
 
 export function declareContributions({ program, terminal, t, exit }: Declaring): void {
@@ -80,6 +81,17 @@ export function declareContributions({ program, terminal, t, exit }: Declaring):
       "--upstream <dir>",
       t("a PyTorch checkout with the releases' tags, for patches", "含有各版本标签的 PyTorch 代码目录，用于移植补丁"),
     )
+    .option("--verify", t("dry-run the ported tests on each branch", "在每个分支上模拟运行移植后的测试"))
+    .addOption(
+      new Option(
+        "--python <path>",
+        t("a Python for --verify; one for each release", "--verify 所用的 Python，每个版本一个"),
+      )
+        .argParser((value, earlier: string[] = []) => [...earlier, value])
+        .implies({ verify: true }),
+    )
+    .option("--api <name>", apis, commaList)
+    .option("--issue <number>", issue)
     .addOption(formatOption(t))
     .action(async (options) => {
       exit(await (await import("../commands/port")).port(options, terminal));

@@ -1,5 +1,6 @@
 import type { Severity } from "../../rules/rule";
 import { type Localized, say } from "../../text/localized";
+import { type Verdict, verdictNames } from "../run/verdict";
 
 export const outcomeNames = {
   created: say("ported", "已移植"),
@@ -23,6 +24,15 @@ export interface PortFinding {
   readonly message: Localized;
 }
 
+/** One ported file on the stand-in. */
+export interface DryRunResult {
+  readonly file: string;
+  /** Of the PyTorch that ran. */
+  readonly release: string;
+  readonly verdict: Verdict;
+  readonly detail: Localized;
+}
+
 export interface PortResult {
   /** The remote's branch, as `origin/v2.7.1`. */
   readonly target: string;
@@ -35,6 +45,8 @@ export interface PortResult {
   readonly findings: readonly PortFinding[];
   /** Whether each ported test was checked. */
   readonly checked: boolean;
+  /** Empty unless it was verified. */
+  readonly dryRuns: readonly DryRunResult[];
   /** The path of its pull request's draft. */
   readonly draft?: string;
   /** The command that publishes the branch. */
@@ -74,7 +86,7 @@ export function outcomeTable(results: readonly PortResult[]): Localized[][] {
   ];
 }
 
-function detailOf({ conflicts, findings, notes, checked, push }: PortResult): Localized {
+function detailOf({ conflicts, findings, notes, checked, push, dryRuns }: PortResult): Localized {
   if (conflicts.length > 0) return say(conflicts.join(", "), conflicts.join("、"));
   const counted = (count: number, noun: string): string => `${count || "no"} ${noun}${count === 1 ? "" : "s"}`;
   const parts = [
@@ -82,7 +94,15 @@ function detailOf({ conflicts, findings, notes, checked, push }: PortResult): Lo
     ...(checked || findings.length > 0
       ? [say(counted(findings.length, "new finding"), `${findings.length} 个新问题`)]
       : []),
+    ...(push ? [dryRunsIn(dryRuns)] : []),
     ...(notes.length > 0 ? [say(counted(notes.length, "note"), `${notes.length} 条说明`)] : []),
   ];
   return say(parts.map(({ en }) => en).join(", "), parts.map(({ zh }) => zh).join("，"));
+}
+
+function dryRunsIn(dryRuns: readonly DryRunResult[]): Localized {
+  const [first] = dryRuns;
+  if (!first) return say("not run", "未运行");
+  const { en, zh } = verdictNames[(dryRuns.find(({ verdict }) => verdict !== "passed") ?? first).verdict];
+  return say(`dry run on ${first.release}: ${en}`, `在 ${first.release} 上模拟运行：${zh}`);
 }

@@ -1,6 +1,6 @@
-import type { ApiAudit } from "../audit/audit";
 import type { Api } from "../api/catalog";
 import type { ApiReport } from "../api/describe";
+import type { ApiAudit } from "../audit/audit";
 import type { ChangedLines } from "./adaptations";
 import type { Evidence } from "./evidence";
 import type { TestSubject } from "./subjects";

@@ -1,9 +1,9 @@
 import { contentsOf, placeOf } from "../../analysis/domain/values";
 import type { CallEvent, Flow, Test } from "../../analysis/flow";
 import { cpuOnlyArguments } from "../../analysis/queries/cpu-only-arguments";
-import { batchSizesOf } from "../../rules/batch-sizes-on-npu";
 import { analyze } from "../../engine/analysis";
 import type { Settings } from "../../engine/settings";
+import { batchSizesOf } from "../../rules/batch-sizes-on-npu";
 import type { SourceFile } from "../../semantic/project";
 import type { FunctionDefinition, Module } from "../../syntax/ast";
 import { callOf, descendants, docstringOf, lastName, literalText } from "../../syntax/walk";
@@ -58,7 +58,9 @@ export function subjectsIn(file: SourceFile, settings: Settings, catalog: Catalo
   const mentions = new Mentions(catalog, flow);
   const lines = new Lines(file.text);
   const tests = new Map<string, TestSubject>();
-  const written = new Set(flow.mentions.flatMap(({ node, isWrite }) => (isWrite && node.kind === "attribute" ? node.name : [])));
+  const written = new Set(
+    flow.mentions.flatMap(({ node, isWrite }) => (isWrite && node.kind === "attribute" ? node.name : [])),
+  );
   // `self.linear` is a member of an nn.Module, and no API. Only a private member can be one that the catalog lacks.
   const isOwnAttribute = (api: Api): boolean =>
     api.owner !== undefined &&
@@ -111,7 +113,12 @@ function checksIn(
     /^(assertRaises(Regex)?|raises)$/.test(lastName(call) ?? "") ? call.args.slice(0, 1) : [],
   );
   return {
-    summary: docstring?.kind === "expression" ? literalText(docstring.value)?.trim().split(/[\r\n]/)[0] : undefined,
+    summary:
+      docstring?.kind === "expression"
+        ? literalText(docstring.value)
+            ?.trim()
+            .split(/[\r\n]/)[0]
+        : undefined,
     assertions: checks.length + descendants(test).filter(({ kind }) => kind === "assert").length,
     raises: [...new Set(expected.flatMap((each) => (each.kind === "name" ? each.id : [])))],
     keptOnCpu: calls.flatMap(keptOnCpuBy),
@@ -131,6 +138,10 @@ function keptOnCpuBy(call: CallEvent): TestSubject["keptOnCpu"] {
 export function isNamedAfter(name: string, api: Api): boolean {
   const words = (text: string): string => `_${snakeCase(text)}_`;
   return words(leafOf(name)).includes(words(leafOf(api.name)));
+}
+
+export function isDedicated({ test, asserted }: { test: string; asserted: boolean }, api: Api): boolean {
+  return asserted && isNamedAfter(test, api);
 }
 
 /** Also as a member that a subclass inherits. */

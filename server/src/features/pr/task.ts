@@ -30,7 +30,9 @@ export function apisInTitles(titles: string, used: readonly Api[], catalog: Cata
     if (catalog.knows(api)) return api.name.includes(".") && api.definition?.kind !== "module" ? [api] : [];
     // A private name is known only by its use.
     const fits = used.filter(({ name }) => `.${name}`.endsWith(`.${word}`));
-    return fits.slice(0, 1).map((each) => (each.definedOn ? catalog.resolve(`${each.definedOn}.${leafOf(word)}`) : each));
+    return fits
+      .slice(0, 1)
+      .map((each) => (each.definedOn ? catalog.resolve(`${each.definedOn}.${leafOf(word)}`) : each));
   });
   return distinct(named);
 }

@@ -11,14 +11,16 @@ import {
   contentAt,
   forkPoint,
   git,
+  gitLines,
   requireRepository,
 } from "../../../workspace/git";
 import { settingsOf } from "../../check/io/check";
 import { draftOf } from "../../pr/draft";
 import type { Proposal } from "../../pr/io/changed-tests";
 import { messagesSince, templatePath, unsavedIn } from "../../pr/io/draft";
-import { factsOf, isTestOrPatch } from "../../pr/io/facts";
+import { factsOf, isTestOrPatch, type TaskOptions } from "../../pr/io/facts";
 import { exposedConfiguration, exposureWarning } from "../../pr/io/private-config";
+import { issueLink } from "../../pr/task";
 import type { PortReport, PortResult } from "../outcome";
 import { moveBranch, pushCommand } from "./branch";
 import { portCommits } from "./commits";
@@ -26,12 +28,19 @@ import { keepDraft } from "./draft-file";
 import type { PatchPort } from "./patches";
 import { review } from "./review";
 import { sideAt, type Target, targetsNamed, upstreamOf } from "./sides";
+import type { Ported, Verification } from "./verify";
 
-export interface PortOptions {
+export interface PortOptions extends Pick<TaskOptions, "apis" | "issue" | "editorPython"> {
   /** The commit that the change starts from. By default, the last that a remote's release branch has. */
   readonly base?: string | undefined;
   /** The editor's texts, by path. */
   readonly typed?: ReadonlyMap<string, string>;
+  /** Dry-runs the ported tests, which executes them. */
+  readonly verify?: boolean;
+  /** For that, besides the configured ones. */
+  readonly pythons?: readonly string[];
+  /** Called before a step that takes long. */
+  onMessage?(message: Localized): void;
   readonly signal?: AbortSignal;
   onProgress?(done: number, total: number): void;
 }
@@ -41,19 +50,29 @@ export interface PortChoice {
   readonly remote: string;
   /** An earlier port has made its branch. */
   readonly isPorted: boolean;
+  /** Test changes still go there. */
+  readonly isMaintained: boolean;
 }
 
-/** The release branches that the current branch could go to. */
+const secondsUntilIdle = 30 * 24 * 3600;
+
+/** The release branches that the current branch could go to. Those of a PyTorch release with recent commits come first. */
 export function portChoices(folder: string): PortChoice[] {
   const root = requireRepository(folder);
   const [current, own] = [requireBranch(root), baseBranch(root)?.name];
-  return releaseBranches(root)
+  const branches = releaseBranches(root);
+  const dates = gitLines(root, ["for-each-ref", "--format=%(objectname) %(committerdate:unix)", "refs/remotes"]);
+  const dateOf = (commit: string): number => Number(dates.find((line) => line.startsWith(commit))?.split(" ")[1]);
+  const newest = Math.max(...branches.map(({ commit }) => dateOf(commit)));
+  return branches
     .filter(({ name }) => name !== own)
-    .map(({ name, remote }) => ({
+    .map(({ name, remote, commit }) => ({
       name,
       remote,
       isPorted: commitOf(root, `refs/heads/${current}-${name}`) !== undefined,
-    }));
+      isMaintained: !name.includes("-") && newest - dateOf(commit) < secondsUntilIdle,
+    }))
+    .sort((a, b) => Number(b.isMaintained) - Number(a.isMaintained));
 }
 
 function requireBranch(root: string): string {
@@ -75,8 +94,9 @@ export async function portChange(
   folder: string,
   names: readonly string[],
   config: Config,
-  { base: since, typed = new Map(), signal, onProgress }: PortOptions = {},
+  options: PortOptions = {},
 ): Promise<PortReport> {
+  const { base: since, typed = new Map(), signal, onProgress } = options;
   const root = requireRepository(folder);
   const current = requireBranch(root);
   const targets = targetsNamed(root, names);
@@ -93,17 +113,26 @@ export async function portChange(
   }
   const source = sideAt(root, base, baseBranch(root)?.name ?? current);
   const withheld = exposedConfiguration(root, base);
+  const issue = options.issue && issueLink(options.issue);
+  const verifier = options.verify ? await import("./verify") : undefined;
+  const found = await verifier?.pythonsIn(config, options.pythons ?? [], options.editorPython);
+  const verify = (ported: Ported): Promise<Verification> | undefined =>
+    verifier?.verifyPort(ported, found?.pythons ?? [], config, { signal, onProgress: options.onMessage });
+  // The configured Python is of one release, and would describe that one's API to every branch.
+  const task = { apis: options.apis, issue, signal, isTrusted: false };
   const results: PortResult[] = [];
   for (const target of targets) {
     await setImmediate(undefined, { signal });
-    results.push(await portTo({ root, source, tip, target, withheld, upstream: config.upstream }, current, config));
+    const port = { root, source, tip, target, withheld, upstream: config.upstream };
+    results.push(await portTo(port, current, config, task, verify));
     onProgress?.(results.length, targets.length);
   }
   const summary = say(
     `The change is ${count} commit${count === 1 ? "" : "s"} of ${current}, since ${short}.`,
     `待移植的改动：${current} 自 ${short} 以来的 ${count} 个提交。`,
   );
-  return { summary, warnings: [...withheld.map(exposureWarning), ...uncommitted(root, typed)], results };
+  const warnings = [...withheld.map(exposureWarning), ...uncommitted(root, typed), ...(found?.notes ?? [])];
+  return { summary, warnings, results };
 }
 
 function uncommitted(root: string, typed: ReadonlyMap<string, string>): Localized[] {
@@ -114,7 +143,13 @@ function uncommitted(root: string, typed: ReadonlyMap<string, string>): Localize
   return [say(`Uncommitted changes are not ported: ${listed}`, `未提交的修改不会被移植：${listed}`)];
 }
 
-async function portTo(port: PatchPort & { target: Target }, current: string, config: Config): Promise<PortResult> {
+async function portTo(
+  port: PatchPort & { target: Target },
+  current: string,
+  config: Config,
+  task: TaskOptions,
+  verify: (ported: Ported) => Promise<Verification> | undefined,
+): Promise<PortResult> {
   const { root, target } = port;
   const branch = `${current}-${target.name}`;
   let result: PortResult = {
@@ -125,6 +160,7 @@ async function portTo(port: PatchPort & { target: Target }, current: string, con
     notes: [],
     findings: [],
     checked: false,
+    dryRuns: [],
   };
   try {
     const ported = await portCommits(port);
@@ -143,9 +179,19 @@ async function portTo(port: PatchPort & { target: Target }, current: string, con
     const reviewed = review(port, commit, changes, proposal);
     result = { ...result, ...reviewed, notes: [...notes, ...reviewed.notes] };
     const template = contentAt(root, commit, templatePath) ?? contentAt(root, port.tip, templatePath) ?? "";
-    const submission = { base: target.commit, changes, branch: target.name, messages: messagesSince(root, port.source.commit) };
-    const text = draftOf(template.toString(), await factsOf(submission, proposal));
-    return { ...result, draft: await keepDraft(root, branch, text) };
+    const submission = {
+      base: target.commit,
+      changes,
+      branch: target.name,
+      messages: messagesSince(root, port.source.commit),
+    };
+    const facts = await factsOf(submission, proposal, task);
+    result = { ...result, draft: await keepDraft(root, branch, draftOf(template.toString(), facts)) };
+
+    const verified = await verify({ root, commit, target, upstream: proposal.upstream, files: facts.files });
+    if (!verified) return result;
+    const findings = [...result.findings, ...verified.findings];
+    return { ...result, ...verified, findings, notes: [...result.notes, ...verified.notes] };
   } catch (error) {
     if (error instanceof UserError) return { ...result, notes: [...result.notes, error.text] };
     throw error;

@@ -48,13 +48,15 @@ export async function auditsOf(
       failures.push({ file: target ?? path, why: redacted(error.text.zh, [localNames(root, upstream?.root ?? root)]) });
     }
   }
-  if (all.length + failures.length === 0) failures.push(...files.map(({ path }) => ({ file: path, why: "未找到相关用例" })));
+  if (all.length + failures.length === 0)
+    failures.push(...files.map(({ path }) => ({ file: path, why: "未找到相关用例" })));
   return { release, failures, apis: [...groupedBy(all, ({ api }) => api).values()].map((each) => each.reduce(joined)) };
 }
 
 /** A mutant that one file lets through may be caught by another. */
 function joined(a: ApiAudit, b: ApiAudit): ApiAudit {
-  const worth = ({ obstacle, tests, isValue }: ApiAudit): number => (obstacle ? 1 : tests.length > 0 || isValue ? 2 : 0);
+  const worth = ({ obstacle, tests, isValue }: ApiAudit): number =>
+    obstacle ? 1 : tests.length > 0 || isValue ? 2 : 0;
   if (worth(a) < 2 || worth(b) < 2) return worth(a) >= worth(b) ? a : b;
   const mutants = groupedBy([...a.mutants, ...b.mutants], ({ name }) => name);
   const isOnNpu = [...a.tests, ...b.tests].some(({ devices }) => devices.includes("npu"));

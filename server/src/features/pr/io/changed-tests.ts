@@ -87,7 +87,16 @@ function fromHunks({ path: name, before }: Revision, { path: target, hunks }: Fi
     .filter(({ added, removed }) =>
       [...added.map((line) => `+${line}`), ...removed.map((line) => `-${line}`)].some((line) => !formerLines.has(line)),
     );
-  return { path: name, target, isNew: before === undefined, changes, tests: undefined, claim: undefined, apis: [], allTests: [] };
+  return {
+    path: name,
+    target,
+    isNew: before === undefined,
+    changes,
+    tests: undefined,
+    claim: undefined,
+    apis: [],
+    allTests: [],
+  };
 }
 
 function describe(revision: Revision, claim: Claim, tree: FileTree, before: string): Described {

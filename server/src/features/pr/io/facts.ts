@@ -120,7 +120,10 @@ function inferredApis(files: readonly Described[], messages: readonly string[]):
 function taskApi(api: Api, checkout: string | undefined, inquiry: Inquiry): TaskApi {
   const report = reportOn(api, checkout, inquiry);
   const undocumented = report.releases
-    .filter(({ listed, hardware }) => !listed || (Object.keys(hardware).length > 0 && !Object.values(hardware).includes(true)))
+    .filter(
+      ({ listed, hardware }) =>
+        !listed || (Object.keys(hardware).length > 0 && !Object.values(hardware).includes(true)),
+    )
     .filter(({ release, listed }) => listed || releaseHas(inquiry.catalog, shippedLacks(), api, release) !== false);
   return { api, report, undocumented: undocumented.map(({ release }) => release) };
 }

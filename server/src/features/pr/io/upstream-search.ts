@@ -13,10 +13,10 @@ import { leafOf } from "../../api/names";
 import type { Pristine } from "../../patch/io/upstream";
 import { UseFinder } from "../../usage/uses";
 import type { UpstreamSearch, UpstreamTest } from "../facts";
-import { isNamedAfter } from "../subjects";
+import { isDedicated, isNamedAfter } from "../subjects";
 
-/** How much text is analysed. A name such as `to` is in most of PyTorch's tests. Unlike a time, it gives one result. */
-const mostCharacters = 8_000_000;
+/** A name such as `to` is in most of PyTorch's tests. With a test of its own found, this much text ends its search. */
+const enoughCharacters = 2_000_000;
 
 /** Searches PyTorch's tests as they are before any patch. The `patched` files come first. */
 export async function searchUpstream(
@@ -40,16 +40,21 @@ export async function searchUpstream(
   const byRarity = searches.toSorted((a, b) => a.left.size - b.left.size).flatMap(({ left }) => [...left]);
   const isLikely = (file: string): boolean =>
     patched.includes(file) || apis.some((api) => isNamedAfter(path.basename(file, ".py"), api.owner ?? api));
-  let budget = mostCharacters;
+  let characters = 0;
   for (const file of new Set([...byRarity.filter(isLikely), ...byRarity])) {
     await setImmediate(undefined, { signal });
-    if (budget <= 0) break;
+    const open = searches.filter(
+      ({ api, left, tests }) =>
+        left.has(file) &&
+        (characters < enoughCharacters || ![...tests.values()].some((test) => isDedicated(test, api))),
+    );
+    if (open.length === 0) continue;
     try {
       const text = upstream.textOf(file);
       if (text === undefined) continue;
-      budget -= text.length;
+      characters += text.length;
       const source = sourceAt(path.join(root, file), text, tree);
-      for (const search of searches.filter(({ left }) => left.has(file))) {
+      for (const search of open) {
         const { uses, unresolved } = search.finder.usesIn(source, defaultSettings);
         for (const { test = "（模块顶层）", asserted } of uses.filter(({ use }) => use === "direct")) {
           const key = `${file} ${test}`;

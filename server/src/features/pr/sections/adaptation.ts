@@ -49,7 +49,9 @@ function changesOf({ target, isNew, changes }: ChangedTest, kind: string): Chang
 function adaptationsOf(file: ChangedTest): string[] {
   return Object.entries(adaptationNames).flatMap(([kind, name]) => {
     const places = changesOf(file, kind);
-    const where = (file.tests ?? []).flatMap((test) => (places.some((each) => touches(each, test)) ? test.name : []));
+    const where = (kind === "torch-npu-imported" ? [] : (file.tests ?? [])).flatMap((test) =>
+      places.some((each) => touches(each, test)) ? test.name : [],
+    );
     return places.length === 0 ? [] : `${name}（${places.length} 处${where.length > 0 ? `：${codes(where, 6)}` : ""}）`;
   });
 }

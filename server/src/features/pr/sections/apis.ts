@@ -12,8 +12,9 @@ function described({ api: { name, owner, definedOn }, report }: TaskApi): string
   // A torch.npu name is described by its CUDA twin, whose parameters may differ.
   const signature = isNpuPath(name) ? "" : (report.signature ?? "");
   const isInherited = definedOn !== undefined && definedOn !== owner?.identity && !isNpuPath(name);
+  const module = isInherited && !definedOn.startsWith("torch") ? undefined : report.module;
   const facts = [
-    subtitleOf(isInherited && !definedOn.startsWith("torch") ? { ...report, module: undefined } : report)?.zh,
+    subtitleOf({ ...report, module, fields: owner ? undefined : report.fields })?.zh,
     isInherited && `继承自 ${code(definedOn)}。`,
     isPrivate(name) && "私有接口。",
     report.kernel && kernelFact(report.kernel).zh,

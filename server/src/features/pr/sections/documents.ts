@@ -35,7 +35,8 @@ export function documentsPart(facts: PullRequestFacts): string[] {
   ].join("");
   const changed = others.filter(isDocument);
   if (changed.length > 0) return [`涉及。本 PR 改动了 ${codes(changed, 10)}。${reasons}`, supportTable(native)];
-  if (apis.length > 0 && lacking.length === 0 && isOnlyTests(facts)) return [`不涉及。${reasons}`, supportTable(native)];
+  if (apis.length > 0 && lacking.length === 0 && isOnlyTests(facts))
+    return [`不涉及。${reasons}`, supportTable(native)];
   const wanted =
     lacking.length > 0
       ? "补充条目的资料 PR 的链接（可用 `npukit support add` 生成条目），或无需补充的理由。"

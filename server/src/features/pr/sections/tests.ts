@@ -57,7 +57,7 @@ function contentOf(test: TestSubject, apis: readonly Api[]): string {
       .split(".")
       .slice(owner ? -2 : -1)
       .join(".");
-  const names = [...new Set((used.length > 0 ? used : calls).map(short))];
+  const names = [...new Set((used.length > 0 ? used : calls).map(short))].filter((name) => name !== "Tensor.npu");
   return [
     summary && code(summary),
     names.length > 0 && `使用 ${codes(names, 5)}`,
