@@ -130,8 +130,8 @@ export function contributionCommands(server: Server, reports: Reports, memory: M
     editorCommand("applyPatch", ({ document }) => patch(server, "npukit/applyPatch", document)),
     editorCommand("exportPatch", ({ document }) => patch(server, "npukit/exportPatch", document)),
     command("draftPullRequest", () => draftPullRequest(server, memory)),
-    command("addSupport", () => addSupport(server, reports, memory)),
-    command("port", () => port(server, reports)),
+    command("addSupport", () => addSupport(server, reports)),
+    command("port", () => port(server, reports, memory)),
     command("patchStatus", async () => {
       const folders = {
         checkout: await checkoutOf(server, "checkout"),

@@ -32,3 +32,12 @@ test("a file goes from its edit to a patch, to another checkout and into the pul
     stderr: expect.stringContaining("exists already"),
   });
 });
+
+test("the skill is named as its folder, and never replaces an edited one", () => {
+  const folder = new Folder();
+  const write = () => folder.npukit(["skill", "--out", "skills/npu-tests"]);
+  expect([write().code, write().code]).toEqual([0, 0]);
+  expect(folder.read("skills/npu-tests/SKILL.md")).toMatch(/^---\nname: npu-tests\ndescription: [^\n]{1,1024}\n/);
+  folder.write({ "skills/npu-tests/SKILL.md": "Mine\n" });
+  expect([write().code, folder.read("skills/npu-tests/SKILL.md")]).toEqual([2, "Mine\n"]);
+});

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { cleanEnv } from "../support/cli";
+import { section } from "../support/tables";
 import type { Editor } from "./editor";
 import { eventually, useEditor } from "./suite";
 
@@ -171,7 +172,26 @@ test("an edited upstream test is exported as a patch, which is checked and appli
 test("the pull request is drafted from the changes", async () => {
   editor.write("torch_npu/test/test_drafted.py", upstreamTest.replace("cuda", "npu"));
   await editor.command("npukit: Draft Pull Request");
-  await editor.answer("starts from", "");
+  await editor.answer("APIs of the task", "torch.ones");
+  await editor.answer("issue", "29");
+  await editor.pick("Audit the tests");
+  await editor.page.getByRole("button", { name: "OK" }).click();
   await editor.notification("Drafted from the changes").waitFor();
-  await expect.poll(editor.shown, eventually).toContain("test_drafted.py");
+  await expect.poll(editor.shown, eventually).toMatch(/for.torch\.ones.*issues\/29/s);
+
+  // The answers are remembered.
+  await editor.command("npukit: Draft Pull Request");
+  await editor.tab("Untitled-2").waitFor();
+  await expect.poll(editor.shown, eventually).toContain("issues/29");
+});
+
+test("an API is added to the support tables", async () => {
+  const page = "torch_npu/docs/zh/api/native_api/pytorch_2-12-0/torch.md";
+  editor.write(page, section("### torch.abs"));
+  await editor.command("npukit: Add to the Support Tables");
+  await editor.answer("Add to the Support Tables", "torch.exp");
+  await editor.pick("A3");
+  await editor.page.getByRole("button", { name: "OK" }).click();
+  await editor.preview().getByRole("cell", { name: "added" }).waitFor();
+  expect(editor.read(page)).toMatch(/### torch.exp.*A2.*✘.*A3.*✔/s);
 });

@@ -41,11 +41,13 @@ test("a commit is ported to the branches that are picked", async () => {
   await editor.preview().getByText("PyTorch 2.7.1 has no torch.accelerator.memory_reserved").waitFor();
   expect(await editor.preview().locator("tbody tr").allInnerTexts()).toEqual([
     "topic-master\torigin/master\tconflict\ttest/test_new.py",
-    "topic-v2.7.1\torigin/v2.7.1\tported\t1 new finding",
+    "topic-v2.7.1\torigin/v2.7.1\tported\t1 new finding, not run",
   ]);
   expect(git("log", "-1", "--format=%s", "topic-v2.7.1")).toBe("[v2.7.1] test: memory\n");
   await editor.picture("port outcomes");
-  await editor.notification("Branches ported").getByRole("button", { name: "Open Drafts" }).click();
+  await editor.notification("Branches ported").getByRole("button", { name: "Dry-Run the Ports" }).click();
+  await editor.preview().getByText("no Python here has PyTorch 2.7.1").waitFor();
+  await editor.preview().getByRole("link", { name: "Pull request draft" }).click();
   await editor.tab("topic-v2.7.1.md").waitFor();
 });
 

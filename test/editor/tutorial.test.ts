@@ -128,7 +128,10 @@ test("the tutorial leads from two names to a ported branch", async () => {
 
   commit("torch_npu", "[v2.12.0] test: two APIs");
   await editor.command("npukit: Draft Pull Request");
-  await editor.answer("starts from", "");
+  await editor.answer("APIs of the task", "");
+  await editor.answer("issue", "");
+  await editor.pick("Audit the tests");
+  await page.getByRole("button", { name: "OK" }).click();
   await press("Drafted from the changes", "Find the Blanks");
   await expect.poll(() => page.locator(".find-widget .matchesCount").innerText(), eventually).toMatch(/of [1-9]/);
   // The results stay in view while another Markdown file is open.

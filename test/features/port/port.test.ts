@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { portChoices } from "../../../server/src/features/port/io/port";
 import { retitled } from "../../../server/src/features/port/title";
 import { environmentOn, hostOf } from "../../support/card";
 import { Folder } from "../../support/cli";
@@ -260,4 +261,17 @@ describe("a patch", () => {
       { file: target, line: 8, message: "PyTorch v2.11.0 has no torch._utils._new." },
     ]);
   });
+});
+
+test("the maintained branches are offered first", () => {
+  const folder = cloneOf({ "v2.12.0": {}, "v2.7.1-26.1.0": {}, "v2.7.1": {}, master: {} });
+  const env = { GIT_COMMITTER_DATE: "2020-01-01T00:00:00Z" };
+  const idle = folder.run("git", ["commit-tree", "-m", "Old", "main^{tree}"], { env }).stdout.trim();
+  folder.git("update-ref", "refs/remotes/origin/v2.8.0", idle);
+  expect(portChoices(folder.root).map(({ name, isMaintained }) => `${name} ${isMaintained}`)).toEqual([
+    "master true",
+    "v2.7.1 true",
+    "v2.8.0 false",
+    "v2.7.1-26.1.0 false",
+  ]);
 });

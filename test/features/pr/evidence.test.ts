@@ -33,8 +33,8 @@ async function run(folder: Folder, select?: string, name = file) {
 }
 
 const draft = async (folder: Folder, typed?: Map<string, string>) =>
-  (await draftPullRequest(folder.root, await configIn(folder.root), undefined, typed)).text;
-const rowsIn = (text: string) => text.match(/^\| .* \| (`\w+`|\*\*【待填写】\*\* 环境) \| .*(?= \|$)/gm)?.slice(-1)[0];
+  (await draftPullRequest(folder.root, await configIn(folder.root), { typed })).text;
+const rowsIn = (text: string) => text.match(/^\| .* \| (`\w+`|—) \| .*(?= \|$)/gm)?.slice(-1)[0];
 const row = async (folder: Folder) => rowsIn(await draft(folder));
 
 async function ported(folder: Folder) {

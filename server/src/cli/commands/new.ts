@@ -16,6 +16,7 @@ interface Options {
   readonly python?: string;
   readonly fromTests?: readonly string[];
   readonly force?: boolean;
+  readonly format: string;
 }
 
 /** Writes a new test file, or adds to one, and prints its path. */
@@ -55,9 +56,10 @@ export async function newTest(names: readonly string[], options: Options, termin
     added = scaffold(catalog, subjects, written);
     await createFile(file, added);
   }
-  terminal.out(`${displayPath(file)}\n`);
-  remarks.forEach(tell);
   const blanks = blanksIn(added);
+  const result = { file: displayPath(file), blanks, remarks: remarks.map((remark) => remark[language]) };
+  terminal.out(`${options.format === "json" ? JSON.stringify(result, null, 2) : result.file}\n`);
+  remarks.forEach(tell);
   const toDo = say(
     `The file fails until you fill in its TODO ${blanks === 1 ? "line" : `lines (${blanks})`}.`,
     `填写其中的 ${blanks} 处 TODO 之前，该文件的测试会失败。`,

@@ -10,38 +10,43 @@ import type { Terminal } from "../terminal";
 
 export function exportPatches(
   files: readonly string[],
-  { to, force }: { to: string; force: boolean },
+  { to, force, format }: { to: string; force: boolean; format: string },
   terminal: Terminal,
 ): Promise<number> {
-  return forEachFile(files, (file) => exportPatch(file, to, force), terminal);
+  return forEachFile(files, (file) => exportPatch(file, to, force), format, terminal);
 }
 
 export function applyPatches(
   files: readonly string[],
-  { from, force }: { from: string; force: boolean },
+  { from, force, format }: { from: string; force: boolean; format: string },
   terminal: Terminal,
 ): Promise<number> {
-  return forEachFile(files, (file) => applyPatch(file, from, force), terminal);
+  return forEachFile(files, (file) => applyPatch(file, from, force), format, terminal);
 }
 
 /** A file that is refused does not hold the others up. */
 async function forEachFile(
   files: readonly string[],
   act: (file: string) => Promise<PatchOutcome>,
+  format: string,
   terminal: Terminal,
 ): Promise<number> {
   const { language } = terminal;
   const forceHint = say(" (--force goes ahead anyway)", "（加 --force 可强制执行）");
+  const done: { file: string; patch: string; message: string }[] = [];
   let code = 0;
   for (const file of files) {
     try {
-      terminal.out(`${(await act(file)).message[language]}\n`);
+      const { patch, message } = await act(file);
+      done.push({ file: displayPath(file), patch: displayPath(patch), message: message[language] });
+      if (format !== "json") terminal.out(`${message[language]}\n`);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       terminal.err(`npukit: ${error.text[language]}${error instanceof WouldLoseWork ? forceHint[language] : ""}\n`);
       code = 2;
     }
   }
+  if (format === "json") terminal.out(`${JSON.stringify(done, null, 2)}\n`);
   return code;
 }
 

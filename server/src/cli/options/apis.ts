@@ -27,6 +27,7 @@ export function declareApis({ program, terminal, t, exit }: Declaring): void {
       (file: string, earlier: readonly string[] = []) => [...earlier, file],
     )
     .option("--force", t("accept a name that seems not to exist", "接受看起来不存在的名称"))
+    .addOption(formatOption(t))
     .action(async (names, options) => {
       exit(await (await import("../commands/new")).newTest(names, options, terminal));
     });

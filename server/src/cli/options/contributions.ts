@@ -15,6 +15,7 @@ export function declareContributions({ program, terminal, t, exit }: Declaring):
     .argument("<file...>", upstreamFiles)
     .requiredOption("--to <checkout>", checkout)
     .option("--force", t("even if that drops hunks or uncommitted edits", "即使会丢弃已有的补丁块或未提交的修改"))
+    .addOption(formatOption(t))
     .action(async (files, options) => {
       exit(await (await import("../commands/patch")).exportPatches(files, { force: false, ...options }, terminal));
     });
@@ -25,6 +26,7 @@ export function declareContributions({ program, terminal, t, exit }: Declaring):
     .argument("<file...>", upstreamFiles)
     .requiredOption("--from <checkout>", checkout)
     .option("--force", t("even if that overwrites uncommitted edits", "即使会覆盖未提交的修改"))
+    .addOption(formatOption(t))
     .action(async (files, options) => {
       exit(await (await import("../commands/patch")).applyPatches(files, { force: false, ...options }, terminal));
     });
@@ -95,5 +97,13 @@ export function declareContributions({ program, terminal, t, exit }: Declaring):
     .addOption(formatOption(t))
     .action(async (options) => {
       exit(await (await import("../commands/port")).port(options, terminal));
+    });
+
+  program
+    .command("skill")
+    .description(t("write a SKILL.md for coding agents", "为编程智能体生成 SKILL.md"))
+    .option("--out <dir>", t("the skill's folder", "技能所在的文件夹"))
+    .action(async (options) => {
+      exit(await (await import("../commands/skill")).skill(options, terminal));
     });
 }

@@ -52,7 +52,7 @@ export async function draftPullRequest(folder: string, config: Config, options: 
   const unsaved = unsavedIn(root, typed);
   const tracked = changesBetween(root, base).map((change) => change.path);
   const isOwnConfiguration = (name: string): boolean =>
-    path.posix.basename(name) === configFileNames[0] && !tracked.includes(name);
+    [configFileNames[0], "SKILL.md"].includes(path.posix.basename(name)) && !tracked.includes(name);
   const saved = changesSince(root, base).filter((change) => !isOwnConfiguration(change.path));
   const onlyTyped = [...unsaved.keys()].filter(
     (name) => isTestOrPatch(name) && !saved.some((change) => change.path === name),

@@ -12,7 +12,7 @@ import { shippedCatalog, shippedLacks } from "../../api/io/tables";
 import { isBelow } from "../../api/names";
 import { releaseHas } from "../../support/presence";
 import type { PullRequestFacts, TaskApi } from "../facts";
-import { distinct, isNamedAfter } from "../subjects";
+import { distinct, isNamedAfter, isSameApi } from "../subjects";
 import { apisInTitles, issueIn, issueLink } from "../task";
 import { type Described, describePatch, describeTestFile, type Proposal } from "./changed-tests";
 import { evidenceFor } from "./evidence";
@@ -74,7 +74,9 @@ export async function factsOf(
   const names = (given.length > 0 ? given : inferredApis(described, messages)).map(({ name }) => name);
   const inquiry = await inquire(names, config, options);
   const named = names.map((name) => inquiry.catalog.resolve(name));
-  const wrong = named.map((api) => inquiry.doubtAbout(api)).find((doubt) => doubt?.isWrong);
+  // A name that the tests use is no slip: another release may have it.
+  const isUsed = (api: Api): boolean => usesIn(described).some((used) => isSameApi(used, api));
+  const wrong = named.map((api) => (isUsed(api) ? undefined : inquiry.doubtAbout(api))).find((doubt) => doubt?.isWrong);
   if (wrong && given.length > 0) throw new UserError(wrong.text);
   const apis = given.length > 0 ? named : named.filter((api) => !isModule(api, named));
   const patched = files.flatMap(({ target }) => target ?? []);
@@ -95,6 +97,10 @@ export async function factsOf(
   };
 }
 
+function usesIn(files: readonly Described[]): Api[] {
+  return files.flatMap(({ tests = [], allTests }) => [...tests, ...allTests].flatMap(({ uses }) => uses));
+}
+
 /** With no Python, a private module is known by its name and by what is named in it. */
 function isModule({ name, definition }: Api, all: readonly Api[]): boolean {
   if (definition) return definition.kind === "module";
@@ -104,9 +110,8 @@ function isModule({ name, definition }: Api, all: readonly Api[]): boolean {
 /** What the author wrote comes first: the commits' titles, and torch_npu's own files. A patch is mostly PyTorch's text. */
 function inferredApis(files: readonly Described[], messages: readonly string[]): Api[] {
   const titles = messages.map((message) => message.split("\n")[0]).join("\n");
-  const used = files.flatMap(({ tests = [], allTests }) => [...tests, ...allTests].flatMap(({ uses }) => uses));
   const own = files.flatMap(({ target, apis }) => (target === undefined ? apis : []));
-  const written = distinct([...apisInTitles(titles, used, shippedCatalog()), ...own]);
+  const written = distinct([...apisInTitles(titles, usesIn(files), shippedCatalog()), ...own]);
   if (written.length > 0) return written;
   return distinct(
     files.flatMap(({ target = "", tests = [], apis }) => {

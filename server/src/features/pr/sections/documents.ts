@@ -5,7 +5,7 @@ import type { PullRequestFacts, TaskApi } from "../facts";
 import { blank, code, codes, table } from "../markdown";
 
 const isDocument = (name: string): boolean => name.startsWith("docs/");
-const isOfTests = (name: string): boolean => /^test(_upstream)?\//.test(name);
+const isOfTests = (name: string): boolean => /^test(_upstream)?\//.test(name) && !name.endsWith(".toml");
 
 /** Documents aside. */
 export function isOnlyTests({ others }: PullRequestFacts): boolean {
