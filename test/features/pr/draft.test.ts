@@ -160,7 +160,7 @@ describe("the task", () => {
     const upstream = new Folder({ [target]: original }).commit();
     const folder = cloneOf({ "v2.12.0": { "npukit.toml": `upstream = '${upstream.root}'` } });
     folder.write({ [`test_upstream/${place}`]: patchOf(original, original.replaceAll("(2)", "(2).npu()")) });
-    expect(blanksIn(await draft(folder))[1]).toContain("--api");
+    expect(blanksIn(await draft(folder))[0]).toContain("--api");
     const text = await draft(folder.commit("test: adapt torch.tan in test_x.py"));
     expect(apisIn(text)).toEqual(["torch.tan"]);
     expect(text).toContain(`\`${target}\` 已有 \`torch.tan\` 的用例，因此以补丁的方式适配`);
