@@ -1,5 +1,20 @@
-import { commands, type Disposable, env, type TextDocument, Uri, ViewColumn, window, workspace } from "vscode";
+import {
+  CancellationError,
+  commands,
+  type Disposable,
+  env,
+  type Memento,
+  type QuickPickItem,
+  QuickPickItemKind,
+  type TextDocument,
+  Uri,
+  ViewColumn,
+  window,
+  workspace,
+} from "vscode";
+import type { Params } from "../../server/src/protocol";
 import { pickApi } from "./api-picker";
+import { BranchTask } from "./branch-task";
 import { checkoutOf } from "./checkouts";
 import { answered, asText, command, editorCommand, offer, saveFirst } from "./commands";
 import { say } from "./language";
@@ -29,28 +44,38 @@ async function patch(
   await commands.executeCommand("vscode.open", Uri.parse(answer.patchUri));
 }
 
-async function draftPullRequest(server: Server): Promise<void> {
+async function draftPullRequest(server: Server, memory: Memento, askAgain = false): Promise<void> {
   const checkout = await checkoutOf(server, "checkout");
-  const prompt = say(
-    "The branch or commit that your work starts from. Leave it empty for the release branch that it stands on.",
-    "你的改动所基于的分支或提交。留空则使用它所在的版本分支。",
-  );
-  const base = (await answered(window.showInputBox({ prompt }))).trim() || undefined;
-  const { text, note, blankMark } = await server.ask("npukit/draftPullRequest", { checkout, base });
-  const draft = await workspace.openTextDocument({ language: "markdown", content: text });
+  const task = await BranchTask.of(server, memory, checkout);
+  const answers = askAgain ? await task.ask(true) : (task.remembered ?? (await task.ask(false)));
+  const request = { checkout, ...answers, editorPython: await editorPython(Uri.file(checkout)) };
+  const change = say("Change Answers", "修改回答");
+  const title = say("npukit: drafting", "npukit：正在起草");
+  const answer = await server.askAtLength(title, "npukit/draftPullRequest", request).catch(async (error) => {
+    // A remembered answer may be the cause.
+    if (error instanceof CancellationError) throw error;
+    await answered(window.showErrorMessage(asText(error.message), change));
+  });
+  if (!answer) return draftPullRequest(server, memory, true);
+  const draft = await workspace.openTextDocument({ language: "markdown", content: answer.text });
   await window.showTextDocument(draft);
-  await offer(note, say("Find the Blanks", "查找待填项"));
+  const find = say("Find the Blanks", "查找待填项");
+  const pressed = await answered(window.showInformationMessage(asText(answer.note), find, change));
+  if (pressed === change) return draftPullRequest(server, memory, true);
   await window.showTextDocument(draft);
-  await commands.executeCommand("editor.actions.findWithArgs", { searchString: blankMark });
+  await commands.executeCommand("editor.actions.findWithArgs", { searchString: answer.blankMark });
 }
 
-async function port(server: Server, reports: Reports): Promise<void> {
+async function port(server: Server, reports: Reports, memory: Memento): Promise<void> {
   const checkout = await checkoutOf(server, "checkout");
-  const items = (await server.ask("npukit/portChoices", { checkout })).map(({ name, remote, isPorted }) => ({
-    label: name,
-    description: remote,
-    picked: isPorted,
-  }));
+  const choices = await server.ask("npukit/portChoices", { checkout });
+  const group = (label: string, maintained: boolean): QuickPickItem[] => {
+    const branches = choices
+      .filter(({ isMaintained }) => isMaintained === maintained)
+      .map(({ name, remote, isPorted }) => ({ label: name, description: remote, picked: isPorted }));
+    return branches.length > 0 ? [{ label, kind: QuickPickItemKind.Separator }, ...branches] : [];
+  };
+  const items = [...group(say("maintained", "维护中"), true), ...group(say("other", "其他"), false)];
   if (items.length === 0) {
     throw new Error(
       say(
@@ -62,14 +87,24 @@ async function port(server: Server, reports: Reports): Promise<void> {
   const placeHolder = say("The release branches to put your commits on", "选择要移植到的版本分支");
   const chosen = await answered(window.showQuickPick(items, { canPickMany: true, placeHolder }));
   if (chosen.length === 0) return;
-  const request = { checkout, targets: chosen.map(({ label }) => label) };
+  const answers = (await BranchTask.of(server, memory, checkout)).remembered;
+  const targets = chosen.map(({ label }) => label);
+  await portTo(server, reports, { checkout, targets, ...answers });
+}
+
+async function portTo(server: Server, reports: Reports, request: Params<"npukit/port">): Promise<void> {
   const answer = await server.askAtLength(say("npukit: porting", "npukit：正在移植"), "npukit/port", request);
   await reports.show(say("Ported branches", "移植结果"), answer.page, ViewColumn.Active);
 
   const [copy, open] = [say("Copy Push Commands", "复制推送命令"), say("Open Drafts", "打开 PR 草稿")];
-  const buttons = answer.pushCommands.length > 0 ? [copy, open] : [];
+  const verify = say("Dry-Run the Ports", "模拟运行移植结果");
+  const buttons = answer.pushCommands.length > 0 ? [...(request.verify ? [] : [verify]), copy, open] : [];
   const show = answer.needsAttention ? window.showWarningMessage : window.showInformationMessage;
   const pressed = await answered(show(asText(answer.summary), ...buttons));
+  if (pressed === verify) {
+    const python = await editorPython(Uri.file(request.checkout));
+    return portTo(server, reports, { ...request, verify: true, editorPython: python });
+  }
   if (pressed === copy) return env.clipboard.writeText(answer.pushCommands.join("\n"));
   for (const { uri } of answer.drafts) await window.showTextDocument(Uri.parse(uri), { preview: false });
 }
@@ -90,13 +125,13 @@ async function addSupport(server: Server, reports: Reports): Promise<void> {
   await reports.show(say("Support tables", "支持清单"), page, ViewColumn.Active);
 }
 
-export function contributionCommands(server: Server, reports: Reports): Disposable[] {
+export function contributionCommands(server: Server, reports: Reports, memory: Memento): Disposable[] {
   return [
     editorCommand("applyPatch", ({ document }) => patch(server, "npukit/applyPatch", document)),
     editorCommand("exportPatch", ({ document }) => patch(server, "npukit/exportPatch", document)),
-    command("draftPullRequest", () => draftPullRequest(server)),
+    command("draftPullRequest", () => draftPullRequest(server, memory)),
     command("addSupport", () => addSupport(server, reports)),
-    command("port", () => port(server, reports)),
+    command("port", () => port(server, reports, memory)),
     command("patchStatus", async () => {
       const folders = {
         checkout: await checkoutOf(server, "checkout"),

@@ -28,7 +28,7 @@ export async function activate(context: ExtensionContext): Promise<void> {
     audits,
     snippetCommand(context),
     ...apiCommands(server, reports),
-    ...contributionCommands(server, reports),
+    ...contributionCommands(server, reports, context.workspaceState),
     ...testing(server, reports, audits),
     ...setUpCommands(server, reports),
     offerInTerminals(context, (error) => server.log.warn(error.message)),
