@@ -2,6 +2,7 @@
 
 import importlib
 import json
+from typing import Any
 
 
 def describe() -> "dict[str, object]":
@@ -10,7 +11,7 @@ def describe() -> "dict[str, object]":
     try:
         found["torch"] = importlib.import_module("torch").__version__
         step = "torch_npu"
-        torch_npu = importlib.import_module("torch_npu")
+        torch_npu: Any = importlib.import_module("torch_npu")
         found["torchNpu"] = torch_npu.__version__
         step = "device"
         if not torch_npu.npu.is_available():
