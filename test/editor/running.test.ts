@@ -40,6 +40,7 @@ python = "${python}"
     {
       host: "self.assertEqual(torch.ones(1).item(), 1)",
       lgamma: "self.assertEqual(torch.ones(1).npu().lgamma().item(), 0)",
+      nine: "torch.ones([1] * 9).npu().neg()",
       custom: "torch_npu.npu_fast_gelu(torch.ones(1).npu())",
     },
     "\nimport torch, torch_npu",
@@ -116,11 +117,12 @@ test("pytest's functions and plain classes are listed and run", async () => {
   await shows("TestPlain", "failed");
 });
 
-test("the dry run's profile labels each test, with what stayed on the CPU and what is not modelled", async () => {
+test("the dry run's profile labels each test, with what stayed on the CPU, its doubts and what is not modelled", async () => {
   await reveal("test_dry.py");
   await runWith("test_dry.py", "Dry run");
   await shows("[dry run] never touched the NPU", "passed");
   await shows("[dry run] falls back to the CPU: aten::lgamma", "passed");
+  await shows("[dry run] doubt: aten::neg got more than 8 dimensions", "passed");
   await shows("[dry run] not modelled: torch_npu.npu_fast_gelu", "skipped");
   expect(await item("test_dry.py").innerText()).toContain("[dry run]");
 });

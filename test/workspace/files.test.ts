@@ -53,6 +53,11 @@ describe("a search and the editor pick the same files", () => {
       "npukit.toml": 'exclude = ["test/old", "!test/old/keep.py", "!test_*.py", "*_gen.py"]',
     }));
 
+  test("by a path with backslashes, which still escape brackets", () =>
+    expectPicked(["test/a.py", "test/gen/deep/b.py"], ["test/old/a.py", "test/gen/b.py", "test/[x]/a.py"], {
+      "npukit.toml": String.raw`exclude = ['.\test\old\', 'test\gen\*.py', 'test/\[x\]']`,
+    }));
+
   test("by the name of a folder with round brackets", () =>
     expectPicked(["test/old copy/a.py"], ["test/old (copy)/a.py"], { "npukit.toml": 'exclude = ["old (copy)"]' }));
 

@@ -14,7 +14,8 @@ import { localize } from "./usage";
 export async function runCli(args: readonly string[], startServer: () => Promise<void>): Promise<number> {
   const terminal = processTerminal();
   try {
-    return await dispatch(args, terminal, startServer);
+    const given = process.platform === "win32" ? await (await import("./wildcards")).withWildcardsExpanded(args) : args;
+    return await dispatch(given, terminal, startServer);
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
     const text = error instanceof UserError ? error.text : internalError(error);
