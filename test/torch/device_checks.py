@@ -1,7 +1,6 @@
 """What the stand-in models. A test's name ends in `_is_STATUS` unless it is to pass."""
 import multiprocessing
 import os
-import os
 import subprocess
 import sys
 import tempfile
@@ -300,6 +299,10 @@ class TestRefusals(unittest.TestCase):
         self.refuses("round_npu. not implemented for 'Short'", torch.round, wide.short(), decimals=1)
         self.assertEqual([wide.sort()[0].sum().item(), torch._foreach_neg([wide.long()])[0].sum().item()], [4, -4])
 
+    def test_an_operator_of_a_later_card(self):
+        x, scale = torch.ones(16, 16).to(torch.float8_e4m3fn).npu(), torch.ones(()).npu()
+        self.refuses("only on the Ascend950", torch._scaled_mm, x, x.t(), scale, scale)
+
     def test_a_fallback_warns_once_and_takes_cpu_tensors(self):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
@@ -310,10 +313,15 @@ class TestRefusals(unittest.TestCase):
     def test_a_kernel_that_falls_back_inside(self):
         x = torch.ones(2).npu()
         self.assertEqual(x.scatter_reduce(0, x.long(), x + 1, "prod").tolist(), [1, 4])
+        image = x.view(1, 1, 1, 2).clone().requires_grad_()
+        torch.nn.functional.interpolate(image, 51, mode="bilinear", antialias=True).sum().backward()
+        self.assertEqual(x.var(correction=0.5).item(), 0)
+        torch.nn.functional.adaptive_max_pool3d(x.cpu().double().view(1, 1, 1, 2).npu().requires_grad_(), 1).backward()
 
     def test_a_kernel_that_does_not(self):
         x = torch.ones(2).npu()
         self.assertEqual(x.scatter_reduce(0, x.long(), x, "sum").tolist(), [1, 3])
+        self.assertEqual([x.var().item(), x.std(correction=0.0).item()], [0, 0])
 
     def test_names_that_no_release_has(self):
         for owner in torch_npu, torch.ops.npu, torch.npu.Stream():

@@ -46,7 +46,15 @@ test("from the installed package, each check of the device has its status and it
     test_looks_at_a_fixture: { npuOperators: [], touchedNpu: true },
     test_hccl: { npuOperators: expect.arrayContaining(["c10d::allreduce_"]) },
     test_a_gap_in_a_worker_is_not_modelled: { notModelled: ["torch_npu.npu_rms_norm"], failures: [] },
-    test_a_kernel_that_falls_back_inside: { cpuFallbacks: ["aten::scatter_reduce"] },
+    test_a_kernel_that_falls_back_inside: {
+      cpuFallbacks: [
+        "aten::_upsample_bilinear2d_aa_backward",
+        "aten::adaptive_max_pool3d",
+        "aten::adaptive_max_pool3d_backward",
+        "aten::scatter_reduce",
+        "aten::var",
+      ],
+    },
     test_a_kernel_that_does_not: { cpuFallbacks: [] },
   });
   const doubted = report.tests.filter(({ doubts }) => doubts.length > 0).map(({ name, doubts }) => [name, ...doubts]);
@@ -104,7 +112,13 @@ def halves(x, dim=-1):
   expect(tests).toHaveLength(read("operator_checks.py").match(/def test_/g).length);
   expect(tests.filter(({ name, status }) => status !== wanted(name))).toEqual([]);
   expect(Object.fromEntries(tests.map((each) => [each.name, each]))).toMatchObject({
-    test_comparing_is_not_modelled: { notModelled: ["torch_npu.npu_halves"], shapesChecked: ["torch_npu.npu_halves"] },
+    test_comparing_is_not_modelled: {
+      notModelled: ["torch_npu.npu_halves"],
+      shapesChecked: ["torch_npu.npu_halves"],
+      doubts: [],
+    },
+    test_comparing_other_shapes_is_not_modelled: { doubts: [expect.stringContaining("(2, 2), (2, 4) mismatch")] },
+    test_comparing_other_dtypes_is_not_modelled: { doubts: [expect.stringContaining("'dtype' do not match")] },
     test_what_the_meta_function_refuses_is_not_modelled: { doubts: [expect.stringContaining("the size is odd")] },
   });
 });

@@ -34,6 +34,12 @@ class TestOperators(unittest.TestCase):
     def test_comparing_is_not_modelled(self):
         self.check(2)
 
+    def test_comparing_other_shapes_is_not_modelled(self):
+        np.testing.assert_allclose(on_npu(self.x), self.x.numpy())
+
+    def test_comparing_other_dtypes_is_not_modelled(self):
+        torch.testing.assert_close(torch.from_numpy(on_npu(self.x.half())), self.x[:, :2])
+
     def test_agreeing_by_chance_is_not_modelled(self):
         self.assertTrue((on_npu(self.x) == on_npu(self.x)).all())
 

@@ -24,8 +24,10 @@ TYPE_NAMES = {
     torch.bfloat16: "c10::BFloat16",
     torch.float32: "float",
 }
-# Upsampling that shrinks by more than this runs on the CPU: UpsampleConstants.h.
+# Upsampling that shrinks by more than this runs on the CPU, as does the gradient of one that grows much:
+# UpsampleConstants.h.
 MAX_SCALE = 50
+MIN_SCALES = {"bilinear": 0.02, "bicubic": 0.03}
 
 
 class FallsBack(Exception):
@@ -102,6 +104,20 @@ def attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, *_
         raise RuntimeError(f"Expected attn_mask dtype to be bool or to match query dtype, but got {found} instead.")
 
 
+@limits("_scaled_mm", "_scaled_mm_v2")
+def scaled_mm(*_: object) -> None:
+    """ScaledMmKernelNpuOpApi.cpp and its V2"""
+    if not hardware.IS_950:
+        raise RuntimeError("_scaled_mm is supported only on the Ascend950 platform and after.")
+
+
+@limits("_scaled_grouped_mm", "_scaled_grouped_mm_v2")
+def scaled_grouped_mm(*_: object) -> None:
+    """ScaledGroupMmKernelNpuOpApi.cpp and its V2"""
+    if not hardware.IS_950:
+        raise RuntimeError("This interface is supported only on the Ascend950 platform and after.")
+
+
 def foreach(allowed: str, tensors: Sequence[Tensor], *_: object) -> None:
     """The Foreach kernels. Integers, and tensors that are not alike or not dense, go one by one past this check."""
     dtypes = {each.dtype for each in tensors}
@@ -142,11 +158,46 @@ def adaptive_max_pool3d(volume: Tensor, *_: object) -> None:
         raise FallsBack("adaptive_max_pool3d is not supported by NPU currently. Now this kernel is running on CPU.")
 
 
+@limits("adaptive_max_pool3d_backward", "adaptive_max_pool3d_backward.grad_input")
+def adaptive_max_pool3d_backward(gradient: Tensor, *_: object) -> None:
+    """AdaptiveMaxPool3dBackwardKernelNpuOpApi.cpp"""
+    if gradient.dtype == torch.float64:
+        raise FallsBack(
+            "adaptive_max_pool3d_backward is not supported by NPU currently. Now this kernel is running on CPU."
+        )
+
+
+@limits(
+    *(f"{name}{form}" for name in ("std", "var") for form in (".correction", ".correction_out", "_mean.correction"))
+)
+def deviation(values: Tensor, dim: object, correction: float | None, *_: object) -> None:
+    """StdKernelNpuOpApi.cpp, StdMeanKernelNpuOpApi.cpp and VarKernelNpuOpApi.cpp"""
+    if correction is not None and not float(correction).is_integer():
+        raise FallsBack
+
+
+@limits("_embedding_bag_per_sample_weights_backward")
+def per_sample_weights_backward(*_: object) -> None:
+    """EmbeddingBagPerSampleWeightsBackwardKernelNpuOpApi.cpp"""
+    raise FallsBack
+
+
 @limits(*(f"_upsample_{mode}2d_aa{overload}" for mode in ("bilinear", "bicubic") for overload in ("", ".out")))
 def antialias(image: Tensor, size: Sequence[int], *_: object) -> None:
     """UpsampleBilinear2dAAKernelNpuOpApi.cpp and its bicubic twin"""
     if any(before > MAX_SCALE * after for before, after in zip(image.shape[2:], size)):
         raise FallsBack
+
+
+def antialias_backward(least: float, gradient: Tensor, size: Sequence[int], before: Sequence[int], *_: object) -> None:
+    """UpsampleBilinear2dAABackwardKernelNpuOpApi.cpp and its bicubic twin"""
+    if any(old < least * new for old, new in zip(before[2:], size)):
+        raise FallsBack
+
+
+for mode, least in MIN_SCALES.items():
+    backward = f"_upsample_{mode}2d_aa_backward"
+    limits(backward, f"{backward}.grad_input")(functools.partial(antialias_backward, least))
 
 
 @limits("gru.input")

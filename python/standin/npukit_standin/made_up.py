@@ -22,6 +22,10 @@ MISTAKE = re.compile(
 )
 # The test waited for an error, which the kernel that did not run may raise.
 UNRAISED = re.compile(r"not raised|DID NOT RAISE|not triggered|DID NOT WARN")
+# How torch_npu's, PyTorch's and NumPy's comparisons say that they did not get as far as the values.
+UNLIKE = re.compile(
+    r"^(shape|dtype) error\b|.*attribute '(shape|dtype)' do not match.*|shapes .* mismatch", re.MULTILINE
+)
 METADATA = {"shape", "size", "dim", "ndim", "numel", "dtype", "device", "is_npu"}
 Function = (ast.FunctionDef, ast.AsyncFunctionDef)
 

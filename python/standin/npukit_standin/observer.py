@@ -116,6 +116,9 @@ class Observer:
         invented = names["read"] or names["shaped"]
         if invented and made_up.may_have_caused(error, bool(names["read"]), of_worker):
             gaps.extend(invented if made_up.is_check(error) else ["code that needs the values of " + invented[-1]])
+            # No failure, since a meta function may be wrong, and a shape may come from the values.
+            if unlike := made_up.UNLIKE.search(str(error)):
+                journal.write("doubt", f"unlike {unlike[0]}")
         for name in gaps:
             journal.write("gap", name)
         return gaps

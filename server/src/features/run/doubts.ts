@@ -2,7 +2,7 @@ import { type Localized, say } from "../../text/localized";
 
 /** A reason not to trust a test's pass. The subject is an operator, an exception, or both. */
 export interface Doubt {
-  readonly kind: "dimensions" | "dtype" | "meta" | "thread" | "process" | "coroutine" | "generator";
+  readonly kind: "dimensions" | "dtype" | "meta" | "unlike" | "thread" | "process" | "coroutine" | "generator";
   readonly subject: string;
 }
 
@@ -20,6 +20,8 @@ export function textOfDoubt({ kind, subject }: Doubt): Localized {
       );
     case "meta":
       return say(`op-plugin's meta function raised, for ${subject}`, `op-plugin 的 meta 函数报错：${subject}`);
+    case "unlike":
+      return say(`what it compares differs in shape or dtype: ${subject}`, `比较的双方形状或数据类型不同：${subject}`);
     case "thread":
       return say(`an exception killed a thread: ${subject}`, `异常终止了一个线程：${subject}`);
     case "process":
