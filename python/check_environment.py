@@ -5,13 +5,17 @@ import json
 from typing import Any
 
 
+def load(name: str) -> Any:
+    return importlib.import_module(name)
+
+
 def describe() -> "dict[str, object]":
     found: dict[str, object] = {}
     step = "torch"
     try:
-        found["torch"] = importlib.import_module("torch").__version__
+        found["torch"] = load("torch").__version__
         step = "torch_npu"
-        torch_npu: Any = importlib.import_module("torch_npu")
+        torch_npu = load("torch_npu")
         found["torchNpu"] = torch_npu.__version__
         step = "device"
         if not torch_npu.npu.is_available():
