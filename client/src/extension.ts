@@ -1,15 +1,17 @@
 import { type ExtensionContext, workspace } from "vscode";
 import { apiCommands } from "./apis";
-import { auditCommand } from "./audit";
+import { Audits } from "./audit";
 import { checkCommands } from "./checks";
 import { command } from "./commands";
 import { contributionCommands } from "./contributions";
 import { migrationCommands } from "./migration";
 import { Reports } from "./reports";
 import { Server } from "./server";
+import { setUpCommands } from "./set-up";
 import { turnOn } from "./settings";
 import { snippetCommand } from "./snippets";
 import { showStatus } from "./status";
+import { offerInTerminals } from "./terminal";
 import { testing } from "./testing/testing";
 
 let running: Server | undefined;
@@ -17,16 +19,19 @@ let running: Server | undefined;
 export async function activate(context: ExtensionContext): Promise<void> {
   const server = new Server(context);
   running = server;
-  const reports = new Reports();
+  const reports = new Reports(context.workspaceState);
+  const audits = new Audits(server);
   context.subscriptions.push(
     showStatus(server),
     ...checkCommands(server, context),
     migrationCommands(server),
-    auditCommand(server),
+    audits,
     snippetCommand(context),
     ...apiCommands(server, reports),
-    ...contributionCommands(server, reports),
-    ...testing(server, reports),
+    ...contributionCommands(server, reports, context.workspaceState),
+    ...testing(server, reports, audits),
+    ...setUpCommands(server, reports),
+    offerInTerminals(context, (error) => server.log.warn(error.message)),
     reports,
     command("turnOn", turnOn),
     command("restart", () => server.restart()),

@@ -21,7 +21,8 @@ const checkout = (more: Record<string, string> = {}) =>
     "torch_npu/__init__.py": "",
     "torch_npu/npu/__init__.py": "from .memory import limit\n",
     "test/test_jit.py": "from jit.test_seen import TestIt\n",
-    "ci/access_control/constants.py": 'NOT_RUN_DIRECTLY = {"jit": "test_jit.py"}\nINCLUDE_FILES = ["jit/test_own.py"]\n',
+    "ci/access_control/constants.py":
+      'NOT_RUN_DIRECTLY = {"jit": "test_jit.py"}\nINCLUDE_FILES = ["jit/test_own.py"]\n',
     ...more,
   });
 
@@ -43,13 +44,20 @@ test.each([
   ["torch.nn.parallel.DistributedDataParallel", "test/distributed/test_distributed_data_parallel_api.py"],
   ["torch.jit.save", "test/test_jit_save_api.py"],
 ])("%s goes where CI runs it", (name, path) => {
-  const folder = checkout({ "test/distributed/checkpoint/README": "", "test/jit/test_a.py": fileAbout("torch.jit.load") });
+  const folder = checkout({
+    "test/distributed/checkpoint/README": "",
+    "test/jit/test_a.py": fileAbout("torch.jit.load"),
+  });
   expect(folder.npukit(["new", name]).stdout).toBe(`${path}\n`);
 });
 
 test("nothing is written under test/jit, and a file there that CI never loads is a finding", () => {
   const text = fileAbout("torch.jit.load");
-  const folder = checkout({ "test/jit/test_seen.py": text, "test/jit/test_own.py": text, "test/jit/test_lost.py": text });
+  const folder = checkout({
+    "test/jit/test_seen.py": text,
+    "test/jit/test_own.py": text,
+    "test/jit/test_lost.py": text,
+  });
   expect(folder.npukit(["new", "torch.jit.save", "--out", "test/jit/test_b.py"])).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("CI runs test_jit.py"),

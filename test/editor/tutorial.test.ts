@@ -118,7 +118,7 @@ test("the tutorial leads from two names to a ported branch", async () => {
   await editor.squiggles("warning").first().waitFor({ state: "attached" });
   await editor.command("npukit: Migrate File to the NPU");
   await editor.pick("Rewrite CUDA, and move");
-  await editor.notification("Apply this migration?").getByRole("link", { name: "Apply" }).click();
+  await editor.press("Apply this migration?", "Apply");
   await page.locator(".tab", { hasText: "(migration)" }).waitFor({ state: "detached" });
   await run("test_packed_sequence.py");
   await editor.command("npukit: Export This File's Patch");
@@ -128,7 +128,10 @@ test("the tutorial leads from two names to a ported branch", async () => {
 
   commit("torch_npu", "[v2.12.0] test: two APIs");
   await editor.command("npukit: Draft Pull Request");
-  await editor.answer("starts from", "");
+  await editor.answer("APIs of the task", "");
+  await editor.answer("issue", "");
+  await editor.pick("Audit the tests");
+  await page.getByRole("button", { name: "OK" }).click();
   await press("Drafted from the changes", "Find the Blanks");
   await expect.poll(() => page.locator(".find-widget .matchesCount").innerText(), eventually).toMatch(/of [1-9]/);
   // The results stay in view while another Markdown file is open.

@@ -171,7 +171,9 @@ describe("with a Python", () => {
     const folder = new Folder();
     const names = ["torch.fx.traceback.preserve_node_meta", "torch._C._distributed_c10d.Backend.Options"];
     folder.npukit(["new", ...names, "--python", python, "--out", "test_a.py"]);
-    expect(folder.read("test_a.py")).toMatch(/with preserve_node_meta\(.*\):\n +self.assertIs\(has_preserved_node_meta\(\), True/);
+    expect(folder.read("test_a.py")).toMatch(
+      /with preserve_node_meta\(.*\):\n +self.assertIs\(has_preserved_node_meta\(\), True/,
+    );
     expect(folder.read("test_a.py")).toMatch(/class TestOptions\(TestCase\)[\s\S]*Backend\.Options\(/);
   });
 

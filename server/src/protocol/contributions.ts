@@ -36,19 +36,35 @@ export interface SupportRequest extends AskingPython {
   readonly unsaved: readonly string[];
 }
 
+/** What the author says of a branch's task, as `npukit pr` takes it. */
+export interface TaskAnswers {
+  readonly apis?: readonly string[];
+  readonly issue?: string;
+  readonly base?: string;
+  readonly upstream?: string;
+  /** Run the tests for an audit. */
+  readonly audit?: boolean;
+}
+
 export interface ContributionRequests {
+  /** Empty while HEAD is detached. */
+  "npukit/branch"(params: { checkout: string }): string;
   "npukit/tableHardware"(params: object): string[];
   /** Gives Markdown. */
   "npukit/addSupport"(params: SupportRequest): string;
   /** The release branches to choose from. An earlier port has made the branch of one that `isPorted`. */
-  "npukit/portChoices"(params: { checkout: string }): { name: string; remote: string; isPorted: boolean }[];
-  "npukit/port"(params: WithProgress & { checkout: string; targets: readonly string[]; base?: string }): PortAnswer;
+  "npukit/portChoices"(params: {
+    checkout: string;
+  }): { name: string; remote: string; isPorted: boolean; isMaintained: boolean }[];
+  "npukit/port"(
+    params: AskingPython & TaskAnswers & { checkout: string; targets: readonly string[]; verify?: boolean },
+  ): PortAnswer;
   "npukit/checkouts"(params: Partial<InDocument>): Checkouts;
   "npukit/applyPatch"(params: PatchRequest): PatchAnswer;
   "npukit/exportPatch"(params: PatchRequest): PatchAnswer;
   /** Gives Markdown. */
   "npukit/patchStatus"(params: WithProgress & Required<Checkouts>): string;
-  "npukit/draftPullRequest"(params: { checkout: string; base: string | undefined }): {
+  "npukit/draftPullRequest"(params: AskingPython & TaskAnswers & { checkout: string }): {
     text: string;
     note: string;
     blankMark: string;

@@ -20,7 +20,11 @@ export function languageOf(locale: string | undefined): Language {
 
 /** A failure that the user can mend: it is shown as one line, with no stack. */
 export class UserError extends Error {
-  constructor(readonly text: Localized) {
+  constructor(
+    readonly text: Localized,
+    /** The option that would let the command go on. An editor asks the user for it. */
+    readonly lacks?: string,
+  ) {
     super(text.en);
   }
 }

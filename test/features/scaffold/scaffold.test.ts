@@ -23,9 +23,7 @@ describe("a recording", () => {
     expect(text).toContain("for dtype in (torch.bfloat16, torch.float16, torch.float32):");
     expect(text).toContain("actual = torch.nn.functional.gelu(x.to(device_type)");
     expect(text).toMatch(/recorded from CPU PyTorch 2\.\d+/);
-    expect(text.match(/(?<=def test_)\w+/g)).toEqual(
-      expect.arrayContaining(["known_values", "gradient"]),
-    );
+    expect(text.match(/(?<=def test_)\w+/g)).toEqual(expect.arrayContaining(["known_values", "gradient"]));
   });
 
   test("of a namedtuple has no device", () => {
@@ -53,7 +51,9 @@ describe("a recording", () => {
     const [subject] = subjects("torch.abs");
     const unreached = [{ source: 'mode == "a\\n"', outcome: true }];
     const written = (lines: [number, number]) =>
-      scaffold(catalog, [{ ...subject, recording: { tests: { call: "pass" }, torch: "2", unreached, lines } }], { language: "en" });
+      scaffold(catalog, [{ ...subject, recording: { tests: { call: "pass" }, torch: "2", unreached, lines } }], {
+        language: "en",
+      });
     expect(written([1, 3])).toContain(`self.fail("TODO: a case in which \`mode == 'an'\` is true")`);
     expect(written([2, 3])).toContain("# Not written yet:\n    #   a case in which `mode == 'an'` is true\n");
     expect(written([2, 3])).not.toContain("TODO");
@@ -189,7 +189,7 @@ class TestKernel(TestCase):
       const after = added(before, "torch.cos");
       expect(after.match(/^import torch$/gm)).toHaveLength(1);
       expect(after.trimEnd()).toMatch(/^device_type = [\s\S]*^class TestCos[\s\S]*run_tests\(\)$/m);
-      expect(after).toContain(before.trim());
+      expect(after).toContain(before.trim().replace(/"""$/, ""));
     },
   );
 });

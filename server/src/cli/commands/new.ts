@@ -19,6 +19,7 @@ interface Options {
   readonly python?: readonly string[];
   readonly fromTests?: readonly string[];
   readonly force?: boolean;
+  readonly format: string;
 }
 
 /** Writes a new test file, or adds to one, and prints its path. */
@@ -47,7 +48,7 @@ export async function newTest(names: readonly string[], options: Options, termin
   const asking = { force: options.force, python, otherPythons, testFiles, signal: cancel.signal, onProgress: tell };
   const prepared = await prepare(names, config, home, asking);
   const { catalog, subjects } = prepared;
-  const remarks = [...prepared.remarks, ...(await existingTests(prepared, home, python || config.python ? 2000 : 400))];
+  const remarks = [...prepared.remarks, ...(await existingTests(prepared, home, cancel.signal))];
   const written = scaffoldOptions(config, home, language);
   let added: string;
   if (existing) {
@@ -63,17 +64,18 @@ export async function newTest(names: readonly string[], options: Options, termin
     added = scaffold(catalog, subjects, written);
     await createFile(file, added);
   }
-  terminal.out(`${displayPath(file)}\n`);
   if (exists && named === undefined) {
-    tell(
+    remarks.unshift(
       say(
         "Added to the file that tests this module already. --out writes a new one.",
         "已添加到该模块现有的测试文件中。如需新建文件，请用 --out。",
       ),
     );
   }
-  remarks.forEach(tell);
   const blanks = blanksIn(added);
+  const result = { file: displayPath(file), blanks, remarks: remarks.map((remark) => remark[language]) };
+  terminal.out(`${options.format === "json" ? JSON.stringify(result, null, 2) : result.file}\n`);
+  remarks.forEach(tell);
   const toDo = say(
     `The file fails until you fill in its TODO ${blanks === 1 ? "line" : `lines (${blanks})`}.`,
     `填写其中的 ${blanks} 处 TODO 之前，该文件的测试会失败。`,

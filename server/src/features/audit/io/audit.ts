@@ -46,6 +46,7 @@ async function apisIn(file: string, text: string, config: Config): Promise<strin
       "the file does not say which APIs it tests. Name them in its docstring, or with --api.",
       "无法确定该文件测试的是哪些 API。请在文档字符串中写明，或用 --api 指定。",
     ),
+    "apis",
   );
 }
 
