@@ -18,6 +18,8 @@ export interface AnalyzedFile {
   readonly unsupported: UnsupportedApis | undefined;
   /** Undefined where the configuration names none, or a branch. */
   readonly release: Release | undefined;
+  /** The version of PyTorch that the configured release or branch is for. */
+  readonly branch: string | undefined;
   readonly hardware: string | undefined;
   readonly backends: "auto" | "npu" | "several";
 }

@@ -210,6 +210,8 @@ export interface TestClass {
   readonly node: ClassDefinition;
   /** The classes from outside the project that it derives from, also through the project's. */
   readonly bases: readonly string[];
+  /** Itself, and the project's classes that it derives from. */
+  readonly lineage: readonly ClassDefinition[];
   readonly isDeviceGeneric: boolean;
 }
 

@@ -110,7 +110,12 @@ function testsOf(topLevel: Interpreter, functions: readonly Callable[]): Pick<Fl
   const classes = new Map<unknown, TestClass>(
     [...topLevel.classes.values()].map((type) => [
       type,
-      { node: type.node, bases: importedBases(type), isDeviceGeneric: topLevel.genericClasses.has(type.node) },
+      {
+        node: type.node,
+        bases: importedBases(type),
+        lineage: type.lineage.map(({ node }) => node),
+        isDeviceGeneric: topLevel.genericClasses.has(type.node),
+      },
     ]),
   );
   const tests = functions.flatMap(({ node, owner, decoration: { context } }) =>

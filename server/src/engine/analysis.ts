@@ -2,7 +2,7 @@ import type { AnalyzedFile } from "../analysis/file";
 import type { Memo } from "../analysis/parts";
 import type { Installation } from "../analysis/process/process";
 import { type Trace, trace } from "../analysis/trace";
-import { releaseNamed } from "../facts/releases";
+import { branchOf, releaseNamed } from "../facts/releases";
 import { transferVariable } from "../facts/transfer";
 import type { Source, SourceFile } from "../semantic/project";
 import { isTest } from "../semantic/tests";
@@ -51,7 +51,15 @@ class Subject {
   }
 
   analysisOf({ flow }: Trace, { hardware, unsupported, backends, release }: Settings): Analysis {
-    return { ...this.source, flow, unsupported, release: releaseNamed(release), hardware, backends };
+    return {
+      ...this.source,
+      flow,
+      unsupported,
+      release: releaseNamed(release),
+      branch: branchOf(release),
+      hardware,
+      backends,
+    };
   }
 
   private *tracing(): Task<Trace> {
@@ -83,9 +91,9 @@ export function carryOver(file: SourceFile, next: SourceFile): void {
   if (memo) memos.set(next, memo);
 }
 
-function subjectOf(file: SourceFile, { transfer, adaptors, release, isMigration = false }: Settings): Subject {
+function subjectOf(file: SourceFile, { transfer, adaptors, release }: Settings): Subject {
   const readsVariable = !releaseNamed(release)?.lacks.has(transferVariable);
-  const installation = { transferIsSetOutside: transfer === "on", readsVariable, adaptors, isMigration };
+  const installation = { transferIsSetOutside: transfer === "on", readsVariable, adaptors };
   const key = JSON.stringify(installation);
   const last = subjects.get(file);
   const subject = last?.key === key ? last : new Subject(file, installation, key);

@@ -3,7 +3,7 @@ import type { SourceFile } from "../semantic/project";
 import { applyEdits } from "../text/edits";
 import { type Analysis, analyze } from "./analysis";
 import { mergeFixes } from "./merge-fixes";
-import { type Found, findProblems } from "./problems";
+import { type Found, findProblems, type Judge } from "./problems";
 import { rulesFor } from "./selection";
 import type { Settings } from "./settings";
 
@@ -20,12 +20,15 @@ export function fixRepeatedly(
   file: SourceFile,
   settings: Settings,
   choose: (found: Found, analysis: Analysis) => Fix | undefined,
+  judge?: Judge,
 ): Fixed {
   let current = file;
   let fixed = 0;
   for (let pass = 0; pass < maxPasses; pass++) {
     const analysis = analyze(current, settings);
-    const fixes = findProblems(analysis, rulesFor(settings)).found.flatMap((found) => choose(found, analysis) ?? []);
+    const fixes = findProblems(analysis, rulesFor(settings), judge).found.flatMap(
+      (found) => choose(found, analysis) ?? [],
+    );
     const { edits, taken } = mergeFixes(analysis.module, fixes);
     const text = applyEdits(current.text, edits);
     if (text === current.text) break;

@@ -1,7 +1,7 @@
 import type { ExecutionContext } from "../analysis/flow";
 import { mentionsNpu } from "../analysis/models/cuda/cards";
 import { setUpMethods } from "../analysis/models/testing/roots";
-import { isForOneGpuModel } from "../analysis/queries/cuda-purpose";
+import { isForArchitecture, isForOneGpuModel } from "../analysis/queries/cuda-purpose";
 import { vendorPath } from "../facts/hosts";
 import type { Problem } from "../rules/rule";
 import { hasSeveralBackends, isInSuiteOfOthers } from "../semantic/kind";
@@ -15,7 +15,7 @@ import { withoutSafeFixes } from "./certainty";
 
 // A project with several back ends has tests for each. Those for CUDA are no faults, and rewriting them loses them.
 
-function servesSeveralBackends({ backends, neighbours }: Analysis): boolean {
+export function servesSeveralBackends({ backends, neighbours }: Analysis): boolean {
   return backends === "auto" ? neighbours !== undefined && hasSeveralBackends(neighbours) : backends === "several";
 }
 
@@ -48,7 +48,8 @@ function ownerOf(module: Module, node: Node): Node {
 export function byIntent(analysis: Analysis, problem: Problem): Problem[] {
   const { module, flow, neighbours } = analysis;
   const { contexts = [] } = problem;
-  if (flow.process.transfer || flow.process.installation.isMigration) return [problem];
+  if (problem.isHarmless || (contexts.length > 0 && contexts.every(isForArchitecture))) return [];
+  if (flow.process.transfer) return [problem];
   const owner = ownerOf(module, nodeAt(module, problem));
   if ([owner, enclosing(owner, "class")].some((each) => each && purposeOf(each).isForOneGpu)) return [];
   // Of cases for both devices, the one for CUDA is what such a skip is there for.

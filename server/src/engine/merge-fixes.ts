@@ -21,6 +21,8 @@ interface Merged {
 
 function mergeAll(module: Module, fixes: readonly Fix[]): Merged {
   const changes = new Set<Change>();
+  // The fixes of one component share a list, which may be long.
+  const lists = new Set<readonly Change[]>();
   const known = new Set<string>();
   // Odd cells are characters, and even ones the gaps between them, where insertions go.
   const claimed = new Uint8Array(2 * module.text.length + 2);
@@ -29,7 +31,8 @@ function mergeAll(module: Module, fixes: readonly Fix[]): Merged {
   const keyOf = ({ start, end, text }: Edit): string => `${start}:${end}:${text}`;
   let taken = 0;
   for (const fix of fixes) {
-    const own = fix.changes().filter((change) => !changes.has(change));
+    const list = fix.changes();
+    const own = lists.has(list) ? [] : list.filter((change) => !changes.has(change));
     const fresh = own.filter(isEdit).filter((edit) => !known.has(keyOf(edit)));
     if (fresh.some((edit) => claimed.subarray(...cellsOf(edit)).includes(1))) continue;
     for (const edit of fresh) {
@@ -37,6 +40,7 @@ function mergeAll(module: Module, fixes: readonly Fix[]): Merged {
       known.add(keyOf(edit));
     }
     for (const change of own) changes.add(change);
+    lists.add(list);
     taken++;
   }
   return { edits: editsFor(module, [...changes]), taken };

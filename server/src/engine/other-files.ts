@@ -1,10 +1,11 @@
 import type { Fix, Related } from "../fixes/fix";
 import type { Problem } from "../rules/rule";
 import { type Change, isEdit } from "../syntax/changes";
-import { contains, type Span } from "../text/edits";
+import { byEnd, contains, type Span } from "../text/edits";
 import { groupedBy } from "../text/grouping";
 import { Lines } from "../text/lines";
 import { say } from "../text/localized";
+import { rememberedWeakly } from "../text/remembered";
 import type { Analysis } from "./analysis";
 import type { Elsewhere } from "./finding";
 
@@ -15,6 +16,12 @@ function spanOf(change: Change): Span {
   return "releases" in change ? change.releases : change.beside;
 }
 
+/** Many fixes may share one long list. */
+const extentOf = rememberedWeakly((changes: readonly Change[]): Span[] => {
+  const spans = changes.map(spanOf).sort(byEnd);
+  return [...spans.slice(0, 1), ...spans.slice(-1)];
+});
+
 /**
  * A problem in another file is reported at each call that leads to it, or else where this file uses its value. It is
  * that file's alone if it lies behind a condition there that cannot be decided, or inside the code under test with
@@ -24,7 +31,7 @@ export function withinFile({ module, neighbours }: Analysis, problem: Problem): 
   const isOwn = (span: Span): boolean => contains(module, span);
   const { related = [], contexts = [] } = problem;
   if (isOwn(problem)) {
-    const staysHere = (fix: Fix): boolean => fix.changes().map(spanOf).every(isOwn);
+    const staysHere = (fix: Fix): boolean => extentOf(fix.changes()).every(isOwn);
     return [neighbours ? { ...problem, fixes: problem.fixes?.filter(staysHere) } : problem];
   }
   const home = neighbours?.revision.fileAt(problem.start);

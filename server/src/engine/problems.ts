@@ -26,16 +26,28 @@ export interface Problems {
   readonly suppressions: Suppressions;
 }
 
+/** What is left of a problem that a rule has found. */
+export type Judge = (analysis: Analysis, rule: Rule, problem: Problem) => Problem[];
+
+/** A check says only what is sure, and only of tests that are meant for an NPU. */
+function judgedUnasked(analysis: Analysis, rule: Rule, problem: Problem): Problem[] {
+  const judged = byCertainty(rule, problem);
+  return rule.isAboutCuda ? byIntent(analysis, judged) : [judged];
+}
+
 /** What the rules find, in text order, less repeats and what comments silence. A rule that throws stops no other. */
-export function* findingProblems(analysis: Analysis, rules: readonly Rule[]): Task<Problems> {
+export function* findingProblems(
+  analysis: Analysis,
+  rules: readonly Rule[],
+  judge: Judge = judgedUnasked,
+): Task<Problems> {
   const suppressions = new Suppressions(analysis.module);
   const found: Found[] = [];
   const failures: RuleFailure[] = [];
   const add = (rule: Rule, problems: readonly Problem[]): void => {
     const placed = problems.flatMap((each) => withinFile(analysis, each));
     for (const runs of groupedBy(placed, ({ start, end }) => `${start}:${end}`).values()) {
-      const judged = byCertainty(analysis, rule, merged(runs));
-      for (const problem of rule.isAboutCuda ? byIntent(analysis, judged) : [judged])
+      for (const problem of judge(analysis, rule, merged(runs)))
         if (!suppressions.silences(rule, problem)) found.push({ rule, problem });
     }
   };
@@ -56,8 +68,8 @@ export function* findingProblems(analysis: Analysis, rules: readonly Rule[]): Ta
   return { found: sorted, failures, suppressions };
 }
 
-export function findProblems(analysis: Analysis, rules: readonly Rule[]): Problems {
-  return finish(findingProblems(analysis, rules));
+export function findProblems(analysis: Analysis, rules: readonly Rule[], judge?: Judge): Problems {
+  return finish(findingProblems(analysis, rules, judge));
 }
 
 /** One problem from all the times that a place runs. */

@@ -19,8 +19,6 @@ export interface Settings {
   readonly hardware: string | undefined;
   /** What the support table crosses out for the configured release and hardware. */
   readonly unsupported: UnsupportedApis | undefined;
-  /** A migration changes more than a check can call a fault, such as a skip for want of a GPU architecture. */
-  readonly isMigration?: boolean;
 }
 
 export const defaultSettings: Settings = {

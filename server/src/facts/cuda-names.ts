@@ -65,17 +65,6 @@ export function isCudaBinding(path: string): boolean {
   return cudaBindings.has(path);
 }
 
-/** Each has a twin with `PrivateUse1` for `CUDA`, on PyTorch 2.7.1 and 2.12.1. */
-export const cudaDispatchKey = /^(Auto(cast|grad)|NestedTensor|Quantized|Sparse(Csr)?)?CUDA$/;
-
-/** Functions and methods that register a kernel for a dispatch key, or for a type of device. */
-export const registersKernel =
-  /^(torch\.library\.)?(impl|register_(kernel|autocast))$|^(torch\.library\.custom_op|py_impl|fallback)$/;
-
-// torch_npu has both with `hccl` for `nccl`: csrc/distributed/{Init,ProcessGroupHCCL}.cpp, v2.7.1 to master.
-export const flightRecorderDump = /^torch\._C\._distributed_c10d\._dump_nccl_trace(_json)?$/;
-export const flightRecorderUrl = /\/handler\/dump_nccl_trace_(pickle|json)\b/;
-
 export function isKnownCudaName(path: string): boolean {
   return has(cudaMembers, cudaMember(path));
 }

@@ -34,6 +34,10 @@ export function releaseNamed(written: string | undefined): Release | undefined {
   };
 }
 
+export function branchOf(written: string | undefined): string | undefined {
+  return releaseNamed(written)?.pytorch ?? /^v?(2\.\d+\.\d+)/i.exec(written?.trim() ?? "")?.[1];
+}
+
 const lackedByAny: ReadonlySet<string> = new Set(generated.lacks.flatMap(({ names }) => names));
 
 export function isLackedByAnyRelease(name: string): boolean {

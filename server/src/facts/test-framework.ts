@@ -75,16 +75,6 @@ export const cudaSwitches: ReadonlyMap<string, CudaSwitch> = new Map<string, Cud
   [`${internal}.triton_utils.requires_gpu`, { kind: "decorator", npu: requiresNpu }],
 ]);
 
-/**
- * Up to SM80 an architecture flag asks for float16, bfloat16 or Triton, which an Atlas A2 has too. torch_npu's v2.7.1
- * patch of common_cuda.py makes these true. Later ones ask for FP8 or for instructions of NVIDIA's own.
- */
-export const architectureFlags: ReadonlySet<string> = new Set(
-  ["SM53OrLater", "SM60OrLater", "SM70OrLater", "SM75OrLater", "SM80OrLater", "PLATFORM_SUPPORTS_BF16"].map(
-    (name) => `${commonCuda}.${name}`,
-  ),
-);
-
 export const gpuType = `${internal}.inductor_utils.GPU_TYPE`;
 export const dtypesIfCuda = `${commonDeviceType}.dtypesIfCUDA`;
 export const dtypesIfNpu = imported(commonDeviceType, "dtypesIfPRIVATEUSE1");

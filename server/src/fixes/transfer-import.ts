@@ -1,6 +1,8 @@
 import type { AnalyzedFile } from "../analysis/file";
-import { isReboundByTransfer } from "../facts/transfer";
+import { npuCapability } from "../facts/idioms";
+import { capabilityVariable, isReboundByTransfer } from "../facts/transfer";
 import type { Module, Statement } from "../syntax/ast";
+import { localNameOf } from "../syntax/changes";
 import {
   insertLineAbove,
   insertStatementAfter,
@@ -84,4 +86,17 @@ export function transferImportFix(file: AnalyzedFile): Fix {
     ? say("Import transfer_to_npu earlier", "提前导入 transfer_to_npu")
     : say("Import transfer_to_npu", "导入 transfer_to_npu");
   return { title, safe: false, role: "alternative", changes: () => transferImportChanges(file) };
+}
+
+/** Gives the NPU a capability, beside the import that makes CUDA's code ask for it. None for a release that reads no variable. */
+export function capabilityFix({ module, flow, release }: AnalyzedFile): Fix[] {
+  const source = flow.process.transfer;
+  const statement = source?.kind === "import" && source.node.kind === "import" ? source.node : undefined;
+  if (statement?.parent !== module || release?.lacks.has(capabilityVariable)) return [];
+  const os = localNameOf(module, "os", statement);
+  const setting = `${os ?? "os"}.environ.setdefault("${capabilityVariable}", "${npuCapability}")`;
+  const lines = os ? [setting] : ["import os", setting];
+  const edit = insertStatementAfter(module, statement, lines.join(newlineAt(module.text, statement.end)));
+  const title = say(`Set ${capabilityVariable}`, `设置 ${capabilityVariable}`);
+  return standsAlone(module, statement) ? [{ title, safe: false, role: "rewrite", changes: () => [edit] }] : [];
 }

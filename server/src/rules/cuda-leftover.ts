@@ -1,10 +1,14 @@
 import { pathOf, type Reference } from "../analysis/domain/values";
 import type { AnalyzedFile } from "../analysis/file";
+import { applies, idioms } from "../facts/idioms";
 import { commonDeviceType, dtypesIfCuda, dtypesIfNpu } from "../facts/test-framework";
+import { capabilityVariable } from "../facts/transfer";
+import { openGuard } from "../fixes/cuda/graph";
 import { byPlace, npuLabelOf, rewriteFix } from "../fixes/cuda/rewrite";
 import { respell, rewriteLiteral } from "../fixes/cuda/spelling";
 import { cudaFaults, cudaUses, expectsFailure } from "../fixes/cuda/uses";
 import { isOpInfoDevice, stringsMatching, takerOf } from "../fixes/cuda/wording";
+import { capabilityFix } from "../fixes/transfer-import";
 import type { Module, Node } from "../syntax/ast";
 import { type Change, isEdit } from "../syntax/changes";
 import { indentationAt, lineEnd, newlineAt, textOf } from "../syntax/edits";
@@ -116,6 +120,24 @@ function usesInExpectedFailures(file: AnalyzedFile): Problem[] {
   });
 }
 
+/** A check leaves these alone, since torch_npu's patch of the test kit may have given them values. */
+function capabilityFlags(file: AnalyzedFile): Problem[] {
+  const { module, flow, branch } = file;
+  if (!flow.process.transfer || module.text.includes(capabilityVariable)) return [];
+  const opening = flow.guards.filter((guard) => "changes" in openGuard(file, guard));
+  const replaced = new Set<Node>(opening.flatMap(({ probes }) => probes.map(({ node }) => node)));
+  return flow.references.flatMap(({ node, value, context }): Problem[] => {
+    const isRead = context.transfer && !context.root && !replaced.has(node);
+    if (!isRead || !applies(idioms.capabilityFlag, value.path, branch)) return [];
+    const label = textOf(module, node);
+    const message = say(
+      `With transfer_to_npu, ${label} compares a capability that is None, and raises on import. Set ${capabilityVariable}.`,
+      `有 transfer_to_npu 时，${label} 会比较值为 None 的设备能力，导入时即报错。请设置 ${capabilityVariable}。`,
+    );
+    return [{ start: node.start, end: node.end, message, fixes: capabilityFix(file) }];
+  });
+}
+
 export const cudaLeftover: Rule = {
   name: "cuda-leftover",
   severity: "hint",
@@ -125,6 +147,7 @@ export const cudaLeftover: Rule = {
   ),
   optIn: true,
   check: (file): Problem[] => [
+    ...capabilityFlags(file),
     ...cudaDtypes(file),
     ...cudaSkips(file),
     ...namedDevices(file),

@@ -54,13 +54,11 @@ export const cudaWithoutTransfer: Rule = {
   summary: say("A test uses CUDA and transfer_to_npu is not in force.", "测试使用了 CUDA，但 transfer_to_npu 未生效。"),
   isAboutCuda: true,
   check(file): Problem[] {
-    const { transfer, installation } = file.flow.process;
+    const { transfer } = file.flow.process;
     // A flag that is worked out before a later import is transfer-import-order's.
     const isEarlyFlag = (use: CudaUse): boolean => transfer?.kind === "import" && isStoredProbe(use);
-    const isHarmless = (use: CudaUse): boolean =>
-      !installation.isMigration && /\.manual_seed(_all)?$/.test(use.label) && isSpareSeed(file.module, use);
     const isFault = (use: CudaUse): boolean =>
-      !use.context.transfer && !isEarlyFlag(use) && !isDeviceComparison(file, use) && !isHarmless(use);
+      !use.context.transfer && !isEarlyFlag(use) && !isDeviceComparison(file, use);
     return byPlace(cudaFaults(file).filter(isFault)).map((runs) => {
       const [use] = runs;
       const isCurable = runs.every((run) => run.isRedirected) && !use.label.endsWith("get_device_capability");
@@ -70,6 +68,7 @@ export const cudaWithoutTransfer: Rule = {
         message: sentences(outcomeOf(use), adviceFor(use, isCurable), reasonToLeave(file, runs)),
         related: runs.flatMap((run) => run.related ?? []),
         contexts: runs.map(({ context }) => context),
+        isHarmless: /\.manual_seed(_all)?$/.test(use.label) && isSpareSeed(file.module, use),
         keepsForCuda: gpuModelQuestion.test(use.label) || runs.every(({ isGuess }) => isGuess),
         fixes: [...rewriteFix(file, runs), ...(isCurable ? [transferImportFix(file)] : [])],
       };

@@ -1,8 +1,8 @@
 import type { Guard, Probe } from "../analysis/flow";
-import { guardsOnlySpareSeeds } from "../analysis/queries/cuda-purpose";
-import { architectureFlags } from "../facts/test-framework";
+import { asksForArchitecture, guardsOnlySpareSeeds } from "../analysis/queries/cuda-purpose";
+import { architectureFlags } from "../facts/idioms";
 import { hasUnresolvedEnclosingCondition } from "../fixes/cuda/conditions";
-import { openGuard } from "../fixes/cuda/guards";
+import { openGuard } from "../fixes/cuda/graph";
 import type { Fix } from "../fixes/fix";
 import { transferImportFix } from "../fixes/transfer-import";
 import type { Node } from "../syntax/ast";
@@ -57,11 +57,15 @@ export const deadCudaGuard: Rule = {
         isChoice(literal) ? [guard] : [],
       ),
     );
+    const forArchitecture = new Set<unknown>(
+      guards
+        .filter(asksForArchitecture)
+        .flatMap(({ node: { parent } }) => (parent && "decorators" in parent ? [parent] : [])),
+    );
     return guards.flatMap((guard): Problem | [] => {
       // Another file's condition matters here if it skips a test, or keeps it from a device.
       const { node, probes, effect, context } = guard;
       if (!contains(file.module, node) && !(context.entry && (effect === "skips" || holdsDevice.has(guard)))) return [];
-      if (!file.flow.process.installation.isMigration && guardsOnlySpareSeeds(file.module, node)) return [];
       const title = say("Check for an NPU instead, and migrate the guarded code", "改为检测 NPU，并迁移受守卫的代码");
       const opening = openGuard(file, guard);
       const role = hasUnresolvedEnclosingCondition(file, guard) ? undefined : "rewrite";
@@ -77,6 +81,8 @@ export const deadCudaGuard: Rule = {
           contains(node, probe.node) ? [] : [{ start: probe.node.start, end: probe.node.end, message: asked }],
         ),
         contexts: [context],
+        isHarmless:
+          asksForArchitecture(guard) || forArchitecture.has(node.parent) || guardsOnlySpareSeeds(file.module, node),
         keepsForCuda: effect !== "falls-back" || !choosesDevice.has(guard),
         fixes: isCurable ? [...open, transferImportFix(file)] : open,
       };

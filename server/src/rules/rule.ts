@@ -16,6 +16,8 @@ export interface Problem extends Span {
   readonly contexts?: readonly ExecutionContext[];
   /** It rests on what code that cannot be seen usually does. */
   readonly isGuess?: boolean | undefined;
+  /** It breaks no test that is meant for an NPU, so only a migration takes it along. */
+  readonly isHarmless?: boolean;
   /** It is a condition that keeps code for hosts with CUDA, which some projects do on purpose. */
   readonly keepsForCuda?: boolean;
 }

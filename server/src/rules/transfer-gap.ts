@@ -8,6 +8,7 @@ import { capabilityVariable, cudaVariables, falseOnNpu, noneOnNpu, transferVaria
 import { byPlace, npuLabelOf, rewriteFix } from "../fixes/cuda/rewrite";
 import { cudaFaults, expectsFailure, isDeviceComparison } from "../fixes/cuda/uses";
 import type { Fix } from "../fixes/fix";
+import { capabilityFix } from "../fixes/transfer-import";
 import type { Node } from "../syntax/ast";
 import { localNameOf } from "../syntax/changes";
 import { quoteAt, textOf } from "../syntax/edits";
@@ -68,7 +69,8 @@ function needsValue(node: Node): boolean {
   }
 }
 
-function absentFeature({ module, flow, release }: AnalyzedFile, { node, value, context }: Mention): Problem[] {
+function absentFeature(file: AnalyzedFile, { node, value, context }: Mention): Problem[] {
+  const { module, flow, release } = file;
   const path = pathOf(value)?.replace(/^torch(_npu)?\.npu\.(?=get_device_capability)/, "torch.cuda.") ?? "";
   if (
     !(noneOnNpu.has(path) || falseOnNpu.has(path)) ||
@@ -119,7 +121,8 @@ function absentFeature({ module, flow, release }: AnalyzedFile, { node, value, c
     `${label} gives None on an NPU host, even with transfer_to_npu.`,
     `即使有 transfer_to_npu，${label} 在 NPU 主机上也是 None。`,
   );
-  return [{ start: node.start, end: node.end, message: sentences(outcome, advice), contexts: [context] }];
+  const fixes = isCapability ? capabilityFix(file) : [];
+  return [{ start: node.start, end: node.end, message: sentences(outcome, advice), contexts: [context], fixes }];
 }
 
 /** The test plays a CUDA host, or calls code of the project's that reads the variable. */

@@ -18,8 +18,6 @@ export interface Installation {
   readonly readsVariable: boolean;
   /** Installed modules that import transfer_to_npu, besides the known ones. */
   readonly adaptors: readonly string[];
-  /** The file is being migrated to it, so its NPU counts as having what the older GPU architectures brought. */
-  readonly isMigration: boolean;
 }
 
 /** The patches under which each part of the project's files ran. It holds nothing of the checked file. */
@@ -161,7 +159,7 @@ export class Process {
   private historyWith(earlier: History["earlier"]): History {
     const parts = earlier.map(({ patches, reached }) => `${keyOf(patches)} ${[...reached]}`);
     return {
-      key: [this.installation.isMigration, keyOf(this.patches), ...parts].join("\n"),
+      key: [keyOf(this.patches), ...parts].join("\n"),
       earlier,
       latest: this.patches,
     };

@@ -1,8 +1,10 @@
 import { gpuModelQuestion } from "../../facts/hosts";
+import { architectureFlags } from "../../facts/idioms";
 import { qualifiedName } from "../../semantic/names";
 import type { Module, Node } from "../../syntax/ast";
 import { descendants, enclosing, nodeAt } from "../../syntax/walk";
 import { contains, type Span } from "../../text/edits";
+import type { ExecutionContext, Guard } from "../flow";
 import { mentionsNpu } from "../models/cuda/cards";
 import { givingUp, isSkipCall } from "../models/cuda/guards";
 
@@ -43,4 +45,13 @@ export function isForOneGpuModel(owner: Node): boolean {
     isSkipCall(node) ? node : node.kind === "arm" && givingUp(node.body) === "skips" ? node.test : undefined;
   const skips = questions.length > 0 ? nodes.flatMap((each) => conditionOf(each) ?? []) : [];
   return skips.some((condition) => descendants(condition).some(asks)) && !mentionsNpu([owner]);
+}
+
+export function asksForArchitecture({ probes }: Guard): boolean {
+  return probes.some(({ reference }) => architectureFlags.has(reference?.path ?? ""));
+}
+
+/** It stands behind a skip for want of a GPU architecture. */
+export function isForArchitecture({ guard }: ExecutionContext): boolean {
+  return guard !== undefined && (asksForArchitecture(guard) || isForArchitecture(guard.context));
 }

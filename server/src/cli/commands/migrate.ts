@@ -33,6 +33,7 @@ export interface MigrateOptions {
 interface JsonMigration {
   readonly file: string;
   readonly changed: boolean;
+  readonly reason?: string | undefined;
   readonly leftovers: readonly (Place & { readonly rule: string; readonly message: string })[];
   readonly runs?: number | undefined;
   readonly tests?: readonly { readonly name: string; readonly verdict: TestVerdict["verdict"] }[] | undefined;
@@ -101,6 +102,7 @@ export async function migrate(paths: readonly string[], options: MigrateOptions,
       printDiff(file, result.text, terminal);
       unwritten.set(path, result.text);
     } else if (changed) await replaceSource(file, result.text);
+    if (result.reason) terminal.err(`${printable(`${displayPath(path)}: ${result.reason[language]}`)}\n`);
     const places = new Places(result.text);
     const left = result.leftovers.map((each) => ({
       ...places.of(each),
@@ -108,7 +110,14 @@ export async function migrate(paths: readonly string[], options: MigrateOptions,
       message: each.reason[language],
     }));
     const tests = result.tests?.map(({ name, verdict }) => ({ name, verdict }));
-    records.push({ file: displayPath(path), changed, leftovers: left, runs: result.runs, tests });
+    records.push({
+      file: displayPath(path),
+      changed,
+      reason: result.reason?.[language],
+      leftovers: left,
+      runs: result.runs,
+      tests,
+    });
     for (const each of left)
       leftovers.push(
         `${colors.bold(locationOf(path, each))}: ${colors.yellow(`[${each.rule}]`)} ${printable(each.message)}\n`,

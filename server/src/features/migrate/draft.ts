@@ -1,4 +1,5 @@
 import { cpuTests, saysItIsForCpu } from "../../analysis/queries/cpu-tests";
+import { needsIn } from "../../analysis/queries/needs";
 import { type Analysis, analyze } from "../../engine/analysis";
 import type { Settings } from "../../engine/settings";
 import { Suppressions } from "../../engine/suppressions";
@@ -10,7 +11,7 @@ import type { FunctionDefinition, Node } from "../../syntax/ast";
 import { textOf } from "../../syntax/edits";
 import { ifSound } from "../../syntax/soundness";
 import { applyEdits, type Edit } from "../../text/edits";
-import { idOf, needsOf, testsIn } from "./scope";
+import { idOf, testsIn } from "./scope";
 
 /** How one test's tensors move: as the analysis would move them, or on trial. */
 export type Move = "analysis" | MoveStyle;
@@ -19,7 +20,6 @@ export type Move = "analysis" | MoveStyle;
 export class Draft {
   readonly analysis: Analysis;
   readonly tests: ReadonlyMap<string, FunctionDefinition>;
-  private readonly needs = new Map<string, Node[]>();
   private readonly trials = new Map<MoveStyle, Map<Node, Edit[]>>();
 
   constructor(file: SourceFile, settings: Settings) {
@@ -38,11 +38,9 @@ export class Draft {
     return [this.textOf(id), ...this.needsOf(id).map((need) => textOf(this.analysis.module, need))].join("\n");
   }
 
-  needsOf(id: string): Node[] {
+  needsOf(id: string): readonly Node[] {
     const test = this.tests.get(id);
-    const needs = this.needs.get(id) ?? (test ? needsOf(this.analysis.module, test) : []);
-    this.needs.set(id, needs);
-    return needs;
+    return test ? needsIn(this.analysis).of(test) : [];
   }
 
   /** The tests that are not meant for the CPU, by their own words or by a comment. */

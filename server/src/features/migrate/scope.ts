@@ -1,7 +1,11 @@
+import type { AnalyzedFile } from "../../analysis/file";
+import { needsIn } from "../../analysis/queries/needs";
 import { isTestName } from "../../semantic/tests";
-import type { FunctionDefinition, Module, Node, Statement } from "../../syntax/ast";
-import { descendants, enclosing, lastName, outerFunctions, statementsIn } from "../../syntax/walk";
+import type { FunctionDefinition, Module, Node } from "../../syntax/ast";
+import { enclosing, outerFunctions } from "../../syntax/walk";
+import { contains, indexAt, type Span } from "../../text/edits";
 import { say, UserError } from "../../text/localized";
+import { remembered } from "../../text/remembered";
 
 /** `Class.name` or `name`, which finds a function again in another version of its file. */
 export function idOf(node: FunctionDefinition): string {
@@ -24,56 +28,40 @@ export function noSuchTest(name: string): UserError {
   return new UserError(say(`no test is named "${name}"`, `没有名为“${name}”的测试`));
 }
 
-function namesDefinedBy(statement: Statement): (string | undefined)[] {
-  if (statement.kind === "function" || statement.kind === "class") return [statement.name.id];
-  return statement.kind === "assignment" ? statement.targets.map(lastName) : [];
-}
+/** Some tests of a file, with all the code that they need. */
+export class Scope {
+  readonly tests: readonly FunctionDefinition[];
+  /** In text order. None lies inside another. */
+  private readonly units: readonly Node[];
 
-/** A class, and those in the file that it derives from. */
-function lineageOf(owner: Node | undefined, top: readonly Statement[]): (Node & { kind: "class" })[] {
-  const found = owner?.kind === "class" ? [owner] : [];
-  for (const { bases } of found)
-    for (const each of top)
-      if (each.kind === "class" && !found.includes(each) && bases.some((base) => lastName(base) === each.name.id))
-        found.push(each);
-  return found;
-}
-
-/** The code outside a test that runs for it: the helpers, fixtures and constants that it names, its set-up and its guards. */
-export function needsOf(module: Module, test: FunctionDefinition): Node[] {
-  const top = statementsIn(module.body);
-  const classes = lineageOf(enclosing(test, "class"), top);
-  const definitions = [
-    ...top.filter((each) => !classes.some((own) => own === each)),
-    ...classes.flatMap(({ body }) => statementsIn(body)),
-  ];
-  const needs = new Set<Node>([test, ...classes.flatMap(({ decorators }) => decorators)]);
-  const names = new Set<string | undefined>([
-    "setUp",
-    "setUpClass",
-    "setUpModule",
-    "tearDown",
-    "tearDownClass",
-    "setup_method",
-    "pytestmark",
-  ]);
-  for (const statement of top) {
-    const [first] = statement.kind === "expression" && statement.value.kind === "call" ? statement.value.args : [];
-    if (first && lastName(first) === classes[0]?.name.id && classes[0]) needs.add(statement);
+  constructor(
+    readonly file: AnalyzedFile,
+    ids: readonly string[],
+    withNeeds = true,
+  ) {
+    const wanted = new Set(ids);
+    this.tests = ids.length > 0 ? testsIn(file.module).filter((test) => wanted.has(idOf(test))) : [];
+    const units = this.tests.flatMap((test) => [test, ...(withNeeds ? needsIn(file).of(test) : [])]);
+    const sorted = [...new Set(units)].sort((a, b) => a.start - b.start || b.end - a.end);
+    let end = -1;
+    this.units = sorted.filter((unit) => {
+      const isNew = unit.end > end;
+      end = Math.max(end, unit.end);
+      return isNew;
+    });
   }
-  for (const need of needs) {
-    for (const node of descendants(need)) {
-      if (node.kind === "parameter") names.add(node.name);
-      else if (node.kind === "name" || node.kind === "attribute") names.add(lastName(node));
-    }
-    for (const each of definitions)
-      if (namesDefinedBy(each).some((name) => name && names.has(name)) && !isOtherTest(each, need)) needs.add(each);
-  }
-  needs.delete(test);
-  return [...needs];
-}
 
-/** A namesake of the test, in another class. */
-function isOtherTest(definition: Statement, user: Node): boolean {
-  return definition.kind === "function" && user.kind === "function" && definition.name.id === user.name.id;
+  has(span: Span): boolean {
+    const unit = this.units[indexAt(this.units, span.end)];
+    return unit !== undefined && contains(unit, span);
+  }
+
+  /** The other tests that need one of these places. */
+  othersNeeding(places: readonly Span[]): FunctionDefinition[] {
+    const needs = needsIn(this.file);
+    const holds = remembered((unit: Node) => places.some((place) => contains(unit, place)));
+    const own = new Set(this.tests);
+    const tests = places.length > 0 ? testsIn(this.file.module) : [];
+    return tests.filter((test) => !own.has(test) && [test, ...needs.of(test)].some(holds));
+  }
 }

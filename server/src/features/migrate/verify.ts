@@ -39,6 +39,8 @@ class Verification {
   /** Why each test's changes were refused, the first time. */
   private readonly refusals = new Map<string, Outcome>();
 
+  private reason: Localized | undefined;
+
   constructor(
     private readonly file: SourceFile,
     private readonly settings: Settings,
@@ -53,7 +55,7 @@ class Verification {
     const { file } = this;
     const movable = this.movable();
     const isIdle = this.draft.analysis.module.text === file.text && this.meantForNpu().length === 0;
-    if (isIdle) return this.report(file.text);
+    if (isIdle || this.reason) return { ...this.report(file.text), reason: this.reason };
     const before = await this.run(file.text);
     await this.tryMoves(movable, before);
     for (;;) {
@@ -75,7 +77,8 @@ class Verification {
 
   private redraft(): Draft {
     const { file, settings, options, spared, sparedWithNeeds } = this;
-    const text = rewritten(file, settings, { ...options, moveTensors: false, spared, sparedWithNeeds });
+    const { text, reason } = rewritten(file, settings, { ...options, moveTensors: false, spared, sparedWithNeeds });
+    this.reason ??= reason;
     return text === this.draft?.analysis.module.text ? this.draft : new Draft({ ...file, text }, settings);
   }
 

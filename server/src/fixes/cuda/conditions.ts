@@ -44,6 +44,14 @@ export function conditionsOver(node: Node): Expression[] {
   return found;
 }
 
+/** The whole of the condition or the flag's value that a probe is a part of. */
+export function conditionAround(node: Node): Node {
+  const { parent } = node;
+  const isPart =
+    parent?.kind === "call" ? parent.callee === node : /^(logical|unary|comparison)$/.test(parent?.kind ?? "");
+  return parent && isPart ? conditionAround(parent) : node;
+}
+
 /** The places through which a test gets to a node: its own name and, if the node is in a helper, its calls of that. */
 export function waysInto(node: Node, root: ExecutionContext["root"]): Node[] {
   if (!root) return [];

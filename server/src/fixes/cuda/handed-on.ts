@@ -3,7 +3,7 @@ import type { AnalyzedFile } from "../../analysis/file";
 import { allArguments, type CallEvent, type ReferenceMention } from "../../analysis/flow";
 import { mentionsNpu } from "../../analysis/models/cuda/cards";
 import { isKitHelper } from "../../analysis/queries/device-positions";
-import { cudaDispatchKey, flightRecorderDump, registersKernel } from "../../facts/cuda-names";
+import { applies, idioms } from "../../facts/idioms";
 import { isTest } from "../../semantic/tests";
 import type { Node, StringLiteral } from "../../syntax/ast";
 import type { Change } from "../../syntax/changes";
@@ -31,7 +31,7 @@ function deviceEdits(file: AnalyzedFile, call: CallEvent, values: readonly Value
 }
 
 function isRegistration({ path = "", method, wasFollowed }: CallEvent): boolean {
-  return !wasFollowed && registersKernel.test(method ?? path);
+  return !wasFollowed && idioms.registration.pattern.test(method ?? path);
 }
 
 function givenTo(call: CallEvent): Value[] {
@@ -48,9 +48,13 @@ function isFor(backend: RegExp, call: CallEvent): boolean {
 function keyEdits(file: AnalyzedFile, call: CallEvent): CudaUse[] {
   const { context } = call;
   const rewriterOf = (node: Node): (() => Change[]) | undefined => {
-    if (node.kind === "string" && cudaDispatchKey.test(literalText(node) ?? ""))
+    if (node.kind === "string" && applies(idioms.dispatchKey, literalText(node), file.branch))
       return () => rewriteLiteral(node, { cuda: "PrivateUse1" }, /CUDA/g);
-    if (node.kind === "attribute" && lastName(node.object) === "DispatchKey" && cudaDispatchKey.test(node.name))
+    if (
+      node.kind === "attribute" &&
+      lastName(node.object) === "DispatchKey" &&
+      applies(idioms.dispatchKey, node.name, file.branch)
+    )
       return () => [replace(nameSpan(node), node.name.replace("CUDA", "PrivateUse1"))];
     return undefined;
   };
@@ -83,7 +87,7 @@ function kernelEdits(file: AnalyzedFile): CudaUse[] {
 }
 
 function isDump({ node, value }: ReferenceMention): boolean {
-  return value.node === node && flightRecorderDump.test(value.path);
+  return value.node === node && idioms.recorderDump.pattern.test(value.path);
 }
 
 function dumpEdits(file: AnalyzedFile): CudaUse[] {
@@ -97,11 +101,11 @@ function dumpEdits(file: AnalyzedFile): CudaUse[] {
 
 /**
  * Devices that a test hands to PyTorch's test kit, the kernels that it registers for CUDA, and NCCL's flight recorder.
- * None is sure to fail as it is written, so only a migration takes them along.
+ * None is sure to fail as it is written, so no fix that takes them along is safe.
  */
 export function usesHandedOn(file: AnalyzedFile, known: readonly CudaUse[]): CudaUse[] {
   const { module, flow } = file;
-  if (!flow.process.installation.isMigration) return [];
+  if (known.length === 0 && flow.guards.length === 0) return [];
   const follows = followsTest(known);
   const starts = new Set(known.map(({ start }) => start));
   const devices = flow.where("calls", isKitHelper).flatMap((call) =>
@@ -112,11 +116,13 @@ export function usesHandedOn(file: AnalyzedFile, known: readonly CudaUse[]): Cud
     ),
   );
   // A test that names the NPU as well means the two to differ.
-  return [...devices, ...kernelEdits(file), ...dumpEdits(file)].filter(
-    (use) =>
-      contains(module, use) &&
-      !starts.has(use.start) &&
-      follows(use.context) &&
-      !mentionsNpu(use.context.root?.body ?? []),
-  );
+  return [...devices, ...kernelEdits(file), ...dumpEdits(file)]
+    .filter(
+      (use) =>
+        contains(module, use) &&
+        !starts.has(use.start) &&
+        follows(use.context) &&
+        !mentionsNpu(use.context.root?.body ?? []),
+    )
+    .map((use) => ({ ...use, isGuess: true }));
 }

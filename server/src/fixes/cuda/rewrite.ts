@@ -2,17 +2,18 @@ import type { AnalyzedFile } from "../../analysis/file";
 import type { CallEvent, ExecutionContext, Flow } from "../../analysis/flow";
 import { gpuModelQuestion, needsRealGpu } from "../../facts/hosts";
 import type { Module } from "../../syntax/ast";
+import { type Change, isEdit } from "../../syntax/changes";
 import { textOf } from "../../syntax/edits";
 import { groupedBy } from "../../text/grouping";
 import { Lines } from "../../text/lines";
 import { type Localized, say } from "../../text/localized";
 import { rememberedWeakly } from "../../text/remembered";
 import type { Fix } from "../fix";
+import { conditionBlocker, restOfCondition, runsThatStayAt, sharedWith } from "./blockers";
 import { isPartlyUnresolved, unresolvedConditionOver } from "./conditions";
-import { type Opening, openGuard } from "./guards";
+import { type Opening, openGuard } from "./graph";
 import { testsOfString } from "./in-calls";
 import { ownMoveRefusal } from "./own-moves";
-import { blockingCallersOf, sharedWith } from "./sharing";
 import { npuPathOf } from "./spelling";
 import type { CudaUse } from "./use";
 import { cudaUses, isAvailabilityProbe, usesAt } from "./uses";
@@ -39,7 +40,7 @@ function contextsOf(file: AnalyzedFile, runs: Runs): ExecutionContext[] {
 
 function openingsOf(file: AnalyzedFile, contexts: readonly ExecutionContext[]): Opening[] {
   const guards = new Set(contexts.flatMap(({ guard, reach }) => (guard && reach !== "unreachable" ? [guard] : [])));
-  return [...guards].map((guard) => openGuard(file, guard));
+  return [...new Set([...guards].map((guard) => openGuard(file, guard)))];
 }
 
 const linesOf = rememberedWeakly(({ text }: Module) => new Lines(text));
@@ -60,9 +61,11 @@ export function reasonToLeave(file: AnalyzedFile, runs: Runs): Localized | undef
       `第 ${line + 1} 行的条件检测的是 GPU，必须与它一起修改。`,
     );
   }
-  const refusal = ownMoveRefusal(file, (other) => contexts.some(({ root }) => root === other.root));
+  const refusal =
+    ownMoveRefusal(file, (other) => contexts.some(({ root }) => root === other.root)) ??
+    (isAvailabilityProbe(use) ? conditionBlocker(file, use) : undefined);
   if (refusal) return refusal;
-  const [blocker] = blockingCallersOf(file, use);
+  const [blocker] = runsThatStayAt(file, use.start);
   if (blocker) return sharedWith(blocker);
   return testsOfString(file, use.start).some(({ probe }) => isPartlyUnresolved(file, probe.node))
     ? say("It must keep matching a CUDA string that stays.", "它必须与另一个保持不变的 CUDA 字符串一致。")
@@ -95,26 +98,42 @@ export function rewriteFix(file: AnalyzedFile, runs: Runs): Fix[] {
     openings.length > 0
       ? say(`Use ${npuLabel}, and make its guard check for an NPU`, `改用 ${npuLabel}，并让其守卫条件检测 NPU`)
       : say(`Use ${npuLabel}`, `改用 ${npuLabel}`);
-  const changes: Fix["changes"] = () => [
-    ...(use.rewrite() ?? []),
-    ...openings.flatMap((opening) => ("changes" in opening ? opening.changes : [])),
-    ...dependentEditsOf(file, runs).flatMap((text) => text.rewrite() ?? []),
-  ];
+  const dependents = isProbe ? restOfCondition(file, use) : dependentEditsOf(file, runs);
+  const changes: Fix["changes"] = () =>
+    together(
+      [use, ...dependents].flatMap((each) => each.rewrite() ?? []),
+      openings.flatMap((opening) => ("changes" in opening ? [opening.changes] : [])),
+    );
   if (reasonToLeave(file, runs)) return [{ title, safe: false, changes }];
-  const isSure = !isProbe && !runs.every(({ isGuess }) => isGuess);
+  const isSure = !isProbe && !runs.every(({ isGuess }) => isGuess) && !dependents.some(({ isGuess }) => isGuess);
   const safe = openings.length === 0 && isSure && !contexts.some((each) => each.hasNpuTwin || mayNeedGpu(file, each));
   return [{ title, safe, role: "rewrite", changes }];
 }
 
+const startsOf = rememberedWeakly(
+  (changes: readonly Change[]) => new Set(changes.filter(isEdit).map(({ start }) => start)),
+);
+
+/** A component may have thousands of uses. Where it has a use's changes already, their fixes share its one list. */
+function together(own: readonly Change[], components: readonly (readonly Change[])[]): readonly Change[] {
+  const [only, ...more] = components;
+  const isCovered = only && more.length === 0 && own.filter(isEdit).every(({ start }) => startsOf(only).has(start));
+  return isCovered ? only : [...own, ...components.flat()];
+}
+
 const liveTexts = rememberedWeakly((uses: readonly CudaUse[]) =>
-  uses.filter(({ kind, context }) => kind === "text" && context.reach === "live"),
+  groupedBy(
+    uses.filter(({ kind, context }) => kind === "text" && context.reach === "live"),
+    ({ context }) => context.root,
+  ),
 );
 
 /** What the same test hands on or expects to see printed, which changes with the device of its tensors. */
 function dependentEditsOf(file: AnalyzedFile, runs: Runs): CudaUse[] {
-  const movers = runs.filter(({ kind }) => kind === "move" || kind === "device");
-  return liveTexts(cudaUses(file)).filter(
-    (use) =>
-      movers.some((run) => run.context.root === use.context.root) && !unresolvedConditionOver(file, use, use.context),
+  const roots = new Set(
+    runs.flatMap(({ kind, context }) => (kind === "move" || kind === "device" ? [context.root] : [])),
   );
+  return [...roots]
+    .flatMap((root) => liveTexts(cudaUses(file)).get(root) ?? [])
+    .filter((use) => !unresolvedConditionOver(file, use, use.context));
 }

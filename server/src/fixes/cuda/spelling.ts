@@ -1,14 +1,8 @@
 import type { Reference } from "../../analysis/domain/values";
 import type { Guard, Probe } from "../../analysis/flow";
 import { isCudaPath, npuTwinOf } from "../../facts/cuda-names";
-import {
-  architectureFlags,
-  cudaSwitches,
-  npuIsAvailable,
-  requiresNpu,
-  requiresNpuMark,
-  type Spelling,
-} from "../../facts/test-framework";
+import { architectureFlags } from "../../facts/idioms";
+import { cudaSwitches, npuIsAvailable, requiresNpu, requiresNpuMark, type Spelling } from "../../facts/test-framework";
 import type { Alias, Module, Node, StringLiteral } from "../../syntax/ast";
 import { type Change, importsBefore, isImportedLater, localNameOf } from "../../syntax/changes";
 import { nameSpan, takesAnyExpression } from "../../syntax/edits";

@@ -1,6 +1,6 @@
 import type { AnalyzedFile } from "../../analysis/file";
 import type { CallEvent } from "../../analysis/flow";
-import { flightRecorderUrl } from "../../facts/cuda-names";
+import { applies, idioms } from "../../facts/idioms";
 import type { Node, StringLiteral } from "../../syntax/ast";
 import type { Change } from "../../syntax/changes";
 import { textOf } from "../../syntax/edits";
@@ -71,13 +71,14 @@ function isStored(node: Node | undefined): boolean {
 /** Strings that name CUDA where no value leads to a call that takes a device: placements, and those that follow a test. */
 export function usesInWording(file: AnalyzedFile, devices: readonly CudaUse[]): CudaUse[] {
   const { module, flow } = file;
-  if (![/[/"']cuda\b/, printedDevice, flightRecorderUrl].some((pattern) => pattern.test(module.text))) return [];
+  if (![/[/"']cuda\b/, printedDevice, idioms.recorderUrl.pattern].some((pattern) => pattern.test(module.text)))
+    return [];
   const known = new Set(devices.map(({ start }) => start));
   const follows = followsTest(devices);
   return stringsMatching(file, /\bcuda\b|dump_nccl/g).flatMap((literal): CudaUse[] => {
     const label = textOf(module, literal);
     const isPlace = isPlacement(literal);
-    const isUrl = flightRecorderUrl.test(label);
+    const isUrl = applies(idioms.recorderUrl, label, file.branch);
     const statement = statementOf(literal);
     if (known.has(literal.start) || !statement || statement === literal.parent) return [];
     const isHandedOn = isDeviceHandedOn(file, literal);

@@ -1,8 +1,8 @@
 import { isKnownCudaName } from "../../../facts/cuda-names";
 import { cudaQuestion, gpuModelQuestion, npuQuestion, npuQuestionOfLibrary, otherQuestion } from "../../../facts/hosts";
+import { architectureFlags } from "../../../facts/idioms";
 import { packedSequence, rnn } from "../../../facts/operations";
 import {
-  architectureFlags,
   commonCuda,
   cudaSwitches,
   falseOnNpuHost,
@@ -71,7 +71,7 @@ export function referenceValue(interpreter: Interpreter, imported: Reference): V
       ? { kind: "skip", runs }
       : { ...runs, isBare: cudaSwitch.kind === "flag" };
   }
-  if (interpreter.process.installation.isMigration && architectureFlags.has(path) && decidesSkip(node))
+  if (architectureFlags.has(path) && decidesSkip(node))
     return probed(false, true, [{ node, about: "host", reference: imported }]);
   if (trueOnNpuHost.test(name)) return aboutNpu(flag(true));
   if (falseOnNpuHost.test(name)) return flag(false);
