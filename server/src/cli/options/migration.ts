@@ -6,13 +6,18 @@ export function declareMigration({ program, terminal, t, exit }: Declaring): voi
     .command("migrate")
     .description(t("rewrite CUDA tests for the NPU", "将 CUDA 测试改写为 NPU 测试"))
     .argument("<path...>", t("files and folders", "文件和文件夹"))
+    .option(
+      "--api <name>",
+      t("the smallest patch that puts this API's own test on the NPU", "用最小的改动让此 API 自己的测试在 NPU 上运行"),
+    )
     .addOption(
       new Option(
         "--strategy <name>",
-        t("rewrite each use, or import transfer_to_npu", "逐处改写，或导入 transfer_to_npu"),
-      )
-        .choices(["explicit", "transfer"])
-        .default("explicit"),
+        t(
+          "rewrite each use (explicit, the default), or import transfer_to_npu",
+          "逐处改写（explicit，默认），或导入 transfer_to_npu",
+        ),
+      ).choices(["explicit", "transfer"]),
     )
     .option("--move-tensors", t("also move the tensors of CPU tests to the NPU", "同时把 CPU 测试的张量移到 NPU"))
     .option(

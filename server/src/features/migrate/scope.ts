@@ -17,11 +17,15 @@ export function testsIn(module: Module): FunctionDefinition[] {
   return outerFunctions(module.body).filter(({ name }) => isTestName(name.id));
 }
 
-/** The ids of the tests that `name`, `Class` or `Class.name` means or, failing that, of those that contain it. */
+/** Selects the ids that `name`, `Class` or `Class.name` means or, if there is none, those that contain it. */
+export function isCalled(ids: readonly string[], name: string): (id: string) => boolean {
+  const isExact = (id: string): boolean => id === name || id.split(".").includes(name);
+  return ids.some(isExact) ? isExact : (id: string): boolean => id.includes(name);
+}
+
 export function testsCalled(module: Module, name: string): string[] {
   const ids = testsIn(module).map(idOf);
-  const exact = ids.filter((id) => id === name || id.split(".").includes(name));
-  return exact.length > 0 ? exact : ids.filter((id) => id.includes(name));
+  return ids.filter(isCalled(ids, name));
 }
 
 export function noSuchTest(name: string): UserError {

@@ -54,6 +54,13 @@ async function apisIn(file: string, text: string, config: Config): Promise<strin
  * must be trusted. Throws a UserError if it is cancelled, or if no test passes.
  */
 export async function auditFile(file: string, config: Config, options: AuditOptions = {}): Promise<AuditReport> {
+  const report = await auditIfPassing(file, config, options);
+  if (report.apis.length === 0) throw notAudited(report.run);
+  return report;
+}
+
+/** The same, but a run that allows no audit comes back with no APIs. */
+export async function auditIfPassing(file: string, config: Config, options: AuditOptions): Promise<AuditReport> {
   const { apis = [], everyKiller = false, onMutant, onOutput } = options;
   const text = options.text ?? readSource(file).text;
   const catalog = shippedCatalog();
@@ -74,7 +81,7 @@ export async function auditFile(file: string, config: Config, options: AuditOpti
       },
     });
     const written = await readFile(path.join(folder, "answer.json"), "utf8").catch(() => undefined);
-    if (written === undefined || !run.results.some(({ status }) => status === "passed")) throw notAudited(run);
+    if (written === undefined || !run.results.some(({ status }) => status === "passed")) return { run, apis: [] };
     const answers: Answer[] = JSON.parse(written);
     return {
       run,
