@@ -1,3 +1,4 @@
+import { Option } from "commander";
 import { commaList, type Declaring, formatOption } from "./common";
 
 export function declareContributions({ program, terminal, t, exit }: Declaring): void {
@@ -5,6 +6,8 @@ export function declareContributions({ program, terminal, t, exit }: Declaring):
   const upstreamFiles = t("files in a PyTorch checkout", "PyTorch 代码目录中的文件");
   const checkout = t("the torch_npu checkout", "torch_npu 代码目录");
   const python = t("ask the PyTorch of this Python", "查询此 Python 中的 PyTorch");
+  const apis = t("an API that the task is about; may be repeated", "本任务的 API；可多次指定");
+  const issue = t("the task's issue, by number or address", "任务的 issue 编号或链接");
 
   patch
     .command("export")
@@ -12,6 +15,7 @@ export function declareContributions({ program, terminal, t, exit }: Declaring):
     .argument("<file...>", upstreamFiles)
     .requiredOption("--to <checkout>", checkout)
     .option("--force", t("even if that drops hunks or uncommitted edits", "即使会丢弃已有的补丁块或未提交的修改"))
+    .addOption(formatOption(t))
     .action(async (files, options) => {
       exit(await (await import("../commands/patch")).exportPatches(files, { force: false, ...options }, terminal));
     });
@@ -22,6 +26,7 @@ export function declareContributions({ program, terminal, t, exit }: Declaring):
     .argument("<file...>", upstreamFiles)
     .requiredOption("--from <checkout>", checkout)
     .option("--force", t("even if that overwrites uncommitted edits", "即使会覆盖未提交的修改"))
+    .addOption(formatOption(t))
     .action(async (files, options) => {
       exit(await (await import("../commands/patch")).applyPatches(files, { force: false, ...options }, terminal));
     });
@@ -55,7 +60,12 @@ export function declareContributions({ program, terminal, t, exit }: Declaring):
     .command("pr")
     .description(t("draft the pull request for the changed files", "根据改动的文件起草 PR 描述"))
     .option("--base <ref>", t("the commit that the changes start from", "改动所基于的提交"))
+    .option("--api <name>", apis, commaList)
+    .option("--issue <number>", issue)
+    .option("--python <path>", t("audit the tests in a dry run with this Python", "用此 Python 模拟运行并审查测试"))
+    .option("--upstream <dir>", t("the PyTorch checkout", "PyTorch 代码目录"))
     .option("--out <file>", t("write to this file instead of printing", "写入该文件而不是打印"))
+    .addOption(formatOption(t))
     .action(async (options) => {
       exit(await (await import("../commands/pr")).pr(options, terminal));
     });
@@ -73,8 +83,27 @@ export function declareContributions({ program, terminal, t, exit }: Declaring):
       "--upstream <dir>",
       t("a PyTorch checkout with the releases' tags, for patches", "含有各版本标签的 PyTorch 代码目录，用于移植补丁"),
     )
+    .option("--verify", t("dry-run the ported tests on each branch", "在每个分支上模拟运行移植后的测试"))
+    .addOption(
+      new Option(
+        "--python <path>",
+        t("a Python for --verify; one for each release", "--verify 所用的 Python，每个版本一个"),
+      )
+        .argParser((value, earlier: string[] = []) => [...earlier, value])
+        .implies({ verify: true }),
+    )
+    .option("--api <name>", apis, commaList)
+    .option("--issue <number>", issue)
     .addOption(formatOption(t))
     .action(async (options) => {
       exit(await (await import("../commands/port")).port(options, terminal));
+    });
+
+  program
+    .command("skill")
+    .description(t("write a SKILL.md for coding agents", "为编程智能体生成 SKILL.md"))
+    .option("--out <dir>", t("the skill's folder", "技能所在的文件夹"))
+    .action(async (options) => {
+      exit(await (await import("../commands/skill")).skill(options, terminal));
     });
 }
