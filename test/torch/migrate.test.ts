@@ -174,3 +174,56 @@ unittest.main()
     expect.stringMatching(/TestCpu.test_a.*for the CPU/),
   ]);
 });
+
+test("--api --verify keeps the smallest way that holds, in the test that kills most mutants", () => {
+  const text = `import unittest
+import torch
+
+class T(unittest.TestCase):
+    def test_mul_(self):
+        x = torch.ones(2)
+        self.assertEqual(x.mul_(2).shape, (2,))
+
+    def test_values(self):
+        other = torch.ones(3)
+        x = torch.tensor([1.0, 2.0])
+        y = torch.tensor([3.0, 5.0])
+        self.assertIs(x.mul_(y), x)
+        self.assertEqual(x.tolist(), [3, 10])
+        self.assertEqual(other.numpy().sum(), 3)
+
+unittest.main()
+`;
+  const folder = new Folder({ "test_a.py": text });
+  expect(npukit(folder, "migrate", "--api", "Tensor.mul_", "--verify")).toMatchObject({
+    way: "values",
+    tests: [{ name: "T.test_values", verdict: "proved" }],
+  });
+  expect(folder.read("test_a.py")).toBe(text.replaceAll(".0])", ".0]).npu()"));
+});
+
+test("--api --verify writes nothing that breaks another test, or that keeps the API on the CPU", () => {
+  const text = `import operator
+import unittest
+import torch
+
+class T(unittest.TestCase):
+    def setUp(self):
+        self.x = torch.ones(2)
+
+    def test_mul_(self):
+        self.x.mul_(2)
+        self.assertEqual(self.x.tolist(), [2, 2])
+
+    def test_other(self):
+        self.assertEqual(operator.methodcaller("numpy")(self.x).sum(), 2)
+
+unittest.main()
+`;
+  const folder = new Folder({ "test_a.py": text });
+  expect(npukit(folder, "migrate", "--api", "Tensor.mul_", "--verify")).toMatchObject({
+    changed: false,
+    reason: expect.stringContaining("T.test_other no longer passes"),
+  });
+  expect(folder.read("test_a.py")).toBe(text);
+});

@@ -17,16 +17,18 @@ export class Needs {
   private readonly testClasses: ReadonlySet<Node>;
   /** By the unit for which they ran. */
   private readonly mentions: ReadonlyMap<Node, readonly Mention[]>;
+  private readonly guards: ReadonlyMap<Node, readonly Guard[]>;
   /** By the class that they name, as `instantiate_device_type_tests` does. */
   private readonly classMentions: ReadonlyMap<Node | undefined, readonly Mention[]>;
   private readonly locals: ReadonlySet<string>;
 
   constructor(private readonly file: AnalyzedFile) {
-    const { classes, tests, mentions } = file.flow;
+    const { classes, tests, mentions, guards } = file.flow;
     const pairs = classes.flatMap(({ lineage }) => lineage.map((ancestor) => ({ ancestor, lineage })));
     this.heirs = groupedBy(pairs, ({ ancestor }) => ancestor);
     this.testClasses = new Set([...new Set(tests.map(({ owner }) => owner?.node))].flatMap(this.classesAround));
     this.mentions = groupedBy(mentions, ({ node, context }) => this.unitOf(context.root ?? node));
+    this.guards = groupedBy(guards, ({ node, context }) => this.unitOf(context.root ?? node));
     this.classMentions = groupedBy(
       mentions.filter(({ value, context }) => value.kind === "class" && !context.root),
       ({ value }) => (value.kind === "class" ? value.node : undefined),
@@ -122,7 +124,10 @@ export class Needs {
 
   private readonly stepFrom = remembered((unit: Node) => {
     const mentions = this.mentions.get(unit) ?? [];
-    const guards = new Set(mentions.flatMap(({ context }) => context.guard ?? []));
+    const guards = new Set([
+      ...(this.guards.get(unit) ?? []),
+      ...mentions.flatMap(({ context }) => context.guard ?? []),
+    ]);
     for (const { context } of guards) if (context.guard) guards.add(context.guard);
     const nodes = new Set([
       ...mentions.flatMap((mention): Node[] => {
