@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import {
   CancellationError,
   type CancellationToken,
+  CancellationTokenSource,
   type CodeAction,
   type Disposable,
   EventEmitter,
@@ -20,8 +21,11 @@ import {
   type ErrorHandler,
   LanguageClient,
   type LanguageClientOptions,
+  MessageType,
   type Middleware,
+  ResponseError,
   RevealOutputChannelOn,
+  ShowMessageNotification,
   State,
   TransportKind,
   type vsdiag,
@@ -35,6 +39,7 @@ import {
   type Result,
   turnOffCommand,
 } from "../../server/src/protocol";
+import { tell, warn } from "./commands";
 import { guarded } from "./edits";
 import { say } from "./language";
 import { explicitSettings, turnOff } from "./settings";
@@ -44,6 +49,11 @@ export const documentSelector = [
   { scheme: "untitled", language: "python" },
   { scheme: "file", pattern: "**/test_upstream/**/*.{patch,diff}" },
 ];
+
+/** Whether a request was refused for want of a parameter, which the user can be asked for. */
+export function lacks(error: unknown, parameter: string): error is Error {
+  return error instanceof ResponseError && error.data?.lacks === parameter;
+}
 
 /** The language server's process, and the way to ask it things. */
 export class Server implements Disposable {
@@ -56,6 +66,9 @@ export class Server implements Disposable {
   constructor(context: ExtensionContext) {
     const program = { module: context.asAbsolutePath("dist/npukit.js"), args: ["lsp"], transport: TransportKind.ipc };
     this.client = new LanguageClient("npukit", "npukit", program, this.options(context));
+    this.client.onNotification(ShowMessageNotification.type, ({ type, message }) =>
+      (type === MessageType.Info ? tell : warn)(message),
+    );
   }
 
   get isStopped(): boolean {
@@ -89,9 +102,17 @@ export class Server implements Disposable {
   }
 
   /** Asks under a notification that shows the progress and has a Cancel button. */
-  async askAtLength<M extends keyof Requests>(title: string, method: M, params: Params<M>): Promise<Result<M>> {
+  async askAtLength<M extends keyof Requests>(
+    title: string,
+    method: M,
+    params: Params<M>,
+    outer?: CancellationToken,
+  ): Promise<Result<M>> {
     const options = { title, location: ProgressLocation.Notification, cancellable: true };
-    return window.withProgress(options, async (progress, token) => {
+    return window.withProgress(options, async (progress, own) => {
+      const either = new CancellationTokenSource();
+      const { token } = either;
+      for (const each of [own, outer]) each?.onCancellationRequested(() => either.cancel());
       const workDoneToken = randomUUID();
       let shown = 0;
       const listening = this.client.onProgress(WorkDoneProgress.type, workDoneToken, (step) => {

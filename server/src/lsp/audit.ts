@@ -4,6 +4,7 @@ import { auditFile } from "../features/audit/io/audit";
 import { Lines } from "../text/lines";
 import { type Localized, say } from "../text/localized";
 import { readSource } from "../workspace/files/read";
+import { coverageOf } from "./coverage";
 import type { Folders } from "./folders";
 import { type Session, signalOf } from "./session";
 import { requirePath, uriOf } from "./uris";
@@ -16,13 +17,14 @@ const severities = {
 
 export function serveAudits(session: Session, folders: Folders): void {
   const { language } = session;
-  session.serve("npukit/audit", async ({ uri, apis, editorPython, workDoneToken }, token) => {
+  session.serve("npukit/audit", async ({ uri, apis, tests, editorPython, workDoneToken }, token) => {
     session.requireTrust();
     const file = requirePath(uri);
     const lines = new Lines(readSource(file).text);
     const reporter = session.connection.window.attachWorkDoneProgress(workDoneToken);
     const report = await auditFile(file, await folders.configFor(file), {
       apis,
+      select: tests,
       editorPython,
       signal: signalOf(token),
       onProgress: (message: Localized): void => reporter.report(message[language]),
@@ -45,6 +47,10 @@ export function serveAudits(session: Session, folders: Folders): void {
     });
     const scores = report.apis.map((each) => `${each.api}: ${scoreOf(each)[language]}`);
     const ran = say(`Dry run: ${report.run.detail.en}`, `模拟运行：${report.run.detail.zh}`)[language];
-    return { diagnostics, summary: [ran, ...scores].join(say(". ", "。")[language]) };
+    return {
+      diagnostics,
+      coverage: report.apis.flatMap(coverageOf),
+      summary: [ran, ...scores].join(say(". ", "。")[language]),
+    };
   });
 }
