@@ -324,6 +324,12 @@ def combinations(pools: list[list[Any]]) -> list[tuple[Any, ...]]:
     return [tuple(pool[at] for pool, at in zip(pools, choice)) for choice in choices]
 
 
+def unlike(pools: list[list[Value]]) -> list[list[Value]]:
+    """Two parameters of one type start with different values."""
+    turns = [pools[:at].count(pool) % max(len(pool), 1) for at, pool in enumerate(pools)]
+    return [pool[turn:] + pool[:turn] for pool, turn in zip(pools, turns)]
+
+
 def built_calls(api: Api) -> Iterator[Call]:
     """For an operator or a layer that no database or example calls."""
 

@@ -17,10 +17,10 @@ import torch
 from .arguments import Value, annotated, candidates, instances, interleaved, joined, label_of
 from .audit.source import NOT_EAGER
 from .literals import short_literal
-from .names import Api, instance_attributes, name_of, resolve
-from .parameters import Parameter
+from .names import Api, find, instance_attributes, name_of, resolve
+from .parameters import Parameter, overloads_of
 from .sandbox import NEVER_CALLED
-from .values import BY_TYPE, USUAL_CLASSES, WRONG_VALUES
+from .values import BY_TYPE, TENSORS, USUAL_CLASSES, WRONG_VALUES
 
 MOST_VALUES = 18
 OTHER_VENDOR = re.compile(r"(?i)cuda|cudnn|mps|xpu|mtia|rocm|hip|nccl|xla|fbcode")
@@ -129,6 +129,17 @@ def tree_of(function: Any) -> ast.AST:
         return ast.Pass()
 
 
+def signatures_of(api: Api) -> list[list[Parameter]]:
+    """Its own or, if it only passes `*args` on, those of the function that gets them."""
+    own = overloads_of(api)
+    for function in functions_of(api)[:1] if own and own[0] and all(p.passing.startswith("*") for p in own[0]) else ():
+        for call in (each for each in ast.walk(tree_of(function)) if isinstance(each, ast.Call)):
+            callees = meaning_of(call.func, function) if call.args and isinstance(call.args[0], ast.Starred) else []
+            if callees and (name := name_of(callees[0])) and (callee := find(name)):
+                return overloads_of(callee) or own
+    return own
+
+
 def of_constants(constants: list[Any]) -> list[Value]:
     return [Value(text) for text in dict.fromkeys(map(short_literal, constants)) if text and "cuda" not in text]
 
@@ -158,7 +169,7 @@ def items_for(api: Api, name: str, like: str) -> list[Value]:
     items = [*of_classes(classes, name, api, 1), Value("3")] if classes else []
     if any("requires_grad" in needs.attributes for needs in needs_of(api).values()):
         items.insert(0, Value("torch.tensor([2.0], device=device_type, requires_grad=True) * 3", label="a_non_leaf"))
-    shape = {"[": "[{}]", "(": "({},)", "{": '{{"first": {}}}'}[like[0]]
+    shape = {"[": "[{}]", "(": "({},)", "{": '{{"first": {}}}', "*": "{}"}[like[0]]
     return [replace(joined(shape, each), label=f"holding_{label_of(each)}") for each in items[:6]]
 
 
@@ -169,7 +180,9 @@ def values_for(parameter: Parameter, api: Api) -> list[Value]:
     usual = candidates(parameter, api)
     needs = needs_of(api).get(name, Needs())
     if parameter.passing.startswith("*"):
-        return usual
+        others = [*items_for(api, name, "*"), *map(Value, ("None", TENSORS[3], "torch.tensor(2.0)"))]
+        is_open = parameter.passing == "*" and len(usual) > 2 and any(each.classes for each in needs_of(api).values())
+        return usual + [replace(joined("{}, {}", usual[1], each), label=label_of(each)) for each in others if is_open]
     # A host may have one NPU alone.
     constants = [each for each in needs.constants if not (name == "device" and type(each) is int and each > 0)]
     asked = [*of_constants(constants), *of_classes(needs.classes, name, api)]
@@ -188,6 +201,8 @@ def values_for(parameter: Parameter, api: Api) -> list[Value]:
         more = [replace(each, source=each.set_up[0].partition(" = ")[2], set_up=()) for each in instances(torch.Tensor)]
         # Most functions do nothing with a meta tensor, which shows nothing.
         more = [each for each in more if "meta" not in each.label or "is_meta" in needs.attributes]
+    elif first == TENSORS[0]:
+        more = [Value(TENSORS[1])]
     elif first[:1] in ("[", "(", "{") and first:
         more = items_for(api, name, first)
     elif first.startswith('"'):

@@ -97,8 +97,8 @@ class Shared:
             views = [f"{self.expression}[-1:]"]
         else:
             changed = [key for key in (*value, *contents) if (key in value) != (key in contents)]
-            shape = f"{self.expression}.get({{}})" if isinstance(value, dict) else f"{{}} in {self.expression}"
-            views = [shape.format(key) for key in map(short_literal, changed[:3]) if key]
+            shapes = [f"{{}} in {self.expression}", *[f"{self.expression}.get({{}})"] * isinstance(value, dict)]
+            views = [shape.format(key) for key in map(short_literal, changed[:3]) if key for shape in shapes]
         value.clear()
         (value.extend if isinstance(value, list) else value.update)(contents)
         return f"restore_later(self, {self.expression})", views
@@ -116,6 +116,10 @@ def shared_state(api: Api) -> list[Shared]:
         for name in sorted(names_used(function, api.subject)):
             if name in vars(home) and (isinstance(vars(home)[name], TABLES) or name in assigned_globals(home.__name__)):
                 found[name] = Shared(home, home.__name__, name)
+            elif type(vars(home).get(name)).__module__.startswith("torch") and not callable(state := vars(home)[name]):
+                tables = [key for key, each in getattr(state, "__dict__", {}).items() if type(each) in TABLES]
+                for key in tables if not inspect.ismodule(state) else ():
+                    found[key] = Shared(state, f"{home.__name__}.{name}", key)
             elif type(vars(api.subject or object).get(name)) in (*TABLES, int, bool):
                 found[name] = Shared(api.subject, api.subject_name, name)
     return [each for name, each in found.items() if not name.startswith("__")]

@@ -12,8 +12,8 @@ import torch
 
 from .names import name_of
 
-# An address, an absolute path, a temporary name, a time or an id.
-TRANSIENT = re.compile(r"0x[0-9a-f]{4}|(^|[\s'\"(=:])/\w|\btmp\w{6}|\d{7}|\d\d:\d\d|\.(py|cpp|h)\b")
+# An address, an absolute path, a temporary name, a time, an id, or the name of the module that a case runs in.
+TRANSIENT = re.compile(r"0x[0-9a-f]{4}|(^|[\s'\"(=:])/\w|\btmp\w{6}|\d{7}|\d\d:\d\d|\.(py|cpp|h)\b|\brecorded\b|<case")
 DEFAULT_DTYPES = (torch.float32, torch.int64, torch.bool, torch.complex64)
 
 
@@ -65,6 +65,8 @@ def literal(value: Any) -> str:
         return f"{{{', '.join(sorted(map(literal, value)))}}}" if value else "set()"
     elif type(value) is dict:
         return f"{{{', '.join(f'{literal(key)}: {literal(each)}' for key, each in value.items())}}}"
+    elif isinstance(value, (torch._ops.OpOverload, torch._ops.OpOverloadPacket)):
+        return f"torch.ops.{value}"
     elif type(value) is slice:
         return f"slice{literal((value.start, value.stop, value.step))}"
     elif callable(value) and (name := name_of(value)):

@@ -209,8 +209,11 @@ class Viewpoint:
         if depth >= (-1 if is_container else 1) and not is_code:
             for part, each, is_minor in itertools.islice(self.parts_of(expression, value), 80 if depth == 2 else 16):
                 found = self.facts(part, each, depth - 1)
-                is_large = type(each) is int and each > 255
-                facts |= minor(found) if is_minor or is_large or depth < 0 else found
+                # Sizes in bytes and the names of symbols change from release to release.
+                varies = (type(each) is int and each > 255) or (
+                    type(each) is str and bool(re.search(r"\bs\d+\b", each))
+                )
+                facts |= minor(found) if is_minor or varies or depth < 0 else found
         return facts
 
 

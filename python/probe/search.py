@@ -18,10 +18,10 @@ from typing import Any
 
 import torch
 
-from .arguments import Value, combinations, instances, is_needed, label_of
+from .arguments import Value, combinations, instances, is_needed, label_of, unlike
 from .attempts import Attempt, SetUp
-from .bench import Bench
-from .branches import functions_of, needs_of, of_constants, patches_for, values_for, wrong_values
+from .bench import Bench, left_behind
+from .branches import functions_of, needs_of, of_constants, patches_for, signatures_of, values_for, wrong_values
 from .cases import SPARE, Case, execute, is_deliberate, is_raised_in_python, record
 from .cookbook import draft
 from .effects import WAITS, answers_of, getters_of, relatives, shared_state
@@ -84,6 +84,9 @@ def forms_for(result: Any) -> list[str]:
     if hasattr(type(result), "__enter__") and not hasattr(result, "remove"):
         return [CONTEXT if type(result).__module__ == "contextlib" else ENTERS, PLAIN]
     is_callable = callable(result) and not inspect.isclass(result) and not inspect.isbuiltin(result)
+    first = next(iter(getattr(getattr(result, "__code__", None), "co_varnames", ())), "")
+    if re.fullmatch(r"f|fn|func|function|\w+_(fn|func)", first):
+        return [USES[1], DECORATES, PLAIN]
     return [*USES, DECORATES, PLAIN] if is_callable else [PLAIN]
 
 
@@ -111,7 +114,7 @@ class Search:
         is_member = api.owner and (api.kind in ("method", "property") or is_stored)
         self.receivers: list[Value | None] = [*instances(api.owner, api.parent_name)] if is_member else [None]
         is_read = api.kind in ("property", "value")
-        self.overloads = [[]] if is_read else sorted(overloads_of(api)[:3], key=lambda each: len(each)) or UNKNOWN
+        self.overloads = [[]] if is_read else sorted(signatures_of(api)[:3], key=lambda each: len(each)) or UNKNOWN
         self.getters, self.shared, self.relatives = getters_of(api), shared_state(api), relatives(api)
         needs_of(api)
         self.bench = Bench(api) if functions_of(api) else None
@@ -153,7 +156,7 @@ class Search:
         for change in filter(None, (each.restore(*snapshot) for each, snapshot in zip(self.shared, snapshots))):
             outcome.clean_ups.append(change[0])
             outcome.views += [each for each in change[1] if self.api.is_private or "._" not in each]
-        outcome.leaks = answers_of(self.getters) != usual
+        outcome.leaks = bool(left_behind()) or answers_of(self.getters) != usual
         return outcome
 
     def run(self, attempt: Attempt) -> Outcome | None:
@@ -187,8 +190,12 @@ class Search:
             for given in self.seen if api is self.api else ():
                 yield Attempt(api, receivers[0], given | fixed)
             needed = [p for p in parameters if is_needed(p, parameters)]
-            for receiver, *values in combinations([receivers, *(values_for(p, api) for p in needed)])[:most]:
-                yield Attempt(api, receiver, dict(zip(needed, values)) | fixed)
+            # One that defaults to None may be needed all the same.
+            extras = [{p: each} for p in parameters if p.default == "None" for each in values_for(p, api)[:1]][:2]
+            pools = unlike([values_for(p, api) for p in needed])
+            for at, (receiver, *values) in enumerate(combinations([receivers, *pools])[:most]):
+                for extra in [{}, *extras] if at == 0 and api is self.api else [{}]:
+                    yield Attempt(api, receiver, dict(zip(needed, values)) | extra | fixed)
 
     def calls_of_relatives(self, attempt: Attempt) -> Iterator[Attempt]:
         """With the attempt's own value for a parameter of the same name."""
@@ -376,7 +383,7 @@ class Search:
                 attempt = attempt if first else replace(attempt, changes=())
                 attempt = attempt if attempt.changes or not first else attempt.changed("with_other_arguments")
                 digest = (outcome.path, self.digest(outcome))
-                if is_new or (digest not in digests and repeats[kind] < 5):
+                if is_new or (digest not in digests and repeats[kind] < 6):
                     digests.add(digest)
                     test = self.recorded(attempt, replace(outcome, warning=None), first)
                     # A warning may be given only once, so the test without it stays a candidate.
@@ -399,6 +406,8 @@ class Search:
                 )
             elif (test and is_new) or not outcome.path <= reached:
                 queue.insert(len(queue) if outcome.error and first else 1, self.variations(attempt, outcome))
+            elif test and not outcome.error and len(attempt.changes) < 2:
+                queue.append(self.variations(attempt, outcome))
             reached |= outcome.path
 
 

@@ -88,7 +88,7 @@ class Selector:
         self.kept: list[Case] = []
         self.facts: list[list[Fact]] = []
         # The index of the case that killed each mutant.
-        self.killers: dict[Key, int] = {}
+        self.killers: dict[Mutant, int] = {}
 
     def passing(self, test: Case) -> tuple[Case, list[Fact]] | None:
         """Less the spare assertions that do not hold."""
@@ -134,7 +134,7 @@ class Selector:
         tests, killed = [*self.kept, test], []
         for mutant in mutants_of(watch, earlier + facts):
             key, is_of_all = mutant[:3], mutant.kind == "one-answer"
-            if key in self.killers or not (key in own or is_of_all):
+            if mutant in self.killers or not (key in own or is_of_all):
                 continue
             start = 0 if is_of_all else len(self.kept)
             if failure := self.bench.failure(tests[start:], mutant):
@@ -152,7 +152,7 @@ class Selector:
             tests[-1] = asserting(tests[-1])
             if "assert" not in tidied(tests[-1]).body + "".join(test.helpers):
                 return True
-            self.killers.update(dict.fromkeys((each[:3] for each in killed), len(self.kept)))
+            self.killers.update(dict.fromkeys(killed, len(self.kept)))
             self.kept, self.facts = [*tests[:-1], replace(tests[-1], name=name)], [*self.facts, facts]
         return True
 
@@ -168,12 +168,12 @@ class Selector:
             return False
         tests, killers = [self.kept[at] for at in others], {}
         for mutant in mutants_of(self.bench.watch, facts + self.facts[index]):
-            killer = self.killers.get(mutant[:3])
+            killer = self.killers.get(mutant)
             if killer is not None and (killer == index or mutant.kind == "one-answer"):
                 if not (failure := self.bench.failure(tests, mutant)):
                     return False
                 tests[failure.test] = promoted(tests[failure.test], failure.line)
-                killers[mutant[:3]] = failure.test
+                killers[mutant] = failure.test
         self.killers = {key: at - (at > index) for key, at in self.killers.items()} | killers
         self.kept, self.facts = tests, [self.facts[at] for at in others]
         return True
@@ -190,7 +190,7 @@ class Selector:
         mutants = mutants_of(watch, facts) if order else []
 
         def survives(mutant: Mutant) -> bool:
-            killer = self.killers.get(mutant[:3])
+            killer = self.killers.get(mutant)
             if killer in order and mutant.kind != "one-answer" and self.bench.failure([tests[killer]], mutant):
                 return False
             return not self.bench.failure([tests[at] for at in order], mutant)

@@ -11,7 +11,7 @@ TENSOR_LISTS = (
     "[torch.tensor([4.0, 5.0], device=device_type), torch.tensor([0.5], device=device_type)]",
 )
 MODULES = ("small_model()", "torch.nn.Sequential(torch.nn.BatchNorm1d(2)).to(device_type)")
-FUNCTIONS = ("torch.sin", "polynomial", "operator.add", "torch.cos")
+FUNCTIONS = ("torch.sin", "polynomial", "operator.add", "abs", "torch.Tensor.neg", "torch.ops.aten.cos.default")
 SHAPES = ("(2, 2)", "(4,)", "(2, 3)")
 DEVICES = ("torch.device(device_type, 0)", 'torch.device("cpu")')
 

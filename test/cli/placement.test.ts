@@ -72,7 +72,7 @@ test("a torch.npu name has the parameters of the checkout's own source", () => {
     "torch_npu/npu/memory.py": `def limit(size, *, pool, device=None):
     pass
 
-class Pool:
+class Stream:
     def __init__(self, owner):
         pass
 
@@ -80,10 +80,10 @@ class Pool:
         pass
 `,
   });
-  expect(folder.npukit(["new", "torch.npu.limit", "torch.npu.Pool.shrink", "--out", "test/test_a.py"]).code).toBe(0);
+  expect(folder.npukit(["new", "torch.npu.limit", "torch.npu.Stream.shrink", "--out", "test/test_a.py"]).code).toBe(0);
   expect(folder.read("test/test_a.py").match(/(?<=(actual|instance) = ).*/g)).toEqual([
     "torch.npu.limit(size, pool=pool)",
-    "torch.npu.Pool(owner)",
+    "torch.npu.Stream(owner)",
     "self.instance.shrink(amount)",
   ]);
 });

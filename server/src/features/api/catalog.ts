@@ -99,7 +99,7 @@ export class Catalog {
   resolve(name: string): Api {
     if (!name.includes(".")) return this.at(name, name);
     // Not everything in torch.cuda has a twin.
-    if (missingNpuName(name) && this.definitions.get(parentOf(name))?.kind !== "class") return this.at(name, name);
+    if (missingNpuName(name)) return this.at(name, name);
     const parent = this.resolve(parentOf(name));
     const leaf = leafOf(name);
     const path = `${parent.identity}.${leaf}`

@@ -165,7 +165,10 @@ export function apisUnderTest(
     const used = declared.filter(({ identity }) =>
       calls.some((api) => [api, api.owner].some((each) => each?.identity === identity)),
     );
-    const methods = calls.filter(({ owner }) => used.some(({ identity }) => identity === owner?.identity));
+    // What every layer inherits, such as `to`, is on the way to testing one of them.
+    const isOwn = (api: Api): boolean =>
+      api.definedOn !== "torch.nn.Module" || api.owner?.identity === api.definedOn || isNamedAfter(name, api);
+    const methods = calls.filter((api) => isOwn(api) && used.some(({ identity }) => identity === api.owner?.identity));
     if (announced.length > 0 && formerlyDeclared.length === 0) return methods;
     const named = calls.filter((api) => isNamedAfter(name, api));
     const subjects = [...used, ...methods, ...named];
