@@ -89,7 +89,10 @@ def mutants_of(watch: Watch, facts: list[Fact]) -> list[Mutant]:
         places = places_to_change(own)
         changed = [each for each in own if each.place in places]
         pairs = [*wrong_behaviours(watch, tap, changed), *wrong_sources(tap, changed)]
-        found += [Mutant(kind, tap.member, subject, places) for kind, subject in pairs]
+        # If it only tells the devices apart, as `is_npu` does, a call on the CPU is another case and no reference.
+        on_npu, on_cpu = (details((each for each in own if each.place == place), "answer") for place in ("npu", "cpu"))
+        everywhere = ("npu", "cpu", "none") if len(on_npu) == 1 and on_cpu and on_npu[0] not in on_cpu else places
+        found += [Mutant(kind, tap.member, it, everywhere if kind == "one-answer" else places) for kind, it in pairs]
     devices = {*(each.place for each in facts), *details(facts, "gives")}
     takes_tensors = any(each.place == "cpu" for each in facts) and not TAKES_CPU_TENSORS.search(watch.api.leaf)
     if takes_tensors and "npu" not in devices:
