@@ -52,6 +52,12 @@ def about(name: str) -> dict[str, Any]:
     return {"definitions": definitions, "siblings": [each for each in siblings if not rest or find(each)]}
 
 
+def agreeing(request: dict[str, Any]) -> set[str]:
+    from .generate import passing
+
+    return passing(request["revise"]["recordings"], request["seconds"])
+
+
 def recording_of(name: str, request: dict[str, Any]) -> dict[str, Any] | None:
     revise = request.get("revise") or {"recordings": {}}
     if name not in request["record"] and name not in revise["recordings"]:
@@ -85,6 +91,7 @@ def main() -> None:
     os.environ.pop("TORCH_TRANSFER_TO_NPU", None)
     fault = stand_in_fault() if request["record"] or request.get("revise") else None
     torch = importlib.import_module("torch")
+    settled = agreeing(request) if not fault and request.get("revise", {}).get("task") == "agree" else set()
     for name in request["names"]:
         answer: dict[str, Any] = {
             "name": name,
@@ -92,7 +99,7 @@ def main() -> None:
             **about(name),
             "fault": fault,
         }
-        if (name in answer["definitions"] or name.startswith("torch_npu.")) and not fault:
+        if (name in answer["definitions"] or name.startswith("torch_npu.")) and not fault and name not in settled:
             answer["recording"] = recording_of(name, request)
         print(json.dumps({key: each for key, each in answer.items() if each is not None}), file=answers, flush=True)
 

@@ -5,21 +5,22 @@ from __future__ import annotations
 import functools
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Callable
 
 from . import samples
 from .agreement import agreed_part, failing
 from .cases import Case
-from .cookbook import cookbook
+from .cookbook import cookbook, recipes_for
 from .custom import custom_recording
 from .names import Api, find, leave_out_what_is_lacked, uses_what_is_lacked, with_imports
-from .operators import operator_tests
+from .operators import is_operator, operator_tests
 from .parameters import overloads_of
 from .recipe_tests import abstract_tests, recipe_tests
 from .sandbox import NEVER_CALLED, isolated, isolated_each
 from .search import searched_tests
 from .selection import Selection, select
+from .switches import partners
 from .tidying import tidied
 from .witnessed import witnessed_arguments
 
@@ -109,28 +110,44 @@ def generate(
     leave_out_what_is_lacked(api)
     deadline, subject = time.monotonic() + limit, called(api)
     given = witnessed(dict.fromkeys(test_files, []))
-    # Each is made ready here, and run in a fork.
-    sources: list[Callable[[], Callable[[], Iterable[Case]] | None]] = [
-        lambda: lambda: recipe_tests(subject) or operator_tests(subject, test_files),
-        lambda: lambda: searched_tests(subject, [*given, *witnessed_arguments(subject, {})], effort),
-        lambda: functools.partial(searched_tests, subject, seen, effort) if (seen := witnessed(upstream)) else None,
-    ]
+
+    def usable(cases: Iterable[Case]) -> list[Case]:
+        return [each for each in cases if not uses_what_is_lacked("\n".join([each.body, *each.helpers]))]
+
+    def with_cases_from(work: Callable[[], Iterable[Case]]) -> Selection | None:
+        cases = usable(isolated_each(work, seconds() * 0.6))
+        return selected(api, [*(best.cases if best else ()), *cases], seconds, effort) if cases else None
+
+    def of_operator() -> Selection | None:
+        """Forks are what costs most, and an operator leaves no state behind."""
+        cases = usable(operator_tests(subject, test_files))
+        return select(api, cases, False, effort) if cases else None
+
+    def selections() -> Iterator[Selection | None]:
+        if recipes_for(subject) or any(partners(subject)):
+            yield with_cases_from(lambda: recipe_tests(subject))
+        if not best and is_operator(subject):
+            yield isolated(of_operator, seconds() * 0.6)
+        yield with_cases_from(lambda: searched_tests(subject, [*given, *witnessed_arguments(subject, {})], effort))
+        if seen := witnessed(upstream):
+            yield with_cases_from(lambda: searched_tests(subject, seen, effort))
+
     best: Selection | None = None
-    for work in filter(None, (source() for source in sources)):
-        found = isolated_each(work, seconds() * 0.6)
-        cases = [each for each in found if not uses_what_is_lacked("\n".join([each.body, *each.helpers]))]
-        chosen = selected(api, [*(best.cases if best else ()), *cases], seconds, effort) if cases else None
-        if (
-            chosen
-            and is_worth_writing(chosen)
-            and (not best or (chosen.lines, chosen.killed) > (best.lines, best.killed))
-        ):
+    for chosen in filter(None, selections()):
+        if is_worth_writing(chosen) and (not best or (chosen.lines, chosen.killed) > (best.lines, best.killed)):
             best = chosen
         if best and best.is_complete:
             break
     if not best and (tests := abstract_tests(api)) and isolated(lambda: failing(tests), seconds()) == set():
         best = Selection(tests, tests)
     return as_json(best, api) if best else None
+
+
+def passing(recordings: dict[str, Recording], limit: float) -> set[str]:
+    """The names of those that pass as they are. Most do, so those that change no state share a fork."""
+    cases = {name: cases_in(each) for name, each in recordings.items() if find(name)}
+    plain = {name: each for name, each in cases.items() if not needs_forks(each)}
+    return set(isolated_each(lambda: (name for name, each in plain.items() if not failing(each)), limit * len(plain)))
 
 
 def agreed(recording: Recording, limit: float) -> Recording:

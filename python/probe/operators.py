@@ -166,10 +166,11 @@ def tests_of(api: Api, base: TensorCall, calls: list[TensorCall]) -> Iterator[Ca
         yield comparison("with_other_shape", call)
 
 
+def is_operator(api: Api) -> bool:
+    return bool(samples.OPERATOR.fullmatch(api.name) and api.kind in ("function", "method")) or samples.is_layer(api)
+
+
 def operator_tests(api: Api, test_files: list[str]) -> list[Case]:
-    is_operator = samples.OPERATOR.fullmatch(api.name) and api.kind in ("function", "method")
-    if not is_operator and not samples.is_layer(api):
-        return []
     torch.default_generator.manual_seed(0)
     sources = [
         lambda: samples.database_calls(api),

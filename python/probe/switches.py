@@ -27,7 +27,8 @@ def is_setter(name: set[str]) -> bool:
 def partners(api: Api) -> Iterable[tuple[str, str]]:
     """Setters and getters, one of them the API, whose names differ by such words alone."""
     own = words(api.leaf)
-    for leaf in sorted(dir(api.parent), key=lambda leaf: leaf.startswith("_") != api.leaf.startswith("_")):
+    leaves = dir(api.parent) if api.kind in ("function", "static method") else []
+    for leaf in sorted(leaves, key=lambda leaf: leaf.startswith("_") != api.leaf.startswith("_")):
         other = words(leaf)
         if other - SETS - GETS == own - SETS - GETS and is_setter(own) != is_setter(other):
             pair = (api.name, f"{api.parent_name}.{leaf}")
@@ -35,7 +36,7 @@ def partners(api: Api) -> Iterable[tuple[str, str]]:
 
 
 def switch_tests(api: Api) -> list[Case]:
-    for setter, getter in partners(api) if api.kind in ("function", "static method") else ():
+    for setter, getter in partners(api):
         found = find(setter)
         if not found or NEVER_CALLED.search(setter + getter):
             continue
