@@ -4,13 +4,16 @@ import type { CheckRequests } from "./protocol/checks";
 import type { ContributionRequests } from "./protocol/contributions";
 import type { MigrationRequests } from "./protocol/migration";
 import type { RunRequests } from "./protocol/runs";
+import type { SetUpRequests } from "./protocol/set-up";
 
 export type * from "./protocol/apis";
+export type * from "./protocol/audit";
 export type * from "./protocol/checks";
 export type * from "./protocol/common";
 export type * from "./protocol/contributions";
 export type * from "./protocol/migration";
 export type * from "./protocol/runs";
+export type * from "./protocol/set-up";
 
 // What the extension and its server say to each other beyond LSP. Every text is in the display language,
 // and a request that the user can mend fails with a message that is fit to show.
@@ -29,7 +32,8 @@ export interface Requests
     ApiRequests,
     AuditRequests,
     ContributionRequests,
-    RunRequests {}
+    RunRequests,
+    SetUpRequests {}
 
 export type Params<M extends keyof Requests> = Parameters<Requests[M]>[0];
 export type Result<M extends keyof Requests> = ReturnType<Requests[M]>;

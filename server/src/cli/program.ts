@@ -7,6 +7,7 @@ import { declareChecks } from "./options/checks";
 import { declareContributions } from "./options/contributions";
 import { declareMigration } from "./options/migration";
 import { declareRuns } from "./options/runs";
+import { declareSetUp } from "./options/set-up";
 import { processTerminal, type Terminal } from "./terminal";
 import { localize } from "./usage";
 
@@ -14,7 +15,8 @@ import { localize } from "./usage";
 export async function runCli(args: readonly string[], startServer: () => Promise<void>): Promise<number> {
   const terminal = processTerminal();
   try {
-    return await dispatch(args, terminal, startServer);
+    const given = process.platform === "win32" ? await (await import("./wildcards")).withWildcardsExpanded(args) : args;
+    return await dispatch(given, terminal, startServer);
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
     const text = error instanceof UserError ? error.text : internalError(error);
@@ -42,6 +44,7 @@ async function dispatch(
   for (const declare of [declareChecks, declareMigration, declareApis, declareRuns, declareContributions]) {
     declare({ program, terminal, t, exit });
   }
+  declareSetUp({ program, terminal, t, exit });
 
   // The language server library reads these options from process.argv itself.
   program

@@ -45,7 +45,7 @@ export class Session {
       } catch (error) {
         if (token.isCancellationRequested) return new ResponseError(LSPErrorCodes.RequestCancelled, "cancelled");
         if (error instanceof UserError)
-          return new ResponseError(LSPErrorCodes.RequestFailed, error.text[this.language]);
+          return new ResponseError(LSPErrorCodes.RequestFailed, error.text[this.language], { lacks: error.lacks });
         this.logFault(method, error);
         throw error;
       }
@@ -83,6 +83,11 @@ export class Session {
   warnOnce(text: Localized): void {
     if (!this.warned.has(text.en)) this.show(MessageType.Warning, say(`npukit: ${text.en}`, `npukit：${text.zh}`));
     this.warned.add(text.en);
+  }
+
+  /** After a change to the configuration, a problem that comes back is news again. */
+  warnAfresh(): void {
+    this.warned.clear();
   }
 
   /** For a fault of npukit's own. */
