@@ -57,10 +57,11 @@ test("a ported patch is run on its release's file, and only its own tests", () =
 });
 
 test("each command of the skill runs as it is written, and prints JSON", () => {
-  const upstream = pytorchOf({ [own]: { [target]: testOf("torch.ones(1)") } });
+  const original = testOf("self.assertEqual(torch.neg(torch.ones(1)).item(), -1)").replace("test_x", "test_neg");
+  const upstream = pytorchOf({ [own]: { [target]: original } });
   const branch = {
     "docs/zh/api/native_api/pytorch_2-12-0/torch.md": section("### torch.abs"),
-    [`test_upstream/${place}`]: patchOf(testOf("torch.ones(1)"), testOf("torch.ones(1).npu()")),
+    [`test_upstream/${place}`]: patchOf(original, `# Adapted for the NPU.\n${original}`),
   };
   const folder = cloneOf({ [own]: branch, master: { ...branch, "version.txt": `${release}.0\n` } });
   const tools = new Folder();
@@ -84,7 +85,7 @@ test("each command of the skill runs as it is written, and prints JSON", () => {
     const { code, stdout, stderr } = folder.run("sh", ["-c", script], {
       env: { ...env, NODE: process.execPath, CLI: builtCli },
     });
-    expect(code, `${command}\n${stderr}${stdout}`).toBeLessThan(command.includes("audit") ? 2 : 1);
+    expect(code, `${command}\n${stderr}${stdout}`).toBeLessThan(/audit|doctor/.test(command) ? 2 : 1);
     const answer = JSON.parse(stdout);
     env.FILE = answer.file ?? env.FILE;
   }

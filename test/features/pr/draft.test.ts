@@ -16,7 +16,7 @@ from torch.testing._internal.common_utils import TestCase
 
 
 class TestX(TestCase):
-    def test_pinned(self):
+    def test_is_pinned(self):
         self.assertFalse(PackedSequence(torch.ones(2).npu(), torch.tensor([2])).is_pinned())
 
     def test_pad_sequence(self):
@@ -44,7 +44,7 @@ test("lists a new file's APIs, tests and devices in the template, and ticks noth
   expect(text).toContain("unsorted_indices=None)`：具名元组，定义于 `torch.nn.utils.rnn`");
   expect(text).toContain("使用 `PackedSequence`、`PackedSequence.is_pinned`；1 处断言 |");
   expect(text).toContain("`batch_sizes` 留在 CPU 上");
-  expect(text).toMatch(/test_pinned` \| NPU \|.*\n.*test_pad_sequence` \| CPU \|.*\n.*test_plain` \| 未见张量 \|/);
+  expect(text).toMatch(/test_is_pinned` \| NPU \|.*\n.*test_pad_sequence` \| CPU \|.*\n.*test_plain` \| 未见张量 \|/);
   expect(text).toMatch(/\| `torch.nn.utils.rnn.PackedSequence` \| A2 ✔/);
   expect(text).toMatch(/- \[ \] 需求.*> 提示.*- \[ \] 自检.*# 【资料变更】/s);
   expect(text).not.toMatch(/\[x\]|通过/);
@@ -74,7 +74,7 @@ test("says what a patch adapts and, with upstream, in which tests", async () => 
   const text = await draft(checkout(`upstream = '${upstream.root}'\n${environments}`).write(patch));
   expect(text).toContain("- 导入 `torch_npu`（1 处）\n- 把数据迁移到 NPU（1 处：`TestX.test_pad_sequence`）");
   expect(apisIn(text)).toEqual(["torch.nn.utils.rnn.pad_sequence"]);
-  expect(text).not.toContain("test_pinned");
+  expect(text).not.toContain("test_is_pinned");
 
   const alone = await draft(checkout().write(patch));
   expect(alone).toContain("- 把数据迁移到 NPU（1 处）");
@@ -90,8 +90,8 @@ test("an import of transfer_to_npu counts for the tests that use CUDA", async ()
       .commit()
       .write({ [target]: adapted }),
   );
-  expect(text).toContain("映射到 NPU（1 处：`TestX.test_pinned`）");
-  expect(text).toContain("| `TestX.test_pinned` | NPU |");
+  expect(text).toContain("映射到 NPU（1 处：`TestX.test_is_pinned`）");
+  expect(text).toContain("| `TestX.test_is_pinned` | NPU |");
 });
 
 test("takes committed changes from a base, and refuses when there is none", async () => {
@@ -108,7 +108,7 @@ test("a comment in GBK is no change to the test that holds it", async () => {
     .write({ [target]: Buffer.from(text.replace(".npu()", ""), "latin1") })
     .commit();
   const result = await draft(folder.write({ [target]: Buffer.from(text, "latin1") }));
-  expect(result).toContain("TestX.test_pinned");
+  expect(result).toContain("TestX.test_is_pinned");
   expect(result).not.toContain("TestX.test_plain");
 });
 
@@ -153,6 +153,12 @@ describe("the task", () => {
     expect(apisIn(await draft(branch(text)))).toEqual(["torch.nn.functional.silu"]);
   });
 
+  test("is a class without the methods that its tests only call, or a method without its class", async () => {
+    const text = `"""${packed}"""\n${calling("test_basic", `${packed}(torch.ones(2), torch.tensor([2])).is_pinned()`)}`;
+    expect(apisIn(await draft(branch(text)))).toEqual([packed]);
+    expect(apisIn(await draft(branch(text).commit("test: PackedSequence.is_pinned")))).toEqual([`${packed}.is_pinned`]);
+  });
+
   test("of a wide patch is named by its commit, or else is asked for", async () => {
     const names = ["abs", "cos", "sin", "tan", "exp"];
     const tests = names.map((name) => `def test_${name}(self):\n        torch.${name}(torch.ones(2))`);
@@ -180,6 +186,13 @@ describe("the task", () => {
     expect(passing).toMatch(/1 个带断言.*`test\/test_a.py`（`TestX.test_views`）.*因此在/s);
     expect(passing).not.toContain("待填写");
     expect(blanksIn(await searched({ "test/test_a.py": conj }))).toEqual([expect.stringContaining("为何另写用例")]);
+  });
+
+  test("is not said to be in PyTorch's tests under its NPU name", async () => {
+    const upstream = new Folder({ "test/test_a.py": calling("test_size", "torch.BoolStorage().size()") });
+    const folder = branch().write({ "npukit.toml": `upstream = '${upstream.root}'` });
+    const text = await draft(folder, { apis: ["torch.BoolStorage", "torch_npu.npu.BoolStorage"] });
+    expect(text.match(/`[\w.]+`(?=：有 1 个用例)/g)).toEqual(["`torch.BoolStorage`"]);
   });
 
   test("is never said to have no test after a search that left a file out", async () => {

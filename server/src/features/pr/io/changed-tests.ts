@@ -24,6 +24,8 @@ export interface Described extends Omit<ChangedTest, "evidence"> {
   /** Undefined for a patch that could not be applied. */
   readonly claim: Claim | undefined;
   readonly apis: readonly Api[];
+  /** In its docstring. */
+  readonly declared: readonly Api[];
   /** Changed or not. */
   readonly allTests: readonly TestSubject[];
 }
@@ -95,6 +97,7 @@ function fromHunks({ path: name, before }: Revision, { path: target, hunks }: Fi
     tests: undefined,
     claim: undefined,
     apis: [],
+    declared: [],
     allTests: [],
   };
 }
@@ -113,6 +116,7 @@ function describe(revision: Revision, claim: Claim, tree: FileTree, before: stri
     isNew: revision.before === undefined,
     changes,
     tests,
+    declared,
     allTests: all,
     claim,
     apis: apisUnderTest(declared, former ? declaredIn(former, catalog) : [], tests),

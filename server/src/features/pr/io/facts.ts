@@ -97,6 +97,10 @@ export async function factsOf(
   };
 }
 
+function holds({ identity }: Api, member: Api): boolean {
+  return member.owner?.identity === identity;
+}
+
 function usesIn(files: readonly Described[]): Api[] {
   return files.flatMap(({ tests = [], allTests }) => [...tests, ...allTests].flatMap(({ uses }) => uses));
 }
@@ -110,8 +114,14 @@ function isModule({ name, definition }: Api, all: readonly Api[]): boolean {
 /** What the author wrote comes first: the commits' titles, and torch_npu's own files. A patch is mostly PyTorch's text. */
 function inferredApis(files: readonly Described[], messages: readonly string[]): Api[] {
   const titles = messages.map((message) => message.split("\n")[0]).join("\n");
-  const own = files.flatMap(({ target, apis }) => (target === undefined ? apis : []));
-  const written = distinct([...apisInTitles(titles, usesIn(files), shippedCatalog()), ...own]);
+  const titled = apisInTitles(titles, usesIn(files), shippedCatalog());
+  const own = files.flatMap(({ target, apis, declared, tests = [] }) => {
+    // The tests of a class call its methods, and those of a method make an instance. Neither is the task by that alone.
+    const isMeant = (api: Api): boolean =>
+      !api.owner || declared.some((each) => isSameApi(each, api)) || tests.some(({ name }) => isNamedAfter(name, api));
+    return target === undefined ? apis.filter((api) => isMeant(api) || !apis.some((each) => holds(each, api))) : [];
+  });
+  const written = distinct([...titled, ...own.filter((api) => !titled.some((each) => holds(api, each)))]);
   if (written.length > 0) return written;
   return distinct(
     files.flatMap(({ target = "", tests = [], apis }) => {

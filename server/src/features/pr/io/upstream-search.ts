@@ -1,7 +1,6 @@
 import path from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { defaultSettings } from "../../../engine/settings";
-import { wordPattern } from "../../../syntax/words";
 import { UserError } from "../../../text/localized";
 import { filesIn } from "../../../workspace/files/find";
 import { sourceAt } from "../../../workspace/files/neighbours";
@@ -29,10 +28,13 @@ export async function searchUpstream(
   const { root, tree } = upstream;
   if (tree.namesIn(path.join(root, "test")).length === 0) return undefined;
   const holding = await holdersIn(upstream);
-  const searches = apis.map((api) => ({
+  // PyTorch knows no NPU name. Where the task has only those, their CUDA twins are looked for.
+  const native = apis.filter(({ name }) => !/^torch(_npu|\.npu)\./.test(name));
+  const sought = native.length > 0 ? native : apis.map(({ identity }) => catalog.resolve(identity));
+  const searches = sought.map((api) => ({
     api,
     finder: new UseFinder(catalog, api),
-    left: new Set(holding([api.name, ...catalog.spellingsOf(api)].map(leafOf))),
+    left: new Set(holding([api.name, ...catalog.spellingsOf(api)].map(leafOf), api.owner !== undefined)),
     tests: new Map<string, UpstreamTest>(),
     unresolved: 0,
   }));
@@ -79,17 +81,21 @@ export async function searchUpstream(
   };
 }
 
-/** Gives the Python files under test/ that hold one of some words. One that cannot be read may. */
-async function holdersIn({ root, commit, tree }: Pristine): Promise<(words: readonly string[]) => string[]> {
+type Holding = (words: readonly string[], isMember: boolean) => string[];
+
+/** Gives the Python files under test/ that hold one of some words, a member's after a dot. One that cannot be read may. */
+async function holdersIn({ root, commit, tree }: Pristine): Promise<Holding> {
+  const patternOf = (words: readonly string[], isMember: boolean): string =>
+    `${isMember ? "\\. *" : "(^|[^A-Za-z0-9_])"}(${words.join("|")})([^A-Za-z0-9_]|$)`;
   if (commit !== undefined)
-    return (words) => filesHolding(root, commit, ["-w", ...words.flatMap((word) => ["-e", word])], ["test/*.py"]);
+    return (words, isMember) => filesHolding(root, commit, ["-E", "-e", patternOf(words, isMember)], ["test/*.py"]);
   const unreadable: string[] = [];
   const files = await filesIn(path.join(root, "test"), (folder) => unreadable.push(folder));
   const texts = [...files.filter((file) => file.endsWith(".py")), ...unreadable].map(
     (file) => [relativePath(root, file), tree.textOf(file)] as const,
   );
-  return (words) => {
-    const pattern = wordPattern(words);
+  return (words, isMember) => {
+    const pattern = new RegExp(patternOf(words, isMember));
     return texts.flatMap(([name, text]) => (text === undefined || pattern.test(text) ? name : []));
   };
 }

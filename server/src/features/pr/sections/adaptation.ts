@@ -67,6 +67,6 @@ function placesIn({ tests = [], evidence }: ChangedTest): string[] {
     ...new Set(tests.flatMap(({ keptOnCpu }) => keptOnCpu.map(({ what, why }) => `${what}留在 CPU 上：${why}`))),
     ...(twins.length > 0 ? [`${codes(twins, 6)} 在 CPU 上运行，各有对应的 NPU 用例`] : []),
     ...(alone.length > 0 ? [`${codes(alone, 6)} 中只见到 CPU 上的数据`] : []),
-    ...(deviceless.length > 0 ? [`${deviceless.length} 个用例中未见张量，没有需要迁移的数据`] : []),
+    ...(deviceless.length > 0 ? [`${deviceless.length} 个用例中未见张量，因此未做设备迁移`] : []),
   ];
 }
