@@ -13,8 +13,8 @@ import {
 import type { ApiUse } from "../../server/src/protocol";
 import { pickApi } from "./api-picker";
 import { BlankBrackets, enterBlanks } from "./blanks";
-import { anotherFolder, chooseFolder, knownCheckouts } from "./checkouts";
-import { answered, command, editorCommand, offer, tell } from "./commands";
+import { anotherFolder, checkoutOf, chooseFolder, knownCheckouts } from "./checkouts";
+import { answered, editorCommand, offer, taskCommand, tell } from "./commands";
 import { asRange, outdated } from "./edits";
 import { say } from "./language";
 import { editorPython } from "./python";
@@ -31,8 +31,8 @@ async function surroundings(): Promise<{ uri: string | undefined; editorPython: 
   return { uri: uri?.toString(), editorPython: await editorPython(uri) };
 }
 
-async function lookUpApi(server: Server, reports: Reports): Promise<void> {
-  const typed = await pickApi(server, say("Look Up API", "查询 API"), "torch.nn.functional.silu");
+async function lookUpApi(server: Server, reports: Reports, given?: string): Promise<void> {
+  const typed = given ?? (await pickApi(server, say("Look Up API", "查询 API"), "torch.nn.functional.silu"));
   const asking = say(`npukit: looking up ${typed}`, `npukit：正在查询 ${typed}`);
   const { name, markdown, remarks } = await server.askAtLength(asking, "npukit/describeApi", {
     name: typed,
@@ -67,13 +67,11 @@ async function folderToSearch(server: Server): Promise<string> {
   return (await answered(window.showQuickPick(items, { title }))).description ?? chooseFolder(title);
 }
 
-async function findTests(server: Server): Promise<void> {
-  const name = await pickApi(
-    server,
-    say("Find Tests of an API", "查找 API 的测试"),
-    "torch.nn.utils.rnn.PackedSequence",
-  );
-  const folder = await folderToSearch(server);
+/** A task's question is whether PyTorch tests its API. */
+async function findTests(server: Server, given?: string): Promise<void> {
+  const title = say("Find Tests of an API", "查找 API 的测试");
+  const name = given ?? (await pickApi(server, title, "torch.nn.utils.rnn.PackedSequence"));
+  const folder = await (given ? checkoutOf(server, "upstream") : folderToSearch(server));
   const searching = say(`npukit: searching for ${name}`, `npukit：正在搜索 ${name}`);
   const { uses, summary } = await server.askAtLength(searching, "npukit/findTests", {
     name,
@@ -167,9 +165,9 @@ async function addTest(server: Server, editor: TextEditor, uri: string): Promise
 export function apiCommands(server: Server, reports: Reports): Disposable[] {
   return [
     new BlankBrackets(),
-    command("lookUpApi", () => lookUpApi(server, reports)),
-    command("findTests", () => findTests(server)),
-    command("newTest", async () => newTest(server, await pickApis(server, newTestTitle))),
+    taskCommand("lookUpApi", ([api]) => lookUpApi(server, reports, api)),
+    taskCommand("findTests", ([api]) => findTests(server, api)),
+    taskCommand("newTest", async ([api]) => newTest(server, api ? [api] : await pickApis(server, newTestTitle))),
     editorCommand("addTest", (editor, uri) => addTest(server, editor, uri)),
   ];
 }

@@ -1,5 +1,5 @@
 import { type CancellationToken, type Disposable, type Uri, window, workspace } from "vscode";
-import type { Params, Result } from "../../server/src/protocol";
+import type { Given, Result } from "../../server/src/protocol";
 import { showProblems } from "./checks";
 import { answered, editorCommand, saveFirst, saveForRun, tell } from "./commands";
 import { say } from "./language";
@@ -7,12 +7,10 @@ import { editorPython } from "./python";
 import { lacks, type Server } from "./server";
 import { ToDoList } from "./to-do-list";
 
-type Scope = Pick<Params<"npukit/audit">, "apis" | "tests">;
-
 /** What an audit finds stays on its line until that code is changed, or the file is audited again. */
 export class Audits implements Disposable {
   private readonly found = new ToDoList("npukit-audit");
-  private readonly command = editorCommand<Scope>("audit", async ({ document }, _, scope) => {
+  private readonly command = editorCommand("audit", async ({ document }, _, scope) => {
     await saveFirst(document);
     const { diagnostics } = await this.audit(document.uri, scope);
     if (diagnostics.length > 0) await showProblems();
@@ -20,7 +18,7 @@ export class Audits implements Disposable {
 
   constructor(private readonly server: Server) {}
 
-  async audit(uri: Uri, scope: Scope = {}, token?: CancellationToken): Promise<Result<"npukit/audit">> {
+  async audit(uri: Uri, scope: Given = {}, token?: CancellationToken): Promise<Result<"npukit/audit">> {
     const { server } = this;
     await saveForRun();
     const document = await workspace.openTextDocument(uri);

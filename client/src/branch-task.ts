@@ -27,7 +27,7 @@ export class BranchTask {
   }
 
   /** The base is seldom wrong, so it is asked for only when the answers are changed. */
-  async ask(withBase: boolean): Promise<TaskAnswers> {
+  async ask(withBase: boolean, given: readonly string[] = []): Promise<TaskAnswers> {
     const former = this.remembered ?? {};
     const prompts = {
       apis: say(
@@ -40,7 +40,8 @@ export class BranchTask {
         "你的改动所基于的分支或提交。留空则使用它所在的版本分支。",
       ),
     };
-    const apis = (await askText(prompts.apis, former.apis?.join(", ")))?.split(/[\s,，、]+/).filter(Boolean);
+    const typed = given.length > 0 ? given.join(" ") : await askText(prompts.apis, former.apis?.join(", "));
+    const apis = typed?.split(/[\s,，、]+/).filter(Boolean);
     const issue = await askText(prompts.issue, former.issue);
     const base = withBase ? await askText(prompts.base, former.base) : undefined;
 

@@ -10,6 +10,7 @@ import {
   window,
   workspace,
 } from "vscode";
+import type { Given } from "../../server/src/protocol";
 import { say } from "./language";
 
 /** VS Code makes a link of `[text](command:...)` in a notification, and a message may quote the user's files. */
@@ -70,16 +71,21 @@ export function command<A extends unknown[]>(name: string, run: (...args: A) => 
  * A command on the active Python editor, or on the file that a menu or the task view passes. What the task view knows
  * already comes as `{ given }`, since a menu has a second argument of its own.
  */
-export function editorCommand<T>(
+export function editorCommand(
   name: string,
-  run: (editor: TextEditor, uri: string, given?: T) => unknown,
+  run: (editor: TextEditor, uri: string, given?: Given) => unknown,
 ): Disposable {
-  return command(name, async (file?: unknown, more?: { readonly given?: T }) => {
+  return command(name, async (file?: unknown, more?: { readonly given?: Given }) => {
     const isElsewhere = file instanceof Uri && file.toString() !== window.activeTextEditor?.document.uri.toString();
     const editor = isElsewhere ? await window.showTextDocument(file) : window.activeTextEditor;
     if (editor?.document.languageId === "python") return run(editor, editor.document.uri.toString(), more?.given);
     throw new Error(say("Open a Python file first.", "请先打开一个 Python 文件。"));
   });
+}
+
+/** A command about APIs. It gets those of the task if the task view starts it, and otherwise none. */
+export function taskCommand(name: string, run: (apis: readonly string[]) => unknown): Disposable {
+  return command(name, (_?: unknown, more?: { readonly given?: Given }) => run(more?.given?.apis ?? []));
 }
 
 /** The user's answer to a prompt. Dismissing the prompt ends the command quietly. */

@@ -16,7 +16,7 @@ import type { Params } from "../../server/src/protocol";
 import { pickApi } from "./api-picker";
 import { BranchTask } from "./branch-task";
 import { checkoutOf } from "./checkouts";
-import { answered, asText, command, editorCommand, offer, saveFirst } from "./commands";
+import { answered, asText, command, editorCommand, offer, saveFirst, taskCommand } from "./commands";
 import { say } from "./language";
 import { editorPython } from "./python";
 import type { Reports } from "./reports";
@@ -44,10 +44,19 @@ async function patch(
   await commands.executeCommand("vscode.open", Uri.parse(answer.patchUri));
 }
 
-async function draftPullRequest(server: Server, memory: Memento, askAgain = false): Promise<void> {
+async function draftPullRequest(
+  server: Server,
+  memory: Memento,
+  apis: readonly string[],
+  askAgain = false,
+): Promise<void> {
   const checkout = await checkoutOf(server, "checkout");
   const task = await BranchTask.of(server, memory, checkout);
-  const answers = askAgain ? await task.ask(true) : (task.remembered ?? (await task.ask(false)));
+  const { remembered } = task;
+  // One branch may hold several tasks.
+  const all = [...new Set([...(remembered?.apis ?? []), ...apis])];
+  const isAnswered = remembered && all.length === (remembered.apis?.length ?? 0);
+  const answers = askAgain ? await task.ask(true) : isAnswered ? remembered : await task.ask(false, all);
   const request = { checkout, ...answers, editorPython: await editorPython(Uri.file(checkout)) };
   const change = say("Change Answers", "修改回答");
   const title = say("npukit: drafting", "npukit：正在起草");
@@ -56,12 +65,12 @@ async function draftPullRequest(server: Server, memory: Memento, askAgain = fals
     if (error instanceof CancellationError) throw error;
     await answered(window.showErrorMessage(asText(error.message), change));
   });
-  if (!answer) return draftPullRequest(server, memory, true);
+  if (!answer) return draftPullRequest(server, memory, [], true);
   const draft = await workspace.openTextDocument({ language: "markdown", content: answer.text });
   await window.showTextDocument(draft);
   const find = say("Find the Blanks", "查找待填项");
   const pressed = await answered(window.showInformationMessage(asText(answer.note), find, change));
-  if (pressed === change) return draftPullRequest(server, memory, true);
+  if (pressed === change) return draftPullRequest(server, memory, [], true);
   await window.showTextDocument(draft);
   await commands.executeCommand("editor.actions.findWithArgs", { searchString: answer.blankMark });
 }
@@ -109,10 +118,10 @@ async function portTo(server: Server, reports: Reports, request: Params<"npukit/
   for (const { uri } of answer.drafts) await window.showTextDocument(Uri.parse(uri), { preview: false });
 }
 
-async function addSupport(server: Server, reports: Reports): Promise<void> {
+async function addSupport(server: Server, reports: Reports, given?: string): Promise<void> {
   const checkout = await checkoutOf(server, "checkout");
   const title = say("Add to the Support Tables", "添加到支持清单");
-  const name = await pickApi(server, title, "torch.nn.functional.silu");
+  const name = given ?? (await pickApi(server, title, "torch.nn.functional.silu"));
   const placeHolder = say(
     "The hardware that you ran it on. Choose none to go by the kept logs",
     "选择你验证过的硬件。不选则以保存的日志为准",
@@ -129,8 +138,8 @@ export function contributionCommands(server: Server, reports: Reports, memory: M
   return [
     editorCommand("applyPatch", ({ document }) => patch(server, "npukit/applyPatch", document)),
     editorCommand("exportPatch", ({ document }) => patch(server, "npukit/exportPatch", document)),
-    command("draftPullRequest", () => draftPullRequest(server, memory)),
-    command("addSupport", () => addSupport(server, reports)),
+    taskCommand("draftPullRequest", (apis) => draftPullRequest(server, memory, apis)),
+    taskCommand("addSupport", ([api]) => addSupport(server, reports, api)),
     command("port", () => port(server, reports, memory)),
     command("patchStatus", async () => {
       const folders = {

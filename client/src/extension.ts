@@ -11,6 +11,8 @@ import { setUpCommands } from "./set-up";
 import { turnOn } from "./settings";
 import { snippetCommand } from "./snippets";
 import { showStatus } from "./status";
+import { taskCommands } from "./task/commands";
+import { TaskView } from "./task/view";
 import { offerInTerminals } from "./terminal";
 import { testing } from "./testing/testing";
 
@@ -32,6 +34,8 @@ export async function activate(context: ExtensionContext): Promise<void> {
     ...testing(server, reports, audits),
     ...setUpCommands(server, reports),
     offerInTerminals(context, (error) => server.log.warn(error.message)),
+    new TaskView(server, context.workspaceState),
+    ...taskCommands(server),
     reports,
     command("turnOn", turnOn),
     command("restart", () => server.restart()),

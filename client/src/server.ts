@@ -50,6 +50,15 @@ export const documentSelector = [
   { scheme: "file", pattern: "**/test_upstream/**/*.{patch,diff}" },
 ];
 
+/** These only read, and are sent unasked. */
+const frequentRequests: readonly (keyof Requests)[] = [
+  "npukit/status",
+  "npukit/task",
+  "npukit/tests",
+  "npukit/testFiles",
+  "npukit/environments",
+];
+
 /** Whether a request was refused for want of a parameter, which the user can be asked for. */
 export function lacks(error: unknown, parameter: string): error is Error {
   return error instanceof ResponseError && error.data?.lacks === parameter;
@@ -61,6 +70,9 @@ export class Server implements Disposable {
   private readonly checked = new EventEmitter<Uri>();
   /** Fires when a document has fresh diagnostics. */
   readonly onDidCheck = this.checked.event;
+  private readonly worked = new EventEmitter<void>();
+  /** Fires when a request has ended that may have run tests, written files or changed git's branches. */
+  readonly onDidWork = this.worked.event;
   readonly client: LanguageClient;
 
   constructor(context: ExtensionContext) {
@@ -98,6 +110,8 @@ export class Server implements Disposable {
       return (await request) as Result<M>;
     } catch (error) {
       throw token?.isCancellationRequested ? new CancellationError() : error;
+    } finally {
+      if (!frequentRequests.includes(method)) this.worked.fire();
     }
   }
 
@@ -133,6 +147,7 @@ export class Server implements Disposable {
   async dispose(): Promise<void> {
     await this.client.dispose();
     this.checked.dispose();
+    this.worked.dispose();
     this.log.dispose();
   }
 

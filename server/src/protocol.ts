@@ -5,6 +5,7 @@ import type { ContributionRequests } from "./protocol/contributions";
 import type { MigrationRequests } from "./protocol/migration";
 import type { RunRequests } from "./protocol/runs";
 import type { SetUpRequests } from "./protocol/set-up";
+import type { TaskRequests } from "./protocol/task";
 
 export type * from "./protocol/apis";
 export type * from "./protocol/audit";
@@ -14,6 +15,7 @@ export type * from "./protocol/contributions";
 export type * from "./protocol/migration";
 export type * from "./protocol/runs";
 export type * from "./protocol/set-up";
+export type * from "./protocol/task";
 
 // What the extension and its server say to each other beyond LSP. Every text is in the display language,
 // and a request that the user can mend fails with a message that is fit to show.
@@ -33,7 +35,8 @@ export interface Requests
     AuditRequests,
     ContributionRequests,
     RunRequests,
-    SetUpRequests {}
+    SetUpRequests,
+    TaskRequests {}
 
 export type Params<M extends keyof Requests> = Parameters<Requests[M]>[0];
 export type Result<M extends keyof Requests> = ReturnType<Requests[M]>;

@@ -28,8 +28,8 @@ test("in Chinese: the fixes, the status, a command, the message and its page", a
 test("in Chinese: the walkthrough", async () => {
   await editor.command("Welcome: Open Walkthrough");
   await editor.pick("npukit 入门");
-  await editor.page.getByText("发现并修复设备问题").first().waitFor();
-  await editor.preview().getByText("输入时即标出问题").waitFor();
+  await editor.page.getByText("检查、模拟运行和审查").first().waitFor();
+  await editor.preview().getByText("没有 NPU 也能试运行").waitFor();
 });
 
 test("in Chinese: a snippet is described in Chinese alone", async () => {

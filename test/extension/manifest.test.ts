@@ -41,7 +41,7 @@ test("every command is registered by the client and described in the docs", () =
   const client = sourcesIn("client/src/**/*.ts").join("\n");
   const docs = readFileSync("docs/editor.md", "utf8");
   for (const { command } of manifest.contributes.commands) {
-    expect(new RegExp(`[cC]ommand(<.*>)?\\("${command.replace("npukit.", "")}"`).test(client), command).toBe(true);
+    expect(new RegExp(`[cC]ommand\\("${command.replace("npukit.", "")}"`).test(client), command).toBe(true);
     expect(docs).toContain(`\`${command}\``);
   }
 });
@@ -60,9 +60,9 @@ describe("Chinese", () => {
 
   test("no text of the manifest is written in place", () => {
     const texts = JSON.stringify([manifest.contributes, manifest.capabilities]).matchAll(
-      /"(?:title|\w*[dD]escription)":"([^"]*)"/g,
+      /"(?:title|name|contents|\w*[dD]escription)":"([^"]*)"/g,
     );
-    expect([...texts].map(([, text]) => text).filter((text) => !text.startsWith("%"))).toEqual(["npukit"]);
+    expect([...texts].map(([, text]) => text).filter((text) => !text.startsWith("%"))).toEqual(["npukit", "npukit"]);
   });
 
   test("every message of the client and the server has one", () => {

@@ -11,7 +11,7 @@ import {
   workspace,
 } from "vscode";
 import { State } from "vscode-languageclient/node";
-import type { Result, RunRequest, TestName } from "../../../server/src/protocol";
+import type { Result, TestName } from "../../../server/src/protocol";
 import type { Audits } from "../audit";
 import { editorCommand, saveFirst } from "../commands";
 import { say } from "../language";
@@ -25,7 +25,6 @@ import { TestTree } from "./tree";
 /** The tree need not follow each keystroke. */
 const settleMs = 300;
 
-type RunChoice = Partial<Pick<RunRequest, "tests" | "environments">>;
 type Environments = Result<"npukit/environments">;
 
 /** Gives a function that makes the run profiles those of these environments, and the dry run. */
@@ -148,10 +147,10 @@ export function testing(server: Server, reports: Reports, audits: Audits): Dispo
       soon("profiles", updateProfiles);
     }),
     registerDebugger(),
-    editorCommand<RunChoice>("dryRun", ({ document }, _, given) =>
+    editorCommand("dryRun", ({ document }, _, given) =>
       runFile(document, { environments: [], dryRun: true }, given?.tests),
     ),
-    editorCommand<RunChoice>("runEverywhere", ({ document }, _, given) =>
+    editorCommand("runEverywhere", ({ document }, _, given) =>
       runFile(document, { environments: given?.environments ?? [] }, given?.tests),
     ),
   ];

@@ -1,6 +1,7 @@
 import { type Diagnostic, DiagnosticSeverity, Range } from "vscode-languageserver/node";
 import { findingsOf, scoreOf } from "../features/audit/audit";
 import { auditFile } from "../features/audit/io/audit";
+import { notingAudit } from "../features/task/io/trials";
 import { Lines } from "../text/lines";
 import { type Localized, say } from "../text/localized";
 import { readSource } from "../workspace/files/read";
@@ -22,15 +23,18 @@ export function serveAudits(session: Session, folders: Folders): void {
     const file = requirePath(uri);
     const lines = new Lines(readSource(file).text);
     const reporter = session.connection.window.attachWorkDoneProgress(workDoneToken);
-    const report = await auditFile(file, await folders.configFor(file), {
-      apis,
-      select: tests,
-      editorPython,
-      signal: signalOf(token),
-      onProgress: (message: Localized): void => reporter.report(message[language]),
-      onMutant: (done: number, total: number): void =>
-        reporter.report(Math.floor((100 * done) / total), `${done}/${total}`),
-    });
+    const config = await folders.configFor(file);
+    const report = await notingAudit(file, () =>
+      auditFile(file, config, {
+        apis,
+        select: tests,
+        editorPython,
+        signal: signalOf(token),
+        onProgress: (message: Localized): void => reporter.report(message[language]),
+        onMutant: (done: number, total: number): void =>
+          reporter.report(Math.floor((100 * done) / total), `${done}/${total}`),
+      }),
+    );
     const diagnostics = report.apis.flatMap(findingsOf).map(({ severity, line, message, source }): Diagnostic => {
       const text = lines.textOf(line - 1);
       const location = source && {

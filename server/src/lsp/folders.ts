@@ -7,6 +7,7 @@ import {
 } from "vscode-languageserver/node";
 import { checkoutFor } from "../features/api/io/checkout";
 import { settingsOf } from "../features/check/io/check";
+import { checkoutsIn } from "../features/doctor/io/checkouts";
 import { checkoutAround } from "../features/patch/io/store";
 import type { Checkouts } from "../protocol";
 import { type Localized, say, UserError } from "../text/localized";
@@ -102,11 +103,17 @@ export class Folders {
     return configIn(inner, overrides);
   }
 
-  /** Where the configuration names no torch_npu checkout, it is the one around the file or in the workspace. */
+  /** For a folder, in the workspace or not. */
+  async configIn(folder: string): Promise<Config> {
+    return configIn(folder, (await this.settingsFor(folder)).overrides);
+  }
+
+  /** Where the configuration names no torch_npu checkout, it is the one around the file, or the only one in the workspace. */
   checkoutsFor(file: string | undefined, config: Config): Checkouts {
     const places = file === undefined ? this.paths : [file, ...this.paths];
     const checkout = places.map((place) => checkoutFor(place, config) ?? checkoutAround(place)).find(Boolean);
-    return { checkout: checkout ?? config.checkout, upstream: config.upstream };
+    const [only, other] = checkout === undefined ? checkoutsIn("checkout", this.paths) : [checkout];
+    return { checkout: other === undefined ? (only ?? config.checkout) : undefined, upstream: config.upstream };
   }
 
   turnOff(file: string | undefined): void {

@@ -8,6 +8,7 @@ import { environmentsOf, type RunOptions, type RunReport, runTests } from "../fe
 import { subjectOf } from "../features/run/io/subject";
 import { placeOf, resultTable } from "../features/run/table";
 import { verdictNames } from "../features/run/verdict";
+import { notingDryRun } from "../features/task/io/trials";
 import type { RunEvent, TestName } from "../protocol";
 import { nameAPython } from "../text/advice";
 import { type Language, type Localized, say, sentences, UserError } from "../text/localized";
@@ -62,7 +63,9 @@ export function serveRuns(session: Session, folders: Folders): void {
     if (request.dryRun) {
       const onProgress = (message: Localized): void => send({ preparing: message[language] });
       const place = placeOf({ environment: "", dryRun: true }, language);
-      await runIn(place, (options) => dryRun(file, config, { ...options, editorPython, debug, onProgress }));
+      await runIn(place, (options) =>
+        notingDryRun(file, () => dryRun(file, config, { ...options, editorPython, debug, onProgress })),
+      );
     } else {
       // One at a time: environments often share an NPU.
       for (const each of environmentsOf({ ...config, python: config.python ?? editorPython }, environments)) {

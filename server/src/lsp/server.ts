@@ -30,6 +30,7 @@ import { serveRewrites } from "./rewrites";
 import { serveRuns } from "./runs";
 import { Session } from "./session";
 import { serveSetUp } from "./set-up";
+import { serveTask } from "./task";
 import { serveTests } from "./tests";
 import { pathOf } from "./uris";
 import { WorkspaceFindings } from "./workspace-findings";
@@ -74,6 +75,7 @@ export function serve(connection: Connection): void {
     serveTests(session, documents, folders);
     serveRuns(session, folders);
     serveSetUp(session, folders);
+    serveTask(session, folders, documents);
     connection.onInitialized(() => followChanges(session, folders, documents, listed));
     return { capabilities: capabilitiesFor(session), serverInfo: { name: "npukit" } };
   });

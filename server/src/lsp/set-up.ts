@@ -1,5 +1,6 @@
+import path from "node:path";
 import { conclusionOf, stateNames } from "../features/doctor/checkup";
-import { checkoutsNear } from "../features/doctor/io/checkouts";
+import { checkoutsIn } from "../features/doctor/io/checkouts";
 import { examine } from "../features/doctor/io/doctor";
 import { listPythons } from "../features/doctor/io/pythons";
 import { say, sentences, UserError } from "../text/localized";
@@ -31,7 +32,9 @@ export function serveSetUp(session: Session, folders: Folders): void {
     }
   });
 
-  session.serve("npukit/checkoutChoices", async ({ kind }) => checkoutsNear(kind, folders.paths));
+  session.serve("npukit/checkoutChoices", async ({ kind }) =>
+    checkoutsIn(kind, [...folders.paths, ...folders.paths.map((each) => path.dirname(each))]),
+  );
 
   session.serve("npukit/doctor", async (params, token) => {
     session.requireTrust();

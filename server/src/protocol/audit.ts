@@ -12,7 +12,7 @@ export interface CoveredLine extends InDocument {
 
 export interface AuditRequests {
   /** Audits a saved file. With no `apis`, those that it names. */
-  "npukit/audit"(params: InDocument & AskingPython & { apis?: string[]; tests?: readonly TestName[] }): {
+  "npukit/audit"(params: InDocument & AskingPython & { apis?: readonly string[]; tests?: readonly TestName[] }): {
     diagnostics: Diagnostic[];
     /** One line, with each API's score. */
     summary: string;

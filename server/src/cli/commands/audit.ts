@@ -2,6 +2,7 @@ import path from "node:path";
 import { type ApiAudit, type Caller, findingsOf, scoreOf } from "../../features/audit/audit";
 import { auditFile } from "../../features/audit/io/audit";
 import { survivalOf } from "../../features/audit/mutants";
+import { notingAudit } from "../../features/task/io/trials";
 import { type Language, type Localized, say } from "../../text/localized";
 import { configIn } from "../../workspace/config/load";
 import { displayPath } from "../../workspace/files/paths";
@@ -27,15 +28,18 @@ export async function audit(
   process.once("SIGINT", cancel).once("SIGTERM", cancel);
   const status = (text: string): void => void (process.stderr.isTTY && terminal.err(`\r\x1b[K${text}`));
   status(say("Dry run", "模拟运行")[language]);
-  const { run, apis } = await auditFile(file, await configIn(path.dirname(file)), {
-    apis: api,
-    python,
-    timeout,
-    signal: interrupt.signal,
-    onProgress: (message: Localized): void => terminal.err(`${message[language]}\n`),
-    onMutant: (done, total): void =>
-      status(say(`Mutant ${done + 1} of ${total}`, `变异体 ${done + 1}/${total}`)[language]),
-  }).finally(() => {
+  const config = await configIn(path.dirname(file));
+  const { run, apis } = await notingAudit(file, () =>
+    auditFile(file, config, {
+      apis: api,
+      python,
+      timeout,
+      signal: interrupt.signal,
+      onProgress: (message: Localized): void => terminal.err(`${message[language]}\n`),
+      onMutant: (done, total): void =>
+        status(say(`Mutant ${done + 1} of ${total}`, `变异体 ${done + 1}/${total}`)[language]),
+    }),
+  ).finally(() => {
     status("");
     process.off("SIGINT", cancel).off("SIGTERM", cancel);
   });

@@ -5,6 +5,7 @@ import { dryRun } from "../../features/run/io/dry-run";
 import { blankReport, environmentsOf, type NamedEnvironment, runTests } from "../../features/run/io/run";
 import { sideBySide } from "../../features/run/io/side-by-side";
 import { type Verdict, verdictNames } from "../../features/run/verdict";
+import { notingDryRun } from "../../features/task/io/trials";
 import { type Localized, say, UserError } from "../../text/localized";
 import { failureIn } from "../../workspace/files/errors";
 import { displayPath } from "../../workspace/files/paths";
@@ -72,7 +73,7 @@ export async function run(paths: readonly string[], options: Options, terminal: 
       const common = { select: test, timeout, warnings, checkout: config.checkout, signal: interrupt.signal, onOutput };
       const report = await (environment
         ? runTests(file, environment, common)
-        : dryRun(file, config, { ...common, python, onProgress: tell }));
+        : notingDryRun(file, () => dryRun(file, config, { ...common, python, onProgress: tell })));
       return { ...report, file: displayPath(file) };
     } catch (error) {
       if (!hasFiles) throw error;

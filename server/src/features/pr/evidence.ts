@@ -2,7 +2,7 @@ import { groupedBy } from "../../text/grouping";
 import type { KeptLog } from "../run/log";
 import type { Host } from "../run/observation";
 import { verdictNames } from "../run/verdict";
-import { blank, code, codeBlock, table } from "./markdown";
+import { blank, blankMark, code, codeBlock, table } from "./markdown";
 import { brokeDown, idOf, type Run, resultsFor, resultsOf } from "./standing";
 import type { TestSubject } from "./subjects";
 
@@ -18,6 +18,8 @@ export interface Evidence {
   /** Takes what is private out of a text from its configuration or its logs. */
   redact(text: string): string;
 }
+
+type Claimed = Pick<TestSubject, "name" | "device">;
 
 const logLines = 60;
 
@@ -52,6 +54,11 @@ export function evidenceOf(evidence: readonly Evidence[], changed: readonly Test
   return [table(["版本", "环境", "结果"], rows), ...logs];
 }
 
+/** Whether the draft's row for these runs says that the tests passed, and leaves nothing to explain. */
+export function isProved(evidence: Evidence, changed: readonly Claimed[]): boolean {
+  return evidence.runs.length > 0 && !resultOf(evidence, changed).includes(blankMark);
+}
+
 /** Whether the runs saw a test use the NPU. Undefined if it passed in none that could tell. */
 export function wasOnNpu(evidence: readonly Evidence[], { name }: TestSubject): boolean | undefined {
   const results = evidence.flatMap(({ runs }) => resultsFor(resultsOf(runs.filter(({ host }) => host)), name));
@@ -69,7 +76,7 @@ function hostOf(host: Host | undefined): string {
 }
 
 /** Only this says 通过, and only of tests that passed where there was an NPU. */
-function resultOf({ runs, differing, redact }: Evidence, changed: readonly TestSubject[]): string {
+function resultOf({ runs, differing, redact }: Evidence, changed: readonly Claimed[]): string {
   const last = runs.at(-1);
   if (!last) return differing ? `日志已过期：所运行的 ${code(differing)} 与当前内容不同` : "没有运行日志";
   const mishaps = runs.filter((run) => run.verdict === "failed" || brokeDown(run)).map((run) => mishapOf(run, redact));
@@ -100,7 +107,7 @@ function resultOf({ runs, differing, redact }: Evidence, changed: readonly TestS
 }
 
 /** A test with no tensor needs no device, and neither does the CPU twin of one that used the NPU. */
-function standingOf({ device }: TestSubject, results: KeptLog["tests"], usedNpu: boolean): Standing {
+function standingOf({ device }: Claimed, results: KeptLog["tests"], usedNpu: boolean): Standing {
   const has = (wanted: string): boolean => results.some(({ status }) => status === wanted);
   if (has("failed") || has("errored")) return "failed";
   if (has("expected-failure")) return "expected-failure";

@@ -37,8 +37,13 @@ export function apisInTitles(titles: string, used: readonly Api[], catalog: Cata
   return distinct(named);
 }
 
+interface Titled extends Pick<PullRequestFacts, "branch"> {
+  readonly files: readonly Pick<PullRequestFacts["files"][number], "path" | "target">[];
+  readonly apis: readonly { readonly api: Api }[];
+}
+
 /** As most merged ones are: the branch, the type, and what is tested. */
-export function titleOf({ branch, files, apis }: PullRequestFacts): string {
+export function titleOf({ branch, files, apis }: Titled): string {
   const names = apis.map(({ api }) => api.name);
   const outer = names.filter((name) => !names.some((each) => name.startsWith(`${each}.`)));
   const all = outer.length > 0 ? outer : [...new Set(files.map(({ path, target }) => target ?? path))];

@@ -22,11 +22,10 @@ function isCheckout(kind: CheckoutKind, folder: string): boolean {
   return signs[kind].some(has) && (kind === "checkout" || has("test"));
 }
 
-/** Among some folders, those inside them and those beside them. */
-export function checkoutsNear(kind: CheckoutKind, folders: readonly string[]): string[] {
-  const inside = (folder: string): string[] => disk.namesIn(folder).map((name) => path.join(folder, name));
-  const near = [...folders, ...folders.flatMap(inside), ...folders.map((each) => path.dirname(each)).flatMap(inside)];
-  return [...new Set(near)].filter((folder) => isCheckout(kind, folder));
+/** Among some folders and those directly inside them. */
+export function checkoutsIn(kind: CheckoutKind, folders: readonly string[]): string[] {
+  const inside = folders.flatMap((folder) => disk.namesIn(folder).map((name) => path.join(folder, name)));
+  return [...new Set([...folders, ...inside])].filter((folder) => isCheckout(kind, folder));
 }
 
 function checkOf(kind: CheckoutKind, title: Localized, folder: string | undefined, use: Localized): Check {

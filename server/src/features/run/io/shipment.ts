@@ -15,7 +15,7 @@ export interface Shipment {
 const companions = ["__init__.py", "conftest.py", "pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini"];
 
 /** The file, its companions, and the project's files that any of them imports. The parser must be loaded. */
-export function shipmentOf(file: string): Shipment {
+export function filesBehind(file: string): string[] {
   const root = rootOf(file);
   const { neighbours } = sourceAt(file, "");
   const above = ancestorsOf(path.dirname(file)).filter((folder) => isInside(root, folder));
@@ -28,8 +28,13 @@ export function shipmentOf(file: string): Shipment {
       for (const imported of from?.imported(name) ?? []) files.add(imported.file);
     }
   }
+  return [...files];
+}
+
+export function shipmentOf(file: string): Shipment {
+  const [root, files] = [rootOf(file), filesBehind(file)];
   // Outside any project, a test may import from a folder above its own.
-  const top = ancestorsOf(root).find((folder) => [...files].every((each) => isInside(folder, each))) ?? root;
+  const top = ancestorsOf(root).find((folder) => files.every((each) => isInside(folder, each))) ?? root;
   const there = (each: string): string => `/${relativePath(path.dirname(top), each)}`;
-  return { file: there(file), files: Object.fromEntries([...files].map((each) => [there(each), readFileSync(each)])) };
+  return { file: there(file), files: Object.fromEntries(files.map((each) => [there(each), readFileSync(each)])) };
 }
