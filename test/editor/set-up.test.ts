@@ -32,7 +32,7 @@ ${text.replace("torch.ones(2).npu() + 1", "torch.nn.utils.rnn.pad_sequence([torc
 
 let editor: Editor;
 useEditor(
-  { files: { [path]: text, "test_pad.py": padTest }, env: { CONDA_PREFIX: dirname(dirname(python)) } },
+  { files: { [path]: text, "test_pad.py": padTest, "test_wrong.py": text.replace(", 4)", ", 5)") }, env: { CONDA_PREFIX: dirname(dirname(python)) } },
   (opened) => {
     editor = opened;
   },
@@ -75,15 +75,16 @@ const hasDebugpy = spawnSync(python, ["-c", "import debugpy"]).status === 0;
 
 test.skipIf(!hasDebugpy)("a breakpoint in a test is hit, with its tensor on the stand-in", async () => {
   const { page } = editor;
-  await editor.open(path);
-  await editor.goTo(path, "self.assertEqual(total");
+  await editor.open("test_wrong.py");
+  await editor.goTo("test_wrong.py", "self.assertEqual(total");
+  await glyph(1).waitFor();
   await page.keyboard.press("F9");
   await editor.command("Test: Debug Test at Cursor");
   await page.locator(".debug-variables .monaco-list-row", { hasText: /total.*npu:0/ }).waitFor();
   await editor.picture("set-up breakpoint");
   await page.keyboard.press("F5");
   await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
-  await glyph(1).and(page.locator(".codicon-testing-passed-icon")).waitFor();
+  await glyph(1).and(page.locator(".codicon-testing-failed-icon")).waitFor();
 });
 
 test("Coverage shows the audit's lines in the API's own source", async () => {
@@ -92,6 +93,7 @@ test("Coverage shows the audit's lines in the API's own source", async () => {
   await glyph(1).waitFor();
   await editor.command("Test: Run Tests with Coverage in Current File");
   await editor.notification("mutants killed").waitFor();
+  await editor.command("Focus on Test Coverage View");
   await page.locator(".test-coverage-list-item", { hasText: "rnn.py" }).first().click();
   await editor.tab("rnn.py").waitFor();
   await editor.command("Test: Go to Next Uncovered Line");
