@@ -32,7 +32,10 @@ ${text.replace("torch.ones(2).npu() + 1", "torch.nn.utils.rnn.pad_sequence([torc
 
 let editor: Editor;
 useEditor(
-  { files: { [path]: text, "test_pad.py": padTest, "test_wrong.py": text.replace(", 4)", ", 5)") }, env: { CONDA_PREFIX: dirname(dirname(python)) } },
+  {
+    files: { [path]: text, "test_pad.py": padTest, "test_wrong.py": text.replace(", 4)", ", 5)") },
+    env: { CONDA_PREFIX: dirname(dirname(python)) },
+  },
   (opened) => {
     editor = opened;
   },

@@ -68,8 +68,13 @@ export function tutorialIn(editor: Editor, language: "en" | "zh", look: (name: s
   const view = page.locator(".part.sidebar");
   const rows = view.locator(".monaco-list-row");
   const click = (title: string) => rows.filter({ has: page.locator(".codicon-play"), hasText: title }).click();
-  const done = (step: string) => view.locator(`.monaco-list-row[aria-label^="${step}, ${t("done", "已完成")},"]`).waitFor();
-  const says = (step: string, text: string | RegExp) => rows.filter({ hasText: new RegExp(`^\\s*${step}`) }).filter({ hasText: text }).waitFor();
+  const done = (step: string) =>
+    view.locator(`.monaco-list-row[aria-label^="${step}, ${t("done", "已完成")},"]`).waitFor();
+  const says = (step: string, text: string | RegExp) =>
+    rows
+      .filter({ hasText: new RegExp(`^\\s*${step}`) })
+      .filter({ hasText: text })
+      .waitFor();
   const ok = () => page.locator(".quick-input-action .monaco-button:visible").first().click();
   /** Takes what a prompt proposes. */
   async function agree(prompt: string) {
@@ -78,7 +83,10 @@ export function tutorialIn(editor: Editor, language: "en" | "zh", look: (name: s
   }
 
   async function start(api: string) {
-    await view.getByRole("button", { name: t("Start a Task", "开始任务") }).last().click();
+    await view
+      .getByRole("button", { name: t("Start a Task", "开始任务") })
+      .last()
+      .click();
     await editor.answer(t("Start a Task", "开始任务"), api);
     await view.locator(".message", { hasText: api }).waitFor();
   }

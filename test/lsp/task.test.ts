@@ -36,7 +36,13 @@ async function started(environments = environmentOn("a2", hostOf("2.12.0")), tru
   const { folder, connection } = client;
   const git = (...args: string[]) => folder.git("-C", "torch_npu", ...args);
   for (const name of ["pytorch", "torch_npu"]) {
-    const steps = ["init -b v2.12.0", "config user.name A", "config user.email a@example.invalid", "add -A", "commit -m Start"];
+    const steps = [
+      "init -b v2.12.0",
+      "config user.name A",
+      "config user.email a@example.invalid",
+      "add -A",
+      "commit -m Start",
+    ];
     for (const step of steps) folder.git("-C", name, ...step.split(" "));
   }
   for (const release of ["v2.12.0", "v2.7.1"]) {
@@ -46,8 +52,11 @@ async function started(environments = environmentOn("a2", hostOf("2.12.0")), tru
   const ask = (method: string, params = {}) => connection.sendRequest(`npukit/${method}`, { api, ...params });
   /** Each step as `state: detail`, by its id. */
   const steps = async () =>
-    Object.fromEntries((await ask("task", { waits: true })).steps.map(({ id, state, detail }) => [id, `${state}: ${detail}`]));
-  const run = (name: string, tests: object[] = []) => client.ask("run", name, { tests, environments: [], partialResultToken: "run" });
+    Object.fromEntries(
+      (await ask("task", { waits: true })).steps.map(({ id, state, detail }) => [id, `${state}: ${detail}`]),
+    );
+  const run = (name: string, tests: object[] = []) =>
+    client.ask("run", name, { tests, environments: [], partialResultToken: "run" });
   return { client, folder, git, ask, steps, run, checkout: folder.path("torch_npu") };
 }
 
@@ -55,7 +64,11 @@ test("a new file's steps follow the files, the logs and git, forwards and back",
   const { folder, git, ask, steps, run, checkout } = await started();
   // Another task's file is not this one's.
   folder.write({ "torch_npu/test/test_else.py": fileWith("self.assertTrue('ones')") });
-  expect(await steps()).toMatchObject({ existing: "done: 1 in PyTorch", write: "todo: no test yet", runs: "waiting: " });
+  expect(await steps()).toMatchObject({
+    existing: "done: 1 in PyTorch",
+    write: "todo: no test yet",
+    runs: "waiting: ",
+  });
 
   folder.write({ [file]: newFile.replace(".npu()", ".cuda()") });
   expect(await steps()).toMatchObject({ write: "done: test_ones.py", check: "attention: problems: 1" });
@@ -75,10 +88,18 @@ test("a new file's steps follow the files, the logs and git, forwards and back",
   expect(git("status", "--short", "--branch")).toBe("## test-ones\n?? test/test_else.py\n");
   await ask("draftPullRequest", { checkout });
   await ask("port", { checkout, targets: ["v2.7.1"] });
-  expect(await steps()).toMatchObject({ commit: "done: on test-ones", draft: expect.stringMatching(/^done/), ports: "done: branches: 1" });
+  expect(await steps()).toMatchObject({
+    commit: "done: on test-ones",
+    draft: expect.stringMatching(/^done/),
+    ports: "done: branches: 1",
+  });
 
   folder.write({ [file]: newFile.replace("(1)", "(2)") });
-  expect(await steps()).toMatchObject({ runs: "todo: 0 of 1 passed", commit: "todo: not committed", draft: "todo: no current draft" });
+  expect(await steps()).toMatchObject({
+    runs: "todo: 0 of 1 passed",
+    commit: "todo: not committed",
+    draft: "todo: no current draft",
+  });
   folder.run("git", ["commit", "-am", "More"], { cwd: "torch_npu", env: { GIT_COMMITTER_DATE: "2001-01-01T00:00" } });
   expect((await steps()).ports).toBe("attention: branches: 1");
 });
@@ -87,7 +108,11 @@ test("a patch's steps are about the tests that it changes, saved or not", async 
   const { client, folder, ask, steps, run, checkout } = await started();
   await client.open(upstreamFile);
   await client.type(upstreamFile, "ones(1).cuda", "ones(1).npu");
-  expect(await steps()).toMatchObject({ write: "done: test_creation.py", check: "done: no problems", patch: "todo: not exported" });
+  expect(await steps()).toMatchObject({
+    write: "done: test_creation.py",
+    check: "done: no problems",
+    patch: "todo: not exported",
+  });
 
   folder.write({ [upstreamFile]: fileWith(onNpu) });
   const { tests } = (await ask("task")).steps.find(({ id }) => id === "runs").actions[0].given;

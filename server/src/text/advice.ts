@@ -9,7 +9,15 @@ export function adviseForEditor(): void {
 
 /** How to mend something: a terminal's user is told of flags, and an editor's of settings and commands. */
 export function advice(terminal: Localized, editor: Localized): Localized {
-  return isEditor ? editor : terminal;
+  // Chosen when it is read, since a module's constants are made before the server starts.
+  return {
+    get en(): string {
+      return (isEditor ? editor : terminal).en;
+    },
+    get zh(): string {
+      return (isEditor ? editor : terminal).zh;
+    },
+  };
 }
 
 /** The extension puts a button on each message that names this command. */

@@ -1,4 +1,5 @@
 import { anyHardware, type DtypeNote } from "../../facts/support";
+import { advice } from "../../text/advice";
 import { type Language, type Localized, say } from "../../text/localized";
 import type { ApiReport, ReleaseSupport } from "./describe";
 import type { Kernel } from "./kernels";
@@ -127,9 +128,15 @@ function factsOf(report: ApiReport, listed: readonly ReleaseSupport[]): (Localiz
     when(!known && torch, say(`Unknown: PyTorch ${torch} does not have it.`, `未知名称：PyTorch ${torch} 中没有它。`)),
     when(
       !known && !torch,
-      say(
-        "Unknown: it is not among the public PyTorch names that npukit knows. To look a private one up, choose a Python that has PyTorch, with `--python` or the `python` setting.",
-        "未知名称：它不在 npukit 已知的 PyTorch 公开名称中。如需查询私有名称，请用 `--python` 或 `python` 设置指定装有 PyTorch 的 Python。",
+      advice(
+        say(
+          "Unknown: it is not among the public PyTorch names that npukit knows. To look a private one up, choose a Python that has PyTorch, with `--python` or the `python` setting.",
+          "未知名称：它不在 npukit 已知的 PyTorch 公开名称中。如需查询私有名称，请用 `--python` 或 `python` 设置指定装有 PyTorch 的 Python。",
+        ),
+        say(
+          "Unknown: it is not among the public PyTorch names that npukit knows. To look a private one up, use Choose Python to pick one that has PyTorch.",
+          "未知名称：它不在 npukit 已知的 PyTorch 公开名称中。如需查询私有名称，请用“选择 Python”指定装有 PyTorch 的 Python。",
+        ),
       ),
     ),
     when(near.length, say(`Did you mean ${near.join(", ")}?`, `是否想查 ${near.join("、")}？`)),

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { distance } from "fastest-levenshtein";
 import { isNpuPath } from "../../../facts/cuda-names";
+import { advice } from "../../../text/advice";
 import { type Localized, say, sentences, UserError } from "../../../text/localized";
 import type { Config } from "../../../workspace/config/config";
 import type { BuildOptions } from "../../../workspace/python";
@@ -60,9 +61,15 @@ export class Inquiry {
   }
 }
 
-export const chooseAPython = say(
-  "To have PyTorch itself asked, choose a Python that has it, with --python or the `python` setting.",
-  "如需直接查询 PyTorch，请用 --python 或 `python` 设置指定装有它的 Python。",
+export const chooseAPython = advice(
+  say(
+    "To have PyTorch itself asked, choose a Python that has it, with --python or the `python` setting.",
+    "如需直接查询 PyTorch，请用 --python 或 `python` 设置指定装有它的 Python。",
+  ),
+  say(
+    "To have PyTorch itself asked, use Choose Python to pick one that has it.",
+    "如需直接查询 PyTorch，请用“选择 Python”指定装有它的 Python。",
+  ),
 );
 
 /** A private name is often a public one with an underscore in front, and that is no slip. */

@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { advice } from "../../../text/advice";
 import { type Localized, say, UserError } from "../../../text/localized";
 import { baseBranch, currentBranch, lastPublishedCommit, releaseBranches } from "../../../workspace/branches";
 import { treeAt } from "../../../workspace/commit-tree";
@@ -105,9 +106,15 @@ export async function portChange(
   const [count, short] = [Number(git(root, ["rev-list", "--count", `${base}..${tip}`, "--"])), base.slice(0, 9)];
   if (count === 0) {
     throw new UserError(
-      say(
-        `${current} has no commit since ${short}, and only commits are ported. Commit your change, or name its base (--base).`,
-        `${current} 自 ${short} 以来没有新的提交，而只有已提交的改动才会被移植。请先提交，或指定其基线（--base）。`,
+      advice(
+        say(
+          `${current} has no commit since ${short}, and only commits are ported. Commit your change, or name its base (--base).`,
+          `${current} 自 ${short} 以来没有新的提交，而只有已提交的改动才会被移植。请先提交，或指定其基线（--base）。`,
+        ),
+        say(
+          `${current} has no commit since ${short}, and only commits are ported. Commit your change, or name its base in the pull request's answers.`,
+          `${current} 自 ${short} 以来没有新的提交，而只有已提交的改动才会被移植。请先提交，或在起草 PR 时的回答中指定其基线。`,
+        ),
       ),
     );
   }

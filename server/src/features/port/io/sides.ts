@@ -1,4 +1,5 @@
 import { join } from "shlex";
+import { advice } from "../../../text/advice";
 import { say, UserError } from "../../../text/localized";
 import { type RemoteBranch, releaseBranches, remoteBranches } from "../../../workspace/branches";
 import { displayPath } from "../../../workspace/files/paths";
@@ -63,9 +64,15 @@ export function upstreamOf({ name, releases }: Side, upstream: string | undefine
   const root = upstream && repositoryRoot(upstream);
   if (!root) {
     throw new UserError(
-      say(
-        `To port a patch, set \`upstream\` (or --upstream) to a git clone of PyTorch that has the tag ${tag}.`,
-        `要移植补丁，请把 \`upstream\`（或 --upstream）设为含有 ${tag} 标签的 PyTorch git 仓库。`,
+      advice(
+        say(
+          `To port a patch, set \`upstream\` (or --upstream) to a git clone of PyTorch that has the tag ${tag}.`,
+          `要移植补丁，请把 \`upstream\`（或 --upstream）设为含有 ${tag} 标签的 PyTorch git 仓库。`,
+        ),
+        say(
+          `To port a patch, set npukit.upstream to a git clone of PyTorch that has the tag ${tag}.`,
+          `要移植补丁，请把 npukit.upstream 设为含有 ${tag} 标签的 PyTorch git 仓库。`,
+        ),
       ),
     );
   }

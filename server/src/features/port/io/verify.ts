@@ -3,7 +3,8 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import { patchFolder, placeOf, staysInside } from "../../../facts/patch-place";
 import { releaseLine } from "../../../facts/support";
-import { type Localized, say, UserError } from "../../../text/localized";
+import { advice } from "../../../text/advice";
+import { type Localized, say, sentences, UserError } from "../../../text/localized";
 import type { Config } from "../../../workspace/config/config";
 import { encode } from "../../../workspace/files/encoding";
 import { filesIn } from "../../../workspace/files/find";
@@ -167,8 +168,17 @@ const nothingToRun = say("Not run: the change has no test file.", "未运行：�
 
 function noPython({ name, releases }: Target): Localized {
   const wanted = releases.length > 0 ? releases : [name];
-  return say(
-    `Not run: no Python here has PyTorch ${wanted.join(" or ")}. Name one with --python, or as the \`python\` of a local environment.`,
-    `未运行：本机没有装有 PyTorch ${wanted.join(" 或 ")} 的 Python。请用 --python 指定，或把它设为某个本地环境的 \`python\`。`,
+  return sentences(
+    say(
+      `Not run: no Python here has PyTorch ${wanted.join(" or ")}.`,
+      `未运行：本机没有装有 PyTorch ${wanted.join(" 或 ")} 的 Python。`,
+    ),
+    advice(
+      say(
+        "Name one with --python, or as the `python` of a local environment.",
+        "请用 --python 指定，或把它设为某个本地环境的 `python`。",
+      ),
+      say("Use Add an Environment to name one on this machine.", "请用“添加运行环境”指定本机的一个。"),
+    ),
   );
 }

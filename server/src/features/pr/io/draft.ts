@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import path from "node:path";
+import { advice } from "../../../text/advice";
 import { type Localized, say, sentences, UserError } from "../../../text/localized";
 import { baseBranch, lastPublishedCommit } from "../../../workspace/branches";
 import type { Config } from "../../../workspace/config/config";
@@ -78,9 +79,15 @@ export async function draftPullRequest(folder: string, config: Config, options: 
     throw new UserError(
       sentences(
         ...exposed.map(exposureWarning),
-        say(
-          `No test or patch has changed since ${commit}. If your commits start earlier, name their base (--base).`,
-          `自 ${commit} 以来没有改动任何测试或补丁。如果你的提交更早，请指定其基线（--base）。`,
+        advice(
+          say(
+            `No test or patch has changed since ${commit}. If your commits start earlier, name their base (--base).`,
+            `自 ${commit} 以来没有改动任何测试或补丁。如果你的提交更早，请指定其基线（--base）。`,
+          ),
+          say(
+            `No test or patch has changed since ${commit}. If your commits start earlier, name their base with Change Answers.`,
+            `自 ${commit} 以来没有改动任何测试或补丁。如果你的提交更早，请用“修改回答”指定其基线。`,
+          ),
         ),
       ),
     );

@@ -1,5 +1,6 @@
 import path from "node:path";
 import { anyHardware, hardwareName, releaseLine } from "../../../facts/support";
+import { advice } from "../../../text/advice";
 import { type Localized, say, sentences, UserError } from "../../../text/localized";
 import type { Config } from "../../../workspace/config/config";
 import { type DiskFile, readSource } from "../../../workspace/files/read";
@@ -146,8 +147,14 @@ const toReview = say(
 );
 
 function uncheckedReleases(name: string): Localized {
-  return say(
-    `npukit has no record of which releases have ${name}. If one lacks it, name the others with --release.`,
-    `npukit 没有记录哪些版本包含 ${name}。如果某个版本没有它，请用 --release 指定其余版本。`,
+  return advice(
+    say(
+      `npukit has no record of which releases have ${name}. If one lacks it, name the others with --release.`,
+      `npukit 没有记录哪些版本包含 ${name}。如果某个版本没有它，请用 --release 指定其余版本。`,
+    ),
+    say(
+      `npukit has no record of which releases have ${name}. If one lacks it, undo the change to its table.`,
+      `npukit 没有记录哪些版本包含 ${name}。如果某个版本没有它，请撤销对该版本清单的修改。`,
+    ),
   );
 }

@@ -77,7 +77,15 @@ export function exportStep({ file, patch }: Work): Standing {
 export function tableStep({ name, releases }: ApiReport, { root }: Repository): Standing {
   if (isPrivate(name)) return { state: "needless", detail: say("not for a private API", "私有 API 无需列出") };
   const here = tablesIn(root).map(({ release }) => releases.find((each) => each.release === release));
-  if (here.length === 0) return { state: "needless", detail: say("this branch has none", "此分支没有支持清单") };
+  if (here.length === 0)
+    return {
+      state: "needless",
+      detail: say("only on master", "仅 master 分支有"),
+      more: say(
+        "This branch has no tables. Add the entry on master.",
+        "此分支没有支持清单。请在 master 分支上添加条目。",
+      ),
+    };
   const listed = here.map((each) => each?.listed === true && !each.missingInCheckout);
   const count = listed.filter(Boolean).length;
   return {
