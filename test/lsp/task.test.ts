@@ -76,7 +76,7 @@ test("a new file's steps follow the files, the logs and git, forwards and back",
   await run(file);
   expect(await steps()).toMatchObject({
     check: "done: no problems",
-    "dry-run": "todo: not run on this text",
+    "dry-run": "todo: not run since the last edit",
     runs: "done: 1 of 1 passed",
     commit: "todo: not committed",
     ports: "waiting: commit first",

@@ -20,7 +20,7 @@ export function rowOf(step: TaskStep, parentId: string): Row {
   const { icon, color, word } = looks[state];
   const isOpen = state !== "done";
   // VS Code remembers by the id whether a row is open, and the default must apply again when the state changes.
-  const id = `${parentId}/${step.id}/${isOpen}`;
+  const id = `${parentId}/${step.id}/${state}`;
   const children = [...parts.map((part) => rowOf(part, id)), ...actions.map((action) => buttonOf(action, id))];
   const { None, Expanded, Collapsed } = TreeItemCollapsibleState;
   return Object.assign(new TreeItem(title, children.length === 0 ? None : isOpen ? Expanded : Collapsed), {

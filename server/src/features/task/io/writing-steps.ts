@@ -90,7 +90,7 @@ export function isSaved({ file, text }: Work): boolean {
   return disk.textOf(file)?.replace(/^\uFEFF|\r/g, "") === text;
 }
 
-const notRun = say("not run on this text", "尚未对当前内容运行");
+const notRun = say("not run since the last edit", "修改后尚未运行");
 
 export async function dryRunStep(work: Work): Promise<Standing> {
   const actions = [runAction(work, say("Dry Run", "模拟运行"), "dryRun")];
