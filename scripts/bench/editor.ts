@@ -65,13 +65,22 @@ async function main(): Promise<void> {
   git("fetch", "--quiet", "origin", "+refs/remotes/origin/*:refs/remotes/origin/*");
   git("config", "user.name", "Bench");
   git("config", "user.email", "bench@example.invalid");
-  writeFileSync(path.join(scratch, "npukit.toml"), `checkout = "torch_npu"\nupstream = ${JSON.stringify(path.resolve(upstream))}\n`);
+  writeFileSync(
+    path.join(scratch, "npukit.toml"),
+    `checkout = "torch_npu"\nupstream = ${JSON.stringify(path.resolve(upstream))}\n`,
+  );
   process.chdir(checkout);
   for (const api of apis) {
     const twice = (args: (run: number) => string[]): number[] =>
       [0, 1].map((run) => cpuMs([process.execPath, cli, ...args(run)]) / 1000);
-    report(`new ${api}`, twice((run) => ["new", api, "--out", `../${apis.indexOf(api)}_${run}.py`]));
-    report(`api ${api} --tests .`, twice(() => ["api", api, "--tests", "."]));
+    report(
+      `new ${api}`,
+      twice((run) => ["new", api, "--out", `../${apis.indexOf(api)}_${run}.py`]),
+    );
+    report(
+      `api ${api} --tests .`,
+      twice(() => ["api", api, "--tests", "."]),
+    );
   }
   await timeRequests(apis[0] ?? "torch.add");
 }

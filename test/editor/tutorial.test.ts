@@ -20,7 +20,6 @@ describe.each(["en", "zh"] as const)("the tutorial in %s", (language) => {
   });
 
   test("leads from a name to a ported patch", async () => {
-    tutorial.git("torch_npu", "switch", "v2.12.0");
     await tutorial.patch();
     const patch = "test_upstream/test/nn/test_packed_sequence.py.patch";
     expect(ported("test-to")).toEqual([expect.stringMatching(/^\[v2.7.1\] test: adapt .*PackedSequence.to/), patch]);

@@ -102,7 +102,6 @@ export function tutorialIn(editor: Editor, language: "en" | "zh", look: (name: s
   async function runOnNpu(name: string) {
     await click(t("Run on the NPU", "在 NPU 上运行"));
     await done(t("NPU runs", "NPU 运行"));
-    await editor.preview().getByRole("cell", { name: "npu-1" }).waitFor();
     await look(`${name}-run`);
   }
 
@@ -163,9 +162,11 @@ export function tutorialIn(editor: Editor, language: "en" | "zh", look: (name: s
     },
 
     async patch() {
+      git("torch_npu", "switch", "v2.12.0");
       await start("torch.nn.utils.rnn.PackedSequence.to");
       await says(t("Existing tests", "已有测试"), t("1 in PyTorch", "PyTorch 中有 1 个"));
       await click(t("Adapt PyTorch's Test", "适配 PyTorch 的测试"));
+      await editor.pick(t("Rewrite CUDA as NPU", "把 CUDA 改写为 NPU"));
       const question = t("Apply this migration?", "应用此迁移吗？");
       await editor.notification(question).waitFor();
       await page.locator(".monaco-diff-editor .line-insert").first().waitFor({ state: "attached" });

@@ -11,7 +11,7 @@ import {
   workspace,
 } from "vscode";
 import { State } from "vscode-languageclient/node";
-import type { Result, TestName } from "../../../server/src/protocol";
+import type { Given, Result } from "../../../server/src/protocol";
 import type { Audits } from "../audit";
 import { editorCommand, saveFirst } from "../commands";
 import { say } from "../language";
@@ -109,16 +109,16 @@ export function testing(server: Server, reports: Reports, audits: Audits): Dispo
     soon("configuration", isListed ? listAll : updateProfiles);
   }
 
-  /** With `names`, only those of the file's tests. */
-  async function runFile(document: TextDocument, target: Target, names: readonly TestName[] = []): Promise<void> {
+  async function runFile(document: TextDocument, target: Target, given?: Given): Promise<void> {
     await saveFirst(document);
     await tree.update(document.uri);
     const file = tree.fileAt(document.uri);
     if (!file) throw new Error(say("This is not a test file with tests to run.", "这不是含有可运行测试的测试文件。"));
-    const items = names.flatMap((name) => tree.itemNamed(file, name) ?? []);
+    const items = given?.tests?.flatMap((name) => tree.itemNamed(file, name) ?? []) ?? [];
     const request = new TestRunRequest(items.length > 0 ? items : [file], undefined, undefined, false, false);
     const tables = await runner.run(request, target);
-    if (!target.dryRun) await showTables(tables);
+    // The task view has the results by release itself.
+    if (!target.dryRun && !given) await showTables(tables);
   }
 
   const sources = workspace.createFileSystemWatcher("**/*.py", false, false, true);
@@ -147,11 +147,7 @@ export function testing(server: Server, reports: Reports, audits: Audits): Dispo
       soon("profiles", updateProfiles);
     }),
     registerDebugger(),
-    editorCommand("dryRun", ({ document }, _, given) =>
-      runFile(document, { environments: [], dryRun: true }, given?.tests),
-    ),
-    editorCommand("runEverywhere", ({ document }, _, given) =>
-      runFile(document, { environments: given?.environments ?? [] }, given?.tests),
-    ),
+    editorCommand("dryRun", ({ document }, _, given) => runFile(document, { environments: [], dryRun: true }, given)),
+    editorCommand("runEverywhere", ({ document }, _, given) => runFile(document, { environments: [] }, given)),
   ];
 }

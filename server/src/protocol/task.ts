@@ -5,7 +5,6 @@ export interface Given {
   readonly apis?: readonly string[];
   /** Empty for all of the file's. */
   readonly tests?: readonly TestName[];
-  readonly environments?: readonly string[];
 }
 
 export interface TaskAction {

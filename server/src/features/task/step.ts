@@ -16,7 +16,6 @@ export interface Action {
   readonly given?: {
     readonly apis?: readonly string[];
     readonly tests?: readonly TestId[];
-    readonly environments?: readonly string[];
   };
 }
 

@@ -51,8 +51,12 @@ export function existingStep(api: string, upstream: Upstream): Standing {
 export function writeStep(api: string, upstream: Upstream, work: Work | undefined): Standing {
   if (!work) {
     const given = { apis: [api] };
+    const file =
+      typeof upstream === "object" && "hits" in upstream
+        ? upstream.hits.find((hit) => hit.use === "direct" && hit.asserted)?.file
+        : undefined;
     const write = { title: say("Write a New Test", "新建测试"), command: "newTest", given };
-    const adapt = { title: say("Adapt PyTorch's Test", "适配 PyTorch 的测试"), command: "adaptTest", given };
+    const adapt = { title: say("Adapt PyTorch's Test", "适配 PyTorch 的测试"), command: "migrate", file };
     const actions = directTests(upstream) ? [adapt, write] : [write];
     return { state: "todo", detail: say("no test yet", "还没有测试"), actions };
   }
