@@ -191,7 +191,7 @@ def meaning(text: str, api: Api) -> Any:
             if recipe.instances
             for name in recipe.pattern.pattern.replace("\\", "").split("|")
         )
-        near = [f"torch.{text}", *(each for each in known if each.endswith(f".{leaf}")), f"{api.parent_name}.{leaf}"]
+        near = [f"{api.parent_name}.{leaf}", *(each for each in known if each.endswith(f".{leaf}")), f"torch.{text}"]
         near += [
             f"{name}.{leaf}"
             for name, module in list(sys.modules.items())

@@ -108,7 +108,8 @@ class Bench:
             finally:
                 self.watch.become(None)
 
-        return self.run(work, seconds, Failure(0, None, "it crashed"))
+        # On a busy machine, a slow start must not pass for a mutant that hangs.
+        return self.run(work, seconds + 3, Failure(0, None, "it crashed"))
 
     def verify(self, tests: list[Case]) -> dict[str, str]:
         """Runs them as the file that will be written, and gives why each did not pass."""

@@ -127,7 +127,7 @@ def recipes_about(cls: type) -> Iterator[tuple[Recipe, bool]]:
 def recipes_for(api: Api) -> list[Recipe]:
     """The nearest with tests: an API's own hide those of the member that it overrides."""
     suffix = f".{api.leaf}" if api.kind != "class" else ""
-    levels = [[api.name, name_of(api.value) or ""]]
+    levels = [[api.name, name_of(api.value) or "", f"shared_dict{suffix}" * isinstance(api.parent, dict)]]
     levels += [[name + suffix for name in class_names(base)] for base in (api.subject.__mro__ if api.subject else ())]
     found = ([each for each in cookbook()[0] if each.tests and each.matches(*names)] for names in levels)
     return next(filter(None, found), [])

@@ -23,7 +23,7 @@ LIKELY = (
     (r".*(ind(ex|ices)|idx|ids|_lens?|lengths?|group_list|table|counts?|labels?)\w*", "int32", (16,)),
     (r".*mask", "bool", None),
     (r"gamma|beta|bias|.*scales?|.*offsets?|.*zero_points?|mean|var|smooth\w*", None, (32,)),
-    (r"weight|mat2|x2", None, (32, 32)),
+    (r"weight|mat2", None, (32, 32)),
 )
 SCALARS = {
     "int": ("2", "1", "0", "4", "32"),
@@ -39,7 +39,7 @@ SCALARS = {
 MOST_ROUNDS = 8
 
 
-def choices_for(argument: Any) -> list[Any]:
+def choices_for(argument: Any, multiplies: bool) -> list[Any]:
     """Sources, or for a tensor its shape and dtype."""
     kind = str(argument.real_type).replace("SymInt", "int")
     if kind.startswith("Optional["):
@@ -50,7 +50,8 @@ def choices_for(argument: Any) -> list[Any]:
             if re.fullmatch(r"dim|axis", argument.name) and kind == "int"
             else list(SCALARS.get(kind, ()))
         )
-    dtype, shape = next((each[1:] for each in LIKELY if re.fullmatch(each[0], argument.name)), (None, None))
+    name = "mat2" if multiplies and argument.name == "x2" else argument.name
+    dtype, shape = next((each[1:] for each in LIKELY if re.fullmatch(each[0], name)), (None, None))
     shapes, dtypes = dict.fromkeys([shape or SHAPES[0], *SHAPES]), dict.fromkeys([dtype or DTYPES[0], *DTYPES])
     return combinations([list(shapes), list(dtypes)])
 
@@ -129,7 +130,7 @@ def custom_recording(leaf: str) -> dict[str, Any] | None:
     for overload in packet.overloads() if isinstance(packet, torch._ops.OpOverloadPacket) else ():
         schema = getattr(packet, overload)._schema
         arguments = [each for each in schema.arguments if not each.has_default_value()]
-        pools = [choices_for(each) for each in arguments]
+        pools = [choices_for(each, bool(re.search("matmul|mm(_|$)", leaf))) for each in arguments]
         function = meta_functions().get(f"{leaf}.{schema.overload_name}".rstrip("."))
         if function and all(pools) and (found := accepted(function, arguments, pools)):
             return {"tests": {"matches_reference": with_imports(body_of(leaf, arguments, *found))}}

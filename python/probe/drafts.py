@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from .attempts import Attempt
 from .branches import functions_of
@@ -40,7 +42,9 @@ def case_of(attempt: Attempt, outcome: Outcome, usual: Case | None) -> Case | No
             f"raises_{words}" if is_vague else last if last.startswith(("rej", "rai")) else f"raises_{last}",
         )
     variables = written(attempt, PLAIN)[2]
-    watched = "; ".join([*variables, *dict.fromkeys(outcome.views)])
+    values = {each: outcome.variables.get(each) for each in variables}
+    paths = [name for name, each in values.items() if isinstance(each, (str, Path)) and os.path.isabs(each)]
+    watched = "; ".join([*variables, *dict.fromkeys(outcome.views), *map("os.path.exists({})".format, paths)])
     result, later = outcome.variables.get("result"), outcome.variables.get("later")
     later = f"record({'list(later)' if isinstance(later, Iterator) else 'later'})" * (later is not None)
     is_itself = outcome.form == ENTERS and result is outcome.variables["wrapped"]

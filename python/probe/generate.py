@@ -13,7 +13,7 @@ from .agreement import agreed_part, failing
 from .cases import Case
 from .cookbook import cookbook, recipes_for
 from .custom import custom_recording
-from .names import Api, find, leave_out_what_is_lacked, uses_what_is_lacked, with_imports
+from .names import Api, find, implemented, leave_out_what_is_lacked, uses_what_is_lacked, with_imports
 from .operators import is_operator, operator_tests
 from .parameters import overloads_of
 from .recipe_tests import abstract_tests, recipe_tests
@@ -87,7 +87,7 @@ def is_worth_writing(found: Selection) -> bool:
 
 def called(api: Api) -> Api:
     """A constructor is tested by making instances."""
-    return find(api.parent_name) or api if api.leaf == "__init__" else api
+    return find(api.parent_name) or api if api.leaf == "__init__" else implemented(api)
 
 
 def generate(

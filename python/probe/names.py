@@ -124,6 +124,21 @@ def find(name: str) -> Api | None:
     return Api(name, parent, value, "module" if inspect.ismodule(value) else kind)
 
 
+def implemented(api: Api) -> Api:
+    """An abstract method with an empty body stands for its package's own implementation, if there is one."""
+    code = getattr(api.value, "__code__", None)
+    if not api.owner or not code or code.co_names or not getattr(api.value, "__isabstractmethod__", False):
+        return api
+    package, classes = api.owner.__module__.rpartition(".")[0], [api.owner]
+    for cls in classes:
+        classes += type.__subclasses__(cls)
+    names = (name_of(each) for each in classes if each.__module__.startswith(package) and not inspect.isabstract(each))
+    for name in sorted(filter(None, names), key=lambda each: ("._" in each, "Default" not in each, len(each), each)):
+        if (found := find(f"{name}.{api.leaf}")) and not getattr(found.value, "__isabstractmethod__", False):
+            return found
+    return api
+
+
 def name_of(value: Any) -> str | None:
     """The shortest name of a class or function of PyTorch, or of a builtin."""
     module, leaf = getattr(value, "__module__", None), getattr(value, "__name__", None)

@@ -8,7 +8,7 @@ import inspect
 import itertools
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, is_dataclass
 from typing import Any
 
 import torch
@@ -204,7 +204,7 @@ class Viewpoint:
         ):
             of_type = {f"type({expression})": [f"self.assertIsInstance({expression}, {name_of(type(value))})"]}
             facts = of_type if depth == 2 else minor(of_type)
-        is_container = isinstance(value, (list, tuple, Mapping)) or type(value).__name__ in VIEWS
+        is_container = isinstance(value, (list, tuple, Mapping)) or type(value).__name__ in VIEWS or is_dataclass(value)
         is_code = inspect.isroutine(value) or inspect.isclass(value) or inspect.ismodule(value)
         if depth >= (-1 if is_container else 1) and not is_code:
             for part, each, is_minor in itertools.islice(self.parts_of(expression, value), 80 if depth == 2 else 16):

@@ -160,9 +160,11 @@ def tests_of(api: Api, base: TensorCall, calls: list[TensorCall]) -> Iterator[Ca
         yield gradient(base)
     if not (base.is_random or base.construction or api.owner):
         yield out_form(base)
+    if base.construction is not None and not base.evaluates:
+        yield comparison("in_eval_mode", replace(base, evaluates=True))
     yield from errors(api, base)
     # For a mutant that the values so far cannot tell from the API, such as one that always gives its first answer.
-    for call in itertools.islice((each for each in [*base.resized(), *calls[:12]] if each.is_sound()), 3):
+    for call in itertools.islice((each for each in [*base.resized(), *calls[:12]] if each.is_sound()), 4):
         yield comparison("with_other_shape", call)
 
 

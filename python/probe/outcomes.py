@@ -27,7 +27,9 @@ from .values import TENSORS
 
 # How a test gets at what a call gives, which stands for CALL.
 PLAIN, ITEMS, CONTEXT = "result = CALL", "result = list(CALL)", "with CALL as result:"
-USES = [f"wrapped = CALL\nresult = wrapped{each}" for each in ("(SAMPLE)", "(polynomial)(SAMPLE)", "()")]
+USES = [
+    f"wrapped = CALL\nresult = wrapped{each}" for each in ("(SAMPLE)", "(polynomial)(SAMPLE)", "()", "(SAMPLE, SAMPLE)")
+]
 DECORATES = "result = CALL(polynomial)"
 # An object that is a context manager has a state of its own to look at.
 ENTERS = "wrapped = CALL\nwith wrapped as result:"
@@ -136,6 +138,8 @@ class Runner:
         self.deadline += (time.process_time() - started) * (len(sys.modules) > known)
         facts = self.bench.take() if self.bench and before else []
         outcome.path = frozenset(each[1:] for each in facts if each.kind in ("ran", "branch"))
+        # The next release may not give these.
+        warned = [each for each in warned if not issubclass(each.category, (DeprecationWarning, FutureWarning))]
         if warned and self.bench and any(each.startswith("warnings.warn") for each in self.bench.statements(facts)):
             outcome.warning = name_of(warned[-1].category)
         for change in filter(None, (each.restore(*snapshot) for each, snapshot in zip(self.shared, snapshots))):

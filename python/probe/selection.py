@@ -66,10 +66,20 @@ def is_on_cpu(facts: list[Fact]) -> bool:
 
 def words_of(source: str) -> str:
     source = re.sub(r"isinstance\((\w+), \(?(?:\w+\.)*(\w+).*?\)+", r"\1 is \2", source)
-    for sign, word in {"!=": "is not", "==": "is", "<": "below", ">": "above"}.items():
+    # The last name of a path says most.
+    source = re.sub(r"\b(\w+\.){2,}", "", source)
+    signs = {"!=": "is not", "==": "is", "<=": "up to", ">=": "at least", "<": "below", ">": "above"}
+    for sign, word in signs.items():
         source = source.replace(sign, f" {word} ")
     words = re.findall(r"[a-z]+", re.sub(r"\b(self|torch)\.", "", source).lower())
     return "_".join(words[:6])
+
+
+def words_of_branch(condition: str, outcome: bool) -> str:
+    """By its first clause, and with no double negative."""
+    first = words_of(re.split(r" (?:and|or) ", condition)[0])
+    plain, negations = re.subn(r"(?<![a-z])not_", "", first, count=1)
+    return f"{'when' if outcome != bool(negations) else 'unless'}_{plain}"
 
 
 def promoted(test: Case, index: int | None) -> Case:
@@ -109,8 +119,8 @@ class Selector:
         # The last condition is the one that led to an error.
         branches.sort(key=lambda each: (each[0], int(each[1]), each[2]), reverse="assertRaises" in test.body)
         reasons = [
-            f"{'when' if outcome == 'True' else 'unless'}_{words_of(sites[member][int(index)].text)}"
-            for member, index, outcome in (branches if self.kept else ())
+            words_of_branch(sites[member][int(index)].text, outcome == "True")
+            for member, index, outcome in (branches if self.kept or "assertRaises" in test.body else ())
         ]
         for mutant in killed:
             site = site_of(self.bench.watch, mutant)
@@ -199,9 +209,11 @@ class Selector:
         lines, branches = coverage(watch, facts).values()
         taken = {(each["line"], each["source"]) for each in branches["covered"]} if branches else set()
         missed = [each for each in branches["missed"] if (each["line"], each["source"]) in taken] if branches else []
+        # A reader wants to see it work before seeing it refuse.
+        written = sorted(order, key=lambda at: ("assertRaises" in tests[at].body, at))
         return Selection(
-            [self.kept[at] for at in sorted(order)],
-            [tests[at] for at in sorted(order)],
+            [self.kept[at] for at in written],
+            [tests[at] for at in written],
             [
                 {key: each for key, each in described(watch, mutant).items() if each and key != "line"}
                 for mutant in survivors

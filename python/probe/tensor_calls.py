@@ -175,8 +175,12 @@ class TensorCall:
                 min(size, 4 if len(shape) == 1 else 2 + (at == 1 == len(shape) - 1)) for at, size in enumerate(shape)
             )
         )
+        # A layer is made for a number of channels.
+        one_sample = self.reshaped(
+            lambda shape: tuple(size if at == 1 else min(size, 1 + bool(at)) for at, size in enumerate(shape))
+        )
         found = None
-        for call, seed in itertools.product((shrunk, self), range(5)):
+        for call, seed in itertools.product((shrunk, self, one_sample), range(5)):
             if any(each.value.numel() > 18 for each in call.operands):
                 continue
             torch.default_generator.manual_seed(seed)
@@ -201,6 +205,8 @@ class TensorCall:
     def spoilt(self) -> Iterator[TensorCall]:
         if "dim" in self.arguments:
             yield replace(self, arguments={**self.arguments, "dim": "9"}, label="dim_out_of_range")
+        if self.construction is not None:
+            yield replace(self.reshaped(lambda shape: (*shape, 2, 2)), label="too_many_dimensions")
         if len(self.operands) > 1 and self.operands[1].bounds and self.operands[1].value.dim() > 0:
             x, other, *rest = self.operands
             longer = other.value.new_ones([size + 2 for size in other.value.shape])

@@ -7,13 +7,14 @@ import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from .arguments import Value, combinations, instances, is_needed, label_of, unlike
 from .attempts import Attempt
 from .branches import functions_of, needs_of, of_constants, patches_for, signatures_of, values_for, wrong_values
 from .effects import relatives, shared_state
 from .names import Api, instance_attributes
-from .outcomes import PLAIN, USES, Outcome, written
+from .outcomes import PLAIN, Outcome, written
 from .parameters import Parameter, overloads_of
 
 # For what has no signature anywhere.
@@ -98,12 +99,35 @@ class Variations:
                 set_up = (*value.set_up, "\n".join(receiver.set_up).replace(made[0], added))
                 yield label_for(p, value), replace(receiver, set_up=set_up)
 
+    def with_other_flags(self, base: Attempt, outcome: Outcome) -> Iterator[Attempt]:
+        """The receiver's flags that the source reads. A private one only if its class declares it, as a setting."""
+        receiver, needs = base.receiver, needs_of(self.api).get("self")
+        instance = receiver and outcome.variables.get(receiver.source)
+        for name in sorted(needs.attributes) if needs and instance is not None else ():
+            flag = inspect.getattr_static(instance, name, None)
+            if receiver and type(flag) is bool and (name[0] != "_" or hasattr(type(instance), name)):
+                set_up = (*receiver.set_up, f"{receiver.source}.{name} = {not flag}")
+                label = f"{'unless' if flag else 'when'}_{name.strip('_')}"
+                yield base.changed(label, receiver=replace(receiver, set_up=set_up))
+
+    def all_changed(self, base: Attempt) -> Attempt:
+        """Values that belong together, as a plan and its planner do, may give another answer only together."""
+
+        def other(pool: list[Any], value: Any) -> Any:
+            return next((each for each in pool if each != value), value)
+
+        given = {
+            p: value if p.name in ALWAYS else other(values_for(p, self.api), value) for p, value in base.given.items()
+        }
+        return base.changed("with_other_arguments", receiver=other(self.receivers, base.receiver), given=given)
+
     def of(self, base: Attempt, outcome: Outcome) -> Iterator[Attempt]:
         """One change at a time, and each parameter's first other value ahead of any second one."""
         parameters = next((each for each in self.overloads if set(base.given) <= set(each)), [])
         rows = [[base.changed(label, receiver=each) for label, each in self.other_receivers(base.receiver)]]
         if "device_type" not in str(written(base, PLAIN)):
             rows.append(list(filter(None, map(moved_to_cpu, rows[0][:3]))))
+        rows.append(list(self.with_other_flags(base, outcome)))
         wrong = []
         for p in parameters:
             is_hidden = p.name.startswith("_") and p.default is not None and not self.api.is_private
@@ -113,8 +137,10 @@ class Variations:
             rows.append([base.changed(label_for(p, each), given=base.given | {p: each}) for each in values])
             for each in wrong_values(p, self.api, base.given.get(p)):
                 wrong.append(base.changed(f"rejects_{each.label}_{word_for(p)}", given=base.given | {p: each}))
+        if not base.changes and len(base.given) + bool(base.receiver) > 1:
+            rows.append([self.all_changed(base)])
         rows.append([base.changed(each.label, patch=each) for each in patches_for(self.api) if not base.patch])
-        rows.append([base.changed("with_other_input", sample=1)] * (outcome.form in USES[:2] and not base.sample))
+        rows.append([base.changed("with_other_input", sample=1)] * ("SAMPLE" in outcome.form and not base.sample))
         related = list(self.calls_of_relatives(base))
         if not base.earlier and functions_of(self.api) and (self.shared or base.receiver):
             twice = [base.changed("a_second_time", earlier=replace(base, later=None))] * (self.api.kind != "property")

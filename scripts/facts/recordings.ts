@@ -53,7 +53,7 @@ interface Options {
 }
 
 /** Each batch has a process of its own, which gets slower to fork as it imports more of PyTorch. */
-const batchSize = 200;
+const batchSize = 300;
 
 async function recordBatch(pythons: readonly string[], names: readonly string[], opPlugin: string): Promise<Result[]> {
   const request = { names, record: names, seconds: 90, effort: 1, testFiles: [], opPlugin };

@@ -62,6 +62,7 @@ def broken(recipe, apis):
 
 if __name__ == "__main__":
     with contextlib.redirect_stdout(sys.stderr):
-        apis = list(filter(None, map(find, json.loads(Path(sys.argv[1]).read_text()))))
+        shared = [f"torch.fx.graph._custom_builtins.{each}" for each in ("get", "items", "update")]
+        apis = list(filter(None, map(find, [*json.loads(Path(sys.argv[1]).read_text()), *shared])))
         found = [part for recipe in cookbook()[0] for part in broken(recipe, apis)]
     print(json.dumps(found))

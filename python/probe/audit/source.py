@@ -17,10 +17,11 @@ from typing import Any, Protocol, cast
 
 # Behind these is what only tensor subclasses, compilers and type checkers run.
 NOT_EAGER = re.compile(r"has_torch_function|is_scripting|is_tracing|is_compiling|is_dynamo_compiling|TYPE_CHECKING")
-# No test is expected to see these. A private helper that warns mostly does so once in a process.
+# No test is expected to see these. A private helper that warns mostly does so once in a process,
+# and a deprecation holds for some releases alone.
 UNSEEN = re.compile(
     r"(_?log(ger|ging)?|LOG(GER)?)\.|[\w.]*_log_api_usage|[\w.]+ = (typing\.)?cast\(|yield\b|gc\."
-    r"|super\(\)\.__init__\(\)|([\w.]+\.)?(_warn_\w+|warn(ing)?_once)\("
+    r"|super\(\)\.__init__\(\)|([\w.]+\.)?(_warn_\w+|warn(ing)?_once)\(|warnings\.warn\(.*(Deprecation|Future)Warning"
 )
 _names = (f"__npukit_{count}__" for count in itertools.count())
 

@@ -7,11 +7,12 @@ import enum
 import gc
 import inspect
 import sys
+from dataclasses import replace
 from typing import Any
 
 import torch
 
-from ..names import MISSING, Api, instance_attributes
+from ..names import MISSING, Api, implemented, instance_attributes
 from ..parameters import overloads_of
 from .mutants import Mutant
 from .tap import OWN, Stage, Tap
@@ -90,11 +91,15 @@ def is_value(api: Api) -> bool:
 
 class Watch:
     def __init__(self, api: Api, stage: Stage) -> None:
+        api = implemented(api)
         self.api, self.stage = api, stage
         self.taps: list[Tap] = []
         self.is_value = is_value(api)
         if self.is_value:
             return
+        # What `torch.FloatStorage(...)` gives is a TypedStorage.
+        if api.owner and api.is_about(torch.storage._LegacyStorage) and api.kind in ("method", "property"):
+            api = replace(api, parent=torch.TypedStorage)
         if api.kind == "class":
             self.tap_class(api.value)
         elif api.kind in ("property", "value"):
@@ -103,6 +108,11 @@ class Watch:
             assign(api.parent, api.leaf, attribute)
         elif api.owner:
             self.tap_method(api.owner, api.leaf, "", api)
+        elif type(api.parent) is dict:
+            # A dict takes no attribute, so a copy of another class takes its place.
+            table = type("dict", (dict,), {})(api.parent)
+            replace_everywhere(api.parent, table)
+            self.tap_method(type(table), api.leaf, "", api)
         else:
             self.taps.append(Tap(stage, api.leaf, "", overloads_of(api), 0, api.value))
             tapped = self.taps[0].around(api.value)

@@ -94,6 +94,10 @@ class DictTests(Recipe):
         record(dict(table))
         self.assertEqual(len(CLASS()), 0)
 
+    def test_takes_entries_as_keywords(self) -> None:
+        record(dict(CLASS(first="a")))
+        record(dict(CLASS(first="b")))
+
 
 class BaseExceptionTests(Recipe):
     about = "BaseException"
