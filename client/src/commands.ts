@@ -27,33 +27,36 @@ const cures = new Map([
 /** About what a notification shows on its one line. A Chinese character is two columns wide. */
 const columnsInLine = 48;
 
-/** VS Code shows the whole of a message only if it has a button. */
-function notify(show: (message: string, ...buttons: string[]) => Thenable<string | undefined>, message: string): void {
-  const named = [...cures.keys()].filter((title) => message.includes(title));
+/** VS Code shows the whole of a message only if it has a button. Gives whether `own` was pressed. */
+async function notify(
+  show: (message: string, ...buttons: string[]) => Thenable<string | undefined>,
+  message: string,
+  ...own: [] | [string]
+): Promise<boolean> {
+  const buttons = [...own, ...[...cures.keys()].filter((title) => message.includes(title))];
   const isLong = message.replace(/[^ -~]/g, "..").length > columnsInLine;
-  const buttons = named.length === 0 && isLong ? [say("OK", "确定")] : named;
-  void show(asText(message), ...buttons).then((pressed) => {
-    const cure = cures.get(pressed ?? "");
-    return cure && commands.executeCommand(cure);
-  });
+  const pressed = await show(asText(message), ...(buttons.length === 0 && isLong ? [say("OK", "确定")] : buttons));
+  const cure = cures.get(pressed ?? "");
+  if (cure) await commands.executeCommand(cure);
+  return pressed !== undefined && pressed === own[0];
 }
 
 export function tell(message: string): void {
-  notify(window.showInformationMessage, message);
+  void notify(window.showInformationMessage, message);
 }
 
 export function warn(message: string): void {
-  notify(window.showWarningMessage, message);
+  void notify(window.showWarningMessage, message);
 }
 
 /** Tells something, in full, with a button for the next step. Unless that is pressed, the command ends here. */
 export async function offer(message: string, button: string): Promise<void> {
-  await answered(window.showInformationMessage(asText(message), button));
+  if (!(await notify(window.showInformationMessage, message, button))) throw new CancellationError();
 }
 
 export function showFailure(error: unknown): void {
   if (error instanceof CancellationError) return;
-  notify(window.showErrorMessage, error instanceof Error ? error.message : String(error));
+  void notify(window.showErrorMessage, error instanceof Error ? error.message : String(error));
 }
 
 /** Registers `npukit.NAME`. Its failure is shown as a message. */

@@ -104,6 +104,21 @@ test("Coverage shows the audit's lines in the API's own source", async () => {
   await page.locator(".coverage-deco-hit").first().waitFor({ state: "attached" });
 });
 
+test("a verified migration lists each test, and Apply is its button", async () => {
+  editor.write("test_cuda.py", text.replaceAll(".npu()", ".cuda()"));
+  await editor.open("test_cuda.py");
+  await editor.page.locator(".view-line").first().click({ button: "right" });
+  await editor.menu("npukit");
+  await editor.picture("set-up menu");
+  await editor.menu("Migrate File to the NPU...");
+  await editor.pick("verify by a dry run");
+  for (const name of ["test_add", "test_sub"]) await editor.problem(`TestAdd.${name} is proved`).waitFor();
+  await editor.picture("set-up verdicts");
+  await editor.press("Apply this migration?", "Apply");
+  await editor.page.locator(".tab", { hasText: "(migration)" }).waitFor({ state: "detached" });
+  expect(await editor.saved("test_cuda.py")).toBe(text);
+});
+
 test("Check Set-up's report is still there after a reload", async () => {
   await editor.command("npukit: Check Set-up");
   await editor.preview().getByText("A dry run can work").waitFor();

@@ -1,11 +1,25 @@
 import { describe, expect, test } from "vitest";
+import type { Editor } from "./editor";
 import { useEditor } from "./suite";
 import { table, tutorialIn, tutorialOptions } from "./tutorial";
+
+/** `npm run screenshot` sets this, and so takes the pictures of the README and the tutorial. */
+const pictures = process.env.NPUKIT_PICTURES;
+
+async function look(editor: Editor, language: string, name: string) {
+  await editor.picture(`tutorial ${language} ${name}`);
+  if (!pictures || !["new-start", "new-audit", "new-port", "patch-adapt"].includes(name)) return;
+  if (name === "new-port") await editor.command("View: Toggle Panel Visibility");
+  await editor.page.mouse.move(200, 700);
+  await editor.page.waitForTimeout(1000);
+  const clip = { x: 0, y: 35, width: name === "new-start" ? 520 : 1200, height: name === "new-start" ? 380 : 703 };
+  await editor.page.screenshot({ path: `${pictures}/${language}/${name}.png`, clip });
+}
 
 describe.each(["en", "zh"] as const)("the tutorial in %s", (language) => {
   let tutorial: ReturnType<typeof tutorialIn>;
   useEditor(tutorialOptions(language), (editor) => {
-    tutorial = tutorialIn(editor, language, (name) => editor.picture(`tutorial ${language} ${name}`));
+    tutorial = tutorialIn(editor, language, (name) => look(editor, language, name));
   });
   const ported = (branch: string) =>
     tutorial.git("torch_npu", "show", "--format=%s", "--name-only", `${branch}-v2.7.1`).split("\n").filter(Boolean);

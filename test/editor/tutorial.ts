@@ -36,6 +36,7 @@ export function tutorialOptions(language: "en" | "zh"): EditorOptions {
   return {
     locale: language === "zh" ? "zh-cn" : "en",
     folderName: "work",
+    viewport: { width: 1200, height: 760 },
     settings: { "workbench.colorTheme": language === "zh" ? "Default Dark Modern" : "Default Light Modern" },
     env: { ...cleanEnv, CONDA_PREFIX: dirname(dirname(python)) },
     files: {

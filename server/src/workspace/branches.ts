@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { compareReleases } from "../facts/support";
 import { askGit, git, gitLines, lastSharedCommit } from "./git";
 
@@ -69,11 +70,22 @@ export function lastPublishedCommit(root: string): string | undefined {
   return undefined;
 }
 
+/** git walks every branch's history for this, and the editor asks at each refresh. Commits never change. */
+const holdersByCommits = new LRUCache<string, RemoteBranch[]>({ max: 10 });
+
+function releasesHolding(root: string, commit: string): RemoteBranch[] {
+  const key = JSON.stringify([root, commit, publishedBranches(root)]);
+  const holders =
+    holdersByCommits.get(key) ??
+    publishedBranches(root, `--contains=${commit}`).filter(({ name }) => isReleaseBranch(name));
+  holdersByCommits.set(key, holders);
+  return holders;
+}
+
 /** The release branch that HEAD's own work stands on. Of several that hold its base, the likeliest. */
-export function baseBranch(root: string): RemoteBranch | undefined {
-  const base = lastPublishedCommit(root);
+export function baseBranch(root: string, base = lastPublishedCommit(root)): RemoteBranch | undefined {
   if (base === undefined) return undefined;
-  const holders = publishedBranches(root, `--contains=${base}`).filter(({ name }) => isReleaseBranch(name));
+  const holders = releasesHolding(root, base);
   if (holders.length < 2) return holders[0];
   const current = currentBranch(root) ?? "";
   const tracked = askGit(root, ["config", `branch.${current}.merge`]);

@@ -3,19 +3,19 @@ import { type Localized, say, sentences, UserError } from "../../../text/localiz
 import type { Config } from "../../../workspace/config/config";
 import { hasNpuHere } from "../../../workspace/npu";
 import {
-  type BuildOptions,
   buildStandin,
   findPython,
-  type PythonChoice,
   usablePython,
 } from "../../../workspace/python";
+import type { InquiryOptions } from "../../api/io/inquiry";
 import { environmentsOf } from "../../run/io/run";
 import type { Check } from "../checkup";
 import { checkoutCheck, upstreamCheck } from "./checkouts";
 import { environmentCheck } from "./environments";
+import { listPythons } from "./pythons";
 
 /** Looks at all that npukit needs. It starts the Python and each environment, so the workspace must be trusted. */
-export async function examine(folder: string, config: Config, options: PythonChoice & BuildOptions): Promise<Check[]> {
+export async function examine(folder: string, config: Config, options: InquiryOptions): Promise<Check[]> {
   const hasHost = Object.keys(config.environments).length > 0 || hasNpuHere();
   const python = options.python ?? config.python ?? options.editorPython;
   const environments = hasHost ? environmentsOf({ ...config, python }) : [];
@@ -27,7 +27,7 @@ export async function examine(folder: string, config: Config, options: PythonCho
 }
 
 /** Each needs the one before it, so the list ends at the first that is missing. */
-async function dryRunChecks(config: Config, options: PythonChoice & BuildOptions): Promise<Check[]> {
+async function dryRunChecks(config: Config, options: InquiryOptions): Promise<Check[]> {
   const due = [
     { id: "python", title: say("Python", "Python") },
     { id: "pytorch", title: say("PyTorch", "PyTorch") },
@@ -45,7 +45,11 @@ async function dryRunChecks(config: Config, options: PythonChoice & BuildOptions
     details.push(say("The stand-in NPU is built.", "替身 NPU 已编译。"));
   } catch (error) {
     if (!(error instanceof UserError) || options.signal?.aborted) throw error;
-    lack = error.text;
+    // The editor has Choose Python for this.
+    const others = details.length < 2 && !options.editorFolders ? await listPythons([], []) : [];
+    const usable = others.find(({ isUsable }) => isUsable)?.executable;
+    const { en, zh } = error.text;
+    lack = usable ? say(`${en} (or use --python ${usable})`, `${zh}（也可以使用 --python ${usable}）`) : error.text;
   }
   return due.flatMap((each, index): Check[] => {
     const detail = details[index];

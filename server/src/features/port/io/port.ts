@@ -62,6 +62,7 @@ export function portChoices(folder: string): PortChoice[] {
   const root = requireRepository(folder);
   const [current, own] = [requireBranch(root), baseBranch(root)?.name];
   const branches = releaseBranches(root);
+  const local = gitLines(root, ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"]);
   const dates = gitLines(root, ["for-each-ref", "--format=%(objectname) %(committerdate:unix)", "refs/remotes"]);
   const dateOf = (commit: string): number => Number(dates.find((line) => line.startsWith(commit))?.split(" ")[1]);
   const newest = Math.max(...branches.map(({ commit }) => dateOf(commit)));
@@ -70,7 +71,7 @@ export function portChoices(folder: string): PortChoice[] {
     .map(({ name, remote, commit }) => ({
       name,
       remote,
-      isPorted: commitOf(root, `refs/heads/${current}-${name}`) !== undefined,
+      isPorted: local.includes(`${current}-${name}`),
       isMaintained: !name.includes("-") && newest - dateOf(commit) < secondsUntilIdle,
     }))
     .sort((a, b) => Number(b.isMaintained) - Number(a.isMaintained));

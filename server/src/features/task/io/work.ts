@@ -37,7 +37,7 @@ export function repositoryAt(checkout: string): Repository | undefined {
   const base = root && (lastPublishedCommit(root) ?? commitOf(root, "HEAD"));
   if (!root || !base) return undefined;
   const changed = changesSince(root, base).flatMap(({ path: name, deleted }) => (deleted ? [] : name));
-  return { root, base, release: baseBranch(root)?.name, branch: currentBranch(root), changed };
+  return { root, base, release: baseBranch(root, base)?.name, branch: currentBranch(root), changed };
 }
 
 /** A test file that the user has changed. */
