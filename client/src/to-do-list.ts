@@ -1,5 +1,5 @@
 import { diffArrays } from "diff";
-import { type Diagnostic, type Disposable, languages, Range, type TextDocument, type Uri, workspace } from "vscode";
+import { type Diagnostic, type Disposable, languages, Range, type TextDocument, Uri, workspace } from "vscode";
 
 interface Listed {
   /** The lines of the text that the entries are about. */
@@ -22,12 +22,14 @@ export class ToDoList implements Disposable {
   private readonly shown;
   private readonly lists = new Map<string, Listed>();
   private readonly timers = new Map<string, NodeJS.Timeout>();
+  private readonly files = workspace.createFileSystemWatcher("**");
   private readonly listeners = [
     workspace.onDidChangeTextDocument(({ document }) => this.follow(document)),
     workspace.onDidOpenTextDocument((document) => this.follow(document)),
-    workspace.onDidDeleteFiles(({ files }) => {
-      for (const uri of files) this.delete(uri);
-    }),
+    this.files,
+    this.files.onDidChange((uri) => this.followOnDisk(uri)),
+    this.files.onDidCreate((uri) => this.followOnDisk(uri)),
+    this.files.onDidDelete((uri) => this.followOnDisk(uri)),
   ];
 
   constructor(name: string) {
@@ -46,6 +48,21 @@ export class ToDoList implements Disposable {
 
   dispose(): void {
     for (const each of [this.shown, ...this.listeners]) each.dispose();
+  }
+
+  /** A closed file changes too, as when another branch is checked out. Of a folder, only the folder is reported. */
+  private async followOnDisk(changed: Uri): Promise<void> {
+    for (const [key, listed] of this.lists) {
+      if (!`${key}/`.startsWith(`${changed}/`)) continue;
+      const uri = Uri.parse(key);
+      const saved = await workspace.fs.readFile(uri).then(
+        (bytes) => new TextDecoder().decode(bytes),
+        () => undefined,
+      );
+      const open = workspace.textDocuments.find((each) => each.uri.toString() === key);
+      if (this.lists.get(key) === listed)
+        this.shown.set(uri, saved === undefined ? [] : standing(listed, open?.getText() ?? saved));
+    }
   }
 
   follow(document: TextDocument): void {

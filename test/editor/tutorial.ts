@@ -164,6 +164,8 @@ export function tutorialIn(editor: Editor, language: "en" | "zh", look: (name: s
 
     async patch() {
       git("torch_npu", "switch", "v2.12.0");
+      // The other task's file is gone, and so is what its audit found.
+      await page.locator("#status\\.problems [aria-label*='No Problems']").waitFor();
       await start("torch.nn.utils.rnn.PackedSequence.to");
       await says(t("Existing tests", "已有测试"), t("1 in PyTorch", "PyTorch 中有 1 个"));
       await click(t("Adapt PyTorch's Test", "适配 PyTorch 的测试"));

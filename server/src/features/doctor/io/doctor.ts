@@ -2,11 +2,7 @@ import { advice } from "../../../text/advice";
 import { type Localized, say, sentences, UserError } from "../../../text/localized";
 import type { Config } from "../../../workspace/config/config";
 import { hasNpuHere } from "../../../workspace/npu";
-import {
-  buildStandin,
-  findPython,
-  usablePython,
-} from "../../../workspace/python";
+import { buildStandin, findPython, usablePython } from "../../../workspace/python";
 import type { InquiryOptions } from "../../api/io/inquiry";
 import { environmentsOf } from "../../run/io/run";
 import type { Check } from "../checkup";
