@@ -62,7 +62,7 @@ export async function runsStep(work: Work, { folder, repository, config }: Place
   const passed = parts.filter(({ state }) => state === "done").length;
   return {
     state: stateOver(parts),
-    detail: say(`${passed} of ${parts.length} passed`, `${parts.length} 个中 ${passed} 个通过`),
+    detail: say(`${passed} of ${parts.length} passed`, `${passed}/${parts.length} 个环境通过`),
     parts,
     actions: [runAction(work, say("Run on the NPU", "在 NPU 上运行"), "runEverywhere"), add],
   };
@@ -91,7 +91,7 @@ export function tableStep({ name, releases }: ApiReport, { root }: Repository): 
   return {
     // An older release may not have the API.
     state: listed.at(-1) ? "done" : "todo",
-    detail: say(`in ${count} of ${here.length} tables`, `${here.length} 份清单中 ${count} 份已列出`),
+    detail: say(`in ${count} of ${here.length} tables`, `已列入 ${count}/${here.length} 份清单`),
     actions: [{ title: say("Add to the Tables", "添加到支持清单"), command: "addSupport", given: { apis: [name] } }],
   };
 }

@@ -25,7 +25,7 @@ export function supportStep({ name, known, releases, nearNames }: ApiReport): St
   }
   const detail = say(
     `listed in ${listed.length} of ${releases.length} releases`,
-    `${releases.length} 个版本中 ${listed.length} 个已列出`,
+    `已列入 ${listed.length}/${releases.length} 个版本`,
   );
   return { state: "done", detail, more: say(listed.join(", "), listed.join("、")), actions };
 }
@@ -108,7 +108,7 @@ export async function dryRunStep(work: Work): Promise<Standing> {
   if (failed > 0) return { state: "failed", detail: say(`${failed} failed`, `${failed} 个失败`), actions };
   if (passed > 0 && passed === results.length)
     return { state: "done", detail: say(`${passed} passed`, `${passed} 个通过`), actions };
-  const detail = say(`${passed} of ${results.length} passed`, `${results.length} 个中 ${passed} 个通过`);
+  const detail = say(`${passed} of ${results.length} passed`, `${passed}/${results.length} 个通过`);
   const more = say(
     "The others did not run, were skipped, are not modelled, or passed with doubts.",
     "其余测试未运行、被跳过、未建模，或通过但存疑。",
