@@ -53,12 +53,16 @@ class TypedStorageArguments(Recipe):
 class StorageLegacyStorageTests(Recipe):
     about = "torch.storage._LegacyStorage"
 
-    def make_values(self) -> Any:
-        storage = CLASS([1, 0, 1])
+    def make_npu(self) -> Any:
+        storage = CLASS([1, 0, 1]).npu()
         return storage
 
-    def make_size(self) -> Any:
-        storage = CLASS(2).fill_(0)
+    def make_other_values(self) -> Any:
+        storage = CLASS([0, 1]).npu()
+        return storage
+
+    def make_cpu(self) -> Any:
+        storage = CLASS([1, 0, 1])
         return storage
 
     def test_from_values_on_cpu(self) -> None:
