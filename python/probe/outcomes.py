@@ -17,6 +17,7 @@ from typing import Any
 import torch
 
 from .attempts import Attempt, SetUp
+from .audit.calls import is_context
 from .bench import Bench, left_behind
 from .branches import functions_of
 from .cases import execute, is_raised_in_python
@@ -71,7 +72,7 @@ def forms_for(result: Any) -> list[str]:
     data = torch.utils.data
     if isinstance(result, (Iterator, data.Sampler, data.Dataset, data.DataLoader)) or is_view:
         return [ITEMS] if len(list(itertools.islice(result, 50))) < 50 else []
-    if hasattr(type(result), "__enter__") and not hasattr(result, "remove"):
+    if is_context(result) and not hasattr(result, "remove"):
         return [CONTEXT if type(result).__module__ == "contextlib" else ENTERS, PLAIN]
     is_callable = callable(result) and not inspect.isclass(result) and not inspect.isbuiltin(result)
     first = next(iter(getattr(getattr(result, "__code__", None), "co_varnames", ())), "")

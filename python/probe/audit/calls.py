@@ -57,10 +57,15 @@ def looking() -> Iterator[None]:
         yield
 
 
+def is_context(result: Any) -> bool:
+    """A device can be entered too, but is given as an answer."""
+    return hasattr(type(result), "__enter__") and type(result) is not torch.device
+
+
 def kind_of(result: Any) -> str:
     if result is None:
         return "none"
-    if hasattr(type(result), "__enter__"):
+    if is_context(result):
         return "context"
     if hasattr(type(result), "__next__"):
         return "iterator"

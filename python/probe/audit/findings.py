@@ -13,8 +13,8 @@ from .watch import CONSTRUCTORS, Watch
 
 # These choose how the work is done, and not what comes of it.
 HINTS = {"non_blocking", "foreach", "fused", "capturable", "cudnn_enable", "check_invariants", "timeout", "stacklevel"}
-# Their tensors belong on the CPU.
-TAKES_CPU_TENSORS = re.compile(r"rng_state|set_state$|pin|share_memory|is_shared|numpy")
+# Their tensors belong on the CPU. torch_npu has no quantized storage.
+TAKES_CPU_TENSORS = re.compile(r"(rng_state|set_state$|pin|share_memory|is_shared|numpy)\w*$|\.QU?Int\w+Storage")
 
 
 def details(facts: Iterable[Fact], *kinds: str) -> list[str]:
@@ -94,7 +94,7 @@ def mutants_of(watch: Watch, facts: list[Fact]) -> list[Mutant]:
         everywhere = ("npu", "cpu", "none") if len(on_npu) == 1 and on_cpu and on_npu[0] not in on_cpu else places
         found += [Mutant(kind, tap.member, it, everywhere if kind == "one-answer" else places) for kind, it in pairs]
     devices = {*(each.place for each in facts), *details(facts, "gives")}
-    takes_tensors = any(each.place == "cpu" for each in facts) and not TAKES_CPU_TENSORS.search(watch.api.leaf)
+    takes_tensors = any(each.place == "cpu" for each in facts) and not TAKES_CPU_TENSORS.search(watch.api.name)
     if takes_tensors and "npu" not in devices:
         found.append(Mutant("fails-on-npu", next(each.member for each in facts if each.place == "cpu"), "", ("npu",)))
     return found

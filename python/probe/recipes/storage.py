@@ -65,6 +65,10 @@ class StorageLegacyStorageTests(Recipe):
         storage = CLASS([1, 0, 1])
         return storage
 
+    def make_a_size(self) -> Any:
+        storage = CLASS(2).fill_(0)
+        return storage
+
     def test_from_values_on_cpu(self) -> None:
         storage = CLASS([1, 0, 1])
         record((storage.dtype, storage.size(), storage.element_size(), storage.tolist()))
