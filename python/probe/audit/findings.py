@@ -72,7 +72,9 @@ def wrong_behaviours(watch: Watch, tap: Tap, facts: list[Fact]) -> Iterator[tupl
 def wrong_sources(tap: Tap, facts: list[Fact]) -> Iterator[tuple[str, str]]:
     ran, branches = details(facts, "ran"), details(facts, "branch")
     for index, site in enumerate(tap.source.sites if tap.source else []):
-        if site.can_drop and str(index) in ran:
+        if not site.has_mutant:
+            continue
+        if site.kind == "statement" and str(index) in ran:
             yield "dropped-statement", str(index)
         elif site.kind == "condition" and {f"{index} True", f"{index} False"} & set(branches):
             yield "negated-condition", str(index)

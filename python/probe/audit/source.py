@@ -20,7 +20,7 @@ NOT_EAGER = re.compile(r"has_torch_function|is_scripting|is_tracing|is_compiling
 # No test is expected to see these. A private helper that warns mostly does so once in a process,
 # and a deprecation holds for some releases alone.
 UNSEEN = re.compile(
-    r"(_?log(ger|ging)?|LOG(GER)?)\.|[\w.]*_log_api_usage|[\w.]+ = (typing\.)?cast\(|yield\b|gc\."
+    r"(_?log(ger|ging)?|LOG(GER)?)\.|[\w.]*_log_api_usage|[\w.]+ = (typing\.)?cast\(|gc\."
     r"|super\(\)\.__init__\(\)|([\w.]+\.)?(_warn_\w+|warn(ing)?_once)\(|warnings\.warn\(.*(Deprecation|Future)Warning"
 )
 _names = (f"__npukit_{count}__" for count in itertools.count())
@@ -32,8 +32,8 @@ class Site:
     kind: str
     line: int
     text: str
-    # Whether leaving the statement out is a mistake that someone could make. A name's only binding is not.
-    can_drop: bool = False
+    # Whether dropping or negating it is a mistake that someone could make and a test could see.
+    has_mutant: bool = True
 
 
 class Listener(Protocol):
@@ -56,15 +56,20 @@ class Rewriter(ast.NodeTransformer):
         return ast.copy_location(ast.Call(callee, [ast.Constant(len(self.sites) - 1), *args], []), at)
 
     def can_drop(self, node: ast.stmt) -> bool:
+        """Nobody forgets a name's only binding."""
         if isinstance(node, (ast.Assign, ast.AnnAssign)):
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
             return any(not isinstance(each, ast.Name) or self.bindings[each.id] > 1 for each in targets)
-        return isinstance(node, (ast.Expr, ast.AugAssign, ast.Raise, ast.Break, ast.Continue))
+        if isinstance(node, ast.Expr):
+            return not isinstance(node.value, (ast.Yield, ast.YieldFrom))
+        return isinstance(node, (ast.AugAssign, ast.Raise, ast.Break, ast.Continue))
 
-    def condition(self, test: ast.expr, kind: str = "condition") -> ast.expr:
+    def condition(self, test: ast.expr, owner: ast.AST) -> ast.expr:
         if isinstance(test, ast.Constant):
             return test
-        return self.ask("holds", Site(kind, test.lineno, ast.unparse(test)), test, self.visit(test))
+        kind = "assertion" if isinstance(owner, ast.Assert) else "condition"
+        is_unseen = isinstance(owner, ast.If) and all(UNSEEN.match(ast.unparse(each)) for each in owner.body + owner.orelse)
+        return self.ask("holds", Site(kind, test.lineno, ast.unparse(test), not is_unseen), test, self.visit(test))
 
     def block(self, statements: list[ast.stmt]) -> list[ast.stmt]:
         return [self.statement(each) for each in statements]
@@ -85,9 +90,9 @@ class Rewriter(ast.NodeTransformer):
     def generic_visit(self, node: ast.AST) -> ast.AST:
         for name, value in ast.iter_fields(node):
             if name == "test":
-                setattr(node, name, self.condition(value, "assertion" if isinstance(node, ast.Assert) else "condition"))
+                setattr(node, name, self.condition(value, node))
             elif name == "ifs":
-                setattr(node, name, [self.condition(each) for each in value])
+                setattr(node, name, [self.condition(each, node) for each in value])
             elif isinstance(value, list) and value and isinstance(value[0], ast.stmt):
                 setattr(node, name, self.block(value))
             elif name not in ("decorator_list", "returns", "annotation") and not isinstance(value, ast.arguments):
