@@ -8,6 +8,7 @@ import json
 import os
 import signal
 import sys
+import traceback
 import warnings
 from typing import Any
 
@@ -100,7 +101,11 @@ def main() -> None:
             "fault": fault,
         }
         if (name in answer["definitions"] or name.startswith("torch_npu.")) and not fault and name not in settled:
-            answer["recording"] = recording_of(name, request)
+            try:
+                answer["recording"] = recording_of(name, request)
+            except Exception:
+                # Some of PyTorch's objects raise when they are merely looked at. The other names still get their tests.
+                traceback.print_exc()
         print(json.dumps({key: each for key, each in answer.items() if each is not None}), file=answers, flush=True)
 
 

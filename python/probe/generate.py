@@ -16,7 +16,7 @@ from .custom import custom_recording
 from .names import Api, find, implemented, leave_out_what_is_lacked, uses_what_is_lacked, with_imports
 from .operators import is_operator, operator_tests
 from .parameters import overloads_of
-from .recipe_tests import abstract_tests, recipe_tests
+from .recipe_tests import abstract_tests, instance_tests, recipe_tests
 from .sandbox import NEVER_CALLED, isolated, isolated_each
 from .search import searched_tests
 from .selection import Selection, select
@@ -124,7 +124,7 @@ def generate(
         return select(api, cases, False, effort) if cases else None
 
     def selections() -> Iterator[Selection | None]:
-        if recipes_for(subject) or any(partners(subject)):
+        if recipes_for(subject) or instance_tests(subject) or any(partners(subject)):
             yield with_cases_from(lambda: recipe_tests(subject))
         if not best and is_operator(subject):
             yield isolated(of_operator, seconds() * 0.6)

@@ -126,8 +126,9 @@ def find(name: str) -> Api | None:
 
 def implemented(api: Api) -> Api:
     """An abstract method with an empty body stands for its package's own implementation, if there is one."""
-    code = getattr(api.value, "__code__", None)
-    if not api.owner or not code or code.co_names or not getattr(api.value, "__isabstractmethod__", False):
+    if not inspect.isfunction(api.value) or api.value.__code__.co_names or not api.owner:
+        return api
+    if not getattr(api.value, "__isabstractmethod__", False):
         return api
     package, classes = api.owner.__module__.rpartition(".")[0], [api.owner]
     for cls in classes:

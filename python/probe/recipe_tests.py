@@ -6,11 +6,12 @@ import re
 import textwrap
 from dataclasses import replace
 
-from .arguments import instances
+from .arguments import instances, recipe_instances
 from .cases import Case, record
 from .cookbook import draft, recipes_for
 from .literals import literal
 from .names import Api
+from .operators import is_operator
 from .switches import switch_tests
 
 
@@ -44,6 +45,13 @@ def abstract_tests(api: Api) -> list[Case]:
     ]
 
 
+def instance_tests(api: Api) -> list[Case]:
+    """A recipe's instances show how a class is made, where its signature may not."""
+    made = recipe_instances(api.value, api.name) if api.kind == "class" and not is_operator(api) else []
+    own = [each for each in made if f"{each.source} = {api.name}(" in each.set_up[0]]
+    return [draft(f"makes_{each.label}", *each.set_up, f"record({each.source})") for each in own]
+
+
 def recipe_tests(api: Api) -> list[Case]:
     recipes = recipes_for(api)
     bodies = [
@@ -51,7 +59,7 @@ def recipe_tests(api: Api) -> list[Case]:
         for recipe in recipes
         for name, body in recipe.tests.items()
     ]
-    drafts = (draft(name, body) for name, body in bodies if body)
+    drafts = [draft(name, body) for name, body in bodies if body] or instance_tests(api)
     recorded = (
         record(replace(each, helpers=tuple(filled_in(api, text) or "" for text in each.helpers))) for each in drafts
     )

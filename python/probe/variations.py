@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+import torch
+
 from .arguments import Value, combinations, instances, is_needed, label_of, unlike
 from .attempts import Attempt
 from .branches import functions_of, needs_of, of_constants, patches_for, signatures_of, values_for, wrong_values
@@ -40,6 +42,8 @@ def word_for(parameter: Parameter) -> str:
 
 def label_for(parameter: Parameter, value: Value) -> str:
     word, label = word_for(parameter), label_of(value)
+    if label == "itself":
+        return "with_itself"
     if label in ("true", "false", "none"):
         return f"with_{word}" if label == "true" else f"with_{word}_{label}"
     is_open = label == "other" or (
@@ -134,6 +138,8 @@ class Variations:
             if is_hidden or p.passing == "**" or (p.passing == "*" and p not in base.given) or p.name == "backend":
                 continue
             values = [each for each in values_for(p, self.api) if each != base.given.get(p)]
+            if base.receiver and self.api.owner is torch.Tensor and p.annotation == "Tensor":
+                values.insert(1, Value(base.receiver.source, label="itself"))
             rows.append([base.changed(label_for(p, each), given=base.given | {p: each}) for each in values])
             for each in wrong_values(p, self.api, base.given.get(p)):
                 wrong.append(base.changed(f"rejects_{each.label}_{word_for(p)}", given=base.given | {p: each}))

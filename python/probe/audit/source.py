@@ -68,7 +68,9 @@ class Rewriter(ast.NodeTransformer):
         if isinstance(test, ast.Constant):
             return test
         kind = "assertion" if isinstance(owner, ast.Assert) else "condition"
-        is_unseen = isinstance(owner, ast.If) and all(UNSEEN.match(ast.unparse(each)) for each in owner.body + owner.orelse)
+        is_unseen = isinstance(owner, ast.If) and all(
+            UNSEEN.match(ast.unparse(each)) for each in owner.body + owner.orelse
+        )
         return self.ask("holds", Site(kind, test.lineno, ast.unparse(test), not is_unseen), test, self.visit(test))
 
     def block(self, statements: list[ast.stmt]) -> list[ast.stmt]:

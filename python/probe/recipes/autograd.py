@@ -216,7 +216,7 @@ class ForwardAdDualLevelTests(Recipe):
             with torch.autograd.forward_ad.dual_level():
                 dual = torch.autograd.forward_ad.make_dual(x, torch.full_like(x, direction))
                 primal, tangent = torch.autograd.forward_ad.unpack_dual(dual.square())
-                self.assertEqual((primal, tangent), (x.square(), 2 * direction * x))
+                self.assertEqual((primal, tangent), (x.square(), 2 * direction * x), exact_device=True)
 
 
 class FuncVjpTests(Recipe):

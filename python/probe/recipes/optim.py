@@ -60,7 +60,7 @@ class OptimizerTests(Recipe):
 
     def test_takes_two_steps(self) -> None:
         weight, optimizer = made()
-        record(take_step(optimizer).item())
+        record(take_step(optimizer).detach())
         record(weight)
         take_step(optimizer)
         record(weight)
@@ -154,6 +154,7 @@ class OptimizerStateDictTests(Recipe):
         saved = optimizer.state_dict()
         self.assertEqual(saved["param_groups"][0]["lr"], 0.01)
         record({index: sorted(state) for index, state in saved["state"].items()})
+        self.assertEqual(list(saved["state"].values()), list(optimizer.state.values()), exact_device=True)
 
 
 class OptimizerLoadStateDictTests(Recipe):
