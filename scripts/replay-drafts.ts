@@ -11,7 +11,9 @@ const python = process.env.NPUKIT_PYTHON ?? "python3";
 const cli = path.resolve(process.env.NPUKIT_CLI ?? "dist/npukit.js");
 
 function npukit(cwd: string, ...args: string[]): string {
-  return spawnSync(process.execPath, [cli, ...args], { cwd, encoding: "utf8", maxBuffer: 2 ** 28 }).stdout;
+  const ran = spawnSync(process.execPath, [cli, ...args], { cwd, encoding: "utf8", maxBuffer: 2 ** 28 });
+  if (ran.status === 2) console.error(ran.stderr);
+  return ran.stdout;
 }
 
 /** Commits the files of a task on the tip of the branch, under the merged title alone. */
@@ -19,7 +21,9 @@ function replay(commit: string): string[] {
   const files = gitLines(root, ["diff-tree", "-r", "--name-only", "--no-commit-id", commit]);
   git(root, ["checkout", "--quiet", "--force", "-B", "replay", branch]);
   for (const source of [`${commit}^`, commit]) {
-    git(root, ["restore", "--staged", "--worktree", `--source=${source}`, "--", ...files]);
+    git(root, ["rm", "--quiet", "--ignore-unmatch", "--", ...files]);
+    const present = gitLines(root, ["ls-tree", "--name-only", source, "--", ...files]);
+    if (present.length > 0) git(root, ["checkout", source, "--", ...present]);
     git(root, ["commit", "--allow-empty", "--message", git(root, ["log", "-1", "--format=%s", commit])]);
   }
   return files;
