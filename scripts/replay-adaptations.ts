@@ -29,7 +29,9 @@ function taskOf(commit: string): Task[] {
     (name) => !/^torch\.(npu|cuda|testing\._internal|accelerator|device|float|__)|\.(npu|py|md|to)$/.test(name),
   );
   const isInTitle = (name: string): number => Number(title.includes(lastPart(name)));
-  for (const api of names.sort((a, b) => isInTitle(b) - isInTitle(a))) {
+  // A module or a class is named on the way to what the task is about.
+  const apis = names.filter((name) => !names.some((other) => other.startsWith(`${name}.`)));
+  for (const api of apis.sort((a, b) => isInTitle(b) - isInTitle(a))) {
     for (const patch of patches) {
       const file = path.join(upstream, patch.replace(/^test_upstream\/|\.patch$/g, ""));
       if (!patch || !existsSync(file) || !new RegExp(`\\b${lastPart(api)}[(.]`).test(readFileSync(file, "utf8")))

@@ -14,8 +14,20 @@ import {
 } from "vscode";
 import type * as lsp from "vscode-languageclient/node";
 import type { Migration, Params } from "../../server/src/protocol";
+import { pickApi } from "./api-picker";
+import { checkoutOf } from "./checkouts";
 import { showProblems } from "./checks";
-import { answered, asText, command, editorCommand, offer, saveForRun, showFailure, tell } from "./commands";
+import {
+  answered,
+  asText,
+  command,
+  editorCommand,
+  offer,
+  saveForRun,
+  showFailure,
+  taskCommand,
+  tell,
+} from "./commands";
 import { applyDocumentEdit, asRange, outdated } from "./edits";
 import { counted, say } from "./language";
 import { editorPython } from "./python";
@@ -71,20 +83,40 @@ const ways: (QuickPickItem & { options: Options })[] = [
   },
 ];
 
-function summaryOf({ leftovers: { length }, proof }: Migration): string {
-  const left =
-    length === 0
-      ? say("Nothing is left to do by hand.", "没有需要手动处理的地方。")
-      : say(
-          `${counted(length, "place")} left to do by hand: see Problems.`,
-          `还有 ${length} 处需要手动处理，见“问题”面板。`,
-        );
+const proofs: (QuickPickItem & { verify: boolean })[] = [
+  {
+    label: say("Verify by a dry run", "通过模拟运行验证"),
+    detail: say(
+      "Keeps the smallest change with which the API runs on the stand-in.",
+      "保留能让该 API 在替身设备上运行的最小改动。",
+    ),
+    verify: true,
+  },
+  {
+    label: say("Run nothing", "不运行任何代码"),
+    detail: say("Needs no Python, and knows fewer ways.", "不需要 Python，但可用的改法较少。"),
+    verify: false,
+  },
+];
+
+function leftIn({ leftovers: { length } }: Migration): string {
+  return length === 0
+    ? say("Nothing is left to do by hand.", "没有需要手动处理的地方。")
+    : say(
+        `${counted(length, "place")} left to do by hand: see Problems.`,
+        `还有 ${length} 处需要手动处理，见“问题”面板。`,
+      );
+}
+
+function summaryOf(migration: Migration): string {
+  const [{ proof }, left] = [migration, leftIn(migration)];
   return proof ? `${proof} ${say("Problems lists each test.", "“问题”面板列出了每个测试。")} ${left}` : left;
 }
 
 interface Preview {
   readonly migration: Migration;
-  readonly options: Options;
+  /** Works it out anew, if the file has changed since. */
+  readonly again: () => Promise<void>;
 }
 
 /** Migration with a preview: the diff opens first, and what is left over is listed in the Problems panel. */
@@ -109,7 +141,7 @@ export function migrationCommands(server: Server): Disposable {
     if (migration.leftovers.length + proved.length > 0) await showProblems();
   }
 
-  async function preview(original: Uri, options: Options): Promise<void> {
+  async function migrate(original: Uri, options: Options): Promise<void> {
     const request = { uri: original.toString(), ...options };
     // The file's own text is sent, but its helpers are read from the disk.
     if (options.verify) await saveForRun();
@@ -123,15 +155,38 @@ export function migrationCommands(server: Server): Disposable {
       await listLeftovers(original, migration);
       return tell(`${say("There is nothing to rewrite.", "没有可改写的内容。")} ${summaryOf(migration)}`);
     }
+    await preview(migration, summaryOf(migration), () => migrate(original, options));
+  }
+
+  async function adapt(name: string, folder: string, verify: boolean): Promise<void> {
+    // PyTorch's tests are searched on the disk.
+    await saveForRun();
+    const adapting = say(`npukit: adapting a test of ${name}`, `npukit：正在适配 ${name} 的测试`);
+    const request = { name, folder, verify, editorPython: await editorPython(Uri.file(folder)) };
+    const { summary, hasTest, change } = await server.askAtLength(adapting, "npukit/adapt", request);
+    if (!hasTest) {
+      await offer(summary, say("New Test for API", "为 API 新建测试"));
+      return commands.executeCommand("npukit.newTest", undefined, { given: { apis: [name] } });
+    }
+    if (!change) return tell(summary);
+    const document = await workspace.openTextDocument(Uri.parse(change.migration.uri));
+    // VS Code gives a file's lines one kind of ending.
+    if (document.getText().replaceAll("\r", "") !== change.before.replaceAll("\r", "")) throw outdated();
+    const migration = { ...change.migration, uri: document.uri.toString(), version: document.version };
+    await preview(migration, `${summary} ${leftIn(migration)}`, () => adapt(name, folder, verify));
+  }
+
+  async function preview(migration: Migration, summary: string, again: Preview["again"]): Promise<void> {
+    const original = Uri.parse(migration.uri);
     const name = posix.basename(original.path);
     // The Problems panel shows the folder, which tells the preview from the file.
     const uri = Uri.from({ scheme, path: `${say("after migration", "迁移后")}/${name}`, query: randomUUID() });
-    previews.set(uri.toString(), { migration, options });
+    previews.set(uri.toString(), { migration, again });
     await languages.setTextDocumentLanguage(await workspace.openTextDocument(uri), "python");
     await listLeftovers(uri, migration);
     await commands.executeCommand("vscode.diff", original, uri, say(`${name} (migration)`, `${name}（迁移预览）`));
     const [apply, discard] = [say("Apply", "应用"), say("Discard", "放弃")];
-    const question = `${say("Apply this migration?", "应用此迁移吗？")} ${summaryOf(migration)}`;
+    const question = `${say("Apply this migration?", "应用此迁移吗？")} ${summary}`;
     // Not awaited: the tick above the diff answers too.
     void window
       .showInformationMessage(asText(question), apply, discard)
@@ -140,8 +195,8 @@ export function migrationCommands(server: Server): Disposable {
   }
 
   async function accept(uri: Uri | undefined): Promise<void> {
-    const { migration, options } = previews.get(String(uri)) ?? {};
-    if (!uri || !migration || !options) return tell(say("That preview is closed.", "该预览已关闭。"));
+    const { migration, again } = previews.get(String(uri)) ?? {};
+    if (!uri || !migration || !again) return tell(say("That preview is closed.", "该预览已关闭。"));
     const original = Uri.parse(migration.uri);
     const before = (await workspace.openTextDocument(original)).getText();
     const isApplied = await applyDocumentEdit(migration).then(
@@ -154,7 +209,7 @@ export function migrationCommands(server: Server): Disposable {
     await close(uri);
     if (isApplied) return;
     await offer(outdated().message, say("Migrate Again", "重新迁移"));
-    await preview(original, options);
+    await again();
   }
 
   async function close(uri: Uri): Promise<void> {
@@ -185,7 +240,14 @@ export function migrationCommands(server: Server): Disposable {
       const { options } = await answered(
         window.showQuickPick(offered, { title: say("Migrate to the NPU", "迁移到 NPU") }),
       );
-      await preview(document.uri, options);
+      await migrate(document.uri, options);
+    }),
+    taskCommand("adaptTest", async ([given]) => {
+      const title = say("Adapt PyTorch's Test", "适配 PyTorch 的测试");
+      const name = given ?? (await pickApi(server, title, "torch.Tensor.cdouble"));
+      const folder = await checkoutOf(server, "upstream");
+      const verify = workspace.isTrusted && (await answered(window.showQuickPick(proofs, { title }))).verify;
+      await adapt(name, folder, verify);
     }),
     command("applyMigration", (uri?: Uri) => accept(uri ?? window.activeTextEditor?.document.uri)),
   );

@@ -16,6 +16,21 @@ test("the search takes the usual aliases, and calls a misspelt name unknown", as
   );
 });
 
+test("the test of an API is adapted in a file that is not open, or the answer says why not", async () => {
+  const client = await connect({ files });
+  const folder = client.folder.root;
+  const { change } = await client.ask("adapt", file, { name: "F.silu", folder });
+  expect(change.before).toBe(files[file]);
+  expect(change.migration.text).toContain("F.silu(torch.ones(1).npu())");
+  expect(client.folder.read(file)).toBe(files[file]);
+  await client.open(file, files[file]);
+  expect(client.edited(file, change.migration.edits)).toBe(change.migration.text);
+  expect(await client.ask("adapt", file, { name: "F.gelu", folder })).toEqual({
+    summary: expect.stringContaining("No test here uses torch.nn.functional.gelu directly"),
+    hasTest: false,
+  });
+});
+
 test("support is shown from a name alone, and the table says which name it is for", async () => {
   const client = await connect({ files });
   const { markdown } = await client.ask("describeApi", file, { name: "Tensor.cuda" });

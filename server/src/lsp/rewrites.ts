@@ -1,18 +1,18 @@
 import { moveTensorsAt, transferImportEdits } from "../engine/actions";
 import { rulesFor } from "../engine/selection";
+import { adaptTestOf } from "../features/migrate/io/adapt";
 import { verifyOnStandin } from "../features/migrate/io/verify";
-import { type Migration, migrate } from "../features/migrate/migrate";
-import { maxRuns, proofLine } from "../features/migrate/verdicts";
-import type { VerifiedMigration } from "../features/migrate/verify";
+import { migrate } from "../features/migrate/migrate";
+import { maxRuns } from "../features/migrate/verdicts";
 import { rules } from "../rules/registry";
 import { Lines } from "../text/lines";
 import { say, UserError } from "../text/localized";
 import { safeEdits } from "./code-actions";
 import { type Documents, documentEdit } from "./documents";
-import { editsBetween, offsetOf, rangeOf } from "./ranges";
+import { migrationShown } from "./migration";
+import { editsBetween, offsetOf, textEditsOf } from "./ranges";
 import { type Session, signalOf } from "./session";
-import { requirePath } from "./uris";
-import { provedIn } from "./verdicts";
+import { requirePath, uriOf } from "./uris";
 
 /** The palette's commands on the open file. */
 export function serveRewrites(session: Session, documents: Documents): void {
@@ -48,23 +48,32 @@ export function serveRewrites(session: Session, documents: Documents): void {
           say(`dry run ${count} of at most ${maxRuns}`, `第 ${count} 次模拟运行，最多 ${maxRuns} 次`)[session.language],
         ),
     };
-    const { text, leftovers, tests }: Migration & Partial<VerifiedMigration> = verify
+    const migration = verify
       ? await verifyOnStandin(requirePath(uri), snapshot.file, snapshot, options, running)
       : migrate(snapshot.file, snapshot.settings, options);
-    const lines = new Lines(text);
-    const checked = snapshot.isCovered ? rulesFor(snapshot.settings).map(({ name }) => name) : [];
+    const checked = snapshot.isCovered ? rulesFor(snapshot.settings) : [];
     return {
-      ...documentEdit(snapshot, editsBetween(snapshot.file.text, text)),
-      text,
-      proof: tests && proofLine(tests)[session.language],
-      proved: provedIn(text, tests ?? [], session.language),
-      leftovers: leftovers.map(({ rule, reason, ...span }) => ({
-        range: rangeOf(lines, span),
-        rule,
-        isFinding: checked.includes(rule) && !/^(cuda-leftover|test-stays-on-cpu)$/.test(rule),
-        reason: reason[session.language],
-      })),
+      ...documentEdit(snapshot, editsBetween(snapshot.file.text, migration.text)),
+      ...migrationShown(migration, checked, session.language),
     };
+  });
+
+  session.serve("npukit/adapt", async ({ name, folder, verify, editorPython, workDoneToken }, token) => {
+    if (verify) session.requireTrust();
+    const { language } = session;
+    const signal = signalOf(token);
+    const reporter = session.connection.window.attachWorkDoneProgress(workDoneToken);
+    const onRun = (count: number): void => reporter.report(say(`dry run ${count}`, `第 ${count} 次模拟运行`)[language]);
+    const { summary, chosen } = await adaptTestOf(name, folder, {
+      verify: verify ? { editorPython, signal, onRun } : undefined,
+      search: { signal, onProgress: session.progress(workDoneToken) },
+    });
+    const outcome = { summary: summary[language], hasTest: chosen !== undefined };
+    if (!chosen?.way) return outcome;
+    const { path, text: before } = chosen.source;
+    const edits = textEditsOf(new Lines(before), editsBetween(before, chosen.migration.text));
+    const shown = migrationShown(chosen.migration, rulesFor(chosen.settings), language);
+    return { ...outcome, change: { before, migration: { ...shown, uri: uriOf(path), edits } } };
   });
 
   session.serve("npukit/review", async ({ uri }) => {

@@ -26,7 +26,23 @@ export interface MigrationRequest extends InDocument, WithProgress {
   readonly editorPython?: string | undefined;
 }
 
+export interface AdaptationRequest extends WithProgress, Pick<MigrationRequest, "verify" | "editorPython"> {
+  readonly name: string;
+  /** A PyTorch checkout. */
+  readonly folder: string;
+}
+
+export interface Adaptation {
+  /** What was done, or why nothing was. */
+  readonly summary: string;
+  /** Whether any test uses the API directly. */
+  readonly hasTest: boolean;
+  /** The file need not be open, so its text on the disk stands in for a version. */
+  readonly change?: { readonly before: string; readonly migration: Omit<Migration, "version"> } | undefined;
+}
+
 export interface MigrationRequests {
+  "npukit/adapt"(params: AdaptationRequest): Adaptation;
   "npukit/addTransferImport"(params: InDocument): DocumentEdit;
   "npukit/moveTensors"(params: AtPosition): DocumentEdit;
   "npukit/migrate"(params: MigrationRequest): Migration;

@@ -182,3 +182,32 @@ test("a helper that a guarded test shares changes, unless the project has CUDA a
     reason: { en: expect.stringContaining("1 other test") },
   });
 });
+
+test("with no run, each test that is not moved is still listed with its reason", () => {
+  const body = "        self.assertEqual(torch.ones(1).sum(), 1)\n";
+  const text = `import unittest, torch
+
+class TestCpu(unittest.TestCase):
+    def test_twin(self):
+${body}
+class TestSum(unittest.TestCase):
+    @unittest.skip("slow")
+    def test_skipped(self):
+${body}
+    def test_shared(self):
+        self.assertTrue(torch.ones(1).share_memory_().is_shared())
+
+    def test_excused(self):  # npukit: ignore[test-stays-on-cpu]
+        self.assertFalse(torch.ones(1).is_shared())
+
+    def test_from_cpu(self):
+${body.replace("(1)", "(1).npu()")}
+    def test_moved(self):
+${body}`;
+  const { leftovers } = migrate(among(text, {}), defaultSettings, { strategy: "explicit", moveTensors: true });
+  expect(leftovers.map(({ reason }) => reason.en)).toEqual([
+    "test_twin is left on the CPU: its name, its class or its docstring says that it is for the CPU.",
+    "test_skipped is left on the CPU: it is skipped on an NPU host.",
+    "test_shared is left on the CPU: it calls an API that needs the CPU.",
+  ]);
+});

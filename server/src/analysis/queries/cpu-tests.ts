@@ -17,6 +17,8 @@ export interface CpuTest {
   readonly meetings: readonly Meeting[];
   /** A call that we cannot see into, which may move tensors or make more. */
   readonly opaqueCall: CallEvent | undefined;
+  /** It belongs on the CPU: its words say so, or an API that it calls needs that. */
+  readonly excuse: "named" | "api" | undefined;
 }
 
 export function makesTensor({ path = "" }: CallEvent): boolean {
@@ -64,10 +66,14 @@ function byRoot<Event extends { readonly context: CallEvent["context"] }>(
   );
 }
 
-const cpuTestsByFlow = new WeakMap<Flow, readonly CpuTest[]>();
-
 /** Tests that could use the NPU and do not. One that is the CPU twin, or is about a CPU-only API, is not among them. */
 export function cpuTests(file: AnalyzedFile): readonly CpuTest[] {
+  return allCpuTests(file).filter(({ excuse }) => !excuse);
+}
+
+const cpuTestsByFlow = new WeakMap<Flow, readonly CpuTest[]>();
+
+export function allCpuTests(file: AnalyzedFile): readonly CpuTest[] {
   const { flow } = file;
   const known = cpuTestsByFlow.get(flow);
   if (known) return known;
@@ -95,15 +101,10 @@ export function cpuTests(file: AnalyzedFile): readonly CpuTest[] {
           (choosesDevice(call) && tensorOf(call.result)?.at?.place !== "cpu") ||
           (makesTensor(call) && !isMade(call)),
       );
-    if (
-      test.context.reach !== "live" ||
-      !usesTensors ||
-      mayLeave ||
-      calls.some(isCpuOnly) ||
-      saysItIsForCpu(file, test)
-    )
-      return [];
-    return [{ test, calls, mentions, meetings: meetingsByTest.get(test.node) ?? [], opaqueCall: calls.find(isOpaque) }];
+    if (test.context.reach !== "live" || !usesTensors || mayLeave) return [];
+    const excuse = saysItIsForCpu(file, test) ? "named" : calls.some(isCpuOnly) ? "api" : undefined;
+    const meetings = meetingsByTest.get(test.node) ?? [];
+    return [{ test, calls, mentions, meetings, opaqueCall: calls.find(isOpaque), excuse }];
   });
   cpuTestsByFlow.set(flow, tests);
   return tests;

@@ -1,4 +1,4 @@
-import { cpuTests } from "../../analysis/queries/cpu-tests";
+import { allCpuTests, cpuTests } from "../../analysis/queries/cpu-tests";
 import { needsIn } from "../../analysis/queries/needs";
 import { leftOnCpu } from "../../engine/actions";
 import { type Analysis, analyze } from "../../engine/analysis";
@@ -7,6 +7,7 @@ import { servesSeveralBackends } from "../../engine/intent";
 import { type Found, findProblems, type Judge } from "../../engine/problems";
 import { rulesFor } from "../../engine/selection";
 import type { Settings } from "../../engine/settings";
+import { Suppressions } from "../../engine/suppressions";
 import type { Fix } from "../../fixes/fix";
 import { planTensorMove } from "../../fixes/tensor-move";
 import { cudaLeftover } from "../../rules/cuda-leftover";
@@ -16,12 +17,14 @@ import type { SourceFile } from "../../semantic/project";
 import type { FunctionDefinition } from "../../syntax/ast";
 import { type Change, isEdit } from "../../syntax/changes";
 import { applyEdits, type Edit, type Span } from "../../text/edits";
+import { groupedBy } from "../../text/grouping";
 import { Lines } from "../../text/lines";
 import { type Localized, say } from "../../text/localized";
 import { rememberedWeakly } from "../../text/remembered";
 import { remainsOf } from "./remains";
 import { idOf, Scope } from "./scope";
 import { placesOf, unsharingEdits } from "./unshare";
+import { namedForCpu } from "./verdicts";
 
 export interface MigrationOptions {
   readonly strategy: "explicit" | "transfer";
@@ -190,7 +193,33 @@ export function leftoversIn(file: SourceFile, own: Settings, options: MigrationO
     .sort((a, b) => a.start - b.start);
 }
 
+const excuses = {
+  named: namedForCpu,
+  api: say("it calls an API that needs the CPU", "它调用了需要 CPU 的 API"),
+  skipped: say("it is skipped on an NPU host", "它在 NPU 主机上会被跳过"),
+};
+
+/** The tests that no move is tried for. A verification lists them from what its runs saw. */
+function passedOver(file: SourceFile, own: Settings, options: MigrationOptions): Leftover[] {
+  const settings = settingsFor(own, options);
+  if (!rulesFor(settings).includes(testStaysOnCpu)) return [];
+  const analysis = analyze(file, settings);
+  const suppressions = new Suppressions(analysis.module);
+  const onCpu = new Map(allCpuTests(analysis).map(({ test, excuse }) => [test.node, excuse]));
+  return [...groupedBy(analysis.flow.tests, ({ node }) => node)].flatMap(([node, runs]): Leftover[] => {
+    const { name } = node;
+    const excuse = runs.every(({ context }) => context.reach === "unreachable") ? "skipped" : onCpu.get(node);
+    if (!excuse || suppressions.silences(testStaysOnCpu, name) || options.only?.includes(idOf(node)) === false)
+      return [];
+    return [
+      { start: name.start, end: name.end, rule: testStaysOnCpu.name, reason: leftOnCpu(name.id, excuses[excuse]) },
+    ];
+  });
+}
+
 export function migrate(file: SourceFile, settings: Settings, options: MigrationOptions): Migration {
   const { text, reason } = rewritten(file, settings, options);
-  return { text, reason, leftovers: leftoversIn(text === file.text ? file : { ...file, text }, settings, options) };
+  const migrated = text === file.text ? file : { ...file, text };
+  const leftovers = [...leftoversIn(migrated, settings, options), ...passedOver(migrated, settings, options)];
+  return { text, reason, leftovers: leftovers.sort((a, b) => a.start - b.start) };
 }

@@ -37,12 +37,14 @@ export function whatCameOf({ status, touchedNpu, detail }: Outcome): Localized {
   }
 }
 
+export const namedForCpu = say(
+  "its name, its class or its docstring says that it is for the CPU",
+  "它的名称、类名或文档字符串表明它针对 CPU",
+);
+
 export function staysOnCpu(name: string, outcome: Outcome, isForCpu: boolean): Localized {
   const why = isForCpu
-    ? say(
-        "its name, its class or its docstring says that it is for the CPU",
-        "它的名称、类名或文档字符串表明它针对 CPU",
-      )
+    ? namedForCpu
     : outcome.status === "passed"
       ? say("npukit found no tensor in it to move", "npukit 没有在其中找到可迁移的张量")
       : whatCameOf(outcome);

@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import path from "node:path";
+import type { Settings } from "../../../engine/settings";
 import { isTestName } from "../../../semantic/tests";
 import { parseModule } from "../../../syntax/module";
 import { lastPart } from "../../../text/dotted";
@@ -41,6 +42,7 @@ export interface AdaptedTest {
   /** Undefined if no test uses the API directly. */
   readonly chosen?: {
     readonly source: DiskFile;
+    readonly settings: Settings;
     readonly test: string;
     readonly way: Way["name"] | undefined;
     readonly migration: Omit<VerifiedMigration, "runs">;
@@ -183,5 +185,5 @@ export async function adaptTestOf(name: string, root: string, options: AdaptOpti
     verdict?.reason && say(`It is unproved: ${verdict.reason.en}`, `它未经证实：${verdict.reason.zh}`),
     way && !verify ? say("It has not been run.", "它尚未运行过。") : undefined,
   );
-  return { summary, runs, chosen: { source: read(candidate.path), test: id, way: way?.name, migration } };
+  return { summary, runs, chosen: { source: read(candidate.path), settings, test: id, way: way?.name, migration } };
 }
