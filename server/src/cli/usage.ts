@@ -24,6 +24,7 @@ const chineseHelp: Translations = [
   [/^Options:/, "选项："],
   [/^Commands:/, "命令："],
   [/\(choices: (.*), default: (.*)\)/, "(可选：$1；默认：$2)"],
+  [/\(choices: (.*)\)/, "(可选：$1)"],
 ];
 
 /** Makes a command, and those added to it later, speak through the terminal and throw instead of exiting. */
