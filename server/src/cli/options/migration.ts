@@ -13,7 +13,10 @@ export function declareMigration({ program, terminal, t, exit }: Declaring): voi
     .addOption(
       new Option(
         "--strategy <name>",
-        t("rewrite each use (explicit, the default), or import transfer_to_npu", "逐处改写（默认），或导入 transfer_to_npu"),
+        t(
+          "rewrite each use (explicit, the default), or import transfer_to_npu",
+          "逐处改写（默认），或导入 transfer_to_npu",
+        ),
       ).choices(["explicit", "transfer"]),
     )
     .option("--move-tensors", t("also move the tensors of CPU tests to the NPU", "同时把 CPU 测试的张量移到 NPU"))
