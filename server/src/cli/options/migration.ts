@@ -15,7 +15,7 @@ export function declareMigration({ program, terminal, t, exit }: Declaring): voi
         "--strategy <name>",
         t(
           "rewrite each use (explicit, the default), or import transfer_to_npu",
-          "逐处改写（explicit，默认），或导入 transfer_to_npu",
+          "逐处改写（默认），或导入 transfer_to_npu",
         ),
       ).choices(["explicit", "transfer"]),
     )
