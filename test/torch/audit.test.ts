@@ -81,6 +81,23 @@ unittest.main()
   expect(mutants.find(({ name }) => name === "does-nothing").killedBy).toEqual(["T.test_a"]);
 });
 
+test("two APIs that share their source each have the lines that they ran", () => {
+  const text = `import unittest
+import torch
+class T(unittest.TestCase):
+    def test_a(self):
+        self.assertEqual(torch.nn.Dropout1d(0.25).p, 0.25)
+        self.assertRaises(ValueError, torch.nn.Dropout2d, 2)
+unittest.main()
+`;
+  const { apis } = audit(text, "--api", "torch.nn.Dropout1d,torch.nn.Dropout2d", "--format", "json");
+  const ran = apis.map(({ lines }) => lines.covered.map(({ source }) => source).join("\n"));
+  expect(ran.map((each) => [each.includes("self.p = p"), each.includes("raise")])).toEqual([
+    [true, false],
+    [false, true],
+  ]);
+});
+
 test("what cannot be audited is never called clean", () => {
   const failing = read("test_strong.py").replace("alpha=3)\n", "alpha=4)\n");
   const { code, stdout } = audit(failing, "--api", "torch.sub,torch.no_such_api");

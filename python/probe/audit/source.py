@@ -101,6 +101,24 @@ class Source:
     reads: frozenset[str]
 
 
+@dataclass(frozen=True)
+class Both:
+    """Two APIs may share a function, as classes share a constructor that they inherit."""
+
+    first: Listener
+    second: Listener
+
+    def runs(self, site: int) -> bool:
+        return self.first.runs(site) & self.second.runs(site)
+
+    def holds(self, site: int, value: Any) -> bool:
+        return self.second.holds(site, self.first.holds(site, value))
+
+
+# Each rewritten function's source, and the global name of its listener.
+_rewritten: dict[types.FunctionType, tuple[Source, str]] = {}
+
+
 def code_named(code: types.CodeType, name: str) -> types.CodeType | None:
     inner = [each for each in code.co_consts if isinstance(each, types.CodeType)]
     own = (each for each in inner if each.co_name == name and each.co_flags & inspect.CO_OPTIMIZED)
@@ -111,6 +129,10 @@ def listen_to(function: Any, listener: Listener) -> Source | None:
     """Changes the function itself, under all its names. None if it has no Python source."""
     if not inspect.isfunction(function):
         return None
+    if function in _rewritten:
+        source, name = _rewritten[function]
+        function.__globals__[name] = Both(function.__globals__[name], listener)
+        return source
     code = function.__code__
     try:
         lines, first = inspect.getsourcelines(code)
@@ -144,4 +166,6 @@ def listen_to(function: Any, listener: Listener) -> Source | None:
         return None
     function.__globals__[rewriter.listener] = listener
     function.__code__ = rewritten
-    return Source(code.co_filename, rewriter.sites, reads)
+    source = Source(code.co_filename, rewriter.sites, reads)
+    _rewritten[function] = source, rewriter.listener
+    return source

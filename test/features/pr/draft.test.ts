@@ -94,6 +94,19 @@ test("an import of transfer_to_npu counts for the tests that use CUDA", async ()
   expect(text).toContain("| `TestX.test_is_pinned` | NPU |");
 });
 
+test("an import that only moves is neither added nor removed", async () => {
+  const imports = "import torch_npu\nfrom torch_npu.contrib import transfer_to_npu";
+  const original = testFile.replace(".npu()", ".cuda()");
+  const upstream = new Folder({ [target]: original }).commit();
+  const patch = (after: string, comment: string) => ({
+    [`test_upstream/${place}`]: patchOf(original, original.replace(after, `$&${imports}${comment}\n`)),
+  });
+  const folder = checkout(`upstream = '${upstream.root}'`).write(patch('."""\n', "")).commit();
+  const text = await draft(folder.write(patch("import TestCase\n", "  # noqa: F401")));
+  expect(text).toContain("- 调整导入语句的位置（1 处）");
+  expect(text).not.toMatch(/transfer_to_npu|导入 `torch_npu`|其他修改/);
+});
+
 test("takes committed changes from a base, and refuses when there is none", async () => {
   const folder = checkout()
     .write({ [target]: testFile, "torch_npu/x.py": "" })

@@ -7,12 +7,15 @@ export interface ChangedLines {
   readonly line: number;
   readonly removed: string[];
   readonly added: string[];
+  /** The imports that the file has both before and after, in another place. */
+  readonly moved?: readonly string[];
 }
 
 export type Adaptation =
   | "transfer-added"
   | "transfer-removed"
   | "torch-npu-imported"
+  | "import-moved"
   | "cuda-rewritten"
   | "tensors-moved"
   | "device-named"
@@ -42,13 +45,25 @@ export function changesInHunk(first: number, lines: readonly string[]): ChangedL
 
 export function changesBetween(before: string, after: string): ChangedLines[] {
   const { hunks } = structuredPatch("", "", before, after, "", "", { context: 1, stripTrailingCr: true });
-  return hunks.flatMap(({ newStart, lines }) => changesInHunk(newStart, lines));
+  const changes = hunks.flatMap(({ newStart, lines }) => changesInHunk(newStart, lines));
+  const added = new Set(changes.flatMap((each) => each.added.map(codeOf)));
+  const moved = changes
+    .flatMap(({ removed }) => removed.map(codeOf))
+    .filter((line) => /^(from|import)\s/.test(line) && added.has(line));
+  return changes.map((each) => ({ ...each, moved }));
+}
+
+function codeOf(line: string): string {
+  return line.replace(/(^|\s)#.*/, "").trimEnd();
 }
 
 /** What a change does, going by what it has more or less of afterwards. */
-export function adaptationsIn({ removed, added }: ChangedLines): Adaptation[] {
+export function adaptationsIn(change: ChangedLines): Adaptation[] {
+  const isMoved = (line: string): boolean => change.moved?.includes(codeOf(line)) ?? false;
+  const removed = change.removed.filter((line) => !isMoved(line));
+  const added = change.added.filter((line) => !isMoved(line));
   const count = (lines: readonly string[], pattern: RegExp): number =>
-    lines.flatMap((line) => line.replace(/(^|\s)#.*/, "").match(pattern) ?? []).length;
+    lines.flatMap((line) => codeOf(line).match(pattern) ?? []).length;
   const gain = (pattern: RegExp): number => count(added, pattern) - count(removed, pattern);
   const transfer = gain(/^\s*(from|import)\s.*\btransfer_to_npu\b/g);
   const skips = gain(/@[\w.]*\bskip\w*|\bskipTest\(/g);
@@ -59,6 +74,7 @@ export function adaptationsIn({ removed, added }: ChangedLines): Adaptation[] {
     ["transfer-added", transfer > 0],
     ["transfer-removed", transfer < 0],
     ["torch-npu-imported", gain(/^\s*import torch_npu\b/g) > 0],
+    ["import-moved", change.added.some(isMoved)],
     ["cuda-rewritten", isRewrite],
     ["tensors-moved", !isRewrite && isMove],
     ["device-named", !isRewrite && !isMove && gain(/\.to\([\w.]*device|\bdevice(_type)?\s*=(?!=)/g) > 0],
@@ -68,7 +84,8 @@ export function adaptationsIn({ removed, added }: ChangedLines): Adaptation[] {
     ["skip-removed", skips < 0],
   ];
   const kinds = found.filter(([, holds]) => holds).map(([kind]) => kind);
-  return kinds.length > 0 || [...removed, ...added].every((line) => /^\s*(#|$)/.test(line)) ? kinds : ["other"];
+  const isNamed = kinds.some((kind) => kind !== "import-moved");
+  return isNamed || [...removed, ...added].every((line) => codeOf(line) === "") ? kinds : [...kinds, "other"];
 }
 
 /** Importing transfer_to_npu adapts the tests that use CUDA without changing a line of theirs. */

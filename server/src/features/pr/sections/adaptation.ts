@@ -9,6 +9,7 @@ const adaptationNames: Readonly<Record<Adaptation, string>> = {
   "transfer-added": "导入 `transfer_to_npu`，把 CUDA 调用映射到 NPU",
   "transfer-removed": "移除 `transfer_to_npu` 的导入",
   "torch-npu-imported": "导入 `torch_npu`",
+  "import-moved": "调整导入语句的位置",
   "cuda-rewritten": "把 CUDA 写法改为 NPU 写法",
   "tensors-moved": "把数据迁移到 NPU",
   "device-named": "为数据指定设备",
