@@ -147,15 +147,19 @@ export function usablePython({
   );
 }
 
+/** No choice of Python would help with this one. */
+export const obstacleOfHost =
+  process.platform === "win32"
+    ? say(
+        "The stand-in needs Linux or macOS. Install WSL with: wsl --install",
+        "替身设备需要 Linux 或 macOS。安装 WSL：wsl --install",
+      )
+    : undefined;
+
 /** What keeps the stand-in from being compiled, with the cure. */
 export function obstacleToBuild({ isBuilt, hasCompiler }: TorchPython): Localized | undefined {
   if (isBuilt) return undefined;
-  if (process.platform === "win32") {
-    return say(
-      "The stand-in needs Linux or macOS. Install WSL with: wsl --install",
-      "替身设备需要 Linux 或 macOS。安装 WSL：wsl --install",
-    );
-  }
+  if (obstacleOfHost) return obstacleOfHost;
   if (hasCompiler) return undefined;
   const command =
     process.platform === "darwin" ? "xcode-select --install" : "sudo apt install g++ (or: sudo dnf install gcc-c++)";

@@ -8,6 +8,7 @@ import {
   type BuildOptions,
   buildStandin,
   choosePython,
+  obstacleOfHost,
   type PythonChoice,
   type TorchPython,
 } from "../../../workspace/python";
@@ -60,6 +61,7 @@ export async function dryRun(file: string, config: Config, options: DryRunOption
   const place = { name: "dry-run", dryRun: true, sshOptions: [], env, paths: {} };
   let environment: NamedEnvironment;
   try {
+    if (obstacleOfHost) throw new UserError(obstacleOfHost);
     const python = await choosePython(config, options);
     await buildOnce(python, options);
     environment = { ...place, python: python.program, release: python.torch };
