@@ -212,6 +212,17 @@ unittest.main()
   expect([mapped.verdict, mapped.detail.en]).toEqual(["unavailable", expect.stringContaining("correct `paths`")]);
 });
 
+test("over ssh too, a file that is not there is sent", async () => {
+  const folder = new Folder({ "test_a.py": `import helper\n${sample}`, "helper.py": "", "temporary/kept": "" });
+  // The host is this machine, so the file is gone for as long as the first attempt lasts.
+  const hide = `cd '${folder.root}'; if mkdir once; then mv test_a.py away; trap 'mv away test_a.py' EXIT; fi\n`;
+  const setup = folder.write({ "hide.sh": hide }).path("hide.sh");
+  const environment = { ...local, ...overSsh(), setup, env: { TMPDIR: folder.path("temporary") } };
+  const { detail, warnings } = await runTests(folder.path("test_a.py"), environment);
+  expect([detail.en, warnings[0]?.en]).toEqual(["1 passed, 1 failed", expect.stringContaining("temporary folder")]);
+  expect(readdirSync(folder.path("temporary"))).toEqual(["kept"]);
+});
+
 test.each([
   ["/proc, as on macOS", "/proc/"],
   ["ps, as in a small container", "ps -A"],

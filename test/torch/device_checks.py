@@ -84,6 +84,12 @@ class TestDevice(unittest.TestCase):
                 seen.append([each.cpu().clone() for each in (output, *(p.grad for p in layer.parameters()))])
             torch.testing.assert_close(*seen)
 
+    def test_products_of_halves(self):
+        a, b = torch.randn(2, 3, 40).half(), torch.randn(2, 40, 3).half()
+        for product in (torch.matmul, lambda a, b: torch.addmm(b[0, 0], a[0], b[0], beta=2)):
+            wide = product(a.float(), b.float()).half()
+            torch.testing.assert_close(product(a.npu(), b.npu()), wide.npu(), rtol=0, atol=0)
+
     def test_packing_keeps_the_padding(self):
         data, lengths, lstm = torch.randn(6, 3, 2), torch.tensor([6, 5, 3]), torch.nn.LSTM(2, 2)
         expected = pad_packed_sequence(lstm(pack_padded_sequence(data, lengths))[0])

@@ -99,6 +99,17 @@ test("with op-plugin, a test of its operators goes on until it needs their value
 symint:
   - func: npu_elsewhere(Tensor self) -> Tensor
 `,
+    "op_plugin/ops/atb/Fill.cpp": `TORCH_LIBRARY_FRAGMENT(atb, m) {
+  m.def(
+      "_npu_fill(Tensor lengths, *,"
+      " Tensor(a!) out) -> ()");
+  m.def("npu_load(Tensor cache) -> Tensor");
+}
+`,
+    "op_plugin/python/atb/_atb_ops.py": "API_LIST = [\n    '_npu_fill',\n]\nATB_API_LIST = ['npu_load']\n",
+    "op_plugin/python/atb/_atb_meta_registrations.py": `from torch.library import Library, impl
+impl(Library("atb", "IMPL", "Meta"), "npu_load")(lambda cache: cache[0])
+`,
     "op_plugin/python/meta/_meta_registrations.py": `import torch
 from torch.library import Library, impl
 m = Library("npu", "IMPL", "Meta")
@@ -117,6 +128,7 @@ def halves(x, dim=-1):
       shapesChecked: ["torch_npu.npu_halves"],
       doubts: [],
     },
+    test_atb_is_not_modelled: { shapesChecked: ["torch_npu.atb.npu_load", "torch_npu._npu_fill"] },
     test_comparing_other_shapes_is_not_modelled: { doubts: [expect.stringContaining("(2, 2), (2, 4) mismatch")] },
     test_comparing_other_dtypes_is_not_modelled: { doubts: [expect.stringContaining("'dtype' do not match")] },
     test_what_the_meta_function_refuses_is_not_modelled: { doubts: [expect.stringContaining("the size is odd")] },
@@ -140,24 +152,29 @@ test("a checkout's own Python runs, as far as it needs no native code", () => {
   const folder = new Folder({
     "test/test_a.py": `import unittest, torch, torch_npu
 class T(unittest.TestCase):
-    def test_a(self): self.assertEqual(torch.npu.cards(), "2 cards")
+    def test_a(self): self.assertEqual([torch.npu.cards(), torch.npu.root()], ["2 cards", 2])
     def test_b(self): self.assertEqual(torch.npu.cards(), "8 cards")
     def test_c(self): torch_npu.npu.extras.heat()
+    def test_d(self): self.assertIs(torch_npu.npu.extras.runtime(), torch_npu.npu.extras.runtime())
 unittest.main()
 `,
     "torch_npu/__init__.py": "",
     "torch_npu/testing/__init__.py": "",
-    "torch_npu/npu/__init__.py": "import no_such_driver\nfrom .extras import cards\n",
+    "torch_npu/npu/__init__.py":
+      "import no_such_driver\nfrom .extras import cards\nfrom ._leaky import *\ndef root(): return math.sqrt(4)\n",
+    "torch_npu/npu/_leaky.py": "import math\n",
     "torch_npu/npu/extras.py": `import torch_npu
 def device_count(): return torch_npu._C._count_cards()
 def cards(): return f"{device_count()} cards"
 def heat(): return torch_npu._C._heat()
+def runtime(): return torch_npu._C._runtime
 `,
   });
   expect(dryRun(folder, "test/test_a.py").tests).toMatchObject([
     { status: "passed" },
     { status: "failed" },
     { status: "not-modelled", notModelled: ["torch_npu._C._heat"] },
+    { status: "passed" },
   ]);
 });
 

@@ -27,6 +27,23 @@ class TestOperators(unittest.TestCase):
         left, right = torch_npu.npu_halves(self.x.half().npu(1), dim=0)
         self.assertEqual([left.shape, right.dtype, str(left.device)], [(1, 4), torch.half, "npu:1"])
 
+    def test_meta_tensors(self):
+        left, _ = torch_npu.npu_halves(self.x.to("meta"))
+        self.assertEqual([left.shape, left.is_meta], [(2, 2), True])
+        self.assertRaisesRegex(RuntimeError, "the size is odd", torch_npu.npu_halves, left[:, :1])
+
+    def test_atb_is_not_modelled(self):
+        row = torch_npu.atb.npu_load(self.x.npu())
+        torch_npu._npu_fill(torch.tensor([4]), out=row)
+        self.assertEqual(row.tolist(), [1] * 4)
+
+    def test_a_keyword_that_atb_lacks_is_errored(self):
+        row = torch_npu.atb.npu_load(self.x.npu())
+        torch_npu._npu_fill(row + 1, out=row, axis=0)
+
+    def test_a_name_that_atb_lacks_is_errored(self):
+        torch_npu.atb._npu_fill
+
     def test_a_wrong_shape_is_failed(self):
         left, _ = torch_npu.npu_halves(self.x.npu())
         self.assertEqual(left.shape, (2, 4))

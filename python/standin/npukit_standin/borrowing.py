@@ -51,6 +51,10 @@ def _binding(module: ModuleType, statement: ast.stmt, name: str) -> ast.stmt | N
         body = _tree(source).body if source and source.is_file() else []
         if any(_binding(module, each, name) for each in body if not isinstance(each, (ast.Import, ast.ImportFrom))):
             names = [ast.copy_location(ast.alias(name), statement)]
+        elif not any(_binding(module, each, "__all__") for each in body if isinstance(each, ast.Assign)):
+            # The modules that it imports come along, and torch_npu relies on that for `warnings`.
+            imports = (_binding(module, each, name) for each in body if isinstance(each, ast.Import))
+            return next(filter(None, imports), None)
     return type(statement)(**{**vars(statement), "names": names}) if names else None
 
 

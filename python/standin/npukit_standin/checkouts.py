@@ -40,3 +40,21 @@ def schemas_of_checkouts() -> dict[str, list[str]]:
             for schema, name in re.findall(r"^\s*- func: *[\"']?((\w+).*?)[\"']?\s*(?: #.*)?$", section, re.M):
                 schemas[name].append(schema)
     return dict(schemas)
+
+
+@functools.cache
+def schemas_of_atb() -> dict[str, list[str]]:
+    """Those of `torch.ops.atb`, which op-plugin defines in C++."""
+    root, schemas = op_plugin(), defaultdict(list)
+    for file in sorted(Path(root, "op_plugin/ops/atb").glob("*.cpp")) if root else ():
+        for pieces, name in re.findall(r'^\s*m\.def\((\s*"(\w+)[^;]*)\);', file.read_text(encoding="utf-8"), re.M):
+            schemas[name].append("".join(re.findall(r'"((?:\\.|[^"\\])*)"', pieces)).replace('\\"', '"'))
+    return dict(schemas)
+
+
+@functools.cache
+def names_of_atb(listed_in: str) -> list[str]:
+    """`API_LIST` has those in `torch_npu`, and `ATB_API_LIST` those in `torch_npu.atb`."""
+    file = file_in(op_plugin(), "op_plugin.python.atb._atb_ops")
+    found = file and re.search(rf"^{listed_in} = \[(.*?)\]", file.read_text(encoding="utf-8"), re.M | re.S)
+    return [name for name in re.findall(r"\w+", found[1]) if name in schemas_of_atb()] if found else []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from typing import Any, NoReturn
 
@@ -63,5 +64,7 @@ class Gap(type):
         return False
 
 
+@functools.cache
 def gap(name: str) -> Any:
+    """The same object each time, as the real one would be."""
     return Gap(name.rpartition(".")[2], (), {"_gap_name": name})

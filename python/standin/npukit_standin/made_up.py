@@ -17,7 +17,7 @@ FRAMEWORKS = {*LOOKERS, "unittest", "pluggy", "npukit_reporter"}
 # No value can cause these.
 MISTAKE = re.compile(
     r"^(Name|UnboundLocal|Attribute|Type|Import|ModuleNotFound)Error: |values to unpack|on the same device"
-    r"|Could not run 'npu::|Declaration: npu::|match any schema",
+    r"|(Could not run '|Declaration: |Schema: )(npu|atb)::|match any schema",
     re.MULTILINE,
 )
 # The test waited for an error, which the kernel that did not run may raise.

@@ -79,6 +79,18 @@ struct LentState {
   ~LentState() { cpu.unsafeGetGeneratorImpl()->set_state(*before); }
 };
 
+// A CPU multiplies float16 matrices up to a hundred times as slowly as float32 ones, and an NPU adds up in float32 too.
+inline void run_widened(const Operator& op, Stack* stack) {
+  static const std::unordered_set<std::string> products{"aten::mm", "aten::bmm", "aten::addmm", "aten::baddbmm"};
+  bool is_narrow = products.count(op.schema().name()) && op.schema().overload_name().empty();
+  if (is_narrow) for_each_tensor(op, stack, [&](const c10::Argument&, const Tensor& t) { is_narrow &= t.scalar_type() == c10::kHalf; });
+  for (auto arg = stack->end() - op.schema().arguments().size(); is_narrow && arg != stack->end(); ++arg) {
+    if (arg->isTensor()) *arg = arg->toTensor().to(c10::kFloat);
+  }
+  at::native::cpu_fallback(op, stack);
+  if (is_narrow) stack->back() = stack->back().toTensor().to(c10::kHalf);
+}
+
 inline void compute_on_cpu(const Operator& op, Stack* stack) {
   const auto& name = op.schema().name();
   if (!op.hasComputedKernelForDispatchKey(DispatchKey::CPU) || name.find("_overrideable") != std::string::npos) {
@@ -93,7 +105,7 @@ inline void compute_on_cpu(const Operator& op, Stack* stack) {
     lent.emplace(generator);
   }
   if (!lent && op.hasTag(at::Tag::nondeterministic_seeded)) lent.emplace(default_generator(current));
-  at::native::cpu_fallback(op, stack);
+  run_widened(op, stack);
   // It puts results where the first tensor is, which may be a scalar on the CPU, as in `1 - x`.
   const auto placed = [&](const Tensor& t) { return t.defined() && t.is_cpu() ? t.to(guard.current_device()) : t; };
   for (auto result = stack->end() - op.schema().returns().size(); result != stack->end(); ++result) {
