@@ -15,7 +15,7 @@ import { escapesTransfer } from "../../facts/transfer";
 import type { StringLiteral } from "../../syntax/ast";
 import type { Change } from "../../syntax/changes";
 import { nameSpan, textOf } from "../../syntax/edits";
-import { enclosing } from "../../syntax/walk";
+import { descendants, enclosing } from "../../syntax/walk";
 import { contains, replace } from "../../text/edits";
 import { groupedBy } from "../../text/grouping";
 import { say } from "../../text/localized";
@@ -100,7 +100,25 @@ export function namesGiven(
 }
 
 export function rewriteDeviceString(file: AnalyzedFile, literal: StringLiteral): Change[] {
-  return [literal, ...comparedWith(file, literal)].flatMap((each) => rewriteLiteral(each));
+  const strings = [literal, ...comparedWith(file, literal)];
+  return [...new Set([...strings, ...strings.flatMap((each) => expectedUnder(file, each))])].flatMap((each) =>
+    rewriteLiteral(each),
+  );
+}
+
+/** In the branch that a comparison keeps for CUDA, what expects CUDA of another value expects that same device. */
+function expectedUnder(file: AnalyzedFile, literal: StringLiteral): StringLiteral[] {
+  const arms = testsOfString(file, literal.start).flatMap(({ probe: { node, literals }, isPositive }) =>
+    isPositive && literals?.includes(literal) && node.parent?.kind === "arm" && node.parent.test === node
+      ? [node.parent]
+      : [],
+  );
+  return arms
+    .flatMap(({ body }) => body.flatMap((statement) => descendants(statement)))
+    .filter((node) => node.kind === "string")
+    .filter((each) =>
+      testsOfString(file, each.start).some(({ probe }) => probe.literals?.includes(each) && contains(probe.node, each)),
+    );
 }
 
 const testsByString = rememberedWeakly((flow: Flow) =>
