@@ -163,6 +163,14 @@ class TestDevice(unittest.TestCase):
         draws = [(torch.manual_seed(1), torch.rand(4, device=device).tolist())[1] for device in ("npu", "npu", "cpu")]
         self.assertEqual([draws[0] == draws[1], draws[0] == draws[2]], [True, False])
 
+    def test_generators_share_a_state_and_a_clone_does_not(self):
+        generator = torch.Generator("npu").manual_seed(5)
+        shared, clone = generator.graphsafe_get_state(), generator.clone_state()
+        torch.rand(4, device="npu", generator=generator)
+        self.assertEqual([shared.get_offset() > 0, clone.get_offset()], [True, 0])
+        generator.graphsafe_set_state(clone)
+        self.assertEqual(generator.get_offset(), 0)
+
     def test_a_generator_has_a_seed_and_an_offset(self):
         generator = torch.Generator("npu").manual_seed(5)
         draw = lambda: torch.rand(4, device="npu", generator=generator).tolist()

@@ -120,34 +120,44 @@ struct Guard : c10::impl::DeviceGuardImplInterface {
 struct Rng : c10::GeneratorImpl {
   struct State {
     uint64_t seed = c10::default_rng_seed_val, offset = 0;
-  } state;
+  };
+  std::shared_ptr<State> state = std::make_shared<State>();
   explicit Rng(c10::DeviceIndex index) : c10::GeneratorImpl({kType, index}, c10::DispatchKeySet(c10::DispatchKey::PrivateUse1)) {}
-  void set_current_seed(uint64_t seed) override { state = {seed, 0}; }
-  uint64_t current_seed() const override { return state.seed; }
-  uint64_t seed() override { return set_current_seed(c10::detail::getNonDeterministicRandom(true)), state.seed; }
+  void set_current_seed(uint64_t seed) override { *state = {seed, 0}; }
+  uint64_t current_seed() const override { return state->seed; }
+  uint64_t seed() override { return set_current_seed(c10::detail::getNonDeterministicRandom(true)), state->seed; }
   void set_offset(uint64_t offset) override {
     TORCH_CHECK(offset % 4 == 0, "offset must be a multiple of 4");
-    state.offset = offset;
+    state->offset = offset;
   }
-  uint64_t get_offset() const override { return state.offset; }
+  uint64_t get_offset() const override { return state->offset; }
   c10::intrusive_ptr<c10::TensorImpl> get_state() const override {
-    auto bytes = at::detail::empty_cpu({int64_t(sizeof state)}, c10::kByte);
-    std::memcpy(bytes.data_ptr(), &state, sizeof state);
+    auto bytes = at::detail::empty_cpu({int64_t(sizeof(State))}, c10::kByte);
+    std::memcpy(bytes.data_ptr(), state.get(), sizeof(State));
     return bytes.getIntrusivePtr();
   }
   void set_state(const c10::TensorImpl& bytes) override {
     at::detail::check_rng_state(bytes);
-    TORCH_CHECK(bytes.numel() == sizeof state || bytes.numel() == sizeof state.seed, "RNG state is wrong size");
-    state.offset = 0;
-    std::memcpy(&state, bytes.data(), bytes.numel());
+    TORCH_CHECK(bytes.numel() == sizeof(State) || bytes.numel() == sizeof state->seed, "RNG state is wrong size");
+    state->offset = 0;
+    std::memcpy(state.get(), bytes.data(), bytes.numel());
   }
   Rng* clone_impl() const override {
     auto* copy = new Rng(device_.index());
-    copy->state = state;
+    *copy->state = *state;
     return copy;
   }
+  c10::intrusive_ptr<c10::GeneratorImpl> graphsafe_get_state() const override {
+    auto alias = c10::make_intrusive<Rng>(device_.index());
+    alias->state = state;
+    return alias;
+  }
+  void graphsafe_set_state(const c10::intrusive_ptr<c10::GeneratorImpl>& other) override {
+    TORCH_CHECK(other->device().type() == kType, "Expected a NPU Generator");
+    state = static_cast<Rng*>(other.get())->state;
+  }
   // For one operator. One seed gives other numbers on an NPU than on the CPU, and a test must not pass by their being the same.
-  uint64_t next_cpu_seed() { return c10::twang_mix64(c10::twang_mix64(state.seed) + (state.offset += 12)); }
+  uint64_t next_cpu_seed() { return c10::twang_mix64(c10::twang_mix64(state->seed) + (state->offset += 12)); }
 };
 
 // Whatever a test does with made-up values, it has no verdict.
