@@ -36,6 +36,7 @@ export function tutorialOptions(language: "en" | "zh"): EditorOptions {
   return {
     locale: language === "zh" ? "zh-cn" : "en",
     folderName: "work",
+    viewport: { width: 1200, height: 760 },
     settings: { "workbench.colorTheme": language === "zh" ? "Default Dark Modern" : "Default Light Modern" },
     env: { ...cleanEnv, CONDA_PREFIX: dirname(dirname(python)) },
     files: {
@@ -163,6 +164,8 @@ export function tutorialIn(editor: Editor, language: "en" | "zh", look: (name: s
 
     async patch() {
       git("torch_npu", "switch", "v2.12.0");
+      // The other task's file is gone, and so is what its audit found.
+      await page.locator("#status\\.problems [aria-label*='No Problems']").waitFor();
       await start("torch.nn.utils.rnn.PackedSequence.to");
       await says(t("Existing tests", "已有测试"), t("1 in PyTorch", "PyTorch 中有 1 个"));
       await click(t("Adapt PyTorch's Test", "适配 PyTorch 的测试"));
