@@ -84,6 +84,12 @@ class TestDevice(unittest.TestCase):
                 seen.append([each.cpu().clone() for each in (output, *(p.grad for p in layer.parameters()))])
             torch.testing.assert_close(*seen)
 
+    def test_products_of_halves(self):
+        a, b = torch.randn(2, 3, 40).half(), torch.randn(2, 40, 3).half()
+        for product in (torch.matmul, lambda a, b: torch.addmm(b[0, 0], a[0], b[0], beta=2)):
+            wide = product(a.float(), b.float()).half()
+            torch.testing.assert_close(product(a.npu(), b.npu()), wide.npu(), rtol=0, atol=0)
+
     def test_packing_keeps_the_padding(self):
         data, lengths, lstm = torch.randn(6, 3, 2), torch.tensor([6, 5, 3]), torch.nn.LSTM(2, 2)
         expected = pad_packed_sequence(lstm(pack_padded_sequence(data, lengths))[0])
@@ -162,6 +168,14 @@ class TestDevice(unittest.TestCase):
     def test_a_seed_repeats_but_not_the_cpus_numbers(self):
         draws = [(torch.manual_seed(1), torch.rand(4, device=device).tolist())[1] for device in ("npu", "npu", "cpu")]
         self.assertEqual([draws[0] == draws[1], draws[0] == draws[2]], [True, False])
+
+    def test_generators_share_a_state_and_a_clone_does_not(self):
+        generator = torch.Generator("npu").manual_seed(5)
+        shared, clone = generator.graphsafe_get_state(), generator.clone_state()
+        torch.rand(4, device="npu", generator=generator)
+        self.assertEqual([shared.get_offset() > 0, clone.get_offset()], [True, 0])
+        generator.graphsafe_set_state(clone)
+        self.assertEqual(generator.get_offset(), 0)
 
     def test_a_generator_has_a_seed_and_an_offset(self):
         generator = torch.Generator("npu").manual_seed(5)
