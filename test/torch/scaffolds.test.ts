@@ -155,6 +155,27 @@ describe("with a Python", () => {
     expect(await outcomesOf([{ name, text: folder.read("test_a.py") }])).toEqual({ [name]: real });
   });
 
+  test("an abstract method, a shared dict's and a typed storage's are tested through what really runs", () => {
+    const names = [
+      "torch.distributed.checkpoint.LoadPlanner.load_bytes",
+      "torch.fx.graph._origin_type_map.get",
+      "torch.FloatStorage.size",
+    ];
+    const folder = new Folder({ "npukit.toml": `python = ${JSON.stringify(python)}` });
+    folder.npukit(["new", ...names, "--out", "test_a.py"]);
+    const audited = folder.npukit(["audit", "test_a.py", "--api", names.join(), "--format", "json"]);
+    const killed = JSON.parse(audited.stdout).map(({ mutants }) => [...new Set(mutants.map(({ killed }) => killed))]);
+    expect([audited.code, killed]).toEqual([0, [[true], [true], [true]]]);
+  });
+
+  test("an object that raises when it is looked at does not cost the other names their tests", () => {
+    const folder = new Folder();
+    const names = ["torch.backends.cuda.cufft_plan_cache", "torch._utils._element_size"];
+    const { stderr } = folder.npukit(["new", ...names, "--python", python, "--out", "test_a.py"]);
+    expect(stderr).not.toContain("could not ask");
+    expect(folder.read("test_a.py")).toContain("self.assertEqual(_element_size(");
+  });
+
   test("the files that were once weakest have no survivor in a real audit", () => {
     const names = ["torch.utils.checkpoint.detach_variable", "torch.UntypedStorage.cpu", "torch.nn.LayerNorm"];
     const folder = new Folder({ "npukit.toml": `python = ${JSON.stringify(python)}` });
