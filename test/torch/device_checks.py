@@ -1,4 +1,5 @@
 """What the stand-in models. A test's name ends in `_is_STATUS` unless it is to pass."""
+import gc
 import multiprocessing
 import os
 import subprocess
@@ -89,6 +90,28 @@ class TestDevice(unittest.TestCase):
         for product in (torch.matmul, lambda a, b: torch.addmm(b[0, 0], a[0], b[0], beta=2)):
             wide = product(a.float(), b.float()).half()
             torch.testing.assert_close(product(a.npu(), b.npu()), wide.npu(), rtol=0, atol=0)
+
+    def test_memory_that_tensors_hold(self):
+        gc.collect()
+        before, other = torch.npu.memory_allocated(1), torch.npu.memory_allocated(0)
+        torch.npu.reset_peak_memory_stats(1)
+        held = [torch.empty(size, device="npu:1") for size in (0, 1, 1024)]
+        during = torch.npu.memory_allocated(1)
+        del held
+        seen = [during, torch.npu.memory_allocated(1), torch.npu.max_memory_allocated(1)]
+        self.assertEqual([each - before for each in seen], [512 + 4608, 0, 512 + 4608])
+        torch.npu.reset_peak_memory_stats(1)
+        self.assertEqual([torch.npu.max_memory_allocated(1), torch.npu.memory_allocated(0)], [before, other])
+
+    def test_a_failure_from_the_peak_is_not_modelled(self):
+        self.assertGreater(torch.npu.max_memory_allocated(), 2**40)
+
+    def test_properties(self):
+        properties = torch.npu.get_device_properties(0)
+        self.assertEqual([properties.major, hasattr(properties, "shared_memory_per_block")], [None, False])
+
+    def test_where_a_class_comes_from_is_not_modelled(self):
+        self.assertEqual(f"in {torch_npu.Format.__module__}", "in torch_npu")
 
     def test_packing_keeps_the_padding(self):
         data, lengths, lstm = torch.randn(6, 3, 2), torch.tensor([6, 5, 3]), torch.nn.LSTM(2, 2)
@@ -214,12 +237,12 @@ class TestDevice(unittest.TestCase):
         self.assertEqual(2, 3)
 
     def test_a_failure_after_a_caught_gap_is_failed(self):
-        self.assertRaises(RuntimeError, torch.npu.memory_allocated)
+        self.assertRaises(RuntimeError, torch.npu.memory_reserved)
         self.assertEqual(torch.ones(2).npu().sum().item(), 3)
 
     def test_a_failure_from_a_caught_gap_is_not_modelled(self):
         try:
-            used = torch.npu.memory_allocated()
+            used = torch.npu.memory_reserved()
         except RuntimeError:
             used = None
         self.assertIsNotNone(used)
@@ -244,7 +267,7 @@ class TestDevice(unittest.TestCase):
         custom_kernel(None)
 
     def test_a_caught_gap_is_not_modelled(self):
-        self.assertRaises(RuntimeError, torch.npu.memory_allocated)
+        self.assertRaises(RuntimeError, torch.npu.memory_reserved)
 
     def test_a_gap_in_a_worker_is_not_modelled(self):
         torch.multiprocessing.spawn(custom_kernel)

@@ -27,6 +27,7 @@ MISSING_PIECES = (
     (r"'ProcessGroupHCCL' has no attribute '(\w+)'", r"ProcessGroupHCCL.\1"),
     (r"Backend gloo does not (?:support|implement) (\w+)", r"hccl's \1"),
     (r"No such file or directory: '.*/standin/torch_npu/", "the files of a built torch_npu"),
+    (r"(?<![<'])\bnpukit_standin\.(?!gaps\.NotModelled)", "the modules of a built torch_npu"),
     (r"is not a DeviceAllocator", "memory statistics"),
     (r"aten::_to_cpu is not yet supported with named tensors", "named tensors"),
     (r"Unexpected optimization option (npu\w*)", r"torch.compile's option \1"),

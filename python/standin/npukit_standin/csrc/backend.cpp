@@ -19,6 +19,10 @@ void npukit_set_device(int index) { npu::current = index; }
 void npukit_initialize() { npu::initialized = true; }
 int npukit_is_initialized() { return npu::initialized && !npu::in_bad_fork; }
 int npukit_is_in_bad_fork() { return npu::in_bad_fork; }
+void npukit_set_rounding(int unit, int padding) { npu::DeviceMemory::unit = unit, npu::DeviceMemory::padding = padding; }
+int npukit_blocks_held(int index) { return npu::DeviceMemory::held[npu::checked(index)]; }
+int npukit_most_blocks_held(int index) { return npu::DeviceMemory::most_held[npu::checked(index)]; }
+void npukit_reset_most_blocks_held(int index) { npu::DeviceMemory::most_held[npu::checked(index)] = npukit_blocks_held(index); }
 int npukit_change_depth(int change) { return journal::depth += change; }
 void npukit_write(const char* kind, const char* name) { journal::write(kind, name); }
 

@@ -41,17 +41,28 @@ struct DeviceMemory : c10::Allocator {
   // Lies before each block. Its size keeps the block aligned.
   struct alignas(64) Header {
     // The operator of torch_npu's that would have filled the block, whose values here are made up.
-    char made_up_by[128] = "";
+    char made_up_by[112] = "";
+    c10::DeviceIndex device;
+    int units;
   };
-  static void release(void* p) { c10::free_cpu(static_cast<Header*>(p) - 1); }
+  // What a card would hold for the same tensors, in the units that its allocator rounds to.
+  static inline size_t unit = 1, padding = 0;
+  static inline std::atomic<int> held[kMaxDevices], most_held[kMaxDevices];
+  static void release(void* p) {
+    auto* header = static_cast<Header*>(p) - 1;
+    held[header->device] -= header->units;
+    c10::free_cpu(header);
+  }
   static Header* header_of(const c10::Storage& storage) {
     const auto& block = storage.data_ptr();
     return block.get() && block.get_deleter() == &release ? static_cast<Header*>(block.get()) - 1 : nullptr;
   }
   c10::DataPtr allocate(size_t n) override {
     initialize();
-    void* p = n == 0 ? nullptr : new (c10::alloc_cpu(n + sizeof(Header))) Header + 1;
-    return {p, p, &release, c10::Device(kType, current)};
+    if (n == 0) return {nullptr, nullptr, &release, c10::Device(kType, current)};
+    auto* header = new (c10::alloc_cpu(n + sizeof(Header))) Header{"", current, int((n + padding + unit - 1) / unit)};
+    most_held[current] = std::max<int>(most_held[current], held[current] += header->units);
+    return {header + 1, header + 1, &release, c10::Device(kType, current)};
   }
   void copy_data(void* d, const void* s, size_t n) const override { default_copy_data(d, s, n); }
 };

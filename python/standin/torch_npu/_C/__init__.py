@@ -23,6 +23,10 @@ def _npu_getDeviceCount() -> int:
     return sys.modules["torch_npu.npu"].device_count()
 
 
+def _npu_canDeviceAccessPeer(device: int, peer: int) -> bool:
+    return device != peer
+
+
 def _npu_get_soc_version() -> int:
     return hardware.SOC_VERSION
 

@@ -31,6 +31,7 @@ __all__ = [
 Device = Union[torch.device, str, int, None]
 MAX_DEVICES = 2
 NAME = f"{hardware.MODEL}-stand-in"
+CARDS_OWN = ("total_memory", "cube_core_num", "vector_core_num", "L2_cache_size", "multi_processor_count", "uuid")
 _count = MAX_DEVICES
 
 
@@ -150,12 +151,16 @@ def get_device_capability(device: Device = None) -> tuple[int, ...] | None:
 
 
 class Properties:
+    """As `_NPUDeviceProperties` in torch_npu's csrc/npu/Module.cpp, which leaves CUDA's fields empty."""
+
     name = NAME
+    major = minor = is_multi_gpu_board = is_integrated = warp_size = gcnArchName = None
+    max_threads_per_multi_processor = regs_per_multiprocessor = None
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        refuse(f"torch.npu.get_device_properties().{name}")
+        if name in CARDS_OWN:
+            refuse(f"torch.npu.get_device_properties().{name}")
+        raise AttributeError(f"'torch_npu._C._NPUDeviceProperties' object has no attribute {name!r}")
 
 
 def get_device_properties(device_name: Device = None) -> Properties:
