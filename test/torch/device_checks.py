@@ -308,6 +308,28 @@ class TestRefusals(unittest.TestCase):
         dist.all_gather([turned], torch.zeros(3, 2).npu())
         self.assertEqual([flags.tolist(), turned.sum().item()], [[True, True], 0])
 
+    def test_settings_of_a_group(self):
+        options = torch_npu._C._distributed_c10d.ProcessGroupHCCL.Options()
+
+        def reduce_with(**config):
+            options.hccl_config = config
+            dist.init_process_group("hccl", store=dist.HashStore(), rank=0, world_size=1, pg_options=options)
+            options.hccl_config = {"group_name": 0}
+            try:
+                dist.all_reduce(torch.ones(1).npu())
+            finally:
+                dist.destroy_process_group()
+
+        reduce_with(hccl_buffer_size=300, hccl_exec_timeout=-1, group_name="ours", unknown=1)
+        self.refuses("hccl_buffer_size should be int", reduce_with, hccl_buffer_size="300")
+        self.refuses("hccl_algo should be string", reduce_with, hccl_algo=1)
+        self.refuses("exceeds INT32_MAX", reduce_with, hccl_exec_timeout=2**31)
+
+    def test_a_named_tensor_is_not_modelled(self):
+        values = torch.ones(2).npu()
+        values.names = ["N"]
+        torch.std_mean(values, "N")
+
     def test_memory_formats(self):
         image, last = torch.ones(1, 2, 2, 2).npu(), {"memory_format": torch.channels_last}
         self.refuses("Only c10::MemoryFormat::Contiguous", torch.empty, image.shape, device="npu", **last)

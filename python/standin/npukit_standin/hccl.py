@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import pickle
 import sys
@@ -28,7 +29,7 @@ _groups: list[ProcessGroupHCCL] = []
 
 
 class Options:
-    """They tune the real library. Here they change nothing and are not checked."""
+    """They tune the real library. Here they change nothing, and only their types are checked."""
 
     def __init__(self, is_high_priority_stream: bool = False) -> None:
         if sys._getframe(1).f_globals is not globals():
@@ -45,7 +46,7 @@ class ProcessGroupHCCL(Gloo):
     def __init__(self, store: dist.Store, rank: int, size: int, options: Options | timedelta | None = None) -> None:
         register_collectives()
         journal.write("use", "hccl")
-        self._options = options if isinstance(options, Options) else Options()
+        self._options = copy.deepcopy(options) if isinstance(options, Options) else Options()
         own = Gloo._Options()
         own._devices = [Gloo.create_device(hostname="127.0.0.1")]
         own._timeout = options if isinstance(options, timedelta) else self._options._timeout
@@ -125,6 +126,8 @@ def collective(name: str, keys: torch.DispatchKeySet, *args: Any, **kwargs: Any)
     tensors = args[: list(given).index("process_group")]
     hccl_checks.require_on_npu(tree_leaves(tensors))
     with journal.kernel(f"c10d::{name}"):
+        if name not in ("send", "recv_"):
+            hccl_checks.require_config(group.options.hccl_config)
         if name == "recv_any_source_":
             raise RuntimeError("ProcessGroupHCCL does not support recv")
         if name in ("send", "recv_"):

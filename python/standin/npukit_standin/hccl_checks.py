@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import torch
 from torch import Tensor
@@ -23,11 +23,32 @@ MOVED = {
     torch.float8_e4m3fn: "at::ScalarType::Float8_e4m3fn",
     torch.float8_e5m2: "at::ScalarType::Float8_e5m2",
 }
+# A number's C++ type is the first of uint32, uint64 and int32 that holds it, and each setting takes only some.
+NUMBERS = {
+    **dict.fromkeys(("hccl_buffer_size", "hccl_sdma_qos", "hccl_op_expansion_mode", "hccl_world_rank_id"), (0, 2**32)),
+    **dict.fromkeys(("qos_traffic_class", "qos_service_level"), (0, 2**32)),
+    "hccl_job_id": (2**32, 2**64),
+    "hccl_exec_timeout": (-(2**31), 2**32),
+}
+TEXTS = ("group_name", "hccl_algo", "hccl_retry_enable", "hccl_retry_params", "hccl_buffer_name")
 
 
 def require(condition: bool, message: str) -> None:
     if not condition:
         raise RuntimeError(message)
+
+
+def require_config(config: Mapping[str, object]) -> None:
+    """A card reads `Options.hccl_config` at a group's first collective."""
+    for name, value in config.items():
+        if name in TEXTS:
+            require(isinstance(value, (str, bytes)), f"Value type of {name} should be string.")
+        elif name in NUMBERS:
+            least, limit = NUMBERS[name]
+            if not (isinstance(value, int) and least <= value < limit):
+                raise RuntimeError(f"Value type of {name} should be int.")
+            is_too_long = name == "hccl_exec_timeout" and value >= 2**31
+            require(not is_too_long, f"Value type of {name} exceeds INT32_MAX(2147483647).")
 
 
 def require_on_npu(tensors: Iterable[Tensor]) -> None:

@@ -29,7 +29,7 @@ MISSING_PIECES = (
     (r"No such file or directory: '.*/standin/torch_npu/", "the files of a built torch_npu"),
     (r"(?<![<'])\bnpukit_standin\.(?!gaps\.NotModelled)", "the modules of a built torch_npu"),
     (r"is not a DeviceAllocator", "memory statistics"),
-    (r"aten::_to_cpu is not yet supported with named tensors", "named tensors"),
+    (r"aten::_to_cpu is not yet supported with named tensors|NYI: Named tensors", "named tensors"),
     (r"Unexpected optimization option (npu\w*)", r"torch.compile's option \1"),
     (r"Invalid backend: '(npu\w*|aclgraph\w*)'", r"torch.compile's backend \1"),
 )
