@@ -330,6 +330,12 @@ class TestRefusals(unittest.TestCase):
         values.names = ["N"]
         torch.std_mean(values, "N")
 
+    def test_lstm_cell(self):
+        run, gates, cell = torch.ops.aten._thnn_fused_lstm_cell, torch.zeros(1, 4).half().npu(), torch.ones(1, 1).npu()
+        self.refuses("input_gates and c must have same dtype", run, gates, gates, cell)
+        _, state, activated = run(gates, gates, cell.half())
+        self.assertEqual([state.item(), state.dtype, activated.tolist()], [0.5, torch.half, [[0.5, 0.5, 0, 0.5]]])
+
     def test_memory_formats(self):
         image, last = torch.ones(1, 2, 2, 2).npu(), {"memory_format": torch.channels_last}
         self.refuses("Only c10::MemoryFormat::Contiguous", torch.empty, image.shape, device="npu", **last)

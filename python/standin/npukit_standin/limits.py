@@ -90,10 +90,13 @@ def round_decimals(values: Tensor, *_: object) -> None:
 
 
 @limits("_thnn_fused_lstm_cell")
-def lstm_cell(gates: Tensor, *_: object) -> None:
+def lstm_cell(gates: Tensor, hidden: Tensor, cell: Tensor, *_: object) -> None:
     """LstmCellKernelNpuOpApi.cpp"""
     if gates.dtype not in (torch.float32, torch.float16):
         raise RuntimeError("lstm_cell input_gates must be float or half")
+    for name, other in ("hidden_gates", hidden), ("c", cell):
+        if other.dtype != gates.dtype:
+            raise RuntimeError(f"lstm_cell input_gates and {name} must have same dtype")
 
 
 @limits("scaled_dot_product_attention")

@@ -21,10 +21,12 @@ def with_bias(gates: Tensor, bias: Tensor | None) -> Tensor:
 def lstm_cell(
     inputs: Tensor, hidden: Tensor, cell: Tensor, input_bias: Tensor | None = None, hidden_bias: Tensor | None = None
 ) -> tuple[Tensor, Tensor, Tensor]:
-    gates = with_bias(inputs, input_bias) + with_bias(hidden, hidden_bias)
-    let_in, keep, candidate, let_out = gates.chunk(4, 1)
-    cell = keep.sigmoid() * cell + let_in.sigmoid() * candidate.tanh()
-    return let_out.sigmoid() * cell.tanh(), cell, gates.detach()
+    """The last result holds the gates after their activations."""
+    wide = inputs.to(torch.promote_types(inputs.dtype, torch.float32))
+    sums = (with_bias(wide, input_bias) + with_bias(hidden, hidden_bias)).chunk(4, 1)
+    let_in, keep, candidate, let_out = gates = sums[0].sigmoid(), sums[1].sigmoid(), sums[2].tanh(), sums[3].sigmoid()
+    cell, dtype = keep * cell + let_in * candidate, inputs.dtype
+    return (let_out * cell.tanh()).to(dtype), cell.to(dtype), torch.cat(gates, 1).detach().to(dtype)
 
 
 def gru_cell(
