@@ -31,12 +31,15 @@ export class BranchTask {
     const former = this.remembered ?? {};
     const prompts = {
       apis: say(
-        "The APIs of the task. Leave it empty for those that your commits and tests name.",
+        "The APIs of the task. Leave it empty to use the APIs that your commits and tests name.",
         "本任务的 API。留空则使用提交和测试中写明的 API。",
       ),
-      issue: say("The task's issue, by number or address. It may be empty.", "任务的 issue 编号或链接，可以留空。"),
+      issue: say(
+        "The task's issue: its number or its link. You may leave this empty.",
+        "任务的 issue 编号或链接，可以留空。",
+      ),
       base: say(
-        "The branch or commit that your work starts from. Leave it empty for the release branch that it stands on.",
+        "The branch or commit that your work starts from. Leave it empty to use the release branch.",
         "你的改动所基于的分支或提交。留空则使用它所在的版本分支。",
       ),
     };
@@ -56,7 +59,7 @@ export class BranchTask {
       description: say("asks for its checkout", "需要选择其代码目录"),
       picked: former.upstream !== undefined,
     };
-    const placeHolder = say("The evidence to gather for the draft", "为草稿收集哪些依据");
+    const placeHolder = say("What should npukit do for the draft?", "为草稿收集哪些依据");
     const chosen = await answered(
       window.showQuickPick(known ? [audit] : [audit, search], { placeHolder, canPickMany: true }),
     );

@@ -6,7 +6,6 @@ import {
   type Memento,
   type QuickPickItem,
   QuickPickItemKind,
-  type TextDocument,
   Uri,
   ViewColumn,
   window,
@@ -16,33 +15,11 @@ import type { Params } from "../../server/src/protocol";
 import { pickApi } from "./api-picker";
 import { BranchTask } from "./branch-task";
 import { checkoutOf } from "./checkouts";
-import { answered, asText, command, editorCommand, offer, saveFirst, taskCommand } from "./commands";
+import { answered, asText, command, taskCommand } from "./commands";
 import { say } from "./language";
 import { editorPython } from "./python";
 import type { Reports } from "./reports";
 import type { Server } from "./server";
-
-async function patch(
-  server: Server,
-  method: "npukit/applyPatch" | "npukit/exportPatch",
-  document: TextDocument,
-  force = false,
-  chosen?: string,
-): Promise<void> {
-  await saveFirst(document);
-  const checkout = chosen ?? (await checkoutOf(server, "checkout"));
-  const answer = await server.ask(method, { uri: document.uri.toString(), checkout, force });
-  if ("wouldLose" in answer) {
-    await answered(window.showWarningMessage(answer.wouldLose, { modal: true }, say("Overwrite", "覆盖")));
-    return patch(server, method, document, true, checkout);
-  }
-  // In a checkout as large as PyTorch's, VS Code often runs out of file watchers and would show the old text.
-  if (method === "npukit/applyPatch" && window.activeTextEditor?.document === document && !document.isDirty) {
-    await commands.executeCommand("workbench.action.files.revert");
-  }
-  await offer(answer.message, say("Open Patch", "打开补丁"));
-  await commands.executeCommand("vscode.open", Uri.parse(answer.patchUri));
-}
 
 async function draftPullRequest(
   server: Server,
@@ -123,7 +100,7 @@ async function addSupport(server: Server, reports: Reports, given?: string): Pro
   const title = say("Add to the Support Tables", "添加到支持清单");
   const name = given ?? (await pickApi(server, title, "torch.nn.functional.silu"));
   const placeHolder = say(
-    "The hardware that you ran it on. Choose none to go by the kept logs",
+    "The hardware that you ran it on. If you choose none, the logs decide.",
     "选择你验证过的硬件。不选则以保存的日志为准",
   );
   const choices = await server.ask("npukit/tableHardware", {});
@@ -136,22 +113,8 @@ async function addSupport(server: Server, reports: Reports, given?: string): Pro
 
 export function contributionCommands(server: Server, reports: Reports, memory: Memento): Disposable[] {
   return [
-    editorCommand("applyPatch", ({ document }) => patch(server, "npukit/applyPatch", document)),
-    editorCommand("exportPatch", ({ document }) => patch(server, "npukit/exportPatch", document)),
     taskCommand("draftPullRequest", (apis) => draftPullRequest(server, memory, apis)),
     taskCommand("addSupport", ([api]) => addSupport(server, reports, api)),
     command("port", () => port(server, reports, memory)),
-    command("patchStatus", async () => {
-      const folders = {
-        checkout: await checkoutOf(server, "checkout"),
-        upstream: await checkoutOf(server, "upstream"),
-      };
-      const title = say("npukit: trying each patch", "npukit：正在逐个尝试补丁");
-      await reports.show(
-        say("Patch status", "补丁状态"),
-        await server.askAtLength(title, "npukit/patchStatus", folders),
-        ViewColumn.Active,
-      );
-    }),
   ];
 }

@@ -9,7 +9,10 @@ export function asRange({ start, end }: lsp.Range): Range {
 
 export function outdated(): Error {
   return new Error(
-    say("The file has changed meanwhile, so nothing was applied.", "文件在此期间已被修改，因此未应用任何更改。"),
+    say(
+      "The file changed while npukit was working, so nothing was applied.",
+      "文件在此期间已被修改，因此未应用任何更改。",
+    ),
   );
 }
 

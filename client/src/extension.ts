@@ -5,6 +5,7 @@ import { checkCommands } from "./checks";
 import { command } from "./commands";
 import { contributionCommands } from "./contributions";
 import { migrationCommands } from "./migration";
+import { patchCommands } from "./patches";
 import { Reports } from "./reports";
 import { Server } from "./server";
 import { setUpCommands } from "./set-up";
@@ -30,6 +31,7 @@ export async function activate(context: ExtensionContext): Promise<void> {
     audits,
     snippetCommand(context),
     ...apiCommands(server, reports),
+    ...patchCommands(server, reports),
     ...contributionCommands(server, reports, context.workspaceState),
     ...testing(server, reports, audits),
     ...setUpCommands(server, reports),

@@ -4,7 +4,7 @@ import { say } from "./language";
 import { editorPython } from "./python";
 import type { Reports } from "./reports";
 import type { Server } from "./server";
-import { keepChoice } from "./settings";
+import { keepChoice, keptChoice } from "./settings";
 
 type PythonItem = QuickPickItem & { readonly executable?: string };
 
@@ -50,50 +50,52 @@ async function checkSetUp(server: Server, reports: Reports): Promise<void> {
 }
 
 /** Asks for what an environment needs, and adds it to `npukit.environments`. */
-async function addEnvironment(): Promise<void> {
+async function addEnvironment(server: Server): Promise<void> {
   const title = say("Add an Environment", "添加运行环境");
   const ask = async (prompt: string, value = "", isOptional = false): Promise<string> => {
     const validateInput = (text: string): string | undefined => (isOptional || text.trim() ? undefined : prompt);
     return (await answered(window.showInputBox({ title, prompt, value, validateInput, ignoreFocusOut: true }))).trim();
   };
-  const ways = [
-    {
-      label: say("On a host, over SSH", "通过 SSH 连接的主机"),
-      key: "ssh",
-      prompt: say(
-        "The host, as you give it to ssh. It must not ask for a password.",
-        "主机名，与 ssh 命令中的写法相同。登录不能需要输入密码。",
-      ),
-    },
-    {
-      label: say("In a Docker container", "Docker 容器"),
-      key: "docker",
-      prompt: say("The name of the running container.", "正在运行的容器的名称。"),
-    },
-    { label: say("On this machine", "本机") },
+  const prompts = {
+    ssh: say(
+      "The host, as you give it to ssh. It must not ask for a password.",
+      "主机名，与 ssh 命令中的写法相同。登录不能需要输入密码。",
+    ),
+    docker: say("The name of the running container.", "正在运行的容器的名称。"),
+  };
+  const ways: (QuickPickItem & { keys: (keyof typeof prompts)[] })[] = [
+    { label: say("On a host, over SSH", "通过 SSH 连接的主机"), keys: ["ssh"] },
+    { label: say("In a Docker container on a host", "远程主机上的 Docker 容器"), keys: ["ssh", "docker"] },
+    { label: say("In a Docker container here", "本地的 Docker 容器"), keys: ["docker"] },
+    { label: say("On this machine", "本机"), keys: [] },
   ];
   const placeHolder = say("Where is the NPU?", "NPU 在哪里？");
-  const { key, prompt } = await answered(window.showQuickPick(ways, { title, placeHolder }));
-  const place = key ? { [key]: await ask(prompt) } : {};
+  const place: Record<string, string> = {};
+  for (const key of (await answered(window.showQuickPick(ways, { title, placeHolder }))).keys)
+    place[key] = await ask(prompts[key]);
   const python = await ask(say("The Python there that has torch_npu.", "该环境中装有 torch_npu 的 Python。"), "python");
   const setup = await ask(
     say(
-      "A script to source first, such as CANN's set_env.sh. It may be empty.",
+      "A script to source first, such as CANN's set_env.sh. You may leave this empty.",
       "需要先 source 的脚本，例如 CANN 的 set_env.sh。可以留空。",
     ),
     "",
     true,
   );
-  const known = workspace
-    .getConfiguration("npukit", window.activeTextEditor?.document.uri)
-    .get<object>("environments", {});
+  const { names } = await server.ask("npukit/environments", {});
   let number = 1;
-  while (`npu-${number}` in known) number++;
+  while (names.includes(`npu-${number}`)) number++;
   const name = await ask(
     say("A name for it. Pull requests show this name.", "环境名称。PR 中会显示此名称。"),
     `npu-${number}`,
   );
-  await keepChoice("environments", { ...known, [name]: { ...place, python, ...(setup && { setup }) } });
+  if (names.includes(name)) {
+    const question = say(`There is an environment named ${name} already.`, `已有名为 ${name} 的运行环境。`);
+    await answered(window.showWarningMessage(question, { modal: true }, say("Replace It", "替换")));
+  }
+  // The user's own settings may hold hosts and secrets, which must not be copied into the workspace.
+  const others = keptChoice<object>("environments");
+  await keepChoice("environments", { ...others, [name]: { ...place, python, ...(setup && { setup }) } });
   tell(say("Saved in npukit.environments.", "已保存到 npukit.environments。"));
 }
 
@@ -101,6 +103,6 @@ export function setUpCommands(server: Server, reports: Reports): Disposable[] {
   return [
     command("choosePython", () => choosePython(server)),
     command("checkSetUp", () => checkSetUp(server, reports)),
-    command("addEnvironment", addEnvironment),
+    command("addEnvironment", () => addEnvironment(server)),
   ];
 }

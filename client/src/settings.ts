@@ -36,6 +36,12 @@ export async function keepChoice(key: string, value: unknown): Promise<void> {
   await setFor(isOwn ? uri : undefined, key, value);
 }
 
+/** The value that `keepChoice` would replace, without what the other levels of settings add to it. */
+export function keptChoice<T>(key: string): T | undefined {
+  const levels = workspace.getConfiguration("npukit", window.activeTextEditor?.document.uri).inspect<T>(key);
+  return workspace.workspaceFolders ? (levels?.workspaceFolderValue ?? levels?.workspaceValue) : levels?.globalValue;
+}
+
 export function turnOn(uri: string): Promise<void> {
   return setFor(Uri.parse(uri), "enable", true);
 }

@@ -29,9 +29,9 @@ describe.each([["api"], ["new"]])("`%s`", (command) => {
     symlinkSync("program", folder.commit().path("link"));
     const run = () => folder.npukit([command, "torch.add"], { env: { PATH: `${folder.root}:${process.env.PATH}` } });
     folder.write({ "npukit.toml": `python = "${name}"\n` });
-    expect([run().stderr, program.ran()]).toEqual([expect.stringContaining("Passed over"), false]);
+    expect([run().stderr, program.ran()]).toEqual([expect.stringContaining("did not start the Python"), false]);
     folder.git("rm", "--cached", "program");
-    expect(run().stderr).not.toContain("Passed over");
+    expect(run().stderr).not.toContain("did not start the Python");
   });
 });
 

@@ -4,6 +4,7 @@ import type { Params, Result } from "../../../server/src/protocol";
 import { pickApi } from "../api-picker";
 import { command } from "../commands";
 import { say } from "../language";
+import { editorPython } from "../python";
 import type { Server } from "../server";
 import { type Row, rowOf } from "./items";
 
@@ -75,7 +76,7 @@ export class TaskView implements Disposable {
       "要测试的 API，例如 torch.nn.functional.silu",
     );
     const typed = await pickApi(this.server, say("Start a Task", "开始任务"), placeholder);
-    const task = await this.server.ask("npukit/task", { api: typed });
+    const task = await this.server.ask("npukit/task", { api: typed, editorPython: await editorPython() });
     await this.switchTo(task.api);
     this.show(task);
     await commands.executeCommand(`${viewId}.focus`);
@@ -99,7 +100,7 @@ export class TaskView implements Disposable {
     if (api === undefined || !workspace.isTrusted) return;
     const turn = ++this.turn;
     try {
-      const task = await this.server.ask("npukit/task", { api, ...options });
+      const task = await this.server.ask("npukit/task", { api, ...options, editorPython: await editorPython() });
       if (turn !== this.turn) return;
       this.show(task);
       if (!options.waits && task.steps.some(({ state }) => state === "busy")) await this.refresh({ waits: true });

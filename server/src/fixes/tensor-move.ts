@@ -181,6 +181,6 @@ export function planTensorMove(file: AnalyzedFile, cpuTest: CpuTest): TensorMove
   if (moves.length === 0)
     return { refusal: say("all of its tensors must stay on the CPU", "它的所有张量都必须留在 CPU 上") };
   if (moves.includes(undefined))
-    return { refusal: say("a tensor is made with arguments that are not in sight", "某个张量的创建参数无法确定") };
+    return { refusal: say("a tensor is made with arguments that npukit cannot see", "某个张量的创建参数无法确定") };
   return { edits: moves.flatMap((edits) => edits ?? []) };
 }

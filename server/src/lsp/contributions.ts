@@ -1,4 +1,4 @@
-import { applyPatch, WouldLoseWork } from "../features/patch/io/apply";
+import { applyPatch, awaitsPatch, WouldLoseWork } from "../features/patch/io/apply";
 import { exportPatch } from "../features/patch/io/export";
 import { type PatchStatus, patchStateNames, patchStates, statusOfPatches } from "../features/patch/io/status";
 import { portChange, portChoices } from "../features/port/io/port";
@@ -14,6 +14,7 @@ import type { Config } from "../workspace/config/config";
 import { configIn } from "../workspace/config/load";
 import { fileError } from "../workspace/files/errors";
 import { relativePath } from "../workspace/files/paths";
+import { orNothing } from "../workspace/files/tree";
 import { replaceSource } from "../workspace/files/write";
 import { requireRepository } from "../workspace/git";
 import { askingIn } from "./asking";
@@ -49,6 +50,12 @@ export function serveContributions(session: Session, folders: Folders, documents
   session.serve("npukit/checkouts", async ({ uri }) =>
     folders.checkoutsFor(pathOf(uri), await folders.configFor(pathOf(uri))),
   );
+  session.serve("npukit/unappliedPatch", async ({ uri }) => {
+    const file = pathOf(uri);
+    if (file === undefined || !session.trusted) return null;
+    const { checkout } = folders.checkoutsFor(file, await folders.configFor(file));
+    return checkout !== undefined && orNothing(awaitsPatch)(file, checkout, documents.texts().get(file)) ? checkout : null;
+  });
   session.serve("npukit/applyPatch", (request) => answer(applyPatch, request));
   session.serve("npukit/exportPatch", (request) => answer(exportPatch, request));
   session.serve("npukit/patchStatus", async ({ checkout, upstream, workDoneToken }, token) => {

@@ -47,7 +47,7 @@ export function serveTask(session: Session, folders: Folders, documents: Documen
     return subjectsOf(shippedCatalog(), [name])[0]?.asked ?? shippedCatalog().lookUp(name);
   }
 
-  async function places(): Promise<Places> {
+  async function places(editorPython?: string): Promise<Places> {
     session.requireTrust();
     const own = await folders.configFor(undefined);
     const { checkout, upstream } = folders.checkoutsFor(undefined, own);
@@ -57,7 +57,7 @@ export function serveTask(session: Session, folders: Folders, documents: Documen
     return {
       folder,
       repository,
-      config: { ...config, upstream: config.upstream ?? upstream },
+      config: { ...config, upstream: config.upstream ?? upstream, python: config.python ?? editorPython },
       typed: documents.texts(),
     };
   }
@@ -77,13 +77,14 @@ export function serveTask(session: Session, folders: Folders, documents: Documen
     return started;
   }
 
-  session.serve("npukit/task", async ({ api: name, waits, searchesAgain = false }) => {
+  session.serve("npukit/task", async ({ api: name, waits, searchesAgain = false, editorPython }) => {
     const api = apiNamed(name);
-    const before = await places();
+    const before = await places(editorPython);
     const { upstream } = before.config;
     const found = upstream === undefined ? undefined : searchFor(api, upstream, searchesAgain);
     if (waits) await found?.ended;
-    const steps = await stepsOf(shippedCatalog(), api, waits ? await places() : before, found?.result ?? "unset");
+    const now = waits ? await places(editorPython) : before;
+    const steps = await stepsOf(shippedCatalog(), api, now, found?.result ?? "unset");
     return { api: api.name, steps: steps.map((step) => shown(step, session.language)) };
   });
 

@@ -60,6 +60,8 @@ export interface ContributionRequests {
     params: AskingPython & TaskAnswers & { checkout: string; targets: readonly string[]; verify?: boolean },
   ): PortAnswer;
   "npukit/checkouts"(params: Partial<InDocument>): Checkouts;
+  /** The torch_npu checkout, if it has a patch for this file of PyTorch's and the file is still as released. */
+  "npukit/unappliedPatch"(params: InDocument): string | null;
   "npukit/applyPatch"(params: PatchRequest): PatchAnswer;
   "npukit/exportPatch"(params: PatchRequest): PatchAnswer;
   /** Gives Markdown. */

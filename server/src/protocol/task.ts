@@ -33,7 +33,10 @@ export interface TaskCommit {
 
 export interface TaskRequests {
   /** A step is `busy` while PyTorch's tests are searched. With `waits`, the answer comes after that. */
-  "npukit/task"(params: { api: string; waits?: boolean; searchesAgain?: boolean }): { api: string; steps: TaskStep[] };
+  "npukit/task"(params: { api: string; waits?: boolean; searchesAgain?: boolean; editorPython?: string }): {
+    api: string;
+    steps: TaskStep[];
+  };
   "npukit/commitPlan"(params: { api: string }): TaskCommit & { checkout: string };
   "npukit/commit"(params: TaskCommit & { checkout: string }): null;
 }

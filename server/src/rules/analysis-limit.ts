@@ -4,11 +4,11 @@ import type { Problem, Rule } from "./rule";
 
 const causes: Readonly<Record<Limit["budget"], Localized>> = {
   test: say(
-    "This test takes too many steps to follow, so from here on its calls and loops were not.",
+    "This test takes too many steps to follow, so npukit did not follow its calls and loops from here on.",
     "此测试的步骤过多，从这里起不再跟踪其中的调用和循环。",
   ),
   file: say(
-    "This file takes too many steps to follow, so calls, loops and inherited tests here were not.",
+    "This file takes too many steps to follow, so npukit did not follow the calls, loops and inherited tests here.",
     "此文件的步骤过多，这里的调用、循环和继承的测试未被跟踪。",
   ),
   depth: say("The calls here nest too deep to follow.", "这里的调用嵌套过深，未被跟踪。"),

@@ -142,7 +142,7 @@ export const cudaLeftover: Rule = {
   name: "cuda-leftover",
   severity: "hint",
   summary: say(
-    "CUDA wording that fails nothing, but that a migration should take along.",
+    "A mention of CUDA that makes no test fail, but that a migration should change too.",
     "不会导致失败、但迁移时应一并修改的 CUDA 写法。",
   ),
   optIn: true,

@@ -44,7 +44,10 @@ function adviceFor(use: CudaUse, isCurable: boolean): Localized {
     );
   const analogue = analogueOf(use.label);
   return analogue
-    ? say(`The nearest thing is ${analogue}, which is no drop-in.`, `最接近的是 ${analogue}，但不能直接替换。`)
+    ? say(
+        `The nearest thing is ${analogue}, but it is not a direct replacement.`,
+        `最接近的是 ${analogue}，但不能直接替换。`,
+      )
     : say("The NPU has no equivalent: remove it or skip this part.", "NPU 没有对应的接口：请删除它或跳过这部分。");
 }
 

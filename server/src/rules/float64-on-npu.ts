@@ -17,7 +17,7 @@ function castsOnNpu(call: CallEvent): boolean {
 }
 
 const message = say(
-  "On the NPU a cast to float64 gives float32. Say float32, or cast on the CPU: a move keeps float64.",
+  "On the NPU a cast to float64 gives float32. Use float32, or cast on the CPU: a move keeps float64.",
   "在 NPU 上转换为 float64 得到的是 float32。请直接写 float32，或在 CPU 上转换：移动张量不会改变 float64。",
 );
 

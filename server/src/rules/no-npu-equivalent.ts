@@ -77,7 +77,7 @@ function namesWithoutTwin(file: AnalyzedFile): Problem[] {
     .filter((use) => use.kind === "api" && use.context.transfer && !use.isRedirected && !npuLabelOf(use))
     .map(({ start, end, label, context }) => {
       const outcome = say(
-        `${label} has no NPU twin, so transfer_to_npu leaves it on CUDA.`,
+        `${label} has no NPU counterpart, so transfer_to_npu leaves it on CUDA.`,
         `${label} 在 NPU 上没有对应接口，transfer_to_npu 不会重定向它。`,
       );
       return { start, end, severity: "warning", message: sentences(outcome, adviceFor(label)), contexts: [context] };

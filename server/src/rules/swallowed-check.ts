@@ -52,7 +52,7 @@ function checksOnlyForm(check: Node): boolean {
 }
 
 const message = say(
-  "The failure of the test's only checks of values is caught here, so they cannot fail it. Let the error through.",
+  "This catches the failure of the test's only checks of values, so they cannot fail the test. Do not catch that error.",
   "测试仅有的数值检查一旦失败就会在这里被捕获，因此测试不会因它们而失败。请让异常直接抛出。",
 );
 

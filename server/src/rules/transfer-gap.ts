@@ -217,7 +217,7 @@ function overreach({ flow }: AnalyzedFile): Problem[] {
       return device && numberOf(device.value) !== undefined ? [...strings, device] : strings;
     });
   const isFloat = say(
-    "transfer_to_npu makes torch.cuda.DoubleTensor the NPU's FloatTensor, so this is float32. Say FloatTensor.",
+    "transfer_to_npu makes torch.cuda.DoubleTensor the NPU's FloatTensor, so this is float32. Use FloatTensor.",
     "transfer_to_npu 把 torch.cuda.DoubleTensor 变成 NPU 的 FloatTensor，这里其实是 float32。请改写为 FloatTensor。",
   );
   const isRewritten = say(

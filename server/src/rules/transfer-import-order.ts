@@ -61,7 +61,7 @@ export const transferImportOrder: Rule = {
       start,
       end,
       message: say(
-        `${name} is fixed before transfer_to_npu runs, so it still means CUDA on an NPU host. Import transfer_to_npu first.`,
+        `${name} gets its value before transfer_to_npu runs, so it still means CUDA on an NPU host. Import transfer_to_npu first.`,
         `${name} 在 transfer_to_npu 生效之前就已确定，在 NPU 主机上仍然指向 CUDA。请先导入 transfer_to_npu。`,
       ),
       related,

@@ -94,7 +94,7 @@ function reasonFor(file: AnalyzedFile, node: Node, path: string | undefined, lin
   if (condition) {
     const line = lines.positionAt(condition.start).line + 1;
     return say(
-      `${label} stands behind the condition on line ${line}, and must change with it.`,
+      `${label} is under the condition on line ${line}, and must change with it.`,
       `${label} 位于第 ${line} 行的条件之后，必须与该条件一起修改。`,
     );
   }

@@ -29,7 +29,7 @@ export function whatCameOf({ status, touchedNpu, detail }: Outcome): Localized {
     case "expected-failure":
       return say("on the stand-in it fails, as it is marked to", "它在替身设备上按标记预期失败");
     case "missing":
-      return say(`the run did not come to it (${detail.en})`, `运行未执行到它（${detail.zh}）`);
+      return say(`the run did not reach it (${detail.en})`, `运行未执行到它（${detail.zh}）`);
     case "passed":
       return touchedNpu
         ? say("its changes go with those of another test, which fails", "它的改动与另一个失败的测试相关联")

@@ -11,7 +11,7 @@ export interface Fault extends Span {
   readonly repair?: { readonly title: Localized; readonly edit: Edit };
 }
 
-const exportAgain = say("Mend it, or export the patch again.", "请修正，或重新导出补丁。");
+const exportAgain = say("Fix it, or export the patch again.", "请修正，或重新导出补丁。");
 
 /** In text order. `place` is the patch's path below `test_upstream/`, if it is there. */
 export function faultsOf(patch: Patch, text: string, place: string | undefined): Fault[] {

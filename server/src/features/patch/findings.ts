@@ -114,7 +114,7 @@ function placeAll(findings: readonly Finding[], projection: Projection, { header
     const lines = [...new Set(each.map((finding) => projection.lineNumberOf(finding)))];
     const list = lines.slice(0, 5).join(", ") + (lines.length > 5 ? ", …" : "");
     const message = say(
-      `The patched file has ${each.length} of these in lines that the patch does not show (line ${list}). Apply the patch to see them.`,
+      `The patched file has ${each.length} of these findings in lines that the patch does not show (line ${list}). Apply the patch to see them.`,
       `打补丁后的文件中有 ${each.length} 处此类问题位于补丁未显示的行（第 ${list} 行）。应用补丁后即可查看。`,
     );
     placed.push(plainFinding(header, rule, "info", message));

@@ -38,13 +38,18 @@ export function searchSummary({ hits, files, unresolved, opInfo }: Counts): Loca
     `Files searched: ${files}. Direct uses: ${direct.length} (${asserted} asserted, ${onNpu} on the NPU). Imports only: ${imports}.`,
     `已搜索 ${files} 个文件。直接使用 ${direct.length} 处（${asserted} 处有断言，${onNpu} 处在 NPU 上），仅导入 ${imports} 处。`,
   );
+  const none = say(`No use was found. Files searched: ${files}.`, `未找到用法。已搜索 ${files} 个文件。`);
   const doubt = say(
-    `Not counted, since the value's type is unknown: ${unresolved} more of that name.`,
+    `Uses of that name on a value of unknown type: ${unresolved}. They are not counted.`,
     `另有 ${unresolved} 处同名成员因对象类型未知而未计入。`,
   );
   const database = say(
     `PyTorch's OpInfo database has the entry "${opInfo}", so the tests that run over it, such as test_ops.py, cover it too.`,
     `PyTorch 的 OpInfo 数据库中有条目“${opInfo}”，因此遍历该数据库的测试（如 test_ops.py）也会覆盖它。`,
   );
-  return sentences(counts, unresolved > 0 ? doubt : undefined, opInfo ? database : undefined);
+  return sentences(
+    hits.length === 0 ? none : counts,
+    unresolved > 0 ? doubt : undefined,
+    opInfo ? database : undefined,
+  );
 }

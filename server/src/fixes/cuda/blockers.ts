@@ -73,7 +73,7 @@ function ownBlocker(file: AnalyzedFile, { guards, probes }: Family): Localized |
     );
   if (probes.some(({ node, about }) => about === "host" && flow.probesBesideNpu.has(node)))
     return say(
-      "What its guard asks also keeps CUDA's own case off the NPU, so this test needs a condition of its own.",
+      "Its guard's condition also keeps a CUDA-only case from running on the NPU. Give this test a condition of its own.",
       "其守卫条件所用的检测还用于让 CUDA 自己的用例不在 NPU 上运行，因此此测试需要单独的条件。",
     );
   return undefined;
@@ -149,7 +149,7 @@ function wouldRaise({ module }: AnalyzedFile, use: CudaUse): boolean {
 }
 
 function raising(label: string): Localized {
-  return say(`With the guard open, ${label} would raise.`, `打开守卫条件后，${label} 会报错。`);
+  return say(`If its guard checked for an NPU, ${label} would raise.`, `打开守卫条件后，${label} 会报错。`);
 }
 
 function raisingBlocker(file: AnalyzedFile, { uses, isBehind }: Family): Localized | undefined {

@@ -63,11 +63,11 @@ export class Inquiry {
 
 export const chooseAPython = advice(
   say(
-    "To have PyTorch itself asked, choose a Python that has it, with --python or the `python` setting.",
+    "npukit can ask PyTorch about it. Name a Python that has PyTorch with --python or the `python` setting.",
     "如需直接查询 PyTorch，请用 --python 或 `python` 设置指定装有它的 Python。",
   ),
   say(
-    "To have PyTorch itself asked, use Choose Python to pick one that has it.",
+    "npukit can ask PyTorch about it. Use Choose Python to pick one that has PyTorch.",
     "如需直接查询 PyTorch，请用“选择 Python”指定装有它的 Python。",
   ),
 );

@@ -58,7 +58,7 @@ export function ownPython(
     notes.push(
       sentences(
         say(
-          `Passed over the Python ${program}, because git tracks ${name}.`,
+          `npukit did not start the Python ${program}, because git tracks ${name}.`,
           `未使用 Python ${program}，因为 ${name} 受 git 跟踪。`,
         ),
         advice(say("If you trust it, name it with --python.", "如果你信任它，请用 --python 指定。"), nameAPython()),

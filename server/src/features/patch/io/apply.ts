@@ -4,7 +4,7 @@ import { Lines } from "../../../text/lines";
 import { type Localized, say, UserError } from "../../../text/localized";
 import { decode, encode } from "../../../workspace/files/encoding";
 import { fileError, naming } from "../../../workspace/files/errors";
-import { displayPath } from "../../../workspace/files/paths";
+import { displayPath, isInside } from "../../../workspace/files/paths";
 import { readSource } from "../../../workspace/files/read";
 import { replaceSource, writeAtomically } from "../../../workspace/files/write";
 import { contentAt } from "../../../workspace/git";
@@ -32,6 +32,19 @@ export interface PatchOutcome {
 export function hunkLineNumbers({ text }: StoredPatch, hunks: readonly Hunk[]): string {
   const lines = new Lines(text);
   return hunks.map((hunk) => lines.positionAt(hunk.header.start).line + 1).join(", ");
+}
+
+/** Whether a file of PyTorch's is still as released, though it has a patch that fits. `typed` is the editor's text. */
+export function awaitsPatch(file: string, checkout: string, typed?: string): boolean {
+  // Many of torch_npu's own tests are copies of PyTorch's, under the same path.
+  if (isInside(checkout, file)) return false;
+  const { target, original } = upstreamFile(file);
+  if (!original) return false;
+  const { text } = decode(original);
+  if ((typed ?? readSource(file).text).replaceAll("\r", "") !== text.replaceAll("\r", "")) return false;
+  const stored = patchFor(checkout, target);
+  const hunks = stored ? sectionsFor(stored.patch, target).flatMap((section) => section.hunks) : [];
+  return hunks.length > 0 && applyHunks(text, hunks).rejected.length === 0;
 }
 
 /** Makes a file of a PyTorch checkout what its patch in a torch_npu checkout makes of the release's version, or leaves it. */
@@ -83,7 +96,7 @@ export async function applyPatch(file: string, checkout: string, force: boolean)
 
   const message = placed.some(({ fuzz }) => fuzz > 0)
     ? say(
-        `Applied ${patchName} to ${name}, with fuzz: look the result over.`,
+        `Applied ${patchName} to ${name}, but some context lines did not match. Check the result.`,
         `已将 ${patchName} 模糊应用到 ${name}，请检查结果。`,
       )
     : say(`Applied ${patchName} to ${name}.`, `已将 ${patchName} 应用到 ${name}。`);

@@ -42,7 +42,7 @@ export class Availability {
     const { name } = this.port.target;
     if (this.lacks || this.pytorch) return undefined;
     return say(
-      `Not checked whether the PyTorch of ${name} has each API: npukit has no table of it, and \`upstream\` no tag.`,
+      `Not checked whether the PyTorch of ${name} has each API: npukit has no table of that release, and \`upstream\` has no tag for it.`,
       `未检查 ${name} 对应的 PyTorch 是否包含各 API：npukit 没有该版本的清单，\`upstream\` 中也没有相应标签。`,
     );
   }

@@ -152,7 +152,7 @@ async function exported(results: ReadonlyMap<string, string>, release: UpstreamR
 
 function byHand(file: string, tag: string): Localized {
   return say(
-    `The change to ${file} meets lines that differ in PyTorch ${tag} or in this branch's patch. Check ${tag} out, apply this branch's patch, make the change there and export it.`,
+    `The change to ${file} touches lines that differ in PyTorch ${tag} or in this branch's patch. Check ${tag} out, apply this branch's patch, make the change there and export it.`,
     `对 ${file} 的修改与 PyTorch ${tag} 或该分支的补丁冲突。请检出 ${tag}，应用该分支的补丁，手动修改后再导出。`,
   );
 }

@@ -56,7 +56,7 @@ export function upstreamOf({ name, releases }: Side, upstream: string | undefine
   if (tag === undefined) {
     throw new UserError(
       say(
-        `Neither the name nor the version.txt of ${name} gives the one PyTorch release that its patches are for.`,
+        `npukit cannot tell which PyTorch release the patches of ${name} are for, from its name or its version.txt.`,
         `无法从 ${name} 的名称或 version.txt 确定其补丁对应的 PyTorch 版本。`,
       ),
     );

@@ -142,7 +142,7 @@ export async function supportAdditions(
 }
 
 const toReview = say(
-  "In a new entry, other hardware is marked as not supported yet, and the link is modelled on its neighbours'. Open the link, and add any limits.",
+  "In a new entry, other hardware is marked as not supported yet, and the link is guessed from the links near it. Open the link, and add any limits.",
   "新条目中的其他硬件标为暂不支持，链接仿照相邻条目生成。请打开链接核对，并补充限制与说明。",
 );
 

@@ -2,7 +2,7 @@ import { isReleaseBranch } from "../../../workspace/branches";
 import { relativePath } from "../../../workspace/files/paths";
 import { git, gitFields } from "../../../workspace/git";
 import type { Api } from "../../api/catalog";
-import { leafOf } from "../../api/names";
+import { leafOf, parentOf } from "../../api/names";
 import { titleOf } from "../../pr/task";
 import { snakeCase } from "../../scaffold/subject";
 import type { Repository, Work } from "./work";
@@ -23,13 +23,22 @@ export function uncommittedFiles({ file, patch }: Work, { root, changed }: Repos
   return gitFields(root, ["status", ...flags, "--", ...names]).map((entry) => entry.slice(3));
 }
 
+/** A member's own name, such as `to`, says too little without its class. */
+function branchFor({ name }: Api): string {
+  const owner = leafOf(parentOf(name));
+  const words = [...(/^_*[A-Z]/.test(owner) ? [owner] : []), leafOf(name)].flatMap((each) =>
+    snakeCase(each).split("_"),
+  );
+  return ["test", ...words].filter(Boolean).join("-");
+}
+
 export function commitPlan(api: Api, work: Work, repository: Repository): CommitPlan {
   const { branch, release } = repository;
   const isOwnBranch = branch !== undefined && !isReleaseBranch(branch);
   return {
     files: uncommittedFiles(work, repository),
     message: titleOf({ branch: release, apis: [{ api }], files: [{ path: work.file, target: work.patch?.name }] }),
-    branch: isOwnBranch ? undefined : `test-${snakeCase(leafOf(api.name)).replaceAll("_", "-")}`,
+    branch: isOwnBranch ? undefined : branchFor(api),
   };
 }
 

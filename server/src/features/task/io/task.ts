@@ -25,7 +25,7 @@ export async function stepsOf(catalog: Catalog, api: Api, places: Places, upstre
   return [
     step("support", say("Support", "支持情况"), supportStep(report)),
     step("existing", say("Existing tests", "已有测试"), existingStep(name, upstream)),
-    step("write", say("Write or adapt", "编写或适配"), writeStep(name, upstream, work)),
+    step("write", say("Write or adapt", "编写或适配"), writeStep(name, upstream, work, places)),
     step("check", say("Check", "检查"), await onWork(checkStep)),
     step("dry-run", say("Dry run", "模拟运行"), await onWork(dryRunStep)),
     step("audit", say("Audit", "审查"), await onWork((each) => auditStep(name, each))),

@@ -9,7 +9,7 @@ import type { TestSearch } from "../../usage/io/find-tests";
 import { searchSummary } from "../../usage/wording";
 import type { Action, Standing } from "../step";
 import { trialOf } from "./trials";
-import type { Work } from "./work";
+import type { Places, Work } from "./work";
 
 // From an API's name to tests that pass an audit.
 
@@ -43,22 +43,27 @@ export function existingStep(api: string, upstream: Upstream): Standing {
   if ("failure" in upstream) return { state: "failed", detail: upstream.failure, actions };
   const count = directTests(upstream) ?? 0;
   const isUnsure = count === 0 && upstream.unresolved + upstream.refusals.length > 0;
-  const none = isUnsure ? say("none for certain", "未能确认") : say("none in PyTorch", "PyTorch 中没有");
+  const none = isUnsure ? say("none found, some unclear", "未能确认") : say("none in PyTorch", "PyTorch 中没有");
   const detail = count > 0 ? say(`${count} in PyTorch`, `PyTorch 中有 ${count} 个`) : none;
   return { state: "done", detail, more: searchSummary(upstream), actions };
 }
 
-export function writeStep(api: string, upstream: Upstream, work: Work | undefined): Standing {
+export function writeStep(api: string, upstream: Upstream, work: Work | undefined, { config }: Places): Standing {
   if (!work) {
     const given = { apis: [api] };
-    const file =
-      typeof upstream === "object" && "hits" in upstream
-        ? upstream.hits.find((hit) => hit.use === "direct" && hit.asserted)?.file
-        : undefined;
     const write = { title: say("Write a New Test", "新建测试"), command: "newTest", given };
-    const adapt = { title: say("Adapt PyTorch's Test", "适配 PyTorch 的测试"), command: "migrate", file };
+    const adapt = { title: say("Adapt PyTorch's Test", "适配 PyTorch 的测试"), command: "adaptTest", given };
     const actions = directTests(upstream) ? [adapt, write] : [write];
-    return { state: "todo", detail: say("no test yet", "还没有测试"), actions };
+    if (config.python) return { state: "todo", detail: say("no test yet", "还没有测试"), actions };
+    return {
+      state: "todo",
+      detail: say("choose a Python first", "请先选择 Python"),
+      more: say(
+        "With a Python that has PyTorch, npukit can try the tests that it writes. Without one, it leaves you more to fill in.",
+        "有了装有 PyTorch 的 Python，npukit 可以试运行它生成的测试；否则需要你填写的内容更多。",
+      ),
+      actions: [{ title: say("Choose Python", "选择 Python"), command: "choosePython" }, ...actions],
+    };
   }
   const { file, text, before, patch } = work;
   const open = { title: say("Open the File", "打开文件"), command: "openFile", file };
