@@ -30,6 +30,7 @@ import {
 } from "./commands";
 import { applyDocumentEdit, asRange, outdated } from "./edits";
 import { counted, say } from "./language";
+import { applyPatchFirst } from "./patches";
 import { editorPython } from "./python";
 import type { Server } from "./server";
 import { ToDoList } from "./to-do-list";
@@ -163,13 +164,14 @@ export function migrationCommands(server: Server): Disposable {
     await saveForRun();
     const adapting = say(`npukit: adapting a test of ${name}`, `npukit：正在适配 ${name} 的测试`);
     const request = { name, folder, verify, editorPython: await editorPython(Uri.file(folder)) };
-    const { summary, hasTest, change } = await server.askAtLength(adapting, "npukit/adapt", request);
-    if (!hasTest) {
+    const { summary, uri, change } = await server.askAtLength(adapting, "npukit/adapt", request);
+    if (uri === undefined) {
       await offer(summary, say("New Test for API", "为 API 新建测试"));
       return commands.executeCommand("npukit.newTest", undefined, { given: { apis: [name] } });
     }
+    if (await applyPatchFirst(server, Uri.parse(uri))) return adapt(name, folder, verify);
     if (!change) return tell(summary);
-    const document = await workspace.openTextDocument(Uri.parse(change.migration.uri));
+    const document = await workspace.openTextDocument(Uri.parse(uri));
     // VS Code gives a file's lines one kind of ending.
     if (document.getText().replaceAll("\r", "") !== change.before.replaceAll("\r", "")) throw outdated();
     const migration = { ...change.migration, uri: document.uri.toString(), version: document.version };
@@ -236,6 +238,7 @@ export function migrationCommands(server: Server): Disposable {
       for (const { input } of closed) if (input instanceof TabInputTextDiff) forget(input.modified);
     }),
     editorCommand("migrate", async ({ document }) => {
+      await applyPatchFirst(server, document.uri);
       const offered = ways.filter(({ options }) => !options.verify || (workspace.isTrusted && !document.isUntitled));
       const { options } = await answered(
         window.showQuickPick(offered, { title: say("Migrate to the NPU", "迁移到 NPU") }),

@@ -4,7 +4,8 @@ import type { Editor } from "./editor";
 import { eventually, useEditor } from "./suite";
 
 let editor: Editor;
-useEditor({ files: { "test/test_a.py": "import torch\n" } }, async (opened) => {
+const settings = { "npukit.environments": { "npu-1": { env: { TOKEN: "secret" } } } };
+useEditor({ settings, files: { "test/test_a.py": "import torch\n" } }, async (opened) => {
   editor = opened;
   await editor.open("test/test_a.py");
 });
@@ -51,4 +52,19 @@ test("findings follow a file in folders that were made at once", async () => {
   await problem.waitFor();
   editor.write(path, "import torch\n");
   await problem.waitFor({ state: "detached" });
+});
+
+test("Add an Environment saves a container on a host, and copies nothing from the user's own settings", async () => {
+  await editor.command("npukit: Add an Environment");
+  await editor.pick("container on a host");
+  await editor.answer("The host", "npu.invalid");
+  await editor.answer("running container", "torch27");
+  await editor.answer("The Python there", "python3");
+  await editor.answer("set_env.sh", "");
+  await editor.page.locator(".quick-input-widget", { hasText: "A name for it" }).waitFor();
+  await editor.page.keyboard.press("Enter");
+  await editor.notification("Saved in npukit.environments").waitFor();
+  expect(JSON.parse(editor.read(".vscode/settings.json"))["npukit.environments"]).toEqual({
+    "npu-2": { ssh: "npu.invalid", docker: "torch27", python: "python3" },
+  });
 });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import type { Editor } from "./editor";
 import { useEditor } from "./suite";
-import { table, tutorialIn, tutorialOptions } from "./tutorial";
+import { patchFile, table, tutorialIn, tutorialOptions } from "./tutorial";
 
 /** `npm run screenshot` sets this, and so takes the pictures of the README and the tutorial. */
 const pictures = process.env.NPUKIT_PICTURES;
@@ -35,8 +35,10 @@ describe.each(["en", "zh"] as const)("the tutorial in %s", (language) => {
 
   test("leads from a name to a ported patch", async () => {
     await tutorial.patch();
-    const patch = "test_upstream/test/nn/test_packed_sequence.py.patch";
-    expect(ported("test-to")).toEqual([expect.stringMatching(/^\[v2.7.1\] test: adapt .*PackedSequence.to/), patch]);
-    expect(tutorial.git("torch_npu", "show", `test-to-v2.7.1:${patch}`)).toMatch(/^\+.*npu/m);
+    const branch = "test-packed-sequence-to";
+    expect(ported(branch)).toEqual([expect.stringMatching(/^\[v2.7.1\] test: adapt .*PackedSequence.to/), patchFile]);
+    const patch = tutorial.git("torch_npu", "show", `${branch}-v2.7.1:${patchFile}`);
+    expect(patch).toMatch(/^\+.*pad_sequence.*npu/m);
+    expect(patch).toMatch(/^\+.*packed\.to\(.*npu/m);
   });
 });

@@ -23,11 +23,24 @@ class PackedSequenceTest(TestCase):
     def test_to(self):
         packed = rnn_utils.pack_sequence([torch.ones(3), torch.ones(2)])
         if torch.cuda.is_available():
-            self.assertEqual(packed.to("cuda").batch_sizes.device.type, "cpu")
+            moved = packed.to("cuda")
+            self.assertEqual(moved.data.device.type, "cuda")
+            self.assertEqual(moved.batch_sizes.device.type, "cpu")
 
 
 if __name__ == "__main__":
     run_tests()
+`;
+
+/** Most of PyTorch's test files have a patch already. */
+export const patchFile = "test_upstream/test/nn/test_packed_sequence.py.patch";
+const earlierPatch = `--- a/test/nn/test_packed_sequence.py
++++ b/test/nn/test_packed_sequence.py
+@@ -7,3 +7,3 @@
+     def test_pad(self):
+-        padded = rnn_utils.pad_sequence([torch.ones(3), torch.ones(2)])
++        padded = rnn_utils.pad_sequence([torch.ones(3).npu(), torch.ones(2).npu()])
+         self.assertEqual(padded.shape, (3, 2))
 `;
 
 export const table = "docs/zh/api/native_api/pytorch_2-12-0/torch-Storage.md";
@@ -44,7 +57,7 @@ export function tutorialOptions(language: "en" | "zh"): EditorOptions {
       [upstreamFile]: upstreamTest,
       "pytorch/torch/testing/_internal/readme.md": "",
       "torch_npu/.gitcode/PULL_REQUEST_TEMPLATE.md": "# 【修改方案】\n\n# 【功能验证】\n",
-      "torch_npu/test_upstream/readme.md": "",
+      [`torch_npu/${patchFile}`]: earlierPatch,
       [`torch_npu/${table}`]: `# torch.Storage\n\n${section("### torch.ByteStorage")}`,
     },
   };
@@ -136,15 +149,13 @@ export function tutorialIn(editor: Editor, language: "en" | "zh", look: (name: s
       await editor.pick("pytorch");
       await says(t("Existing tests", "已有测试"), t("none in PyTorch", "PyTorch 中没有"));
       await look("new-start");
+      await click(t("Choose Python", "选择 Python"));
+      await editor.pick(python);
+      await says(t("Write or adapt", "编写或适配"), t("no test yet", "还没有测试"));
       await click(t("Write a New Test", "新建测试"));
       await agree(t("Where to write", "文件的保存位置"));
       await done(t("Write or adapt", "编写或适配"));
       await done(t("Check", "检查"));
-
-      await click(t("Dry Run", "模拟运行"));
-      await editor.press(/PyTorch 2\.7\.1/, t("Choose Python", "选择 Python"));
-      await editor.pick(python);
-      await editor.notification("npukit.python").waitFor();
       await dryRunAndAudit("new");
 
       await click(t("Add an Environment", "添加运行环境"));
@@ -169,7 +180,10 @@ export function tutorialIn(editor: Editor, language: "en" | "zh", look: (name: s
       await start("torch.nn.utils.rnn.PackedSequence.to");
       await says(t("Existing tests", "已有测试"), t("1 in PyTorch", "PyTorch 中有 1 个"));
       await click(t("Adapt PyTorch's Test", "适配 PyTorch 的测试"));
-      await editor.pick(t("Rewrite CUDA as NPU", "把 CUDA 改写为 NPU"));
+      await editor.pick(t("Verify by a dry run", "通过模拟运行验证"));
+      await editor.row(t("Apply its patch first", "先应用其补丁")).waitFor();
+      await look("patch-earlier");
+      await editor.pick(t("Apply its patch first", "先应用其补丁"));
       const question = t("Apply this migration?", "应用此迁移吗？");
       await editor.notification(question).waitFor();
       await page.locator(".monaco-diff-editor .line-insert").first().waitFor({ state: "attached" });

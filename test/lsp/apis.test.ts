@@ -27,7 +27,6 @@ test("the test of an API is adapted in a file that is not open, or the answer sa
   expect(client.edited(file, change.migration.edits)).toBe(change.migration.text);
   expect(await client.ask("adapt", file, { name: "F.gelu", folder })).toEqual({
     summary: expect.stringContaining("No test here uses torch.nn.functional.gelu directly"),
-    hasTest: false,
   });
 });
 

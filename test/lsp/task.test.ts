@@ -66,9 +66,12 @@ test("a new file's steps follow the files, the logs and git, forwards and back",
   folder.write({ "torch_npu/test/test_else.py": fileWith("self.assertTrue('ones')") });
   expect(await steps()).toMatchObject({
     existing: "done: 1 in PyTorch",
-    write: "todo: no test yet",
+    write: "todo: choose a Python first",
     runs: "waiting: ",
   });
+
+  const { actions } = (await ask("task", { editorPython: "/a/python" })).steps.find(({ id }) => id === "write");
+  expect(actions.map(({ command }) => command)).toEqual(["npukit.adaptTest", "npukit.newTest"]);
 
   folder.write({ [file]: newFile.replace(".npu()", ".cuda()") });
   expect(await steps()).toMatchObject({ write: "done: test_ones.py", check: "attention: problems: 1" });
@@ -121,9 +124,11 @@ test("a patch's steps are about the tests that it changes, saved or not", async 
   await client.ask("exportPatch", upstreamFile, { checkout, force: false });
   expect(await steps()).toMatchObject({ runs: "done: 1 of 1 passed", patch: "done: up to date" });
   expect((await ask("commitPlan")).files).toEqual(["test_upstream/test/test_creation.py.patch"]);
+  expect(await client.ask("unappliedPatch", upstreamFile, {})).toBe(null);
 
   await client.close(upstreamFile);
   folder.git("-C", "pytorch", "checkout", ".");
+  expect(await client.ask("unappliedPatch", upstreamFile, {})).toBe(checkout);
   expect((await steps()).write).toBe("attention: the patch is not applied");
 });
 

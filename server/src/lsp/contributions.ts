@@ -54,7 +54,9 @@ export function serveContributions(session: Session, folders: Folders, documents
     const file = pathOf(uri);
     if (file === undefined || !session.trusted) return null;
     const { checkout } = folders.checkoutsFor(file, await folders.configFor(file));
-    return checkout !== undefined && orNothing(awaitsPatch)(file, checkout, documents.texts().get(file)) ? checkout : null;
+    return checkout !== undefined && orNothing(awaitsPatch)(file, checkout, documents.texts().get(file))
+      ? checkout
+      : null;
   });
   session.serve("npukit/applyPatch", (request) => answer(applyPatch, request));
   session.serve("npukit/exportPatch", (request) => answer(exportPatch, request));

@@ -68,7 +68,7 @@ export function serveRewrites(session: Session, documents: Documents): void {
       verify: verify ? { editorPython, signal, onRun } : undefined,
       search: { signal, onProgress: session.progress(workDoneToken) },
     });
-    const outcome = { summary: summary[language], hasTest: chosen !== undefined };
+    const outcome = { summary: summary[language], uri: chosen && uriOf(chosen.source.path) };
     if (!chosen?.way) return outcome;
     const { path, text: before } = chosen.source;
     const edits = textEditsOf(new Lines(before), editsBetween(before, chosen.migration.text));

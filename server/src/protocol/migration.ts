@@ -35,8 +35,8 @@ export interface AdaptationRequest extends WithProgress, Pick<MigrationRequest, 
 export interface Adaptation {
   /** What was done, or why nothing was. */
   readonly summary: string;
-  /** Whether any test uses the API directly. */
-  readonly hasTest: boolean;
+  /** The chosen test's file. Undefined if no test uses the API directly. */
+  readonly uri?: string | undefined;
   /** The file need not be open, so its text on the disk stands in for a version. */
   readonly change?: { readonly before: string; readonly migration: Omit<Migration, "version"> } | undefined;
 }
