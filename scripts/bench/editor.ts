@@ -45,7 +45,7 @@ async function timeRequests(api: string): Promise<void> {
     await time("Test Explorer's list", "testFiles", {});
     await time("Look Up API", "describeApi", { name: api });
     await time("Start a Task", "task", { api: "torch.no_such_api" });
-    await time("Its search of PyTorch", "task", { api, waits: true, searchesAgain: true });
+    await time("Its search of PyTorch", "task", { api, waitMs: 3_600_000, searchesAgain: true });
     const file = path.join(checkout, "test/test_bench_api.py");
     await time("New Test for API", "createTest", { names: [api], path: file }, 1);
     await time("Refresh of the task view", "task", { api });

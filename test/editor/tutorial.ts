@@ -145,7 +145,7 @@ export function tutorialIn(editor: Editor, language: "en" | "zh", look: (name: s
       await view.getByText(t("Name a PyTorch API", "输入一个 PyTorch API")).waitFor();
       await look("new-welcome");
       await start("torch.BoolStorage");
-      await click(t("Find Tests", "查找测试"));
+      await click(t("Search PyTorch's Tests", "搜索 PyTorch 的测试"));
       await editor.pick("pytorch");
       await says(t("Existing tests", "已有测试"), t("none in PyTorch", "PyTorch 中没有"));
       await look("new-start");

@@ -53,7 +53,7 @@ async function started(environments = environmentOn("a2", hostOf("2.12.0")), tru
   /** Each step as `state: detail`, by its id. */
   const steps = async () =>
     Object.fromEntries(
-      (await ask("task", { waits: true })).steps.map(({ id, state, detail }) => [id, `${state}: ${detail}`]),
+      (await ask("task", { waitMs: 60_000 })).steps.map(({ id, state, detail }) => [id, `${state}: ${detail}`]),
     );
   const run = (name: string, tests: object[] = []) =>
     client.ask("run", name, { tests, environments: [], partialResultToken: "run" });

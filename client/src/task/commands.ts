@@ -1,6 +1,7 @@
 import { type Disposable, window } from "vscode";
+import { checkoutOf } from "../checkouts";
 import { showProblems } from "../checks";
-import { answered, editorCommand, saveForRun, taskCommand } from "../commands";
+import { answered, command, editorCommand, saveForRun, taskCommand } from "../commands";
 import { say } from "../language";
 import type { Server } from "../server";
 
@@ -20,6 +21,8 @@ async function commitTask(server: Server, api: string): Promise<void> {
 /** The buttons that only the task view has. */
 export function taskCommands(server: Server): Disposable[] {
   return [
+    // The view searches by itself, once it knows where.
+    command("chooseUpstream", () => checkoutOf(server, "upstream")),
     editorCommand("openFile", () => undefined),
     editorCommand("showProblems", showProblems),
     taskCommand("commitTask", ([api]) => api && commitTask(server, api)),

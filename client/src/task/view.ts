@@ -14,6 +14,9 @@ const key = "task";
 /** Long enough to take a save, a run's logs or a checkout as one change. */
 const settleMs = 250;
 
+/** How often a search's progress is shown. Each refresh runs git. */
+const progressMs = 4000;
+
 /** The side bar's view of one API's task. Only the API's name is remembered: each step's state is worked out afresh. */
 export class TaskView implements Disposable {
   private rows: Row[] = [];
@@ -103,7 +106,7 @@ export class TaskView implements Disposable {
       const task = await this.server.ask("npukit/task", { api, ...options, editorPython: await editorPython() });
       if (turn !== this.turn) return;
       this.show(task);
-      if (!options.waits && task.steps.some(({ state }) => state === "busy")) await this.refresh({ waits: true });
+      if (task.steps.some(({ state }) => state === "busy")) await this.refresh({ waitMs: progressMs });
     } catch (error) {
       // Old states would be false ones.
       if (turn === this.turn) this.show(undefined, `${api}: ${(error as Error).message}`);

@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import type { Api } from "../features/api/catalog";
 import { shippedCatalog } from "../features/api/io/tables";
 import { subjectsOf } from "../features/scaffold/subject";
@@ -67,23 +68,26 @@ export function serveTask(session: Session, folders: Folders, documents: Documen
     if (search?.key === key && !isAfresh) return search;
     search?.cancel.abort();
     const cancel = new AbortController();
-    const ended = findTests(shippedCatalog(), api, upstream, { signal: cancel.signal })
+    const onProgress = (done: number, total: number): void => {
+      started.result = { percent: Math.floor((100 * done) / total) };
+    };
+    const ended = findTests(shippedCatalog(), api, upstream, { signal: cancel.signal, onProgress })
       .catch((error: unknown) => ({ failure: failureIn(upstream, error).text }))
       .then((result) => {
         if (!cancel.signal.aborted) started.result = result;
       });
-    const started: Search = { key, cancel, ended, result: "searching" };
+    const started: Search = { key, cancel, ended, result: { percent: 0 } };
     search = started;
     return started;
   }
 
-  session.serve("npukit/task", async ({ api: name, waits, searchesAgain = false, editorPython }) => {
+  session.serve("npukit/task", async ({ api: name, waitMs, searchesAgain = false, editorPython }) => {
     const api = apiNamed(name);
     const before = await places(editorPython);
     const { upstream } = before.config;
     const found = upstream === undefined ? undefined : searchFor(api, upstream, searchesAgain);
-    if (waits) await found?.ended;
-    const now = waits ? await places(editorPython) : before;
+    if (waitMs) await Promise.race([found?.ended, setTimeout(waitMs, undefined, { ref: false })]);
+    const now = waitMs ? await places(editorPython) : before;
     const steps = await stepsOf(shippedCatalog(), api, now, found?.result ?? "unset");
     return { api: api.name, steps: steps.map((step) => shown(step, session.language)) };
   });

@@ -32,8 +32,8 @@ export interface TaskCommit {
 }
 
 export interface TaskRequests {
-  /** A step is `busy` while PyTorch's tests are searched. With `waits`, the answer comes after that. */
-  "npukit/task"(params: { api: string; waits?: boolean; searchesAgain?: boolean; editorPython?: string }): {
+  /** A step is `busy` while PyTorch's tests are searched. The answer waits up to `waitMs` for the end of that. */
+  "npukit/task"(params: { api: string; waitMs?: number; searchesAgain?: boolean; editorPython?: string }): {
     api: string;
     steps: TaskStep[];
   };

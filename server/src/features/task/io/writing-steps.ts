@@ -13,8 +13,8 @@ import type { Places, Work } from "./work";
 
 // From an API's name to tests that pass an audit.
 
-/** What is known of PyTorch's own tests: the search's result, why there is none, or that it is under way. */
-export type Upstream = TestSearch | { readonly failure: Localized } | "unset" | "searching";
+/** What is known of PyTorch's own tests: the search's result, why there is none, or how far it has come. */
+export type Upstream = TestSearch | { readonly failure: Localized } | { readonly percent: number } | "unset";
 
 export function supportStep({ name, known, releases, nearNames }: ApiReport): Standing {
   const actions = [{ title: say("Look Up", "查询"), command: "lookUpApi", given: { apis: [name] } }];
@@ -31,15 +31,21 @@ export function supportStep({ name, known, releases, nearNames }: ApiReport): St
 }
 
 function directTests(upstream: Upstream): number | undefined {
-  if (typeof upstream === "string" || "failure" in upstream) return undefined;
+  if (upstream === "unset" || !("hits" in upstream)) return undefined;
   const direct = upstream.hits.filter(({ use, test, asserted }) => use === "direct" && asserted && test);
   return new Set(direct.map(({ file, test }) => `${file} ${test}`)).size;
 }
 
 export function existingStep(api: string, upstream: Upstream): Standing {
-  const actions = [{ title: say("Find Tests", "查找测试"), command: "findTests", given: { apis: [api] } }];
-  if (upstream === "searching") return { state: "busy", detail: say("searching PyTorch", "正在搜索 PyTorch") };
-  if (upstream === "unset") return { state: "todo", detail: say("not searched", "尚未搜索"), actions };
+  const actions = [{ title: say("List the Tests", "列出测试"), command: "findTests", given: { apis: [api] } }];
+  if (upstream === "unset") {
+    const choose = { title: say("Search PyTorch's Tests", "搜索 PyTorch 的测试"), command: "chooseUpstream" };
+    return { state: "todo", detail: say("not searched", "尚未搜索"), actions: [choose] };
+  }
+  if ("percent" in upstream) {
+    const { percent } = upstream;
+    return { state: "busy", detail: say(`searching PyTorch: ${percent}%`, `正在搜索 PyTorch：${percent}%`) };
+  }
   if ("failure" in upstream) return { state: "failed", detail: upstream.failure, actions };
   const count = directTests(upstream) ?? 0;
   const isUnsure = count === 0 && upstream.unresolved + upstream.refusals.length > 0;
