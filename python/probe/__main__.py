@@ -8,6 +8,7 @@ import json
 import os
 import signal
 import sys
+import traceback
 import warnings
 from typing import Any
 
@@ -30,6 +31,9 @@ def about(name: str) -> dict[str, Any]:
     def name_of_base(base: type) -> str:
         return name_of(base) or f"{base.__module__}.{base.__name__}"
 
+    # The stand-in's names are no evidence of torch_npu's.
+    if name.startswith("torch_npu."):
+        return {"definitions": {}}
     parts = name.split(".")
     paths = [".".join(parts[:count]) for count in range(2, len(parts) + 1)]
     definitions = {path: describe(api, name_of_base) for path in paths if (api := find(path))}
@@ -49,6 +53,31 @@ def about(name: str) -> dict[str, Any]:
     return {"definitions": definitions, "siblings": [each for each in siblings if not rest or find(each)]}
 
 
+def agreeing(request: dict[str, Any]) -> set[str]:
+    from .generate import passing
+
+    return passing(request["revise"]["recordings"], request["seconds"])
+
+
+def recording_of(name: str, request: dict[str, Any]) -> dict[str, Any] | None:
+    revise = request.get("revise") or {"recordings": {}}
+    if name not in request["record"] and name not in revise["recordings"]:
+        return None
+    from .generate import agreed, generate, scored
+    from .names import find
+
+    gc.freeze()
+    api, seconds = find(name), request["seconds"]
+    if api is None:
+        return None
+    if name in request["record"]:
+        return generate(
+            api, seconds, request.get("effort", 4), request["testFiles"], request.get("upstream", {}).get(name, {})
+        )
+    recording = revise["recordings"][name]
+    return scored(api, recording, seconds) if revise["task"] == "score" else agreed(recording, seconds)
+
+
 def main() -> None:
     request = json.load(sys.stdin)
     # PyTorch prints, from C++ too.
@@ -61,8 +90,9 @@ def main() -> None:
     # A real torch_npu would take the stand-in's place, and an NPU that someone else is waiting for.
     os.environ.update(TORCH_DEVICE_BACKEND_AUTOLOAD="0", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
     os.environ.pop("TORCH_TRANSFER_TO_NPU", None)
-    fault = stand_in_fault() if request["record"] else None
+    fault = stand_in_fault() if request["record"] or request.get("revise") else None
     torch = importlib.import_module("torch")
+    settled = agreeing(request) if not fault and request.get("revise", {}).get("task") == "agree" else set()
     for name in request["names"]:
         answer: dict[str, Any] = {
             "name": name,
@@ -70,13 +100,12 @@ def main() -> None:
             **about(name),
             "fault": fault,
         }
-        if name in request["record"] and name in answer["definitions"] and not fault:
-            from .generate import generate
-            from .names import find
-
-            gc.freeze()
-            api = find(name)
-            answer["recording"] = api and generate(api, request["seconds"], request["testFiles"])
+        if (name in answer["definitions"] or name.startswith("torch_npu.")) and not fault and name not in settled:
+            try:
+                answer["recording"] = recording_of(name, request)
+            except Exception:
+                # Some of PyTorch's objects raise when they are merely looked at. The other names still get their tests.
+                traceback.print_exc()
         print(json.dumps({key: each for key, each in answer.items() if each is not None}), file=answers, flush=True)
 
 

@@ -27,7 +27,6 @@ class Operand:
     # Whether it has the dtype under test, as against being an index or a mask.
     varies: bool
     bounds: tuple[float, float] | None = None
-    view: str = ""
 
     def definition(self, dtype: str | None) -> str:
         dtype = dtype if self.varies else None
@@ -92,15 +91,15 @@ class TensorCall:
             ]
         if self.construction is not None:
             return f"module({', '.join(arguments)})"
-        if self.api.owner or self.leaf != self.api.leaf:
+        if self.api.owner:
             return f"{arguments[0]}.{self.leaf}({', '.join(arguments[1:])})"
         return f"{self.api.name}({', '.join(arguments)})"
 
     def on_cpu(self, dtype: str | None = None) -> str:
-        return self.source([each.name + each.view for each in self.operands], '"cpu"', dtype)
+        return self.source([each.name for each in self.operands], '"cpu"', dtype)
 
     def on_npu(self, dtype: str | None = None, first: str | None = None) -> str:
-        moved = [f"{each.name}.to(device_type){each.view}" for each in self.operands]
+        moved = [f"{each.name}.to(device_type)" for each in self.operands]
         return self.source([first, *moved[1:]] if first else moved, "device_type", dtype)
 
     def result(self, dtype: str | None = None, seed: int = 0, reseed: int = 0) -> Any:
@@ -165,12 +164,9 @@ class TensorCall:
 
         return replace(self, operands=[smaller(each) for each in self.operands])
 
-    def strided(self) -> TensorCall | None:
-        x, *others = self.operands
-        if not x.bounds or x.value.dim() == 0:
-            return None
-        wider = x.value.new_ones((*x.value.shape[:-1], 2 * x.value.shape[-1]))
-        return replace(self, operands=[replace(x, value=wider, view="[..., ::2]"), *others])
+    def resized(self) -> Iterator[TensorCall]:
+        yield self.reshaped(lambda shape: tuple(size + 1 for size in shape))
+        yield self.reshaped(lambda shape: (shape[0] + 1, *shape[1:]) if shape else shape)
 
     def with_small_values(self) -> TensorCall | None:
         """With literals that a reader can follow, and that give a result that is not all one value."""
@@ -179,8 +175,12 @@ class TensorCall:
                 min(size, 4 if len(shape) == 1 else 2 + (at == 1 == len(shape) - 1)) for at, size in enumerate(shape)
             )
         )
+        # A layer is made for a number of channels.
+        one_sample = self.reshaped(
+            lambda shape: tuple(size if at == 1 else min(size, 1 + bool(at)) for at, size in enumerate(shape))
+        )
         found = None
-        for call, seed in itertools.product((shrunk, self), range(5)):
+        for call, seed in itertools.product((shrunk, self, one_sample), range(5)):
             if any(each.value.numel() > 18 for each in call.operands):
                 continue
             torch.default_generator.manual_seed(seed)
@@ -199,15 +199,14 @@ class TensorCall:
                     break
         return found
 
-    def in_place(self) -> TensorCall:
-        return replace(self, leaf=self.leaf.removesuffix("_") + "_")
-
     def with_keyword(self, name: str, source: str) -> TensorCall:
         return replace(self, arguments={**self.arguments, name: source}, keywords=self.keywords | {name})
 
     def spoilt(self) -> Iterator[TensorCall]:
         if "dim" in self.arguments:
             yield replace(self, arguments={**self.arguments, "dim": "9"}, label="dim_out_of_range")
+        if self.construction is not None:
+            yield replace(self.reshaped(lambda shape: (*shape, 2, 2)), label="too_many_dimensions")
         if len(self.operands) > 1 and self.operands[1].bounds and self.operands[1].value.dim() > 0:
             x, other, *rest = self.operands
             longer = other.value.new_ones([size + 2 for size in other.value.shape])

@@ -13,8 +13,8 @@ from .watch import CONSTRUCTORS, Watch
 
 # These choose how the work is done, and not what comes of it.
 HINTS = {"non_blocking", "foreach", "fused", "capturable", "cudnn_enable", "check_invariants", "timeout", "stacklevel"}
-# Their tensors belong on the CPU.
-TAKES_CPU_TENSORS = re.compile(r"rng_state|set_state$|pin|share_memory|is_shared|numpy")
+# Their tensors belong on the CPU. torch_npu has no quantized storage.
+TAKES_CPU_TENSORS = re.compile(r"(rng_state|set_state$|pin|share_memory|is_shared|numpy)\w*$|\.QU?Int\w+Storage")
 
 
 def details(facts: Iterable[Fact], *kinds: str) -> list[str]:
@@ -35,7 +35,9 @@ def wrong_behaviours(watch: Watch, tap: Tap, facts: list[Fact]) -> Iterator[tupl
     statements = [each.text for each in source.sites if each.kind == "statement"] if source else None
     is_constructor = tap.member in CONSTRUCTORS
     has_arguments = bool(details(facts, "arguments"))
-    is_idle = statements in ([], ["return"], ["return None"]) or (is_constructor and not source and not has_arguments)
+    is_idle = statements in ([], ["return"], ["return None"]) or (
+        is_constructor and not source and (not has_arguments or watch.api.is_about(BaseException))
+    )
     if returned and not is_idle:
         yield "does-nothing", next((each for each in returned if each in ("context", "iterator")), "")
     is_identity = statements is not None and len(statements) == 1 and re.fullmatch(r"return \w+", statements[0])
@@ -70,7 +72,9 @@ def wrong_behaviours(watch: Watch, tap: Tap, facts: list[Fact]) -> Iterator[tupl
 def wrong_sources(tap: Tap, facts: list[Fact]) -> Iterator[tuple[str, str]]:
     ran, branches = details(facts, "ran"), details(facts, "branch")
     for index, site in enumerate(tap.source.sites if tap.source else []):
-        if site.can_drop and str(index) in ran:
+        if not site.has_mutant:
+            continue
+        if site.kind == "statement" and str(index) in ran:
             yield "dropped-statement", str(index)
         elif site.kind == "condition" and {f"{index} True", f"{index} False"} & set(branches):
             yield "negated-condition", str(index)
@@ -87,9 +91,12 @@ def mutants_of(watch: Watch, facts: list[Fact]) -> list[Mutant]:
         places = places_to_change(own)
         changed = [each for each in own if each.place in places]
         pairs = [*wrong_behaviours(watch, tap, changed), *wrong_sources(tap, changed)]
-        found += [Mutant(kind, tap.member, subject, places) for kind, subject in pairs]
+        # If it only tells the devices apart, as `is_npu` does, a call on the CPU is another case and no reference.
+        on_npu, on_cpu = (details((each for each in own if each.place == place), "answer") for place in ("npu", "cpu"))
+        everywhere = ("npu", "cpu", "none") if len(on_npu) == 1 and on_cpu and on_npu[0] not in on_cpu else places
+        found += [Mutant(kind, tap.member, it, everywhere if kind == "one-answer" else places) for kind, it in pairs]
     devices = {*(each.place for each in facts), *details(facts, "gives")}
-    takes_tensors = any(each.place == "cpu" for each in facts) and not TAKES_CPU_TENSORS.search(watch.api.leaf)
+    takes_tensors = any(each.place == "cpu" for each in facts) and not TAKES_CPU_TENSORS.search(watch.api.name)
     if takes_tensors and "npu" not in devices:
         found.append(Mutant("fails-on-npu", next(each.member for each in facts if each.place == "cpu"), "", ("npu",)))
     return found
