@@ -66,6 +66,18 @@ test("with no PyTorch, play offers Choose Python once, and then makes a dry run"
   await expect.poll(() => page.locator(".testing-run-glyph.codicon-testing-passed-icon").count(), eventually).toBe(3);
 });
 
+test("a dry run takes torch_npu from the workspace's checkout, which no setting names", async () => {
+  editor.write("npu/test_upstream/readme.md", "");
+  editor.write("npu/torch_npu/testing/__init__.py", "");
+  editor.write("npu/torch_npu/testing/sizes.py", "FOUR = 4\n");
+  editor.write("test_kit.py", `from torch_npu.testing.sizes import FOUR\n${text.replace(", 4)", ", FOUR)")}`);
+  await editor.open("test_kit.py");
+  await glyph(0).click();
+  await expect
+    .poll(() => editor.page.locator(".testing-run-glyph.codicon-testing-passed-icon").count(), eventually)
+    .toBe(3);
+});
+
 test("the terminal has npukit, with the chosen Python", async () => {
   await editor.command("Terminal: Create New Terminal");
   await editor.page.locator(".terminal-wrapper.active .xterm.focus").waitFor();

@@ -64,7 +64,7 @@ export function serveAudits(session: Session, folders: Folders): void {
     const file = requirePath(uri);
     const lines = new Lines(readSource(file).text);
     const reporter = session.connection.window.attachWorkDoneProgress(workDoneToken);
-    const config = await folders.configFor(file);
+    const config = await folders.dryRunConfigFor(file);
     const report = await notingAudit(file, () =>
       auditFile(file, config, {
         apis,

@@ -103,6 +103,12 @@ export class Folders {
     return configIn(inner, overrides);
   }
 
+  /** For a dry run. A file of PyTorch's takes torch_npu from the workspace's checkout, even if no setting names it. */
+  async dryRunConfigFor(file: string): Promise<Config> {
+    const config = await this.configFor(file);
+    return { ...config, checkout: config.checkout ?? this.checkoutsFor(file, config).checkout };
+  }
+
   /** For a folder, in the workspace or not. */
   async configIn(folder: string): Promise<Config> {
     return configIn(folder, (await this.settingsFor(folder)).overrides);

@@ -9,13 +9,14 @@ import { Lines } from "../text/lines";
 import { say, UserError } from "../text/localized";
 import { safeEdits } from "./code-actions";
 import { type Documents, documentEdit } from "./documents";
+import type { Folders } from "./folders";
 import { migrationShown } from "./migration";
 import { editsBetween, offsetOf, textEditsOf } from "./ranges";
 import { type Session, signalOf } from "./session";
 import { requirePath, uriOf } from "./uris";
 
 /** The palette's commands on the open file. */
-export function serveRewrites(session: Session, documents: Documents): void {
+export function serveRewrites(session: Session, documents: Documents, folders: Folders): void {
   session.serve("npukit/fixAll", async ({ uri }) => {
     const snapshot = await documents.snapshot(uri);
     return documentEdit(snapshot, safeEdits(snapshot));
@@ -49,7 +50,13 @@ export function serveRewrites(session: Session, documents: Documents): void {
         ),
     };
     const migration = verify
-      ? await verifyOnStandin(requirePath(uri), snapshot.file, snapshot, options, running)
+      ? await verifyOnStandin(
+          requirePath(uri),
+          snapshot.file,
+          { ...snapshot, config: await folders.dryRunConfigFor(requirePath(uri)) },
+          options,
+          running,
+        )
       : migrate(snapshot.file, snapshot.settings, options);
     const checked = snapshot.isCovered ? rulesFor(snapshot.settings) : [];
     return {
@@ -65,6 +72,7 @@ export function serveRewrites(session: Session, documents: Documents): void {
     const reporter = session.connection.window.attachWorkDoneProgress(workDoneToken);
     const onRun = (count: number): void => reporter.report(say(`dry run ${count}`, `第 ${count} 次模拟运行`)[language]);
     const { summary, chosen } = await adaptTestOf(name, folder, {
+      configOf: (file: string) => folders.dryRunConfigFor(file),
       verify: verify ? { editorPython, signal, onRun } : undefined,
       search: { signal, onProgress: session.progress(workDoneToken) },
     });

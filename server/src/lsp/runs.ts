@@ -64,7 +64,9 @@ export function serveRuns(session: Session, folders: Folders): void {
       const onProgress = (message: Localized): void => send({ preparing: message[language] });
       const place = placeOf({ environment: "", dryRun: true }, language);
       await runIn(place, (options) =>
-        notingDryRun(file, () => dryRun(file, config, { ...options, editorPython, debug, onProgress })),
+        notingDryRun(file, async () =>
+          dryRun(file, await folders.dryRunConfigFor(file), { ...options, editorPython, debug, onProgress }),
+        ),
       );
     } else {
       // One at a time: environments often share an NPU.

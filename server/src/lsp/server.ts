@@ -68,7 +68,7 @@ export function serve(connection: Connection): void {
     serveCodeActions(session, documents);
     serveHover(session, documents, folders);
     serveInlayHints(session, documents, folders);
-    serveRewrites(session, documents);
+    serveRewrites(session, documents, folders);
     serveAudits(session, folders);
     serveApis(session, documents, folders);
     serveContributions(session, folders, documents);

@@ -1,45 +1,41 @@
 import path from "node:path";
 import type { FileTree } from "../semantic/files";
-import { importedWords } from "../semantic/imports";
-import { remembered } from "../text/remembered";
 import { decode } from "./files/encoding";
 import { ancestorsOf, isInside, relativePath } from "./files/paths";
-import { importersByIndex, isCollector, orNothing } from "./files/tree";
-import { askGit, blobsIn } from "./git";
+import { isCollector, orNothing } from "./files/tree";
+import { askGit, contentAt, filesHolding } from "./git";
 
 /** A repository's files as a commit has them, under the paths that they would have if it were checked out. */
 export function treeAt(root: string, commit: string): FileTree {
   const texts = new Map<string, string | undefined>();
+  const listings = new Map<string, readonly string[]>();
 
-  /** The object of each name in a folder. */
-  const entriesIn = remembered((folder: string): ReadonlyMap<string, string> => {
-    const listed = isInside(root, folder) && askGit(root, ["ls-tree", "-z", `${commit}:${relativePath(root, folder)}`]);
-    return new Map([...(listed || "").matchAll(/(\w+)\t([^\0]+)/g)].map(([, id = "", name = ""]) => [name, id]));
-  });
-  const namesIn = remembered((folder: string): readonly string[] => [...entriesIn(folder).keys()].sort());
-
-  /** In one call, since starting git costs more than reading a file. */
-  function textsOf(files: readonly string[]): (string | undefined)[] {
-    const idOf = (file: string): string => entriesIn(path.dirname(file)).get(path.basename(file)) ?? "";
-    const wanted = files.filter((file) => !texts.has(file) && idOf(file) !== "");
-    const blobs = blobsIn(root, wanted.map(idOf));
-    for (const [index, file] of wanted.entries()) {
-      const bytes = blobs[index];
-      texts.set(file, bytes && orNothing(decode)(bytes)?.text);
+  const namesIn = (folder: string): readonly string[] => {
+    if (!listings.has(folder) && isInside(root, folder)) {
+      const listed = askGit(root, ["ls-tree", "-z", "--name-only", `${commit}:${relativePath(root, folder)}`]);
+      listings.set(folder, listed?.split("\0").slice(0, -1).sort() ?? []);
     }
-    return files.map((file) => texts.get(file));
-  }
+    return listings.get(folder) ?? [];
+  };
 
   return {
     namesIn,
-    textOf: (file: string): string | undefined => textsOf([file])[0],
+    textOf(file: string): string | undefined {
+      if (!texts.has(file) && namesIn(path.dirname(file)).includes(path.basename(file))) {
+        const bytes = contentAt(root, commit, relativePath(root, file));
+        texts.set(file, bytes && orNothing(decode)(bytes)?.text);
+      }
+      return texts.get(file);
+    },
     foldersUpToRoot: (folder: string): readonly string[] => ancestorsOf(folder).filter((each) => isInside(root, each)),
-    likelyImporters: importersByIndex((folder) => {
-      const files = namesIn(folder)
-        .filter(isCollector)
-        .map((name) => path.join(folder, name));
-      const all = textsOf(files);
-      return files.map((file, index) => [file, importedWords(all[index] ?? "")]);
-    }),
+    likelyImporters: (folder: string, name: string): readonly string[] =>
+      filesHolding(
+        root,
+        commit,
+        ["--max-depth=0", "-w", "-e", name],
+        [`:(literal)${relativePath(root, folder) || "."}`],
+      )
+        .map((file) => path.join(root, file))
+        .filter(isCollector),
   };
 }

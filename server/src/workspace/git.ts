@@ -139,19 +139,6 @@ export function contentAt(folder: string, commit: string, path: string): Buffer 
   return status === 0 ? output : undefined;
 }
 
-/** The bytes of objects, by their ids. Undefined for one that is missing or is no file. */
-export function blobsIn(root: string, ids: readonly string[]): (Buffer | undefined)[] {
-  if (ids.length === 0) return [];
-  const output = gitBytes(root, ["cat-file", "--batch"], { input: `${ids.join("\n")}\n` });
-  let offset = 0;
-  return ids.map(() => {
-    const start = output.indexOf("\n", offset) + 1;
-    const [, type, size] = output.toString("latin1", offset, start - 1).split(" ");
-    offset = size === undefined ? start : start + Number(size) + 1;
-    return type === "blob" ? output.subarray(start, offset - 1) : undefined;
-  });
-}
-
 /** How one commit or tree differs from another. With no `to`, how the tracked files of the work tree do. */
 export function changesBetween(root: string, from: string, ...to: [] | [string]): Change[] {
   const changes: Change[] = [];

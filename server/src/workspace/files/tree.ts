@@ -39,28 +39,21 @@ export const disk: FileTree = {
     collectorsIn(folder).filter((file) => wordsIn(file)?.has(name)),
 };
 
-/** A tree's `likelyImporters`, from the imported words of each folder's collectors. It asks for a folder once. */
-export function importersByIndex(
-  wordsBelow: (folder: string) => [file: string, words: Iterable<string> | undefined][],
-): FileTree["likelyImporters"] {
-  const importers = remembered((folder: string) => {
-    const byWord = new Map<string, string[]>();
-    for (const [file, words] of wordsBelow(folder)) {
-      for (const word of words ?? []) byWord.get(word)?.push(file) ?? byWord.set(word, [file]);
-    }
-    return byWord;
-  });
-  return (folder, name) => importers(folder).get(name) ?? [];
-}
-
 /**
  * For one pass over many files, during which no file comes or goes: each folder is looked through once, where
  * `disk` would look again for each file in it. Texts stay current only for a pass that writes.
  */
 export function diskForOnePass({ writes = false } = {}): FileTree {
+  const importers = remembered((folder: string) => {
+    const byWord = new Map<string, string[]>();
+    for (const file of collectorsIn(folder)) {
+      for (const word of wordsIn(file) ?? []) byWord.get(word)?.push(file) ?? byWord.set(word, [file]);
+    }
+    return byWord;
+  });
   return {
     ...withFixedFolders(disk),
     ...(writes ? {} : { textOf: remembered(textOf) }),
-    likelyImporters: importersByIndex((folder) => collectorsIn(folder).map((file) => [file, wordsIn(file)])),
+    likelyImporters: (folder: string, name: string): readonly string[] => importers(folder).get(name) ?? [],
   };
 }

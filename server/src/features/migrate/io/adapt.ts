@@ -8,6 +8,7 @@ import { contains } from "../../../text/edits";
 import { groupedBy } from "../../../text/grouping";
 import { type Localized, say, sentences, UserError } from "../../../text/localized";
 import { remembered } from "../../../text/remembered";
+import type { Config } from "../../../workspace/config/config";
 import { configIn } from "../../../workspace/config/load";
 import { sourceAt } from "../../../workspace/files/neighbours";
 import { type DiskFile, readSource } from "../../../workspace/files/read";
@@ -27,12 +28,16 @@ import type { VerifiedMigration } from "../verify";
 import { type Way, wayNames } from "../ways";
 import type { VerifyOptions } from "./verify";
 
+type ConfigOf = (file: string) => Promise<Config>;
+
 export interface AdaptOptions {
   /** A test or a class, in place of npukit's own choice. */
   readonly test?: string | undefined;
   /** Runs the user's code, so the workspace must be trusted. */
   readonly verify?: VerifyOptions | undefined;
   readonly search?: SearchControl;
+  /** For the editor, whose settings go on top of a file's configuration. */
+  readonly configOf?: ConfigOf;
 }
 
 export interface AdaptedTest {
@@ -56,6 +61,7 @@ async function candidatesIn(
   hits: readonly TestHit[],
   leaf: string,
   read: (file: string) => DiskFile,
+  configOf: ConfigOf,
 ): Promise<Candidate[]> {
   const fileAt = remembered(async (file: string) => {
     const source = read(file);
@@ -64,7 +70,7 @@ async function candidatesIn(
       source,
       file: sourceAt(file, source.text),
       tests,
-      settings: await settingsOf(await configIn(path.dirname(file))),
+      settings: await settingsOf(await configOf(file)),
     };
   });
   const rated: { readonly candidate: Candidate; readonly score: number }[] = [];
@@ -127,7 +133,7 @@ function noDirectTest(api: string, { refusals, unresolved, opInfo }: TestSearch)
 
 /** Works out the smallest patch that puts an API on the NPU, in a test file or a PyTorch checkout. It writes nothing. */
 export async function adaptTestOf(name: string, root: string, options: AdaptOptions = {}): Promise<AdaptedTest> {
-  const { test, verify } = options;
+  const { test, verify, configOf = (file: string): Promise<Config> => configIn(path.dirname(file)) } = options;
   const catalog = shippedCatalog();
   const api = subjectsOf(catalog, [name])[0]?.asked ?? catalog.lookUp(name);
   const suite = path.join(root, "test");
@@ -153,7 +159,7 @@ export async function adaptTestOf(name: string, root: string, options: AdaptOpti
   const tryOut: TryOut = async (candidate, text, ids, audit) => {
     const { onRun, ...running } = verify ?? {};
     onRun?.(++runs);
-    const config = await configIn(path.dirname(candidate.path));
+    const config = await configOf(candidate.path);
     const how = { ...running, text, select: selectionOf(candidate, ids) };
     const { run, apis } = audit
       ? await auditIfPassing(candidate.path, config, { ...how, apis: [api.name] })
@@ -163,7 +169,7 @@ export async function adaptTestOf(name: string, root: string, options: AdaptOpti
   };
   // Each is read once, so that a write can tell if it has changed since.
   const read = remembered(readSource);
-  const candidates = await candidatesIn(hits, lastPart(api.name), read);
+  const candidates = await candidatesIn(hits, lastPart(api.name), read, configOf);
   const result = await new Adapter(api.name, new UseFinder(catalog, api)).adapt(candidates, verify && tryOut);
   if (!result) return { summary: noDirectTest(api.name, search), runs };
 

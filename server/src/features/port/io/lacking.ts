@@ -61,9 +61,10 @@ export class Availability {
 
   /** For private names, which no table holds: a word that is in our release's sources and nowhere in the target's. */
   private isGone(word: string, { root, from, to, folders, label }: Sources): boolean {
+    // With several threads, git reads on after the first match.
+    const flags = ["--threads=1", "--no-recurse-submodules", "-q", "-I", "-w", "-F"];
     const search = (commit: string): number | null =>
-      runGit(root, ["grep", "--no-recurse-submodules", "-q", "-I", "-w", "-F", "-e", word, commit, "--", ...folders])
-        .status;
+      runGit(root, ["grep", ...flags, "-e", word, commit, "--", ...folders]).status;
     const isFileName = (commit: string): boolean =>
       runGit(root, ["ls-tree", "-r", "--name-only", commit, "--", ...folders])
         .output.toString()
