@@ -5,7 +5,8 @@ import { basename, dirname, join } from "node:path";
 import { chromium, type Locator } from "playwright-core";
 import { type ServerOptions, startCodeServer } from "./code-server";
 
-const patience = 90_000;
+/** A cold editor or an audit on a busy machine is slow. A passing test never waits this long. */
+export const patience = 240_000;
 /** How long one attempt at a gesture may take before it is repeated. */
 const briefly = { timeout: 4_000 };
 

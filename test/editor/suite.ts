@@ -1,8 +1,8 @@
 import { afterAll, afterEach, beforeAll } from "vitest";
-import { type Editor, type EditorOptions, openEditor } from "./editor";
+import { type Editor, type EditorOptions, openEditor, patience } from "./editor";
 
-/** For `expect.poll`. A cold editor on a busy machine is slow; a passing test never waits this long. */
-export const eventually = { timeout: 90_000, interval: 200 };
+/** For `expect.poll`. */
+export const eventually = { timeout: patience, interval: 200 };
 
 /** One editor for the tests of a file. Each test leaves a picture of how it ended. */
 export function useEditor(options: EditorOptions, ready: (editor: Editor) => unknown): void {

@@ -16,7 +16,7 @@ async function look(editor: Editor, language: string, name: string) {
   await editor.page.screenshot({ path: `${pictures}/${language}/${name}.png`, clip });
 }
 
-describe.each(["en", "zh"] as const)("the tutorial in %s", (language) => {
+describe.each(["en", "zh"] as const)("the tutorial in %s", { timeout: 1_500_000 }, (language) => {
   let tutorial: ReturnType<typeof tutorialIn>;
   useEditor(tutorialOptions(language), (editor) => {
     tutorial = tutorialIn(editor, language, (name) => look(editor, language, name));
