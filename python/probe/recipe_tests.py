@@ -6,18 +6,19 @@ import re
 import textwrap
 from dataclasses import replace
 
-from .arguments import instances
+from .arguments import instances, recipe_instances
 from .cases import Case, record
 from .cookbook import draft, recipes_for
 from .literals import literal
 from .names import Api
+from .operators import is_operator
 from .switches import switch_tests
 
 
 def filled_in(api: Api, code: str) -> str | None:
     """None if the code asks for an instance that there is no way to make."""
-    made = instances(api.subject, api.subject_name) if api.subject and "MAKE" in code else []
-    for match in list(re.finditer(r"^( *)MAKE(?: (\d))?$", code, re.MULTILINE))[::-1]:
+    made = instances(api.subject, api.subject_name) if api.subject and "made(" in code else []
+    for match in list(re.finditer(r"^( *)(?:[\w, ]+ = )?made\((\d)?\)$", code, re.MULTILINE))[::-1]:
         index = int(match[2] or 1) - 1
         if index >= len(made):
             return None
@@ -44,6 +45,13 @@ def abstract_tests(api: Api) -> list[Case]:
     ]
 
 
+def instance_tests(api: Api) -> list[Case]:
+    """A recipe's instances show how a class is made, where its signature may not."""
+    made = recipe_instances(api.value, api.name) if api.kind == "class" and not is_operator(api) else []
+    own = [each for each in made if f"{each.source} = {api.name}(" in each.set_up[0]]
+    return [draft(f"makes_{each.label}", *each.set_up, f"record({each.source})") for each in own]
+
+
 def recipe_tests(api: Api) -> list[Case]:
     recipes = recipes_for(api)
     bodies = [
@@ -51,8 +59,8 @@ def recipe_tests(api: Api) -> list[Case]:
         for recipe in recipes
         for name, body in recipe.tests.items()
     ]
-    drafts = (draft(name, body) for name, body in bodies if body)
+    drafts = [draft(name, body) for name, body in bodies if body] or instance_tests(api)
     recorded = (
         record(replace(each, helpers=tuple(filled_in(api, text) or "" for text in each.helpers))) for each in drafts
     )
-    return [test for test in recorded if test] or switch_tests(api) or abstract_tests(api)
+    return [test for test in recorded if test] or switch_tests(api)
