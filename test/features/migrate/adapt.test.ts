@@ -46,6 +46,19 @@ test("an API that writes to its operand gets a test whose tensors all move, and 
   );
 });
 
+test("a hook is given no tensor, yet its test moves", () => {
+  const text = `${head}    def test_hook(self):
+        seen = []
+        with torch.autograd.graph.saved_tensors_hooks(seen.append, lambda x: x):
+            torch.ones(2, requires_grad=True).sin()
+        self.assertEqual(len(seen), 1)
+`;
+  expect(adapted("torch.autograd.graph.saved_tensors_hooks", { "test_a.py": text })).toMatchObject({
+    way: "test",
+    text: text.replace("True)", 'True, device="npu")'),
+  });
+});
+
 test("a CUDA test is rewritten by itself", () => {
   const one = (device: string, name: string) => `    @unittest.skipUnless(torch.${device}.is_available(), "")
     def test_${name}(self):

@@ -9,7 +9,7 @@ import { Draft } from "./draft";
 import { leftoversIn } from "./migrate";
 import { harmTo, isWorse, type Outcome, outcomesOf, type Trial } from "./outcomes";
 import { type TestVerdict, whatCameOf } from "./verdicts";
-import { type Way, waysFor } from "./ways";
+import { meetsTensorsLater, type Way, waysFor } from "./ways";
 
 /** A test that uses the API directly. */
 export interface Candidate {
@@ -35,6 +35,8 @@ export interface Adaptation {
   readonly reason?: Localized;
   /** No other test need be tried. */
   readonly isSettled?: boolean;
+  /** No other test of its file need be, since the file does not load. */
+  readonly isFileBroken?: boolean;
   readonly verdict?: TestVerdict;
   readonly audit?: ApiAudit | undefined;
 }
@@ -79,11 +81,12 @@ export class Adapter {
   async adapt(candidates: readonly Candidate[], tryOut: TryOut | undefined): Promise<Adaptation | undefined> {
     const results: Adaptation[] = [];
     const proved = (): Adaptation[] => results.filter(({ verdict }) => verdict?.verdict === "proved");
-    for (const candidate of candidates.slice(0, mostTried)) {
+    for (const candidate of candidates) {
+      if (results.some((each) => each.isFileBroken && each.candidate.path === candidate.path)) continue;
       const result = tryOut ? await this.byRunning(candidate, tryOut) : this.byAnalysis(candidate);
       if (result.isSettled) return result;
       results.push(result);
-      if (proved().length === mostRated) break;
+      if (proved().length === mostRated || results.length === mostTried) break;
     }
     const kills = ({ audit }: Adaptation): number => audit?.mutants.filter(({ killed }) => killed).length ?? 0;
     const [best] = proved().sort((a, b) => kills(b) - kills(a) || (a.way?.size ?? 0) - (b.way?.size ?? 0));
@@ -93,8 +96,9 @@ export class Adapter {
   /** After the change, the analysis sees the API on the NPU and finds no fault in the test. */
   private isVouched({ file, settings, id }: Candidate, { name, text, isSure }: Way): boolean {
     const changed = { ...file, text };
-    // What was on CUDA is now on the NPU, even where the analysis has lost sight of it.
-    const fits = name === "cuda" || name === "transfer" ? /^(npu|unknown|none)$/ : /^npu$/;
+    // What was on CUDA, or what a hook will be given, is now on the NPU, even where the analysis has lost sight of it.
+    const isWhole = name === "cuda" || name === "transfer" || meetsTensorsLater(file, settings, id, this.finder);
+    const fits = isWhole ? /^(npu|unknown|none)$/ : /^npu$/;
     if (!isSure || !this.finder.usesIn(changed, settings).uses.some((use) => use.test === id && fits.test(use.device)))
       return false;
     return leftoversIn(changed, settings, { strategy: "explicit", moveTensors: false, only: [id] }).every(
@@ -105,7 +109,8 @@ export class Adapter {
   private byAnalysis(candidate: Candidate): Adaptation {
     const { file, settings, id, uses } = candidate;
     if (seemsOnNpu(candidate)) return runsAlready(candidate, this.api);
-    if (uses.every(({ device }) => device === "none")) return needsNoDevice(candidate, this.api);
+    if (uses.every(({ device }) => device === "none") && !meetsTensorsLater(file, settings, id, this.finder))
+      return needsNoDevice(candidate, this.api);
     const { ways, reason } = waysFor(file, settings, id, this.finder);
     const way = ways.find((each) => this.isVouched(candidate, each));
     if (way) return { candidate, way, isSettled: true };
@@ -118,13 +123,16 @@ export class Adapter {
     const { module } = analyze(file, settings);
     const first = await tryOut(candidate, file.text, [id], true);
     const before = outcomesOf(module, file, first.trial, first.trial)(id);
+    const actsLater = meetsTensorsLater(file, settings, id, this.finder);
+    const isOnNpu = ({ status, touchedNpu }: Outcome, audit: ApiAudit | undefined): boolean =>
+      status === "passed" && (callsOnNpu(audit) || (actsLater && touchedNpu && isGivenNoTensor(audit)));
     const isFit = seemsOnNpu(candidate) || !candidate.uses.some(({ device }) => device === "npu");
-    if (isFit && before.status === "passed" && callsOnNpu(first.audit)) return runsAlready(candidate, this.api);
+    if (isFit && isOnNpu(before, first.audit)) return runsAlready(candidate, this.api);
     if (before.status === "not-modelled" && seemsOnNpu(candidate)) return runsAlready(candidate, this.api);
-    const callers = first.audit?.tests ?? [];
-    if (before.status === "passed" && callers.length > 0 && callers.every(({ devices }) => devices.length === 0))
+    if (before.status === "passed" && !actsLater && isGivenNoTensor(first.audit))
       return needsNoDevice(candidate, this.api);
-    if (before.status === "missing") return failure(candidate, whatCameOf(before));
+    if (before.status === "missing")
+      return { ...failure(candidate, whatCameOf(before)), isFileBroken: first.trial.verdict === "crashed" };
 
     const { ways, reason } = waysFor(file, settings, id, this.finder);
     let unproved: Adaptation | undefined;
@@ -132,7 +140,7 @@ export class Adapter {
     for (const way of ways) {
       const { trial, audit } = await tryOut(candidate, way.text, [id], true);
       const after = outcomesOf(module, file, trial, first.trial)(id);
-      const holds = after.status === "passed" && !isWorse(before, after) && callsOnNpu(audit);
+      const holds = isOnNpu(after, audit) && !isWorse(before, after);
       const isOpen = !unproved && cannotTell(after, audit) && !isWorse(before, after) && this.isVouched(candidate, way);
       const harm = holds || isOpen ? await this.harmToOthers(candidate, way, tryOut) : undefined;
       if (holds && !harm) {
@@ -165,6 +173,10 @@ export class Adapter {
 
 function callsOnNpu(audit: ApiAudit | undefined): boolean {
   return audit?.tests.some(({ devices }) => devices.includes("npu")) ?? false;
+}
+
+function isGivenNoTensor(audit: ApiAudit | undefined): boolean {
+  return audit !== undefined && audit.tests.length > 0 && audit.tests.every(({ devices }) => devices.length === 0);
 }
 
 /** The stand-in neither proves nor refutes it. */

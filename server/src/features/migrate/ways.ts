@@ -1,5 +1,6 @@
 import { diffLines } from "diff";
-import type { Mention } from "../../analysis/flow";
+import { allArguments, type CallEvent, type Mention } from "../../analysis/flow";
+import { makesTensor } from "../../analysis/queries/cpu-tests";
 import { needsIn } from "../../analysis/queries/needs";
 import type { Settings } from "../../engine/settings";
 import { genericTestChanges } from "../../fixes/generic-test";
@@ -8,6 +9,7 @@ import { copiedOperands, sliceOf } from "../../fixes/value-move";
 import type { SourceFile } from "../../semantic/project";
 import { editsFor } from "../../syntax/changes";
 import { ifSound } from "../../syntax/soundness";
+import { callOf } from "../../syntax/walk";
 import { applyEdits, contains, type Edit } from "../../text/edits";
 import { type Localized, say } from "../../text/localized";
 import type { UseFinder } from "../usage/uses";
@@ -37,6 +39,29 @@ export function changedLines(before: string, after: string): number {
   return diffLines(before, after).reduce((sum, { added, removed, count }) => sum + (added || removed ? count : 0), 0);
 }
 
+function usesOf(
+  file: SourceFile,
+  { analysis, tests }: Draft,
+  settings: Settings,
+  id: string,
+  finder: UseFinder,
+): Mention[] {
+  const ends = new Set(finder.usesIn(file, settings).uses.flatMap((use) => (use.test === id ? [use.end] : [])));
+  return analysis.flow.mentions.filter(({ node, context }) => context.root === tests.get(id) && ends.has(node.end));
+}
+
+/** A hook, a context manager or an object may be given no tensor, and still act on those that its test makes. */
+export function meetsTensorsLater(file: SourceFile, settings: Settings, id: string, finder: UseFinder): boolean {
+  const draft = new Draft(file, settings);
+  const called = new Set(usesOf(file, draft, settings, id, finder).map(({ node }) => callOf(node)));
+  const calls = draft.analysis.flow.calls.filter(({ context }) => context.root === draft.tests.get(id));
+  const lasts = (call: CallEvent): boolean =>
+    call.node.parent?.kind === "with-item" ||
+    call.result.kind === "instance" ||
+    allArguments(call).some(({ value }) => value.kind === "function");
+  return calls.some(makesTensor) && calls.some((call) => called.has(call.node) && lasts(call));
+}
+
 /** The smallest first, but for the transfer import, which patches the whole process and so comes last. */
 export function waysFor(
   file: SourceFile,
@@ -49,13 +74,10 @@ export function waysFor(
   const base = cuda.text === file.text ? file : { ...file, text: cuda.text };
   const draft = new Draft(base, settings);
   const { analysis } = draft;
-  const { module, flow } = analysis;
+  const { module } = analysis;
   const test = draft.tests.get(id);
   if (!test) return { ways: [], reason: cuda.reason };
-  const ends = new Set(finder.usesIn(base, settings).uses.flatMap((use) => (use.test === id ? [use.end] : [])));
-  const isUse = ({ node, context }: Mention): boolean =>
-    context.root === test && context.reach === "live" && ends.has(node.end);
-  const uses = flow.mentions.filter(isUse);
+  const uses = usesOf(base, draft, settings, id, finder).filter(({ context }) => context.reach === "live");
   const operands = copiedOperands(analysis, uses);
   const slice = sliceOf(analysis, uses);
   const inSlice = (edit: Edit): boolean => slice.some((node) => contains(node, edit));
