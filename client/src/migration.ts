@@ -189,7 +189,7 @@ export function migrationCommands(server: Server): Disposable {
     await commands.executeCommand("vscode.diff", original, uri, say(`${name} (migration)`, `${name}（迁移预览）`));
     const [apply, discard] = [say("Apply", "应用"), say("Discard", "放弃")];
     const question = `${say("Apply this migration?", "应用此迁移吗？")} ${summary}`;
-    // Not awaited: the tick above the diff answers too.
+    // Not awaited: the button above the diff answers too.
     void window
       .showInformationMessage(asText(question), apply, discard)
       .then((pressed) => (pressed === apply ? accept(uri) : pressed ? close(uri) : undefined))

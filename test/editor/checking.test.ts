@@ -119,12 +119,15 @@ test("the status item and the findings follow a conftest.py", async () => {
 });
 
 test("migration shows its diff and what is left before it changes the file", async () => {
-  const original = silent.replace("    def test_matches_cpu(self):\n", "$&        torch.cuda.power_draw()\n");
+  const original = silent.replace(
+    "    def test_matches_cpu(self):\n",
+    "$&        torch.backends.cudnn.benchmark = False\n",
+  );
   const path = await openNew(original, "import");
   await editor.command("npukit: Migrate File to the NPU");
   await editor.pick("Rewrite CUDA as NPU");
   await editor.page.locator(".monaco-diff-editor .line-insert").first().waitFor({ state: "attached" });
-  await editor.problem("not migrated").filter({ hasText: "power_draw" }).waitFor();
+  await editor.problem("not migrated").filter({ hasText: "benchmark" }).waitFor();
   expect(await editor.page.locator(".tab.dirty").count()).toBe(0);
   await editor.notification("1 place left").waitFor();
   await editor.picture("migration-preview");
@@ -135,18 +138,18 @@ test("migration shows its diff and what is left before it changes the file", asy
 
 test("what a migration leaves stays listed until that code is gone", async () => {
   const { keyboard } = editor.page;
-  const original = silent.replace("    def test_matches_cpu(self):\n", "$&        torch.cuda.power_draw()\n");
+  const original = silent.replace("    def test_matches_cpu(self):\n", "$&        torch.cuda.benchmark()\n");
   const path = await openNew(original, "import");
-  const left = editor.problem("not migrated").filter({ hasText: "power_draw" });
+  const left = editor.problem("not migrated").filter({ hasText: "benchmark" });
   const isOnLine = (line: number) => left.filter({ hasText: `Ln ${line},` }).waitFor();
   await editor.command("npukit: Migrate File to the NPU");
   await editor.pick("Rewrite CUDA as NPU");
   await editor.press("Apply this migration?", "Apply");
   await editor.page.locator(".tab", { hasText: "(migration)" }).waitFor({ state: "detached" });
-  const line = (await editor.saved(path)).split("\n").findIndex((each) => each.includes("power_draw")) + 1;
+  const line = (await editor.saved(path)).split("\n").findIndex((each) => each.includes("benchmark")) + 1;
   await isOnLine(line);
 
-  await editor.goTo(path, "power_draw");
+  await editor.goTo(path, "benchmark");
   await keyboard.press("End");
   await keyboard.type("  # later\n");
   await keyboard.press("Control+Home");
@@ -157,7 +160,7 @@ test("what a migration leaves stays listed until that code is gone", async () =>
   await editor.saved(path);
   await editor.tidy();
   await editor.open(path);
-  await editor.goTo(path, "power_draw");
+  await editor.goTo(path, "benchmark");
   await isOnLine(line);
   await keyboard.press("Control+Shift+k");
   await left.waitFor({ state: "detached" });

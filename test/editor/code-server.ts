@@ -19,6 +19,7 @@ const quietWorkbench = {
   "files.autoSave": "off",
   "files.hotExit": "off",
   "git.enabled": false,
+  "remote.autoForwardPorts": false,
   "security.workspace.trust.startupPrompt": "never",
   "window.confirmBeforeClose": "never",
 };

@@ -172,8 +172,23 @@ export async function openEditor(options: EditorOptions) {
       await keyboard.press("Tab");
     },
     notification: (text: string | RegExp) => page.locator(".notification-list-item", { hasText: text }).first(),
-    press: (notification: string | RegExp, name: string) =>
-      editor.notification(notification).getByRole("button", { name, exact: true }).click(),
+    /** A toast hides itself after some seconds, and is then found under the bell. */
+    async press(notification: string | RegExp, name: string) {
+      const button = editor.notification(notification).getByRole("button", { name, exact: true });
+      const centre = page.locator(".notifications-center.visible");
+      const bell = page.locator("#status\\.notifications");
+      await button.waitFor({ timeout: 15_000 }).catch(() => undefined);
+      await persist(async () => {
+        if (!(await button.isVisible()) && !(await centre.isVisible())) await bell.click(briefly);
+        await button.waitFor(briefly);
+      });
+      await button.click();
+      if (await centre.isVisible())
+        await centre
+          .locator(".codicon-notifications-hide")
+          .click(briefly)
+          .catch(() => undefined);
+    },
     /** The content of the Markdown preview. */
     preview: () => page.frameLocator("iframe.webview.ready:visible").frameLocator("#active-frame").locator("body"),
 

@@ -184,11 +184,9 @@ export function tutorialIn(editor: Editor, language: "en" | "zh", look: (name: s
       await editor.row(t("Apply its patch first", "先应用其补丁")).waitFor();
       await look("patch-earlier");
       await editor.pick(t("Apply its patch first", "先应用其补丁"));
-      const question = t("Apply this migration?", "应用此迁移吗？");
-      await editor.notification(question).waitFor();
       await page.locator(".monaco-diff-editor .line-insert").first().waitFor({ state: "attached" });
       await look("patch-adapt");
-      await editor.press(question, t("Apply", "应用"));
+      await page.getByRole("button", { name: t("Apply Migration", "应用迁移") }).click();
       await done(t("Write or adapt", "编写或适配"));
       await dryRunAndAudit("patch");
       await runOnNpu("patch");
