@@ -1,5 +1,5 @@
 // Drafts merged tasks again, with no run and with a log, and counts the blanks. The log is from the stand-in, passing for
-// a card. Usage: tsx scripts/replay-drafts.ts CLONE BRANCH PYTORCH OUT COMMIT...   Give copies: it changes both.
+// a card. Usage: tsx scripts/replay-drafts.ts CLONE BRANCH PYTORCH OUT COMMIT[:API]...   Give copies: it changes both.
 import { spawnSync } from "node:child_process";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
@@ -47,14 +47,16 @@ writeFileSync(
 writeFileSync(path.join(upstream, "npukit.toml"), `environments.card.python = ${JSON.stringify(card)}\n`);
 
 console.log("commit\tno run\tlog and audit");
-for (const commit of commits) {
+for (const task of commits) {
+  const [commit = "", api] = task.split(":");
+  const named = api ? ["--api", api] : [];
   for (const each of [root, upstream]) rmSync(path.join(each, ".npukit"), { recursive: true, force: true });
   const files = replay(commit);
-  const unrun = blanksIn(`${commit}-no-run`);
+  const unrun = blanksIn(`${commit}-no-run`, ...named);
   for (const file of files) {
     const target = /^test_upstream\/(test\/.*)\.patch$/.exec(file)?.[1];
     if (target) npukit(upstream, "patch", "apply", target, "--from", path.resolve(root), "--force");
     npukit(target ? upstream : root, "run", target ?? file, "--timeout", "300");
   }
-  console.log([commit, unrun, blanksIn(`${commit}-log`, "--python", python)].join("\t"));
+  console.log([commit, unrun, blanksIn(`${commit}-log`, ...named, "--python", python)].join("\t"));
 }

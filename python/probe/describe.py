@@ -99,4 +99,7 @@ def describe(api: Api, name_of_base: Callable[[type], str]) -> dict[str, Any]:
     if api.kind in ("class", "function"):
         module = getattr(api.value, "__module__", None)
         facts["module"] = module if isinstance(module, str) else None
+    elif api.owner:
+        home = next((each for each in api.owner.__mro__ if api.leaf in vars(each)), api.owner)
+        facts["module"] = None if home is api.owner else home.__module__
     return without_blanks(facts)

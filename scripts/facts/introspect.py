@@ -49,6 +49,8 @@ def definition(api: Api, name_of: Callable[[type], str]) -> dict:
     facts = describe(api, name_of)
     # They would double the file. A user's own Python gives them.
     facts.pop("annotations", None)
+    if api.owner:
+        facts.pop("module", None)
     return facts | {"opInfo": info.name for info in op_infos(api)[:1]}
 
 

@@ -24,6 +24,16 @@ test("a draft has the audit's survivors, marked as from a dry run, and runs noth
   expect(stdout).not.toContain("通过");
 });
 
+test("a member that a title names is the task, and is defined where its base is", () => {
+  const table = "torch.autograd.profiler_util.StringTable";
+  const text = `"""${table}, ${table}.default_factory"""\n${testOf(`self.assertIsNone(${table}().default_factory)`)}`;
+  const folder = cloneOf({ [own]: {} })
+    .write({ [file]: text })
+    .commit("test: StringTable.default_factory");
+  const { stdout } = folder.write({ "npukit.toml": `python = '${python}'` }).npukit(["pr"]);
+  expect(stdout.match(/^- `.*`：.*/gm)).toEqual([`- \`${table}.default_factory\`：属性，定义于 \`collections\`。`]);
+});
+
 test("a port is run among its own branch's files, and a release with no Python is named", () => {
   const text = `import helper\n${testOf("self.assertEqual(torch.ones(1).npu().item(), helper.one)")}`;
   const helper = (body: string) => ({ "test/helper.py": body });

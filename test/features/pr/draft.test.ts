@@ -185,6 +185,20 @@ describe("the task", () => {
     expect(text).toContain(`\`${target}\` 已有 \`torch.tan\` 的用例，因此以补丁的方式适配`);
   });
 
+  test.each([
+    ["test: adapt test_x.py for torch_npu", "torch.abs(x)", ["torch.abs"]],
+    ["test: adapt test_x.py for torch_npu", "run(x)", []],
+    ["test: adapt debug_set_inlining", "torch.abs(x)", []],
+  ])("of a patch is guessed only if nothing speaks against it: %s, %s", async (title, call, apis) => {
+    const body = (name: string, line: string) => `def ${name}(self):\n        x = torch.ones(2)\n        ${line}`;
+    const tests = `${body("test_abs", "torch.abs(x)")}\n\n    ${body("test_more", call)}`;
+    const original = testOf("pass").replace(/def test_x.*\n.*/, tests);
+    const upstream = new Folder({ [target]: original }).commit();
+    const folder = cloneOf({ "v2.12.0": { "npukit.toml": `upstream = '${upstream.root}'` } });
+    folder.write({ [`test_upstream/${place}`]: patchOf(original, original.replaceAll("(2)", "(2).npu()")) });
+    expect(apisIn(await draft(folder.commit(title)))).toEqual(apis);
+  });
+
   async function searched(files: Files, edits: Files = {}) {
     const upstream = new Folder({ "version.txt": "2.12.0a0\n", "test/test_other.py": "", ...files })
       .commit()

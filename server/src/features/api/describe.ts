@@ -90,6 +90,8 @@ export function describeApi(catalog: Catalog, api: Api, live: readonly LiveTable
 /** A `torch.npu` name is described by its CUDA twin, which is defined elsewhere. */
 function moduleOf(catalog: Catalog, { name, definition, owner, definedOn }: Api): string | undefined {
   if (isNpuPath(name)) return undefined;
+  // The catalog files a member under its owner if it does not know the base that defines it.
+  if (definition?.module && definedOn === owner?.identity) return definition.module;
   const home = definedOn && definedOn !== "tuple" ? catalog.resolve(definedOn) : owner;
   return (home?.definition ?? definition)?.module;
 }

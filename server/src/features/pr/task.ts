@@ -21,11 +21,17 @@ export function issueIn(messages: string): string | undefined {
   return other === undefined ? link : undefined;
 }
 
-/** The APIs that commit titles name. A word with no dot must look like code, and be of an API in `used` or of one alone. */
-export function apisInTitles(titles: string, used: readonly Api[], catalog: Catalog): Api[] {
-  const words = titles.match(/\w+(\.\w+)*/g) ?? [];
+/** The words of commit titles that look like code, and are not the name of a file, a test or a project. */
+export function codeWordsIn(titles: string): string[] {
+  const isNoApi = /\.(py|patch)$|^(test_\w+|PyTorch|torch_npu|transfer_to_npu)$/;
+  return (titles.match(/\w+(\.\w+)*/g) ?? []).filter(
+    (word) => word.split(".").every(isIdentifier) && /[._]|[a-z][A-Z]/.test(word) && !isNoApi.test(word),
+  );
+}
+
+/** The APIs that some words name. One with no dot must be of an API in `used`, or of one alone. */
+export function apisNamedBy(words: readonly string[], used: readonly Api[], catalog: Catalog): Api[] {
   const named = words.flatMap((word) => {
-    if (!word.split(".").every(isIdentifier) || !/[._]|[a-z][A-Z]/.test(word) || /\.(py|patch)$/.test(word)) return [];
     const api = catalog.lookUp(word);
     if (catalog.knows(api)) return api.name.includes(".") && api.definition?.kind !== "module" ? [api] : [];
     // A private name is known only by its use.

@@ -13,7 +13,7 @@ import { isBelow } from "../../api/names";
 import { releaseHas } from "../../support/presence";
 import type { PullRequestFacts, TaskApi } from "../facts";
 import { distinct, isNamedAfter, isSameApi } from "../subjects";
-import { apisInTitles, issueIn, issueLink } from "../task";
+import { apisNamedBy, codeWordsIn, issueIn, issueLink } from "../task";
 import { type Described, describePatch, describeTestFile, type Proposal } from "./changed-tests";
 import { evidenceFor } from "./evidence";
 import { searchUpstream } from "./upstream-search";
@@ -113,8 +113,8 @@ function isModule({ name, definition }: Api, all: readonly Api[]): boolean {
 
 /** What the author wrote comes first: the commits' titles, and torch_npu's own files. A patch is mostly PyTorch's text. */
 function inferredApis(files: readonly Described[], messages: readonly string[]): Api[] {
-  const titles = messages.map((message) => message.split("\n")[0]).join("\n");
-  const titled = apisInTitles(titles, usesIn(files), shippedCatalog());
+  const words = codeWordsIn(messages.map((message) => message.split("\n")[0]).join("\n"));
+  const titled = apisNamedBy(words, [...usesIn(files), ...files.flatMap(({ declared }) => declared)], shippedCatalog());
   const own = files.flatMap(({ target, apis, declared, tests = [] }) => {
     // The tests of a class call its methods, and those of a method make an instance. Neither is the task by that alone.
     const isMeant = (api: Api): boolean =>
@@ -122,12 +122,14 @@ function inferredApis(files: readonly Described[], messages: readonly string[]):
     return target === undefined ? apis.filter((api) => isMeant(api) || !apis.some((each) => holds(each, api))) : [];
   });
   const written = distinct([...titled, ...own.filter((api) => !titled.some((each) => holds(api, each)))]);
-  if (written.length > 0) return written;
+  // A title that names something unknown is about that, whatever the patched tests are called.
+  if (written.length + words.length > 0) return written;
   return distinct(
     files.flatMap(({ target = "", tests = [], apis }) => {
       const calls = tests.flatMap((test) => test.calls);
       const ofFile = distinct(calls.filter((api) => !api.owner && isNamedAfter(path.basename(target, ".py"), api)));
-      return [ofFile, apis].find(({ length }) => length > 0 && length <= mostApisOfPatch) ?? [];
+      const isOfAll = tests.every(({ uses }) => uses.some((used) => apis.some((api) => isSameApi(used, api))));
+      return [ofFile, isOfAll ? apis : []].find(({ length }) => length > 0 && length <= mostApisOfPatch) ?? [];
     }),
   );
 }
