@@ -5,9 +5,11 @@ from __future__ import annotations
 import functools
 import importlib
 import inspect
+import json
 import re
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -35,11 +37,14 @@ def resolve(name: str) -> Any:
         return MISSING
 
 
+@functools.cache
 def instance_attributes(cls: type) -> set[str]:
     """What a class declares or assigns to `self`, and so cannot be seen on the class."""
     found: set[str] = set()
     for base in cls.__mro__:
-        found.update(vars(base).get("__annotations__", ()))
+        # An annotation beside a value is that of a class's constant, unless this is a dataclass.
+        declared = vars(base).get("__annotations__", ())
+        found.update(name for name in declared if not hasattr(cls, name) or hasattr(base, "__dataclass_fields__"))
         try:
             found.update(re.findall(r"\bself\.(\w+)(?::[^=\n]+)? = ", inspect.getsource(base.__init__)))
         except (OSError, TypeError):
@@ -78,6 +83,10 @@ class Api:
         return self.name if self.kind == "class" else self.parent_name
 
     @property
+    def is_private(self) -> bool:
+        return bool(re.search(r"\._(?!_\w+__$)", self.name))
+
+    @property
     def function(self) -> Any:
         return getattr(self.parent, self.leaf) if self.owner else self.value
 
@@ -90,7 +99,10 @@ def kind_of_member(member: object) -> str:
         return "static method"
     if inspect.isdatadescriptor(member) or (hasattr(member, "__get__") and not callable(member)):
         return "property"
-    return "value" if inspect.isclass(member) or not callable(member) else "method"
+    if inspect.isclass(member):
+        # A nested class, as against an attribute that holds some other class.
+        return "class" if "." in member.__qualname__ else "value"
+    return "method" if callable(member) else "value"
 
 
 def find(name: str) -> Api | None:
@@ -112,11 +124,30 @@ def find(name: str) -> Api | None:
     return Api(name, parent, value, "module" if inspect.ismodule(value) else kind)
 
 
+def implemented(api: Api) -> Api:
+    """An abstract method with an empty body stands for its package's own implementation, if there is one."""
+    if not inspect.isfunction(api.value) or api.value.__code__.co_names or not api.owner:
+        return api
+    if not getattr(api.value, "__isabstractmethod__", False):
+        return api
+    package, classes = api.owner.__module__.rpartition(".")[0], [api.owner]
+    for cls in classes:
+        classes += type.__subclasses__(cls)
+    names = (name_of(each) for each in classes if each.__module__.startswith(package) and not inspect.isabstract(each))
+    for name in sorted(filter(None, names), key=lambda each: ("._" in each, "Default" not in each, len(each), each)):
+        if (found := find(f"{name}.{api.leaf}")) and not getattr(found.value, "__isabstractmethod__", False):
+            return found
+    return api
+
+
 def name_of(value: Any) -> str | None:
     """The shortest name of a class or function of PyTorch, or of a builtin."""
     module, leaf = getattr(value, "__module__", None), getattr(value, "__name__", None)
     if not isinstance(module, str) or not isinstance(leaf, str):
         return None
+    outer = str(getattr(value, "__qualname__", "")).rpartition(".")[0]
+    if inspect.isclass(value) and getattr(owner := resolve(f"{module}.{outer}"), leaf, None) is value and outer:
+        return (name := name_of(owner)) and f"{name}.{leaf}"
     if module == "builtins":
         return leaf if getattr(sys.modules[module], leaf, None) is value else None
     parts = module.split(".")
@@ -124,10 +155,37 @@ def name_of(value: Any) -> str | None:
     return next((f"{home}.{leaf}" for home in homes if vars(sys.modules.get(home, sys)).get(leaf) is value), None)
 
 
+# The public names that some release lacks, though it has the API under test. Its tests must do without them.
+LACKED: set[str] = set()
+
+
+def leave_out_what_is_lacked(api: Api) -> None:
+    LACKED.clear()
+    for names in releases().values():
+        if not {api.name, api.parent_name} & names:
+            LACKED.update(names)
+
+
+@functools.cache
+def releases() -> dict[str, set[str]]:
+    table = json.loads((Path(__file__).parents[2] / "data/generated/releases.json").read_text(encoding="utf-8"))
+    return {release: set(names) for release, names in table["lacks"].items()}
+
+
+def is_lacked(cls: type, member: str) -> bool:
+    return any(f"{name}.{member}" in LACKED for name in (name_of(cls), f"{cls.__module__}.{cls.__name__}"))
+
+
+def uses_what_is_lacked(code: str) -> bool:
+    names = (name.split(".") for name in re.findall(r"(?<![\w.])torch(?:\.\w+)+", code))
+    return any(".".join(parts[:count]) in LACKED for parts in names for count in range(2, len(parts) + 1))
+
+
 # `import torch` loads these, and tests write their names in full.
 LOADED = re.compile(r"torch(\.(nn(\.(functional|init))?|linalg|fft|special|accelerator|autograd|amp|optim|jit|_C))?")
 LIBRARIES = (
-    "collections|copy|dataclasses|datetime|io|json|logging|math|operator|os|sqlite3|sympy|tempfile|unittest|warnings"
+    "collections|copy|dataclasses|datetime|io|json|logging|math|operator|os|pathlib|sqlite3|sympy|tempfile|unittest"
+    "|warnings"
 )
 DOTTED = re.compile(rf""""(?:[^"\\\n]|\\.)*"|\#.*|«[^»]*»|(?<![\w.])((?:torch|{LIBRARIES})(?:\.\w+)+)""")
 
@@ -141,7 +199,8 @@ def marked(name: str) -> str:
         return f"«{parts[0]}:».{name.partition('.')[2]}"
     if parts[1] in ("npu", "ops"):
         return name
-    resolve(name)
+    if inspect.ismodule(resolve(name)) and name in sys.modules:
+        return name if LOADED.fullmatch(name) else f"«{name}:»"
     count = next(n for n in range(len(parts) - 1, 0, -1) if ".".join(parts[:n]) in sys.modules)
     module, head = ".".join(parts[:count]), parts[count]
     if LOADED.fullmatch(module):
