@@ -42,7 +42,7 @@ export class Availability {
     const { name } = this.port.target;
     if (this.lacks || this.pytorch) return undefined;
     return say(
-      `Not checked whether the PyTorch of ${name} has each API: npukit has no table of it, and \`upstream\` no tag.`,
+      `Not checked whether the PyTorch of ${name} has each API: npukit has no table of that release, and \`upstream\` has no tag for it.`,
       `未检查 ${name} 对应的 PyTorch 是否包含各 API：npukit 没有该版本的清单，\`upstream\` 中也没有相应标签。`,
     );
   }
@@ -61,9 +61,10 @@ export class Availability {
 
   /** For private names, which no table holds: a word that is in our release's sources and nowhere in the target's. */
   private isGone(word: string, { root, from, to, folders, label }: Sources): boolean {
+    // With several threads, git reads on after the first match.
+    const flags = ["--threads=1", "--no-recurse-submodules", "-q", "-I", "-w", "-F"];
     const search = (commit: string): number | null =>
-      runGit(root, ["grep", "--no-recurse-submodules", "-q", "-I", "-w", "-F", "-e", word, commit, "--", ...folders])
-        .status;
+      runGit(root, ["grep", ...flags, "-e", word, commit, "--", ...folders]).status;
     const isFileName = (commit: string): boolean =>
       runGit(root, ["ls-tree", "-r", "--name-only", commit, "--", ...folders])
         .output.toString()
