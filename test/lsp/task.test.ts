@@ -89,7 +89,7 @@ test("a new file's steps follow the files, the logs and git, forwards and back",
   expect(plan).toMatchObject({ branch: "test-ones", message: "[v2.12.0] test: add test cases for torch.ones" });
   await ask("commit", plan);
   expect(git("status", "--short", "--branch")).toBe("## test-ones\n?? test/test_else.py\n");
-  await ask("draftPullRequest", { checkout });
+  expect((await ask("draftPullRequest", { checkout })).text).not.toMatch(/`--\w+`/);
   await ask("port", { checkout, targets: ["v2.7.1"] });
   expect(await steps()).toMatchObject({
     commit: "done: on test-ones",

@@ -25,7 +25,7 @@ export function draftOf(template: string, facts: PullRequestFacts, exposed: read
     ...adaptationPart(facts),
   ];
   const sections: [string, string[]][] = [
-    ["合入来源", [facts.issue ? `关联 issue：<${facts.issue}>` : blank("issue 链接（`--issue`）。")]],
+    ["合入来源", [facts.issue ? `关联 issue：<${facts.issue}>` : blank("issue 链接（`--issue`）。", "issue 链接。")]],
     ["修改方案", plan],
     ["资料变更", documentsPart(facts)],
     ["接口变更", interfacePart(facts)],

@@ -1,8 +1,12 @@
+import { advice } from "../../text/advice";
+import { say } from "../../text/localized";
+
 /** Starts everything that the author must still supply, so that one search finds it all. */
 export const blankMark = "【待填写】";
 
-export function blank(what: string): string {
-  return `**${blankMark}** ${what}`;
+/** `inEditor` is for a blank that names a flag. */
+export function blank(what: string, inEditor = what): string {
+  return `**${blankMark}** ${advice(say(what, what), say(inEditor, inEditor)).zh}`;
 }
 
 function fenceFor(text: string, least: number): string {

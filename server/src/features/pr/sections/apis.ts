@@ -5,7 +5,11 @@ import type { PullRequestFacts, TaskApi } from "../facts";
 import { blank, code, list } from "../markdown";
 
 export function apiPart({ apis }: PullRequestFacts): string[] {
-  return [apis.length > 0 ? list(apis.map(described)) : blank("本任务的 API：用 `--api` 指定后重新起草。")];
+  return [
+    apis.length > 0
+      ? list(apis.map(described))
+      : blank("本任务的 API：用 `--api` 指定后重新起草。", "本任务的 API：用“修改回答”（Change Answers）指定。"),
+  ];
 }
 
 function described({ api: { name, owner, definedOn }, report }: TaskApi): string {

@@ -6,7 +6,12 @@ import { blank, code, codes, list } from "../markdown";
 /** Why the tests suffice: which wrong APIs they would catch. */
 export function auditPart({ audits, apis }: PullRequestFacts): string[] {
   if (!audits || apis.length === 0) {
-    return [blank("这些用例为何足以验证上述 API。用 `--python` 重新起草，即可写入变异测试的结果。")];
+    return [
+      blank(
+        "这些用例为何足以验证上述 API。用 `--python` 重新起草，即可写入变异测试的结果。",
+        "这些用例为何足以验证上述 API。用“修改回答”（Change Answers）选择审查，即可写入变异测试的结果。",
+      ),
+    ];
   }
   const failures = audits.failures.map(({ file, why }) => `${code(file)}：未能审查，${code(why)}。`);
   const hasSurvivors = audits.apis.some((each) => !each.obstacle && survivorsOf(each).length > 0);

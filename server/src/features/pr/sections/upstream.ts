@@ -8,7 +8,13 @@ const [mostFiles, mostTests] = [3, 3];
 /** Whether PyTorch tests the APIs, and so why the change is a new test or a patch. */
 export function upstreamPart({ upstream, apis, files }: PullRequestFacts): string[] {
   if (apis.length === 0) return ["API 范围未定，尚未检索。"];
-  if (!upstream) return [blank("PyTorch 社区是否已有直接用例：用 `--upstream` 指定 PyTorch 代码目录后重新起草。")];
+  if (!upstream)
+    return [
+      blank(
+        "PyTorch 社区是否已有直接用例：用 `--upstream` 指定 PyTorch 代码目录后重新起草。",
+        "PyTorch 社区是否已有直接用例：设置 `npukit.upstream` 后重新起草。",
+      ),
+    ];
   const patched = files.flatMap(({ target }) => target ?? []);
   const own = files.flatMap(({ path, target }) => (target ? [] : path));
   const isAdapted = ({ tests }: UpstreamUses): boolean => tests.some(({ file }) => patched.includes(file));
