@@ -132,6 +132,19 @@ test("a patch's steps are about the tests that it changes, saved or not", async 
   expect((await steps()).write).toBe("attention: the patch is not applied");
 });
 
+test("a test that only expects an error need not allocate on the NPU", async () => {
+  const { folder, steps, run } = await started();
+  const refused = "with self.assertRaises(ValueError): torch.ones(int('x'), device='npu')";
+  const withSecond = (body: string) =>
+    newFile.replace(onNpu, `${onNpu}\n\n    def test_second(self):\n        ${body}`);
+  folder.write({ [file]: withSecond(refused) });
+  await run(file);
+  expect((await steps()).runs).toBe("done: 1 of 1 passed");
+  folder.write({ [file]: withSecond(`${refused}\n        self.assertTrue(torch.ones)`) });
+  await run(file);
+  expect((await steps()).runs).toBe("attention: 0 of 1 passed");
+});
+
 test("a pass with no NPU is not a finished step", async () => {
   const { folder, steps, run } = await started(environmentOn("cpu", hostOf("2.12.0", false)));
   folder.write({ [file]: newFile.replace(".npu()", ".to('cpu')") });

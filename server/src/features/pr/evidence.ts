@@ -19,7 +19,7 @@ export interface Evidence {
   redact(text: string): string;
 }
 
-type Claimed = Pick<TestSubject, "name" | "device">;
+export type Claimed = Pick<TestSubject, "name" | "device" | "onlyRaises">;
 
 const logLines = 60;
 
@@ -106,14 +106,17 @@ function resultOf({ runs, differing, redact }: Evidence, changed: readonly Claim
   return whole ? parts : `仅运行了部分用例（\`-k\`）：${parts}`;
 }
 
-/** A test with no tensor needs no device, and neither does the CPU twin of one that used the NPU. */
-function standingOf({ device }: Claimed, results: KeptLog["tests"], usedNpu: boolean): Standing {
+/**
+ * A test with no tensor needs no device. Beside one that used the NPU, neither does its CPU twin, or a call that is
+ * refused before it allocates anything.
+ */
+function standingOf({ device, onlyRaises }: Claimed, results: KeptLog["tests"], usedNpu: boolean): Standing {
   const has = (wanted: string): boolean => results.some(({ status }) => status === wanted);
   if (has("failed") || has("errored")) return "failed";
   if (has("expected-failure")) return "expected-failure";
   if (!has("passed")) return has("skipped") ? "skipped" : "missing";
   if (results.some(({ status, touchedNpu }) => status === "passed" && touchedNpu)) return "proved";
-  return device === "none" || (device === "cpu" && usedNpu) ? "needs no device" : "idle";
+  return device === "none" || ((device === "cpu" || onlyRaises) && usedNpu) ? "needs no device" : "idle";
 }
 
 function mishapOf({ verdict, detail, tests }: Run, redact: Evidence["redact"]): string {

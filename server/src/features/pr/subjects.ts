@@ -39,6 +39,8 @@ export interface TestSubject {
   readonly assertions: number;
   /** The exceptions that it expects. */
   readonly raises: readonly string[];
+  /** All that it asserts is that something raises. */
+  readonly onlyRaises: boolean;
   /** The values that PyTorch takes only on the CPU, in the draft's words. */
   readonly keptOnCpu: readonly { readonly what: string; readonly why: string }[];
 }
@@ -105,13 +107,14 @@ export function subjectsIn(file: SourceFile, settings: Settings, catalog: Catalo
 function checksIn(
   test: FunctionDefinition,
   calls: readonly CallEvent[],
-): Pick<TestSubject, "summary" | "assertions" | "raises" | "keptOnCpu"> {
+): Pick<TestSubject, "summary" | "assertions" | "raises" | "onlyRaises" | "keptOnCpu"> {
   const docstring = docstringOf(test.body);
   const made = [...new Set(calls.filter(({ wasFollowed }) => !wasFollowed).map(({ node }) => node))];
   const checks = made.filter((call) => /^(assert|raises$)/.test(lastName(call) ?? ""));
   const expected = checks.flatMap((call) =>
     /^(assertRaises(Regex)?|raises)$/.test(lastName(call) ?? "") ? call.args.slice(0, 1) : [],
   );
+  const assertions = checks.length + descendants(test).filter(({ kind }) => kind === "assert").length;
   return {
     summary:
       docstring?.kind === "expression"
@@ -119,7 +122,8 @@ function checksIn(
             ?.trim()
             .split(/[\r\n]/)[0]
         : undefined,
-    assertions: checks.length + descendants(test).filter(({ kind }) => kind === "assert").length,
+    assertions,
+    onlyRaises: assertions > 0 && assertions === expected.length,
     raises: [...new Set(expected.flatMap((each) => (each.kind === "name" ? each.id : [])))],
     keptOnCpu: calls.flatMap(keptOnCpuBy),
   };

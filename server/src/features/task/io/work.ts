@@ -16,6 +16,7 @@ import { leafOf } from "../../api/names";
 import { settingsOf } from "../../check/io/check";
 import { patchedText, pristineCommit, pristineIn } from "../../patch/io/upstream";
 import { parsePatch } from "../../patch/parse";
+import type { Claimed } from "../../pr/evidence";
 import { subjectsIn, type TestSubject } from "../../pr/subjects";
 import { UseFinder } from "../../usage/uses";
 
@@ -53,7 +54,7 @@ interface Candidate {
 /** The file that holds a task's tests. */
 export interface Work extends Candidate {
   /** Those that were written or changed for the task. */
-  readonly tests: readonly Pick<TestSubject, "name" | "device">[];
+  readonly tests: readonly Claimed[];
   readonly isWholeFile: boolean;
   /** Errors and warnings, less those of tests that the task leaves alone. */
   readonly problems: readonly ("error" | "warning")[];
@@ -167,7 +168,7 @@ function upstreamCandidates(places: Places, textOf: TextOf): Candidate[] {
   });
 }
 
-type ExaminedTest = Pick<TestSubject, "name" | "device" | "firstLine" | "lastLine"> & { readonly usesApi: boolean };
+type ExaminedTest = Claimed & Pick<TestSubject, "firstLine" | "lastLine"> & { readonly usesApi: boolean };
 
 interface Examined {
   readonly tests: readonly ExaminedTest[];
@@ -190,16 +191,19 @@ async function examined(
   const lines = new Lines(text);
   const { uses, unresolved } = new UseFinder(catalog, api).usesIn(source, settings);
   const member = new RegExp(`\\.${leafOf(api.name)}\\b`);
-  const tests = subjectsIn(source, settings, catalog).tests.map(({ name, device, firstLine, lastLine }) => ({
-    name,
-    device,
-    firstLine,
-    lastLine,
-    // The type of a method's receiver is often unknown.
-    usesApi:
-      uses.some(({ test, use }) => use === "direct" && test === name) ||
-      (unresolved > 0 && member.test(text.slice(lines.startOf(firstLine), lines.startOf(lastLine + 1)))),
-  }));
+  const tests = subjectsIn(source, settings, catalog).tests.map(
+    ({ name, device, onlyRaises, firstLine, lastLine }) => ({
+      name,
+      device,
+      onlyRaises,
+      firstLine,
+      lastLine,
+      // The type of a method's receiver is often unknown.
+      usesApi:
+        uses.some(({ test, use }) => use === "direct" && test === name) ||
+        (unresolved > 0 && member.test(text.slice(lines.startOf(firstLine), lines.startOf(lastLine + 1)))),
+    }),
+  );
   const problems = check(source, settings).findings.flatMap(({ severity, start }) =>
     severity === "error" || severity === "warning" ? [{ severity, line: lines.positionAt(start).line }] : [],
   );
