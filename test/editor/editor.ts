@@ -5,7 +5,8 @@ import { basename, dirname, join } from "node:path";
 import { chromium, type Locator } from "playwright-core";
 import { type ServerOptions, startCodeServer } from "./code-server";
 
-const patience = 90_000;
+/** A cold editor or an audit on a busy machine is slow. A passing test never waits this long. */
+export const patience = 240_000;
 /** How long one attempt at a gesture may take before it is repeated. */
 const briefly = { timeout: 4_000 };
 
@@ -171,8 +172,23 @@ export async function openEditor(options: EditorOptions) {
       await keyboard.press("Tab");
     },
     notification: (text: string | RegExp) => page.locator(".notification-list-item", { hasText: text }).first(),
-    press: (notification: string | RegExp, name: string) =>
-      editor.notification(notification).getByRole("button", { name, exact: true }).click(),
+    /** A toast hides itself after some seconds, and is then found under the bell. */
+    async press(notification: string | RegExp, name: string) {
+      const button = editor.notification(notification).getByRole("button", { name, exact: true });
+      const centre = page.locator(".notifications-center.visible");
+      const bell = page.locator("#status\\.notifications");
+      await button.waitFor({ timeout: 15_000 }).catch(() => undefined);
+      await persist(async () => {
+        if (!(await button.isVisible()) && !(await centre.isVisible())) await bell.click(briefly);
+        await button.waitFor(briefly);
+      });
+      await button.click();
+      if (await centre.isVisible())
+        await centre
+          .locator(".codicon-notifications-hide")
+          .click(briefly)
+          .catch(() => undefined);
+    },
     /** The content of the Markdown preview. */
     preview: () => page.frameLocator("iframe.webview.ready:visible").frameLocator("#active-frame").locator("body"),
 

@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import type { Api } from "../features/api/catalog";
 import { shippedCatalog } from "../features/api/io/tables";
 import { subjectsOf } from "../features/scaffold/subject";
@@ -47,7 +48,7 @@ export function serveTask(session: Session, folders: Folders, documents: Documen
     return subjectsOf(shippedCatalog(), [name])[0]?.asked ?? shippedCatalog().lookUp(name);
   }
 
-  async function places(): Promise<Places> {
+  async function places(editorPython?: string): Promise<Places> {
     session.requireTrust();
     const own = await folders.configFor(undefined);
     const { checkout, upstream } = folders.checkoutsFor(undefined, own);
@@ -57,7 +58,7 @@ export function serveTask(session: Session, folders: Folders, documents: Documen
     return {
       folder,
       repository,
-      config: { ...config, upstream: config.upstream ?? upstream },
+      config: { ...config, upstream: config.upstream ?? upstream, python: config.python ?? editorPython },
       typed: documents.texts(),
     };
   }
@@ -67,23 +68,27 @@ export function serveTask(session: Session, folders: Folders, documents: Documen
     if (search?.key === key && !isAfresh) return search;
     search?.cancel.abort();
     const cancel = new AbortController();
-    const ended = findTests(shippedCatalog(), api, upstream, { signal: cancel.signal })
+    const onProgress = (done: number, total: number): void => {
+      started.result = { percent: Math.floor((100 * done) / total) };
+    };
+    const ended = findTests(shippedCatalog(), api, upstream, { signal: cancel.signal, onProgress })
       .catch((error: unknown) => ({ failure: failureIn(upstream, error).text }))
       .then((result) => {
         if (!cancel.signal.aborted) started.result = result;
       });
-    const started: Search = { key, cancel, ended, result: "searching" };
+    const started: Search = { key, cancel, ended, result: { percent: 0 } };
     search = started;
     return started;
   }
 
-  session.serve("npukit/task", async ({ api: name, waits, searchesAgain = false }) => {
+  session.serve("npukit/task", async ({ api: name, waitMs, searchesAgain = false, editorPython }) => {
     const api = apiNamed(name);
-    const before = await places();
+    const before = await places(editorPython);
     const { upstream } = before.config;
     const found = upstream === undefined ? undefined : searchFor(api, upstream, searchesAgain);
-    if (waits) await found?.ended;
-    const steps = await stepsOf(shippedCatalog(), api, waits ? await places() : before, found?.result ?? "unset");
+    if (waitMs) await Promise.race([found?.ended, setTimeout(waitMs, undefined, { ref: false })]);
+    const now = waitMs ? await places(editorPython) : before;
+    const steps = await stepsOf(shippedCatalog(), api, now, found?.result ?? "unset");
     return { api: api.name, steps: steps.map((step) => shown(step, session.language)) };
   });
 

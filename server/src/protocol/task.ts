@@ -32,8 +32,11 @@ export interface TaskCommit {
 }
 
 export interface TaskRequests {
-  /** A step is `busy` while PyTorch's tests are searched. With `waits`, the answer comes after that. */
-  "npukit/task"(params: { api: string; waits?: boolean; searchesAgain?: boolean }): { api: string; steps: TaskStep[] };
+  /** A step is `busy` while PyTorch's tests are searched. The answer waits up to `waitMs` for the end of that. */
+  "npukit/task"(params: { api: string; waitMs?: number; searchesAgain?: boolean; editorPython?: string }): {
+    api: string;
+    steps: TaskStep[];
+  };
   "npukit/commitPlan"(params: { api: string }): TaskCommit & { checkout: string };
   "npukit/commit"(params: TaskCommit & { checkout: string }): null;
 }

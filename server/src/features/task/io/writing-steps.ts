@@ -9,12 +9,12 @@ import type { TestSearch } from "../../usage/io/find-tests";
 import { searchSummary } from "../../usage/wording";
 import type { Action, Standing } from "../step";
 import { trialOf } from "./trials";
-import type { Work } from "./work";
+import type { Places, Work } from "./work";
 
 // From an API's name to tests that pass an audit.
 
-/** What is known of PyTorch's own tests: the search's result, why there is none, or that it is under way. */
-export type Upstream = TestSearch | { readonly failure: Localized } | "unset" | "searching";
+/** What is known of PyTorch's own tests: the search's result, why there is none, or how far it has come. */
+export type Upstream = TestSearch | { readonly failure: Localized } | { readonly percent: number } | "unset";
 
 export function supportStep({ name, known, releases, nearNames }: ApiReport): Standing {
   const actions = [{ title: say("Look Up", "查询"), command: "lookUpApi", given: { apis: [name] } }];
@@ -31,34 +31,45 @@ export function supportStep({ name, known, releases, nearNames }: ApiReport): St
 }
 
 function directTests(upstream: Upstream): number | undefined {
-  if (typeof upstream === "string" || "failure" in upstream) return undefined;
+  if (upstream === "unset" || !("hits" in upstream)) return undefined;
   const direct = upstream.hits.filter(({ use, test, asserted }) => use === "direct" && asserted && test);
   return new Set(direct.map(({ file, test }) => `${file} ${test}`)).size;
 }
 
 export function existingStep(api: string, upstream: Upstream): Standing {
-  const actions = [{ title: say("Find Tests", "查找测试"), command: "findTests", given: { apis: [api] } }];
-  if (upstream === "searching") return { state: "busy", detail: say("searching PyTorch", "正在搜索 PyTorch") };
-  if (upstream === "unset") return { state: "todo", detail: say("not searched", "尚未搜索"), actions };
+  const actions = [{ title: say("List the Tests", "列出测试"), command: "findTests", given: { apis: [api] } }];
+  if (upstream === "unset") {
+    const choose = { title: say("Search PyTorch's Tests", "搜索 PyTorch 的测试"), command: "chooseUpstream" };
+    return { state: "todo", detail: say("not searched", "尚未搜索"), actions: [choose] };
+  }
+  if ("percent" in upstream) {
+    const { percent } = upstream;
+    return { state: "busy", detail: say(`searching PyTorch: ${percent}%`, `正在搜索 PyTorch：${percent}%`) };
+  }
   if ("failure" in upstream) return { state: "failed", detail: upstream.failure, actions };
   const count = directTests(upstream) ?? 0;
   const isUnsure = count === 0 && upstream.unresolved + upstream.refusals.length > 0;
-  const none = isUnsure ? say("none for certain", "未能确认") : say("none in PyTorch", "PyTorch 中没有");
+  const none = isUnsure ? say("none found, some unclear", "未能确认") : say("none in PyTorch", "PyTorch 中没有");
   const detail = count > 0 ? say(`${count} in PyTorch`, `PyTorch 中有 ${count} 个`) : none;
   return { state: "done", detail, more: searchSummary(upstream), actions };
 }
 
-export function writeStep(api: string, upstream: Upstream, work: Work | undefined): Standing {
+export function writeStep(api: string, upstream: Upstream, work: Work | undefined, { config }: Places): Standing {
   if (!work) {
     const given = { apis: [api] };
-    const file =
-      typeof upstream === "object" && "hits" in upstream
-        ? upstream.hits.find((hit) => hit.use === "direct" && hit.asserted)?.file
-        : undefined;
     const write = { title: say("Write a New Test", "新建测试"), command: "newTest", given };
-    const adapt = { title: say("Adapt PyTorch's Test", "适配 PyTorch 的测试"), command: "migrate", file };
+    const adapt = { title: say("Adapt PyTorch's Test", "适配 PyTorch 的测试"), command: "adaptTest", given };
     const actions = directTests(upstream) ? [adapt, write] : [write];
-    return { state: "todo", detail: say("no test yet", "还没有测试"), actions };
+    if (config.python) return { state: "todo", detail: say("no test yet", "还没有测试"), actions };
+    return {
+      state: "todo",
+      detail: say("choose a Python first", "请先选择 Python"),
+      more: say(
+        "With a Python that has PyTorch, npukit can try the tests that it writes. Without one, it leaves you more to fill in.",
+        "有了装有 PyTorch 的 Python，npukit 可以试运行它生成的测试；否则需要你填写的内容更多。",
+      ),
+      actions: [{ title: say("Choose Python", "选择 Python"), command: "choosePython" }, ...actions],
+    };
   }
   const { file, text, before, patch } = work;
   const open = { title: say("Open the File", "打开文件"), command: "openFile", file };
