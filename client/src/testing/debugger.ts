@@ -76,6 +76,8 @@ export async function underDebugger(server: Server, request: RunRequest, run: Te
       // The API under test is a library's code, and npukit's own is of no interest.
       justMyCode: false,
       rules: ["npukit_reporter", "npukit_standin"].map((module) => ({ module, include: false })),
+      // A test runner exits with 1 after a failure, and that is no place to stop.
+      breakOnSystemExit: [],
       internalConsoleOptions: "neverOpen",
     };
     const folder = workspace.getWorkspaceFolder(Uri.parse(uri));
