@@ -200,6 +200,11 @@ def telling(facts: dict[str, str], usual: dict[str, str]) -> list[str]:
     return [key for key in major if key in chosen]
 
 
+def has_answer(recorded: dict[str, str]) -> bool:
+    lines = [line for key, line in recorded.items() if re.search(r"\bresult\b", key)]
+    return bool(lines) and not any(re.search(r"assertIs(None)?\(result(, [a-z_]+)?\)|Handle\)", each) for each in lines)
+
+
 def record(
     draft: Case, usual: Case | None = None, first_device: str = "cpu", sees_private: bool = False
 ) -> Case | None:
@@ -221,7 +226,9 @@ def record(
             body.append(line)
             continue
         facts = {} if match[2] == "watch" else agreed(first.get(index, {}), second.get(index, {}))
-        chosen = [] if match[2] == "spare" else telling(facts, usual.recorded if usual else {})
+        # Beside an answer, what else changed is mostly bookkeeping, which the next release does otherwise.
+        is_spare = match[2] == "spare" or (match[2] == "changed" and has_answer(recorded))
+        chosen = [] if is_spare else telling(facts, usual.recorded if usual else {})
         if not chosen and match[2] in ("record", None):
             return None
         recorded |= facts

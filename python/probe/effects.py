@@ -97,6 +97,7 @@ class Shared:
             views = [f"{self.expression}[-1:]"]
         else:
             changed = [key for key in (*value, *contents) if (key in value) != (key in contents)]
+            changed = [key for key in changed if key != "__builtins__"]
             shapes = [f"{{}} in {self.expression}", *[f"{self.expression}.get({{}})"] * isinstance(value, dict)]
             views = [shape.format(key) for key in map(short_literal, changed[:3]) if key for shape in shapes]
         value.clear()

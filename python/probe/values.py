@@ -10,7 +10,7 @@ TENSOR_LISTS = (
     "[torch.tensor([1.0, 2.0], device=device_type), torch.tensor([3.0], device=device_type)]",
     "[torch.tensor([4.0, 5.0], device=device_type), torch.tensor([0.5], device=device_type)]",
 )
-MODULES = ("small_model()", "torch.nn.Sequential(torch.nn.BatchNorm1d(2)).to(device_type)")
+MODULES = ("small_model()", "torch.nn.Sequential(torch.nn.BatchNorm1d(2)).to(device_type)", "torch.nn.Module()")
 FUNCTIONS = ("torch.sin", "polynomial", "operator.add", "abs", "torch.Tensor.neg", "torch.ops.aten.cos.default")
 SHAPES = ("(2, 2)", "(4,)", "(2, 3)")
 DEVICES = ("torch.device(device_type, 0)", 'torch.device("cpu")')
@@ -153,7 +153,7 @@ BY_NAME = (
     (
         r"target|qualified_name|attr(_name)?|module_name|submodule\w*",
         "str",
-        ('"0.weight"', '"0"', '"weight"', '"first"'),
+        ('"0.weight"', '"0"', '"weight"', '"first"', '"0.running_mean"'),
     ),
     (r"(tensor|param)_name", "str", ('"weight"', '"bias"')),
     (r"(\w+_)?(name|key|prefix|fqn|msg|message|label|tag|id|str|string|text)|s", "str", BY_TYPE["str"]),

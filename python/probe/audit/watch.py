@@ -139,6 +139,9 @@ class Watch:
             and function not in (torch.nn.Module.forward, torch.nn.Module.__call__)
             and not function.__module__.startswith(("typing", "contextlib"))
         ]
+        # As UntypedStorage's does, an empty `__init__` may leave all the work to a native `__new__`.
+        if "__init__" in written and not cls.__init__.__code__.co_names and inspect.isbuiltin(cls.__new__):
+            written[written.index("__init__")] = "__init__" if cls.__new__ is object.__new__ else "__new__"
         if not set(CONSTRUCTORS) & set(written):
             if inspect.isbuiltin(vars(cls).get("__new__")) or not cls.__flags__ & (1 << 9):
                 return self.tap_native_class(cls)
