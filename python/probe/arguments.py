@@ -182,7 +182,7 @@ def meaning(text: str, api: Api) -> Any:
     function = api.value if api.kind == "class" else api.function
     home = sys.modules.get(getattr(function, "__module__", None) or getattr(api.parent, "__module__", ""), sys)
     found = resolve(text) if text.startswith("torch.") else vars(home).get(text, MISSING)
-    if found is MISSING:
+    if found is MISSING and not text.startswith("sympy."):
         # Imported for type checkers alone.
         leaf = text.rpartition(".")[2]
         known = (
@@ -244,7 +244,9 @@ def of_type(node: ast.expr, name: str, api: Api, depth: int) -> list[Value]:
         return by_name(name, kind) or [Value(each) for each in BY_TYPE[kind]]
     found = meaning(head, api)
     if inspect.isclass(found) and not hasattr(found, "__origin__"):
-        return instances(found, depth=depth + 1)
+        # What takes a symbolic number takes a plain one too.
+        plain = {"SymInt": "int", "SymBool": "bool", "SymFloat": "float"}.get(found.__name__)
+        return [*instances(found, depth=depth + 1), *map(Value, BY_TYPE[plain][:2] if plain else ())]
     if type(found).__name__ == "TypeVar" or re.fullmatch(r"[A-Z]", leaf):
         return annotated("Any", name, api, depth)
     # An alias for a union or a generic.

@@ -14,7 +14,7 @@ from .attempts import Attempt
 from .branches import functions_of
 from .cases import SPARE, Case, record
 from .cookbook import draft
-from .literals import error_pattern
+from .literals import error_pattern, short_literal
 from .observe import Viewpoint
 from .outcomes import ENTERS, PLAIN, Outcome, written
 
@@ -76,6 +76,16 @@ def case_of(attempt: Attempt, outcome: Outcome, usual: Case | None) -> Case | No
         return test
     copied = [each for each in variables if type(outcome.variables[each]) is type(result) and not outcome.is_void]
     return replace(test, body="\n".join([test.body, *(f"self.assertIsNot(result, {each}){SPARE}" for each in copied)]))
+
+
+def contrast(first: Attempt, other: Attempt, results: list[object]) -> Case | None:
+    """For answers that cannot be written down, such as a file's bytes: that two of them differ."""
+    is_unwritten = all(type(each) in (bytes, str) and not short_literal(each) for each in results)
+    if not is_unwritten or results[0] == results[1] or other.earlier or other.patch:
+        return None
+    parts = [written(first, "first = CALL"), written(other, PLAIN)]
+    lines = [line for set_up, code, _ in parts for line in (*set_up, code.removesuffix("\npass"))]
+    return replace(draft("depends_on_its_input", *lines, "self.assertNotEqual(result, first)"), is_searched=True)
 
 
 def recorded(attempt: Attempt, outcome: Outcome, usual: Case | None) -> Case | None:

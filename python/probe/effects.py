@@ -136,21 +136,23 @@ def is_usable(name: str, api: Api) -> bool:
 def relatives(api: Api) -> list[Api]:
     """The methods of its class, or the functions of its module, that share most state with it."""
     functions = functions_of(api)
-    if not functions or api.kind == "class" and not shared_state(api):
+    if not functions:
         return []
     state = {each.name for each in shared_state(api)}
-    if api.owner:
-        holder, prefix = api.owner, api.parent_name
+    # What a constructor keeps in private shows in what the methods then do.
+    owner = api.subject if not state else api.owner
+    if owner:
+        holder, prefix = owner, api.subject_name
         state |= instance_attributes(holder)
     else:
         holder, prefix = sys.modules[functions[0].__module__], functions[0].__module__
-    own = state & set().union(*(names_used(each, api.owner) for each in functions))
+    own = state & set().union(*(names_used(each, owner) for each in functions))
     ranked = []
     for leaf in dir(holder) if own else ():
         member = inspect.getattr_static(holder, leaf, None)
-        if leaf == api.leaf or not is_usable(f"{prefix}.{leaf}", api) or (api.owner and is_lacked(api.owner, leaf)):
+        if leaf == api.leaf or not is_usable(f"{prefix}.{leaf}", api) or (owner and is_lacked(owner, leaf)):
             continue
-        used = state & names_used(member, api.owner)
+        used = state & names_used(member, owner)
         if own & used and (found := find(f"{prefix}.{leaf}")) and found.kind.endswith(("function", "method")):
             ranked.append((-len(own & used) / len(own | used), leaf, found))
     return [found for *_, found in sorted(ranked)[:6]]

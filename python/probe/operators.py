@@ -166,6 +166,8 @@ def tests_of(api: Api, base: TensorCall, calls: list[TensorCall]) -> Iterator[Ca
     # For a mutant that the values so far cannot tell from the API, such as one that always gives its first answer.
     for call in itertools.islice((each for each in [*base.resized(), *calls[:12]] if each.is_sound()), 4):
         yield comparison("with_other_shape", call)
+    lower = [replace(each, bounds=each.bounds and (each.bounds[0], sum(each.bounds) / 2)) for each in base.operands]
+    yield comparison("with_smaller_values", replace(base, operands=lower))
 
 
 def is_operator(api: Api) -> bool:

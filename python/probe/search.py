@@ -15,7 +15,7 @@ from .arguments import Value
 from .attempts import Attempt
 from .branches import functions_of, needs_of
 from .cases import Case, is_deliberate, is_raised_in_python
-from .drafts import recorded
+from .drafts import contrast, recorded
 from .effects import WAITS
 from .names import Api
 from .observe import Viewpoint
@@ -79,7 +79,7 @@ class Search:
         shown: set[Any] = set()
         digests: set[Any] = set()
         repeats: collections.Counter[Any] = collections.Counter()
-        first, count = None, 0
+        first, start, count = None, None, 0
         while (queue or (on_cpu and not first)) and count < MOST_CASES and not self.runner.is_spent:
             if not queue:
                 queue, on_cpu = collections.deque([iter(on_cpu)]), []
@@ -112,6 +112,9 @@ class Search:
             elif self.is_refusal(attempt, outcome, is_new) and (is_new or attempt.later or not repeats["error"]):
                 test = recorded(attempt, outcome, None)
                 repeats["error"] += bool(test) and not attempt.later
+            if start and (pair := contrast(start[0], attempt, [start[1], outcome.variables.get("result")])):
+                start = None
+                yield pair
             is_first = bool(test and not outcome.error and not first)
             if test:
                 count, first = count + 1, test if is_first else first
@@ -120,6 +123,7 @@ class Search:
                 body = re.sub(r"\bwrapped\b", "instance", test.body) if self.api.kind == "class" else test.body
                 yield replace(test, body=body, is_searched=not is_first)
             if is_first:
+                start = (attempt, outcome.variables.get("result"))
                 # The other seeds are mostly variations of this one.
                 queue = collections.deque(
                     [self.variations.of(attempt, outcome), *map(iter, [seeds[: len(self.seen) + 4]]), *list(queue)[1:]]

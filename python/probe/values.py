@@ -45,6 +45,7 @@ BY_TYPE = {
     "timedelta": ("datetime.timedelta(seconds=5)", "datetime.timedelta(seconds=9)"),
     "bytesio": ("io.BytesIO()", "io.BytesIO(saved_bytes(3))"),
     "expr": ('sympy.Symbol("n", integer=True) + 1', "sympy.Integer(4)"),
+    "integer": ("sympy.Integer(4)", "sympy.Integer(2)"),
     "symbol": ('sympy.Symbol("n", integer=True)', 'sympy.Symbol("m", integer=True)'),
     "opoverload": ("torch.ops.aten.add.Tensor", "torch.ops.aten.view.default"),
     "opoverloadpacket": ("torch.ops.aten.add", "torch.ops.aten.view"),
@@ -82,6 +83,24 @@ WRONG_VALUES = (
     (r"-?[\d.]+", "negative", "-1"),
     (r'"\w*"', "unknown", '"unknown"'),
     (r"\[.+\]", "empty", "[]"),
+)
+# What the source speaks of, and a context in which it then has something to do, with its label.
+CONTEXTS = (
+    ("is_grad_enabled", "torch.no_grad()", "without_gradients"),
+    ("is_inference_mode", "torch.inference_mode()", "in_inference_mode"),
+    (
+        "fake_mode|ModeKey.FAKE",
+        "torch._subclasses.FakeTensorMode(allow_non_fake_inputs=True, "
+        "shape_env=torch.fx.experimental.symbolic_shapes.ShapeEnv())",
+        "in_fake_mode",
+    ),
+    (
+        "proxy_mode|ModeKey.PROXY",
+        "torch.fx.experimental.proxy_tensor.ProxyTorchDispatchMode("
+        'torch.fx.experimental.proxy_tensor.PythonKeyTracer(), "real")',
+        "in_proxy_mode",
+    ),
+    ("TracingContext", "torch._guards.tracing(torch._guards.TracingContext(None))", "while_tracing"),
 )
 # A parameter with no annotation is taken for the first of these that has the attributes which the source reads.
 USUAL_CLASSES = ("torch.Tensor", "str", "dict", "list", "torch.nn.Module", "torch.fx.Node", "torch.fx.Graph")

@@ -79,7 +79,8 @@ class Variations:
         """With the attempt's own value for a parameter of the same name."""
         own = {p.name: value for p, value in attempt.given.items()}
         for api in self.relatives:
-            receiver = attempt.receiver if api.kind == "method" else None
+            made = Value("result") if self.api.kind == "class" else attempt.receiver
+            receiver = made if api.kind == "method" else None
             made_by = functions_of(api)[:1]
             for call in self.first_calls(api, [receiver], 2) if receiver or api.kind != "method" else ():
                 given = {p: own.get(p.name, value) for p, value in call.given.items()}
@@ -153,7 +154,7 @@ class Variations:
             rows.append(
                 [*twice, *(base.changed(f"after_{each.api.leaf.strip('_')}", earlier=each) for each in related)]
             )
-        if not base.later and not outcome.error and (outcome.is_void or outcome.enters):
+        if not base.later and not outcome.error and (outcome.is_void or outcome.enters or self.api.kind == "class"):
             rows.append(
                 [
                     base.changed(f"affects_{each.api.leaf.strip('_')}", later=each)

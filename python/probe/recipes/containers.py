@@ -162,7 +162,7 @@ class TupleIndexTests(Recipe):
     about = "tuple.index"
 
     def test_gives_the_position_of_a_value(self) -> None:
-        entry = made()
+        entry = CLASS._make(CLASS._fields)
         self.assertEqual([entry.index(each) for each in entry], list(range(len(entry))))
 
     def test_searches_between_start_and_stop(self) -> None:
@@ -175,10 +175,10 @@ class TupleCountTests(Recipe):
     about = "tuple.count"
 
     def test_counts_equal_fields(self) -> None:
-        entry = made()
+        entry = CLASS._make(CLASS._fields)
         self.assertEqual(entry.count(entry[0]), 1)
         self.assertEqual(entry.count("missing"), 0)
-        self.assertEqual(CLASS(*["same"] * len(entry)).count("same"), len(entry))
+        self.assertEqual(CLASS._make(["same"] * len(entry)).count("same"), len(entry))
 
 
 class TupleReplaceTests(Recipe):

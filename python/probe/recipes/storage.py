@@ -69,6 +69,11 @@ class StorageLegacyStorageTests(Recipe):
         storage = CLASS(2).fill_(0)
         return storage
 
+    def make_another_dtype(self) -> Any:
+        dtype = torch.int16 if CLASS.dtype.itemsize == 4 else torch.int32
+        storage = torch.TypedStorage([3, 4], dtype=dtype, device=device_type)
+        return storage
+
     def test_from_values_on_cpu(self) -> None:
         storage = CLASS([1, 0, 1])
         record((storage.dtype, storage.size(), storage.element_size(), storage.tolist()))
