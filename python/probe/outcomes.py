@@ -158,8 +158,6 @@ class Runner:
         plain = self.run_as(attempt, PLAIN)
         result = plain.variables.get("result")
         is_given = any(result is each for name, each in plain.variables.items() if name != "result")
-        # A getter of the mode that is in force gives what has been entered already.
-        is_given |= bool(attempt.patch) and isinstance(result, torch.utils._python_dispatch.TorchDispatchMode)
         with contextlib.suppress(Exception):
             forms = [PLAIN] if plain.error or is_given else forms_for(result)
             outcomes = list(self.until_one_works(attempt, forms, plain))

@@ -94,12 +94,6 @@ CONTEXTS = (
         "shape_env=torch.fx.experimental.symbolic_shapes.ShapeEnv())",
         "in_fake_mode",
     ),
-    (
-        "proxy_mode|ModeKey.PROXY",
-        "torch.fx.experimental.proxy_tensor.ProxyTorchDispatchMode("
-        'torch.fx.experimental.proxy_tensor.PythonKeyTracer(), "real")',
-        "in_proxy_mode",
-    ),
     ("TracingContext", "torch._guards.tracing(torch._guards.TracingContext(None))", "while_tracing"),
 )
 # A parameter with no annotation is taken for the first of these that has the attributes which the source reads.
