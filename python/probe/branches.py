@@ -20,7 +20,7 @@ from .literals import short_literal
 from .names import Api, find, instance_attributes, name_of, resolve
 from .parameters import Parameter, overloads_of
 from .sandbox import NEVER_CALLED
-from .values import BY_TYPE, CONTEXTS, TENSORS, USUAL_CLASSES, WRONG_VALUES
+from .values import BY_TYPE, TENSORS, USUAL_CLASSES, WRONG_VALUES
 
 MOST_VALUES = 18
 OTHER_VENDOR = re.compile(r"(?i)cuda|cudnn|mps|xpu|mtia|rocm|hip|nccl|xla|fbcode")
@@ -207,7 +207,8 @@ def values_for(parameter: Parameter, api: Api) -> list[Value]:
         more = items_for(api, name, first)
     elif first.startswith('"'):
         others = (each for other in needs_of(api).values() for each in other.constants)
-        more = of_constants([each for each in others if type(each) is str and len(each) > 1])
+        documented = re.findall(r"""["']([a-z_]{3,20})["']""", inspect.getdoc(api.value) or "")
+        more = of_constants([each for each in (*others, *documented) if type(each) is str and len(each) > 1])
     if parameter.default != "None" and re.search(r"None|Optional", parameter.annotation or ""):
         asked.append(Value("None"))
     found = [
@@ -219,9 +220,8 @@ def values_for(parameter: Parameter, api: Api) -> list[Value]:
 
 @functools.cache
 def patches_for(api: Api) -> list[Value]:
-    """The contexts that it speaks of, and mocks of what its conditions ask: a flag, or a function with no argument."""
-    source = "\n".join(ast.unparse(tree_of(each)) for each in functions_of(api))
-    found = [Value(context, label=label) for pattern, context, label in CONTEXTS if re.search(pattern, source)]
+    """Mocks of what its conditions ask of the world: a flag, or a function with no argument."""
+    found = []
     for function in functions_of(api):
         tests = [each.test for each in ast.walk(tree_of(function)) if isinstance(each, (ast.If, ast.IfExp))]
         nodes = [each for test in tests if not NOT_EAGER.search(ast.unparse(test)) for each in ast.walk(test)]

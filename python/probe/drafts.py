@@ -20,10 +20,6 @@ from .outcomes import ENTERS, PLAIN, Outcome, written
 
 
 def refusal(attempt: Attempt, outcome: Outcome, name: str) -> Case | None:
-    if attempt.later:
-        lines, code, _ = written(attempt, "CALL")
-        code = re.sub(r"^( *)later = ", r"\1with raises():\n\1    ", code, flags=re.MULTILINE)
-        return record(draft(f"makes_{attempt.later.api.leaf.strip('_')}_raise", *outcome.clean_ups, *lines, code))
     call = "with CALL:\n    pass" if outcome.enters else outcome.form.removeprefix("result = ")
     lines, code, _ = written(attempt, f"with raises():\n{textwrap.indent(call, '    ')}")
     test = draft(name, *outcome.clean_ups, *lines, code.rpartition("\n")[0])

@@ -13,6 +13,8 @@ from dataclasses import dataclass
 from types import CodeType
 from typing import Any
 
+import torch
+
 from .branches import functions_of
 from .cases import compiled
 from .literals import short_literal
@@ -136,7 +138,7 @@ def is_usable(name: str, api: Api) -> bool:
 def relatives(api: Api) -> list[Api]:
     """The methods of its class, or the functions of its module, that share most state with it."""
     functions = functions_of(api)
-    if not functions:
+    if not functions or (api.kind == "class" and api.is_about(torch.nn.Module)):
         return []
     state = {each.name for each in shared_state(api)}
     # What a constructor keeps in private shows in what the methods then do.

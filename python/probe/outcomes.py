@@ -59,8 +59,7 @@ class Outcome:
         result = self.variables.get("result")
         return (
             result is None
-            or hasattr(result, "remove")
-            and hasattr(result, "id")
+            or isinstance(result, torch.utils.hooks.RemovableHandle)
             or any(
                 result is each for name, each in self.variables.items() if name != "result" and not name.startswith("_")
             )
@@ -74,8 +73,9 @@ def forms_for(result: Any) -> list[str]:
         return [ITEMS] if len(list(itertools.islice(result, 50))) < 50 else []
     if is_context(result) and not hasattr(result, "remove"):
         return [CONTEXT if type(result).__module__ == "contextlib" else ENTERS, PLAIN]
-    is_callable = callable(result) and not inspect.isclass(result) and not inspect.isbuiltin(result)
-    first = next(iter(getattr(getattr(result, "__code__", None), "co_varnames", ())), "")
+    # A proxy answers to any call and any attribute.
+    is_callable = callable(result) and not isinstance(result, (type, torch.fx.Proxy)) and not inspect.isbuiltin(result)
+    first = next(iter(result.__code__.co_varnames), "") if inspect.isfunction(result) else ""
     if re.fullmatch(r"f|fn|func|function|\w+_(fn|func)", first):
         return [USES[1], DECORATES, PLAIN]
     return [*USES, DECORATES, PLAIN] if is_callable else [PLAIN]

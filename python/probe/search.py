@@ -42,11 +42,13 @@ class Search:
     def is_refusal(self, attempt: Attempt, outcome: Outcome, is_new: bool) -> bool:
         """An error is worth a test if the API's own source raises it, or if the call was meant to be refused."""
         error = outcome.error
-        if not error or not is_deliberate(error) or outcome.form not in (PLAIN, CONTEXT, ENTERS, ITEMS):
+        if (
+            not error
+            or not is_deliberate(error)
+            or attempt.later
+            or outcome.form not in (PLAIN, CONTEXT, ENTERS, ITEMS)
+        ):
             return False
-        # That a related call is refused afterwards may be all that shows of this one.
-        if attempt.later:
-            return attempt.changes[-1].startswith("affects_") and outcome.form == PLAIN and is_raised_in_python(error)
         if attempt.changes and attempt.changes[-1].startswith("rejects_") and not isinstance(error, TypeError):
             return is_raised_in_python(error) or not functions_of(self.api)
         *_, (frame, _) = traceback.walk_tb(error.__traceback__)
@@ -109,9 +111,9 @@ class Search:
                     # A warning may be given only once, so the test without it stays a candidate.
                     if test and outcome.warning and (warns := recorded(attempt, outcome, first)):
                         yield replace(warns, name=f"{warns.name}_warns".replace("call_", ""), is_searched=True)
-            elif self.is_refusal(attempt, outcome, is_new) and (is_new or attempt.later or not repeats["error"]):
+            elif self.is_refusal(attempt, outcome, is_new) and (is_new or not repeats["error"]):
                 test = recorded(attempt, outcome, None)
-                repeats["error"] += bool(test) and not attempt.later
+                repeats["error"] += bool(test)
             if start and (pair := contrast(start[0], attempt, [start[1], outcome.variables.get("result")])):
                 start = None
                 yield pair

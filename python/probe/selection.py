@@ -147,7 +147,10 @@ class Selector:
             if mutant in self.killers or not (key in own or is_of_all):
                 continue
             start = 0 if is_of_all else len(self.kept)
-            if failure := self.bench.failure(tests[start:], mutant):
+            failure = self.bench.failure(tests[start:], mutant)
+            # Which answer is the first depends on the order in which the tests run.
+            orders = (tests[at:] + tests[:at] for at in range(1, len(tests)) if is_of_all)
+            if failure and all(self.bench.failure(each, mutant) for each in orders):
                 tests[start + failure.test] = promoted(tests[start + failure.test], failure.line)
                 killed.append(mutant)
             elif is_choosy and self.kept and key not in known and mutant.kind == "ignores-argument":

@@ -84,18 +84,6 @@ WRONG_VALUES = (
     (r'"\w*"', "unknown", '"unknown"'),
     (r"\[.+\]", "empty", "[]"),
 )
-# What the source speaks of, and a context in which it then has something to do, with its label.
-CONTEXTS = (
-    ("is_grad_enabled", "torch.no_grad()", "without_gradients"),
-    ("is_inference_mode", "torch.inference_mode()", "in_inference_mode"),
-    (
-        "fake_mode|ModeKey.FAKE",
-        "torch._subclasses.FakeTensorMode(allow_non_fake_inputs=True, "
-        "shape_env=torch.fx.experimental.symbolic_shapes.ShapeEnv())",
-        "in_fake_mode",
-    ),
-    ("TracingContext", "torch._guards.tracing(torch._guards.TracingContext(None))", "while_tracing"),
-)
 # A parameter with no annotation is taken for the first of these that has the attributes which the source reads.
 USUAL_CLASSES = ("torch.Tensor", "str", "dict", "list", "torch.nn.Module", "torch.fx.Node", "torch.fx.Graph")
 USUAL_CLASSES += ("torch.fx.GraphModule", "torch.device", "torch.dtype", "torch.SymInt", "torch.UntypedStorage")

@@ -51,7 +51,11 @@ def witnessed_arguments(api: Api, tests: dict[str, list[str]]) -> Iterator[dict[
         return
     known = {p.name: p for each in overloads_of(api)[:1] for p in each if not p.passing.startswith("*")}
     shapes: dict[str, dict[Parameter, Value]] = {}
-    for call in samples.observed_calls(api, tests):
+    for seen in samples.observed_calls(api, tests):
+        # A layer's own arguments are those that it was made with.
+        call = seen.construction if api.kind == "class" and samples.is_layer(api) else seen
+        if call is None:
+            continue
         arguments = named(api, dataclasses.replace(call, args=call.args[api.kind == "method" :]))
         with contextlib.suppress(Unwritable, KeyError, RecursionError):
             given = {known[name]: Value(source_of(value)) for name, value in arguments.items()}

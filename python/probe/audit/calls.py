@@ -90,7 +90,8 @@ def argument_facts(call: Call, is_direct: bool) -> Iterator[tuple[str, str]]:
 
 
 def result_facts(call: Call, result: Any, written: list[torch.Tensor], is_random: bool) -> Iterator[tuple[str, str]]:
-    given, inputs = [*call.values(), *tensors_in(call.values())], call.inputs()
+    # Seeding always gives the one default generator.
+    given, inputs = [*call.values(), *tensors_in(call.values()), torch.default_generator], call.inputs()
     is_given = type(result) not in SCALARS and result is not None and any(result is each for each in given)
     yield "returned", "input" if is_given else kind_of(result)
     yield "gives", place_of([result])

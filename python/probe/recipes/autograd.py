@@ -207,6 +207,37 @@ class NoGradArguments(Recipe):
         }
 
 
+def autograd_modes() -> Any:
+    return torch.is_grad_enabled(), torch.is_anomaly_enabled(), torch.autograd.is_multithreading_enabled()
+
+
+class AutogradSwitchTests(Recipe):
+    """These take effect when they are made, and not when they are entered."""
+
+    about = ("torch.set_grad_enabled", "torch.autograd.{set_detect_anomaly,set_multithreading_enabled}")
+
+    def test_switches_and_restores(self) -> None:
+        before = autograd_modes()
+        with API(True):
+            record(autograd_modes())
+        self.assertEqual(autograd_modes(), before)
+        with API(False):
+            record(autograd_modes())
+        self.assertEqual(autograd_modes(), before)
+
+
+class GradModeTests(Recipe):
+    about = "torch.{enable_grad,no_grad}"
+
+    def test_overrides_the_outer_mode(self) -> None:
+        x = torch.ones(2, device=device_type, requires_grad=True)
+        for outer in (False, True):
+            with torch.set_grad_enabled(outer):
+                with API():
+                    record((x * 2).requires_grad)
+                self.assertIs((x * 2).requires_grad, outer)
+
+
 class ForwardAdDualLevelTests(Recipe):
     about = "torch.autograd.forward_ad.{dual_level,make_dual,unpack_dual}"
 

@@ -99,9 +99,9 @@ class UtilsClipGradNormTests(Recipe):
     def test_clips(self) -> None:
         linear = fixed_linear()
         linear.weight.grad = linear.weight.detach().clone()
-        API(linear.parameters(), 2.0)
+        record(API(linear.parameters(), 2.0))
         record(linear.weight.grad)
-        API(linear.parameters(), 0.5)
+        record(API(linear.parameters(), 0.5))
         record(linear.weight.grad)
 
 
