@@ -53,7 +53,7 @@ async function started(environments = environmentOn("a2", hostOf("2.12.0")), tru
   /** Each step as `state: detail`, by its id. */
   const steps = async () =>
     Object.fromEntries(
-      (await ask("task", { waits: true })).steps.map(({ id, state, detail }) => [id, `${state}: ${detail}`]),
+      (await ask("task", { waitMs: 60_000 })).steps.map(({ id, state, detail }) => [id, `${state}: ${detail}`]),
     );
   const run = (name: string, tests: object[] = []) =>
     client.ask("run", name, { tests, environments: [], partialResultToken: "run" });
@@ -66,9 +66,12 @@ test("a new file's steps follow the files, the logs and git, forwards and back",
   folder.write({ "torch_npu/test/test_else.py": fileWith("self.assertTrue('ones')") });
   expect(await steps()).toMatchObject({
     existing: "done: 1 in PyTorch",
-    write: "todo: no test yet",
+    write: "todo: choose a Python first",
     runs: "waiting: ",
   });
+
+  const { actions } = (await ask("task", { editorPython: "/a/python" })).steps.find(({ id }) => id === "write");
+  expect(actions.map(({ command }) => command)).toEqual(["npukit.adaptTest", "npukit.newTest"]);
 
   folder.write({ [file]: newFile.replace(".npu()", ".cuda()") });
   expect(await steps()).toMatchObject({ write: "done: test_ones.py", check: "attention: problems: 1" });
@@ -86,7 +89,7 @@ test("a new file's steps follow the files, the logs and git, forwards and back",
   expect(plan).toMatchObject({ branch: "test-ones", message: "[v2.12.0] test: add test cases for torch.ones" });
   await ask("commit", plan);
   expect(git("status", "--short", "--branch")).toBe("## test-ones\n?? test/test_else.py\n");
-  await ask("draftPullRequest", { checkout });
+  expect((await ask("draftPullRequest", { checkout })).text).not.toMatch(/`--\w+`/);
   await ask("port", { checkout, targets: ["v2.7.1"] });
   expect(await steps()).toMatchObject({
     commit: "done: on test-ones",
@@ -121,10 +124,25 @@ test("a patch's steps are about the tests that it changes, saved or not", async 
   await client.ask("exportPatch", upstreamFile, { checkout, force: false });
   expect(await steps()).toMatchObject({ runs: "done: 1 of 1 passed", patch: "done: up to date" });
   expect((await ask("commitPlan")).files).toEqual(["test_upstream/test/test_creation.py.patch"]);
+  expect(await client.ask("unappliedPatch", upstreamFile, {})).toBe(null);
 
   await client.close(upstreamFile);
   folder.git("-C", "pytorch", "checkout", ".");
+  expect(await client.ask("unappliedPatch", upstreamFile, {})).toBe(checkout);
   expect((await steps()).write).toBe("attention: the patch is not applied");
+});
+
+test("a test that only expects an error need not allocate on the NPU", async () => {
+  const { folder, steps, run } = await started();
+  const refused = "with self.assertRaises(ValueError): torch.ones(int('x'), device='npu')";
+  const withSecond = (body: string) =>
+    newFile.replace(onNpu, `${onNpu}\n\n    def test_second(self):\n        ${body}`);
+  folder.write({ [file]: withSecond(refused) });
+  await run(file);
+  expect((await steps()).runs).toBe("done: 1 of 1 passed");
+  folder.write({ [file]: withSecond(`${refused}\n        self.assertTrue(torch.ones)`) });
+  await run(file);
+  expect((await steps()).runs).toBe("attention: 0 of 1 passed");
 });
 
 test("a pass with no NPU is not a finished step", async () => {

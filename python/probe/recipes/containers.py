@@ -116,8 +116,6 @@ class EnumTests(Recipe):
 
     def test_members(self) -> None:
         record({member.name: member.value for member in CLASS})
-
-    def test_lookup_by_value(self) -> None:
         for member in CLASS:
             self.assertIs(CLASS(member.value), member)
 
