@@ -133,6 +133,8 @@ def passes(test: Case, seed: int = 0) -> bool:
 
 
 def is_raised_in_python(error: BaseException) -> bool:
+    if error.__traceback__ is None:
+        return False
     *_, (frame, line) = traceback.walk_tb(error.__traceback__)
     file = frame.f_code.co_filename
     return "/torch/" in file and bool(re.match(r"\s*(raise|assert)\b", linecache.getline(file, line)))

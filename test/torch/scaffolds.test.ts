@@ -168,6 +168,14 @@ describe("with a Python", () => {
     expect([audited.code, killed]).toEqual([0, [[true], [true], [true]]]);
   });
 
+  test.each(["torch.fx.Proxy", "torch.utils.data.SubsetRandomSampler", "torch.nn.ReLU"])(
+    "%s, whose result answers to anything, is iterated or is compared in any order, gets no blank",
+    (name) => {
+      const written = new Folder().npukit(["new", name, "--python", python, "--out", "test_a.py", "--format", "json"]);
+      expect(JSON.parse(written.stdout)).toMatchObject({ blanks: 0 });
+    },
+  );
+
   test("an object that raises when it is looked at does not cost the other names their tests", () => {
     const folder = new Folder();
     const names = ["torch.backends.cuda.cufft_plan_cache", "torch._utils._element_size"];

@@ -238,6 +238,20 @@ class GradModeTests(Recipe):
                 self.assertIs((x * 2).requires_grad, outer)
 
 
+class RecomputationArguments(Recipe):
+    about = "torch.utils.checkpoint.*"
+
+    def give(self) -> Values:
+        return {
+            "args input": [
+                torch.tensor([1.0, -2.0], device=device_type, requires_grad=True),
+                torch.tensor([0.5], device=device_type, requires_grad=True),
+            ],
+            "functions": [[torch.sin, torch.cos, torch.exp]],
+            "use_reentrant": [False, True],
+        }
+
+
 class ForwardAdDualLevelTests(Recipe):
     about = "torch.autograd.forward_ad.{dual_level,make_dual,unpack_dual}"
 
