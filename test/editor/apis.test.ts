@@ -19,7 +19,7 @@ test("Look Up API shows support from a name alone", async () => {
 test("brackets that are typed over a blank leave no stray one", async () => {
   const path = "test/test_new.py";
   await editor.command("npukit: New Test for API");
-  await editor.answer("New Test for API", "torch_npu.npu_rms_norm");
+  await editor.answer("New Test for API", "torch_npu.npu_rms_norm_quant_v2");
   await editor.answer("Where to write", join(editor.folder, path));
   await editor.tab("test_new.py").waitFor();
   await editor.selection().waitFor();

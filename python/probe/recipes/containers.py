@@ -241,14 +241,16 @@ class KinetoStepTrackerInitStepCountTests(Recipe):
 class ProfilerProfileInstances(Recipe):
     about = "torch.autograd.profiler.profile"
 
-    def make_an_addition(self) -> Any:
-        with CLASS() as profile:
-            torch.ones(2).add(1)
+    def make_one_span(self) -> Any:
+        with CLASS() as profile, torch.autograd.profiler.record_function("first"):
+            pass
         return profile
 
-    def make_a_sine(self) -> Any:
+    def make_two_spans(self) -> Any:
         with CLASS() as profile:
-            torch.tensor([1.0]).sin()
+            for name in ("second", "third"):
+                with torch.autograd.profiler.record_function(name):
+                    pass
         return profile
 
 

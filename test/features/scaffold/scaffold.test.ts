@@ -31,7 +31,7 @@ describe("a recording", () => {
   });
 
   test("of a CPU-only API has the test that it raises", () => {
-    expect(scaffoldOf("torch.Tensor.map_").text).toContain('assertRaisesRegex(TypeError, "only implemented on CPU');
+    expect(scaffoldOf("torch.Tensor.map_").text).toContain('assertRaisesRegex(TypeError, "map_ is only implemented on');
   });
 
   test("shares its class with the other members, and its helpers with the other APIs", () => {
@@ -141,8 +141,7 @@ test("the licence header stays a comment, and stays text in a snippet", () => {
   expect(text).toMatch(/^# © \$\{1\}\n#\n# """\n# import os\n\n"""\n/);
   expect(asSnippet(text)).toContain("# © \\${1\\}");
   expect(asSnippet(text).match(/(?<!\\)\$\{.*/g)).toEqual([
-    '${1:self.fail("TODO: a CPU tensor for input")}',
-    '${2:self.fail("TODO: the expected result")}',
+    '${1:self.fail("TODO: the reference function, which gives the result on the CPU")}',
   ]);
 });
 
@@ -173,7 +172,7 @@ class TestKernel(TestCase):
     const after = added(before, "Kernel.count");
     expect(after).toContain("as K  # kept\nimport torch.testing._internal.common_utils\n");
     expect(after).toContain("\tpass\n\n\nclass TestKernel2(torch.testing._internal.common_utils.TestCase):");
-    expect(after).toContain("record = K(");
+    expect(after).toContain("entry = K(");
   });
 
   test("adds a helper once, and under another name if the file has taken its own", () => {
