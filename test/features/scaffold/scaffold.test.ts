@@ -172,7 +172,7 @@ class TestKernel(TestCase):
     const after = added(before, "Kernel.count");
     expect(after).toContain("as K  # kept\nimport torch.testing._internal.common_utils\n");
     expect(after).toContain("\tpass\n\n\nclass TestKernel2(torch.testing._internal.common_utils.TestCase):");
-    expect(after).toContain("entry = K(");
+    expect(after).toContain("entry = K._make(");
   });
 
   test("adds a helper once, and under another name if the file has taken its own", () => {
