@@ -1,6 +1,7 @@
 import { chmodSync, existsSync } from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
+import { probe } from "../../server/src/features/api/io/probe";
 import { Folder } from "../support/cli";
 import { sampledScaffolds, scaffoldOf, scaffoldWith } from "../support/scaffolds";
 import { hasTorchNpuSource, python, runOnStandin, runTextOnStandin } from "../support/standin";
@@ -168,13 +169,14 @@ describe("with a Python", () => {
     expect([audited.code, killed]).toEqual([0, [[true], [true], [true]]]);
   });
 
-  test.each(["torch.fx.Proxy", "torch.utils.data.SubsetRandomSampler", "torch.nn.ReLU"])(
-    "%s, whose result answers to anything, is iterated or is compared in any order, gets no blank",
-    (name) => {
-      const written = new Folder().npukit(["new", name, "--python", python, "--out", "test_a.py", "--format", "json"]);
-      expect(JSON.parse(written.stdout)).toMatchObject({ blanks: 0 });
-    },
-  );
+  test("the search gets past a result that answers to anything or cannot be iterated, and any order of tests", async () => {
+    const names = ["torch.fx.Proxy", "torch.utils.data.SubsetRandomSampler", "torch.nn.ReLU"];
+    const recordings = [];
+    for await (const { recording } of probe(python, { names, record: names, seconds: 120, effort: 1, testFiles: [] }))
+      recordings.push(recording);
+    expect(recordings.map((each) => each?.killed > 0)).toEqual([true, true, true]);
+    expect(recordings[2].survivors ?? []).not.toContainEqual(expect.objectContaining({ kind: "one-answer" }));
+  });
 
   test("an object that raises when it is looked at does not cost the other names their tests", () => {
     const folder = new Folder();
