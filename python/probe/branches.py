@@ -207,7 +207,8 @@ def values_for(parameter: Parameter, api: Api) -> list[Value]:
         more = items_for(api, name, first)
     elif first.startswith('"'):
         others = (each for other in needs_of(api).values() for each in other.constants)
-        more = of_constants([each for each in others if type(each) is str and len(each) > 1])
+        documented = re.findall(r"""["']([a-z_]{3,20})["']""", inspect.getdoc(api.value) or "")
+        more = of_constants([each for each in (*others, *documented) if type(each) is str and len(each) > 1])
     if parameter.default != "None" and re.search(r"None|Optional", parameter.annotation or ""):
         asked.append(Value("None"))
     found = [

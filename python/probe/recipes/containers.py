@@ -116,8 +116,6 @@ class EnumTests(Recipe):
 
     def test_members(self) -> None:
         record({member.name: member.value for member in CLASS})
-
-    def test_lookup_by_value(self) -> None:
         for member in CLASS:
             self.assertIs(CLASS(member.value), member)
 
@@ -162,7 +160,7 @@ class TupleIndexTests(Recipe):
     about = "tuple.index"
 
     def test_gives_the_position_of_a_value(self) -> None:
-        entry = made()
+        entry = CLASS._make(CLASS._fields)
         self.assertEqual([entry.index(each) for each in entry], list(range(len(entry))))
 
     def test_searches_between_start_and_stop(self) -> None:
@@ -175,10 +173,10 @@ class TupleCountTests(Recipe):
     about = "tuple.count"
 
     def test_counts_equal_fields(self) -> None:
-        entry = made()
+        entry = CLASS._make(CLASS._fields)
         self.assertEqual(entry.count(entry[0]), 1)
         self.assertEqual(entry.count("missing"), 0)
-        self.assertEqual(CLASS(*["same"] * len(entry)).count("same"), len(entry))
+        self.assertEqual(CLASS._make(["same"] * len(entry)).count("same"), len(entry))
 
 
 class TupleReplaceTests(Recipe):
@@ -243,14 +241,16 @@ class KinetoStepTrackerInitStepCountTests(Recipe):
 class ProfilerProfileInstances(Recipe):
     about = "torch.autograd.profiler.profile"
 
-    def make_an_addition(self) -> Any:
-        with CLASS() as profile:
-            torch.ones(2).add(1)
+    def make_one_span(self) -> Any:
+        with CLASS() as profile, torch.autograd.profiler.record_function("first"):
+            pass
         return profile
 
-    def make_a_sine(self) -> Any:
+    def make_two_spans(self) -> Any:
         with CLASS() as profile:
-            torch.tensor([1.0]).sin()
+            for name in ("second", "third"):
+                with torch.autograd.profiler.record_function(name):
+                    pass
         return profile
 
 
