@@ -11,7 +11,7 @@ import { decode, encode } from "../../workspace/files/encoding";
 import { fileError, internalError } from "../../workspace/files/errors";
 import { sourceAt } from "../../workspace/files/neighbours";
 import { assertFolder, type DiskFile, readSource } from "../../workspace/files/read";
-import { diskForOnePass } from "../../workspace/files/tree";
+import { cachedSource, diskForOnePass } from "../../workspace/files/tree";
 import type { ConfiguredFile } from "../../workspace/search";
 import { unknownRule } from "../../workspace/suggest";
 import { githubReporter } from "../report/github";
@@ -134,7 +134,7 @@ async function diskInput(paths: readonly string[], options: CheckOptions, termin
   return {
     targets: await targetsOf(paths.length > 0 ? paths : ["."], overridesOf(options), options.forceExclude),
     terminal,
-    read: async (file: string): Promise<DiskFile> => readSource(file),
+    read: async (file: string): Promise<DiskFile> => cachedSource(file) ?? readSource(file),
     async write(file: DiskFile, text: string): Promise<void> {
       if (text !== file.text) await (await import("../../workspace/files/write")).replaceSource(file, text);
     },

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { Lines } from "../../text/lines";
 import { type Localized, say, UserError } from "../../text/localized";
 import { codecNamed, isTransform, isWide, utf8 } from "./codecs";
@@ -68,6 +69,7 @@ export function assertEncodable(text: string, encoding?: string): void {
 export function decode(bytes: Buffer): { text: string; encoding: string } {
   if (bytes.includes(0)) throw notText(bytes);
   const encoding = declaredEncoding(bytes);
+  if (encoding === utf8 && isUtf8(bytes)) return { text: bytes.toString(), encoding };
   if (encoding !== utf8) assertReadable(encoding);
   const text = encoding === utf8 ? bytes.toString() : iconv().decode(bytes, encoding);
   const again = encode(text, encoding);

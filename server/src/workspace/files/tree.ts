@@ -22,9 +22,11 @@ export function isCollector(file: string): boolean {
   return /^test_.*\.py$/.test(path.basename(file));
 }
 
-const textOf = orNothing((file: string) => readSource(file).text);
+/** A file that is checked is also read as its neighbours' neighbour, so both share one reading. */
+export const cachedSource = cachedByPath(orNothing(readSource));
+const textOf = (file: string): string | undefined => cachedSource(file)?.text;
 const listing = cachedByPath(orNothing((folder: string) => readdirSync(folder).sort()));
-const wordsIn = cachedByPath(orNothing((file: string) => importedWords(readSource(file).text)));
+const wordsIn = cachedByPath((file: string) => importedWords(textOf(file) ?? ""));
 
 function collectorsIn(folder: string): string[] {
   return (listing(folder) ?? []).filter(isCollector).map((name) => path.join(folder, name));
@@ -32,7 +34,7 @@ function collectorsIn(folder: string): string[] {
 
 /** Always current, at the price of one `stat` for each file that it looks at. */
 export const disk: FileTree = {
-  textOf: cachedByPath(textOf),
+  textOf,
   namesIn: (folder: string): readonly string[] => listing(folder) ?? [],
   foldersUpToRoot,
   likelyImporters: (folder: string, name: string): readonly string[] =>
