@@ -98,6 +98,24 @@ unittest.main()
   ]);
 });
 
+test("two names of one method each have its calls, and a closure's lines count when they run later", () => {
+  const text = `import unittest
+import torch
+from torch.fx._utils import lazy_format_graph_code
+class T(unittest.TestCase):
+    def test_mode(self):
+        self.assertFalse(torch.nn.Linear(1, 1).eval().training)
+    def test_text(self):
+        self.assertIn("TRACED GRAPH", str(lazy_format_graph_code("g", torch.fx.symbolic_trace(torch.nn.ReLU()))))
+unittest.main()
+`;
+  const names = "torch.nn.Module.eval,torch.nn.Linear.eval,torch.fx._utils.lazy_format_graph_code";
+  const [inner, outer, lazy] = audit(text, "--api", names, "--format", "json").apis;
+  expect(inner.tests).toMatchObject([{ name: "T.test_mode", direct: true }]);
+  expect([inner.tests, inner.mutants]).toEqual([outer.tests, outer.mutants]);
+  expect(lazy.lines.covered.map(({ source }) => source)).toContain("return name");
+});
+
 test("what cannot be audited is never called clean", () => {
   const failing = read("test_strong.py").replace("alpha=3)\n", "alpha=4)\n");
   const { code, stdout } = audit(failing, "--api", "torch.sub,torch.no_such_api");

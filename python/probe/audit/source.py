@@ -110,6 +110,8 @@ class Source:
     sites: list[Site]
     # The names that its body reads.
     reads: frozenset[str]
+    # Whether it defines a function, which may run after it has returned.
+    has_closure: bool
 
 
 @dataclass(frozen=True)
@@ -158,6 +160,7 @@ def listen_to(function: Any, listener: Listener) -> Source | None:
     ast.increment_lineno(node, first - 1 - is_indented)
     names = (each for statement in node.body for each in ast.walk(statement) if isinstance(each, ast.Name))
     reads = frozenset(each.id for each in names if isinstance(each.ctx, ast.Load))
+    has_closure = any(isinstance(each, (ast.FunctionDef, ast.Lambda)) for each in ast.walk(node) if each is not node)
     rewriter = Rewriter(node, next(_names))
     rewriter.visit(node)
 
@@ -177,6 +180,6 @@ def listen_to(function: Any, listener: Listener) -> Source | None:
         return None
     function.__globals__[rewriter.listener] = listener
     function.__code__ = rewritten
-    source = Source(code.co_filename, rewriter.sites, reads)
+    source = Source(code.co_filename, rewriter.sites, reads, has_closure)
     _rewritten[function] = source, rewriter.listener
     return source

@@ -31,6 +31,8 @@ TEST_KIT = re.compile(
 PASSES_ON = re.compile(r"/(torch/nn/modules/module|contextlib|unittest/case)\.py$")
 # A negated condition may keep a loop going, and the loop may fill the memory.
 MOST_STEPS = 2_000_000
+# Two names of one function put one tap around another. The inner one must know who called the outer.
+_handed_on = threading.local()
 
 
 class Fact(NamedTuple):
@@ -61,14 +63,14 @@ class Tap:
         self.stage, self.leaf, self.member, self.overloads, self.receivers = stage, leaf, member, overloads, receivers
         self.memory: dict[str, Any] = {}
         self.steps = 0
-        # Of the call that is running, or whose generator or context may still run.
+        # Of the call that is running, or whose generator, context or closure may still run.
         self.place: str | None = None
-        self.is_pending = False
         self.thread = threading.local()
         source = inspect.unwrap(source) if inspect.isfunction(source) else source
         # The stand-in's source is not torch_npu's.
         is_own = getattr(getattr(source, "__code__", None), "co_filename", "").startswith(OWN)
         self.source: Source | None = None if is_own else listen_to(source, self)
+        self.is_pending = bool(self.source and self.source.has_closure)
 
     def note(self, place: str, kind: str, detail: str) -> None:
         self.stage.note(Fact(self.stage.test(), self.member, place, kind, detail))
@@ -141,6 +143,12 @@ class Tap:
         def tapped(*args: Any, **kwargs: Any) -> Any:
             if is_dynamo_compiling():
                 return function(*args, **kwargs)
-            return self.call(function, sys._getframe(1), args, kwargs)
+            outer = getattr(_handed_on, "call", None)
+            caller = outer[1] if outer and outer[0] is tapped else sys._getframe(1)
+            _handed_on.call = function, caller
+            try:
+                return self.call(function, caller, args, kwargs)
+            finally:
+                _handed_on.call = outer
 
         return functools.update_wrapper(tapped, function)

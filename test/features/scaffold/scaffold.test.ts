@@ -175,6 +175,14 @@ class TestKernel(TestCase):
     expect(after).toContain("entry = K._make(");
   });
 
+  test("of several classes, joins only one that is named after the API", () => {
+    const classOf = (name: string) => `class ${name}(TestCase):\n    def test_a(self):\n        pass\n\n\n`;
+    const before = `from torch.testing._internal.common_utils import TestCase\n${classOf("TestCosh")}${classOf("TestSort")}`;
+    const classesAfter = (name: string) => added(before, name).match(/^class \w+/gm);
+    expect(classesAfter("torch.cosh")).toEqual(["class TestCosh", "class TestSort"]);
+    expect(classesAfter("torch.tanh")).toEqual(["class TestCosh", "class TestSort", "class TestTanh"]);
+  });
+
   test("adds a helper once, and under another name if the file has taken its own", () => {
     expect(added(scaffoldOf("optim.SGD.step").text, "optim.Adam.step").match(/^def /gm)).toHaveLength(1);
     const after = added("def take_step():\n    pass\n", "optim.SGD.step");

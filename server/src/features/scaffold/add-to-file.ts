@@ -87,14 +87,15 @@ function hostIn(
   const cases = testCasesOf({ module, neighbours: undefined }).filter(
     ({ node }) => node.parent === module && node.start < (guard?.start ?? Number.POSITIVE_INFINITY),
   );
-  const found = cases.find(({ node }) => names.some((name) => bare(node.name.id).includes(name))) ?? cases.at(-1);
+  const named = cases.find(({ node }) => names.some((name) => bare(node.name.id).includes(name)));
+  const found = named ?? cases.at(-1);
   const [base] = found?.node.bases ?? [];
   const path = (base && qualifiedName(base)) ?? "";
   // Another base may start processes for each test, or wrap it.
   if (!found || !base || !/^(unittest|torch(_npu)?\.testing\..*)\.(Jit)?TestCase$/.test(path)) return undefined;
   const { node, isDeviceGeneric } = found;
-  // A decorator may skip the class, and a device-generic test takes a device.
-  const isOpen = !isDeviceGeneric && node.decorators.length === 0;
+  // A decorator may skip the class, a device-generic test takes a device, and each of several classes has its own subject.
+  const isOpen = !isDeviceGeneric && node.decorators.length === 0 && (named !== undefined || cases.length === 1);
   return {
     ...found,
     base: textOf(module, base),
