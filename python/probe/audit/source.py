@@ -59,7 +59,8 @@ class Rewriter(ast.NodeTransformer):
         """Nobody forgets a name's only binding."""
         if isinstance(node, (ast.Assign, ast.AnnAssign)):
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-            return any(not isinstance(each, ast.Name) or self.bindings[each.id] > 1 for each in targets)
+            parts = [part for each in targets for part in (each.elts if isinstance(each, ast.Tuple) else [each])]
+            return any(not isinstance(each, ast.Name) or self.bindings[each.id] > 1 for each in parts)
         if isinstance(node, ast.Expr):
             return not isinstance(node.value, (ast.Yield, ast.YieldFrom))
         return isinstance(node, (ast.AugAssign, ast.Raise, ast.Break, ast.Continue))
