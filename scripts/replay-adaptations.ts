@@ -1,14 +1,11 @@
 // Holds `migrate --api --verify` against the patch tasks that were merged on torch_npu's v2.7.1, from each API's name alone.
-// Usage: tsx scripts/replay-adaptations.ts TORCH_NPU PYTORCH PYTHON even|odd [COMMIT_PATTERN]
-import { execFileSync } from "node:child_process";
+// Usage: tsx scripts/replay-adaptations.ts TORCH_NPU PYTORCH PYTHON|none even|odd [COMMIT_PATTERN]
+import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
-import { adaptTestOf } from "../server/src/features/migrate/io/adapt";
-import { changedLines } from "../server/src/features/migrate/ways";
-import { loadParser } from "../server/src/syntax/parser";
 import { lastPart } from "../server/src/text/dotted";
 
-const [checkout = ".", upstream = ".", python, half = "even", pattern = ""] = process.argv.slice(2);
+const [checkout = ".", upstream = ".", python = "none", half = "even", pattern = ""] = process.argv.slice(2);
 const git = (...words: string[]): string =>
   execFileSync("git", ["-C", checkout, ...words], { encoding: "utf8", maxBuffer: 2 ** 30 });
 
@@ -43,30 +40,33 @@ function taskOf(commit: string): Task[] {
   return [];
 }
 
-async function main(): Promise<void> {
-  await loadParser(path.join(__dirname, "../dist"));
-  const commits = git("log", "--since=2026-05-01", "--format=%H", "--", "test_upstream/test/*.py.patch").split("\n");
-  const isOurs = (commit: string): boolean => Number.parseInt(commit.slice(-1), 16) % 2 === Number(half === "odd");
-  const ratios: number[] = [];
-  for (const { commit, api, size } of commits
-    .filter((each) => each.match(pattern) && each && isOurs(each))
-    .flatMap(taskOf)) {
-    const verify = python === "none" ? undefined : { python, onRun: (): void => undefined };
-    const result = await adaptTestOf(api, upstream, { verify }).catch(
-      (error: Error) => void console.log(`${commit.slice(0, 9)} ${api}: ${error.message}`),
-    );
-    if (!result) continue;
-    const { chosen, summary, runs } = result;
-    const ours = chosen ? changedLines(chosen.source.text, chosen.migration.text) : 0;
-    const verdict = chosen?.migration.tests[0]?.verdict ?? (ours > 0 ? "changed" : "unchanged");
-    if (verdict === "proved") ratios.push(ours / size);
-    const file = chosen ? path.relative(upstream, chosen.source.path) : "";
-    console.log(
-      `${commit.slice(0, 9)} ${api} ${verdict} ${ours}/${size} lines, ${runs} runs ${file}\n    ${summary.en}`,
-    );
-  }
-  const median = ratios.sort((a, b) => a - b)[ratios.length >> 1];
-  console.log(`${ratios.length} proved, at a median of ${median?.toFixed(2)} times the merged patch's lines`);
+function adapted(api: string): { lines: number; isProved: boolean; summary: string } {
+  const verify = python === "none" ? [] : ["--verify", "--python", python];
+  const cli = path.join(__dirname, "../dist/npukit.js");
+  const { stdout, stderr } = spawnSync(process.execPath, [cli, "migrate", ".", "--api", api, "--diff", ...verify], {
+    cwd: upstream,
+    encoding: "utf8",
+    env: { ...process.env, LC_ALL: "C.UTF-8" },
+    maxBuffer: 2 ** 28,
+  });
+  return {
+    lines: stdout.match(/^[+-](?![+-]{2} [ab]\/)/gm)?.length ?? 0,
+    isProved: /: 1 proved,/.test(stderr),
+    summary: stderr.replace(/^Dry run.*\n/gm, "").trimEnd(),
+  };
 }
 
-void main();
+const commits = git("log", "--since=2026-05-01", "--format=%H", "--", "test_upstream/test/*.py.patch").split("\n");
+const isOurs = (commit: string): boolean => Number.parseInt(commit.slice(-1), 16) % 2 === Number(half === "odd");
+const tasks = commits.filter((each) => each.match(pattern) && each && isOurs(each)).flatMap(taskOf);
+const ratios: number[] = [];
+for (const { commit, api, size } of tasks) {
+  const { lines, isProved, summary } = adapted(api);
+  if (isProved) ratios.push(lines / size);
+  const verdict = isProved ? "proved" : lines > 0 ? "changed" : "unchanged";
+  console.log(`${commit.slice(0, 9)} ${api} ${verdict} ${lines}/${size} lines\n${summary.replace(/^/gm, "    ")}`);
+}
+const median = ratios.sort((a, b) => a - b)[ratios.length >> 1];
+console.log(
+  `${ratios.length} of ${tasks.length} proved, at a median of ${median?.toFixed(2)} times the merged patch's lines`,
+);
