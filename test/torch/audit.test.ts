@@ -116,6 +116,21 @@ unittest.main()
   expect(lazy.lines.covered.map(({ source }) => source)).toContain("return name");
 });
 
+test("a call inside torch.compile is seen, with its device, though no mutant reaches it", () => {
+  const text = `import unittest
+import torch
+class T(unittest.TestCase):
+    def test_a(self):
+        compiled = torch.compile(lambda x: torch.cos(x), backend="eager", fullgraph=True)
+        self.assertEqual(compiled(torch.zeros(1).npu()).item(), 1)
+unittest.main()
+`;
+  expect(audit(text, "--api", "torch.cos", "--format", "json")).toMatchObject({
+    code: 2,
+    apis: [{ obstacle: "unwatchable", tests: [{ name: "T.test_a", line: 6, devices: ["npu"] }] }],
+  });
+});
+
 test("what cannot be audited is never called clean", () => {
   const failing = read("test_strong.py").replace("alpha=3)\n", "alpha=4)\n");
   const { code, stdout } = audit(failing, "--api", "torch.sub,torch.no_such_api");

@@ -266,6 +266,9 @@ class TestDevice(unittest.TestCase):
     def test_a_custom_kernel_is_not_modelled(self):
         custom_kernel(None)
 
+    def test_a_nested_tensor_with_a_gradient_is_not_modelled(self):
+        torch.nested.as_nested_tensor([torch.ones(2, device="npu", requires_grad=True)]).unbind()
+
     def test_a_caught_gap_is_not_modelled(self):
         self.assertRaises(RuntimeError, torch.npu.memory_reserved)
 

@@ -140,8 +140,20 @@ class Tap:
             self.place = self.place if self.is_pending else None
 
     def around(self, function: Any) -> Callable[..., Any]:
+        def compiled(*devices: str) -> bool:
+            """torch.compile runs this once, in place of tracing it. Its graph then calls the API past the tap."""
+            place = next((each for each in ("npu", "cpu") if each in devices), "none")
+            if self.stage.observes:
+                self.note(place, "indirect", self.origin(sys._getframe(1))[1])
+                self.note(place, "compiled", "")
+            return True
+
+        # What torch.compiler.assume_constant_result sets, without its slow import.
+        vars(compiled)["_dynamo_marked_constant"] = True
+
         def tapped(*args: Any, **kwargs: Any) -> Any:
             if is_dynamo_compiling():
+                compiled(*[each.device.type for each in args if isinstance(each, torch.Tensor)])
                 return function(*args, **kwargs)
             outer = getattr(_handed_on, "call", None)
             caller = outer[1] if outer and outer[0] is tapped else sys._getframe(1)

@@ -106,6 +106,8 @@ class Trials:
         tests = self.passed if "" in callers or watch.is_value else [each for each in self.passed if each in callers]
         uncounted = sorted({each.test for each in self.all_facts[name]} - callers - {""})
         found = {**summary(watch, facts), "uncounted": uncounted, "isValue": watch.is_value}
+        if not mutants and any(each.kind == "compiled" for each in facts):
+            return {**found, "obstacle": "unwatchable"}
         if not mutants or not tests:
             return {**found, "obstacle": "no-passing-test" if uncounted and not facts else None}
         # A mutant is caught only if the same tests pass without it, both before and after.

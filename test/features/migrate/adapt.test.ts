@@ -38,6 +38,15 @@ test("only the operands move, in the test that asserts on the API, though it has
   });
 });
 
+test("a second run, whose search comes from the cache, gives the same patch", () => {
+  const text = `${head}    def test_a(self):\n        self.assertEqual(torch.ones(2).cos().sum(), 1)\n`;
+  const folder = new Folder({ "test_a.py": text });
+  const diff = () => folder.npukit(["migrate", ".", "--api", "Tensor.cos", "--diff"]);
+  const first = diff();
+  expect(first.stdout).toContain(".npu()");
+  expect(diff()).toEqual(first);
+});
+
 test("an API that writes to its operand gets a test whose tensors all move, and -k chooses the test", () => {
   const body = "        x = torch.ones(2)\n        x.add_(1)\n        self.assertEqual(x.sum().item(), 4)\n";
   const text = `${head}    def test_add_(self):\n${body}    def test_b(self):\n${body}`;

@@ -209,7 +209,9 @@ inline void add_npu_kernel(const std::string& name, Facts known) {
   if (composite_key(*op) == DispatchKey::CompositeImplicitAutograd) add(DispatchKey::AutogradPrivateUse1);
 }
 
-inline void other_layout(const Operator& op, c10::DispatchKeySet keys, Stack*) {
+inline void other_layout(const Operator& op, c10::DispatchKeySet keys, Stack* stack) {
+  // Autograd asks for the sizes where an exception would end the process. They are on the CPU.
+  if (op.schema().name() == "aten::_nested_tensor_size") return op.callBoxedForDispatchKey(DispatchKey::NestedTensorCPU, *stack);
   const std::string key = c10::toString(keys.highestPriorityTypeId());
   journal::not_modelled(op.schema().name() + " (" + key.substr(0, key.find("PrivateUse1")) + ")");
 }

@@ -15,7 +15,7 @@ import { type DiskFile, readSource } from "../../../workspace/files/read";
 import { shippedCatalog } from "../../api/io/tables";
 import { scoreOf } from "../../audit/audit";
 import { auditIfPassing } from "../../audit/io/audit";
-import { settingsOf } from "../../check/io/check";
+import { engineReady, settingsOf } from "../../check/io/check";
 import { discoverTests, type TestId } from "../../run/discover";
 import { dryRun } from "../../run/io/dry-run";
 import { subjectsOf } from "../../scaffold/subject";
@@ -134,6 +134,7 @@ function noDirectTest(api: string, { refusals, unresolved, opInfo }: TestSearch)
 /** Works out the smallest patch that puts an API on the NPU, in a test file or a PyTorch checkout. It writes nothing. */
 export async function adaptTestOf(name: string, root: string, options: AdaptOptions = {}): Promise<AdaptedTest> {
   const { test, verify, configOf = (file: string): Promise<Config> => configIn(path.dirname(file)) } = options;
+  await engineReady();
   const catalog = shippedCatalog();
   const api = subjectsOf(catalog, [name])[0]?.asked ?? catalog.lookUp(name);
   const suite = path.join(root, "test");
