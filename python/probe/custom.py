@@ -131,7 +131,7 @@ def custom_recording(leaf: str) -> dict[str, Any] | None:
         schema = getattr(packet, overload)._schema
         arguments = [each for each in schema.arguments if not each.has_default_value()]
         pools = [choices_for(each, bool(re.search("matmul|mm(_|$)", leaf))) for each in arguments]
-        function = meta_functions().get(f"{leaf}.{schema.overload_name}".rstrip("."))
+        function = meta_functions().get(f"npu::{leaf}.{schema.overload_name}".rstrip("."))
         if function and all(pools) and (found := accepted(function, arguments, pools)):
             return {"tests": {"matches_reference": with_imports(body_of(leaf, arguments, *found))}}
     return None

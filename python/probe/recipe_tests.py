@@ -18,11 +18,15 @@ from .switches import switch_tests
 def filled_in(api: Api, code: str) -> str | None:
     """None if the code asks for an instance that there is no way to make."""
     made = instances(api.subject, api.subject_name) if api.subject and "made(" in code else []
-    for match in list(re.finditer(r"^( *)(?:[\w, ]+ = )?made\((\d)?\)$", code, re.MULTILINE))[::-1]:
-        index = int(match[2] or 1) - 1
+    for match in list(re.finditer(r"^( *)(?:(\w+)[\w, ]* = )?made\((\d)?\)$", code, re.MULTILINE))[::-1]:
+        index = int(match[3] or 1) - 1
         if index >= len(made):
             return None
-        code = code[: match.start()] + textwrap.indent("\n".join(made[index].set_up), match[1]) + code[match.end() :]
+        making = "\n".join(made[index].set_up)
+        # An instance that no recipe makes is named after its class.
+        if match[2] and not re.search(rf"\b{match[2]}\b", making):
+            making = re.sub(rf"^{re.escape(made[index].source)}(?= = )", match[2], making, flags=re.MULTILINE)
+        code = code[: match.start()] + textwrap.indent(making, match[1]) + code[match.end() :]
     names = {"API": api.name, "CLASS": api.subject_name, "MEMBER": api.leaf}
     return re.sub(r"\b(API|CLASS)\b|MEMBER\b", lambda match: names[match[0]], code)
 

@@ -116,16 +116,16 @@ unittest.main()
   expect(lazy.lines.covered.map(({ source }) => source)).toContain("return name");
 });
 
-test("a call inside torch.compile is seen, with its device, though no mutant reaches it", () => {
+test("a call that torch.compile inlines is seen, with its device, though no mutant reaches it", () => {
   const text = `import unittest
 import torch
 class T(unittest.TestCase):
     def test_a(self):
-        compiled = torch.compile(lambda x: torch.cos(x), backend="eager", fullgraph=True)
-        self.assertEqual(compiled(torch.zeros(1).npu()).item(), 1)
+        compiled = torch.compile(lambda x: torch.nn.utils.parameters_to_vector(x), backend="eager", fullgraph=True)
+        self.assertEqual(compiled(torch.ones(1, 1).npu()).item(), 1)
 unittest.main()
 `;
-  expect(audit(text, "--api", "torch.cos", "--format", "json")).toMatchObject({
+  expect(audit(text, "--api", "torch.nn.utils.parameters_to_vector", "--format", "json")).toMatchObject({
     code: 2,
     apis: [{ obstacle: "unwatchable", tests: [{ name: "T.test_a", line: 6, devices: ["npu"] }] }],
   });

@@ -11,7 +11,7 @@ npukit_standin.install()
 
 from probe.arguments import Value, instances, works  # noqa: E402
 from probe.bench import first_failure  # noqa: E402
-from probe.cookbook import cookbook, recipes_about, recipes_for  # noqa: E402
+from probe.cookbook import cookbook, names_in, recipes_about, recipes_for  # noqa: E402
 from probe.names import find  # noqa: E402
 from probe.recipe_tests import recipe_tests  # noqa: E402
 from probe.sandbox import isolated  # noqa: E402
@@ -55,7 +55,8 @@ def broken(recipe, apis):
         makers -= set(makers and isolated(lambda: working_instances(api, recipe), 60) or ())
     # A value may use the variables of an instance, and is then tried by the search alone.
     sources = {each for values in recipe.arguments.values() for each in values if not recipe.instances}
-    values = [Value(each, (recipe.set_up,)) for each in sorted(sources)]
+    variables = {each.variable for each in cookbook()[0]} - names_in(recipe.set_up)
+    values = [Value(each, (recipe.set_up,)) for each in sorted(sources) if not names_in(each) & variables]
     wrong = isolated(lambda: [each.source for each in values if not works(each)], 60) if values else []
     return [f"{recipe.name}: {each}" for each in (*tests, *makers, *wrong)]
 
@@ -63,6 +64,8 @@ def broken(recipe, apis):
 if __name__ == "__main__":
     with contextlib.redirect_stdout(sys.stderr):
         shared = [f"torch.fx.graph._custom_builtins.{each}" for each in ("get", "items", "update")]
+        members = ("", ".keys", ".get", ".update", ".fromkeys", ".default_factory")
+        shared += [f"torch.autograd.profiler_util.StringTable{each}" for each in members]
         apis = list(filter(None, map(find, [*json.loads(Path(sys.argv[1]).read_text()), *shared])))
         found = [part for recipe in cookbook()[0] for part in broken(recipe, apis)]
     print(json.dumps(found))

@@ -1,6 +1,6 @@
 """Runs many test files, each whole and with each mutant of its API, and prints how they fared.
 
-Its argument is a JSON file of {API's name: source}. With --no-mutants after it, they only run.
+Its argument is a JSON file of {API's name: source}. With --no-mutants after it, or a name that is no API's, they only run.
 """
 import contextlib
 import json
@@ -34,10 +34,10 @@ def survivors(api, source):
 def outcome(name, source):
     compile(source, name, "exec")
     api = find(name)
-    if 'self.fail("TODO' in source or api is None:
+    if 'self.fail("TODO' in source or (api is None and name.startswith("torch")):
         return {"problems": ["blank" if api else "missing"], "survivors": []}
     failed = isolated(lambda: failures(source), 60)
-    audits = failed == {} and "--no-mutants" not in sys.argv
+    audits = failed == {} and api and "--no-mutants" not in sys.argv
     return {
         "problems": ["crashed"] if failed is None else [f"{test}: {why[-600:]}" for test, why in failed.items()],
         "survivors": isolated(lambda: survivors(api, source), 300, is_guarded=False) if audits else [],

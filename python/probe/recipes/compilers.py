@@ -71,7 +71,8 @@ class TracingContextTests(Recipe):
 
 
 class FutureInstances(Recipe):
-    about = "torch.futures.Future"
+    # torch.jit claims the class as its own.
+    about = "torch.{futures,jit}.Future"
 
     def make_a_result(self) -> Any:
         future = CLASS()
