@@ -314,7 +314,7 @@ test("a host or a container that is not there is named", async () => {
 });
 
 test.each([
-  ["import no_such_module", "code 1: ModuleNotFoundError", 2],
+  ["import no_such_module", "no_such_module is not installed: ModuleNotFoundError", 2],
   ["def broken(:", "code 1: SyntaxError", 2],
   ["import os; os.abort()", "SIGABRT: Fatal Python error", 2],
 ])("a file with `%s` crashes on that line", async (statement, detail, line) => {

@@ -202,6 +202,25 @@ unittest.main()
   expect(folder.read("test_a.py")).toBe(text.replaceAll(".0])", ".0]).npu()"));
 });
 
+test("--api --verify gets past a class whose tests the stand-in cannot judge, though they seem to be on the NPU", () => {
+  const sparse = (index: number) => `    def test_cos_${index}(self):
+        self.assertEqual(torch.cos(torch.zeros(1).npu()).to_sparse().sum(), 1)
+`;
+  const text = `import unittest
+import torch
+
+class Sparse(unittest.TestCase):
+${[1, 2, 3, 4, 5, 6].map(sparse).join("")}
+class Dense(unittest.TestCase):
+    def test_a(self):
+        self.assertEqual(torch.cos(torch.zeros(1)).item(), 1)
+
+unittest.main()
+`;
+  const result = npukit(new Folder({ "test_a.py": text }), "migrate", "--api", "torch.cos", "--verify");
+  expect(result.tests).toMatchObject([{ name: "Dense.test_a", verdict: "proved" }]);
+});
+
 test("--api --verify writes nothing that breaks another test, or that keeps the API on the CPU", () => {
   const text = `import operator
 import unittest

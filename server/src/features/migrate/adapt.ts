@@ -35,7 +35,9 @@ export interface Adaptation {
   readonly reason?: Localized;
   /** No other test need be tried. */
   readonly isSettled?: boolean;
-  /** No other test of its file need be, since the file does not load. */
+  /** By the analysis, it needs no patch. The stand-in cannot confirm that, so a proved patch is better. */
+  readonly seemsDone?: boolean;
+  /** No other test of its file need be tried, since the file does not load. */
   readonly isFileBroken?: boolean;
   readonly verdict?: TestVerdict;
   readonly audit?: ApiAudit | undefined;
@@ -43,6 +45,12 @@ export interface Adaptation {
 
 /** Each try imports PyTorch and the test file, so only the likeliest tests get one. */
 const [mostTried, mostRated] = [6, 3];
+/** The tests of one class tend to fail for one reason. */
+const mostFailedInClass = 2;
+
+function classOf({ path, id }: Candidate): string {
+  return `${path} ${id.replace(/\.?[^.]+$/, "")}`;
+}
 
 function runsAlready(candidate: Candidate, api: string): Adaptation {
   const { id } = candidate;
@@ -81,8 +89,16 @@ export class Adapter {
   async adapt(candidates: readonly Candidate[], tryOut: TryOut | undefined): Promise<Adaptation | undefined> {
     const results: Adaptation[] = [];
     const proved = (): Adaptation[] => results.filter(({ verdict }) => verdict?.verdict === "proved");
-    for (const candidate of candidates) {
-      if (results.some((each) => each.isFileBroken && each.candidate.path === candidate.path)) continue;
+    const hasFailedOften = (candidate: Candidate): boolean =>
+      results.filter((each) => !proved().includes(each) && classOf(each.candidate) === classOf(candidate)).length >=
+      mostFailedInClass;
+    const isLeft = (candidate: Candidate): boolean =>
+      !results.some(
+        (each) => each.candidate === candidate || (each.isFileBroken && each.candidate.path === candidate.path),
+      );
+    const next = (): Candidate | undefined =>
+      candidates.find((each) => isLeft(each) && !hasFailedOften(each)) ?? candidates.find(isLeft);
+    for (let candidate = next(); candidate; candidate = next()) {
       const result = tryOut ? await this.byRunning(candidate, tryOut) : this.byAnalysis(candidate);
       if (result.isSettled) return result;
       results.push(result);
@@ -90,7 +106,7 @@ export class Adapter {
     }
     const kills = ({ audit }: Adaptation): number => audit?.mutants.filter(({ killed }) => killed).length ?? 0;
     const [best] = proved().sort((a, b) => kills(b) - kills(a) || (a.way?.size ?? 0) - (b.way?.size ?? 0));
-    return best ?? results.find(({ way }) => way) ?? results[0];
+    return best ?? results.find(({ seemsDone }) => seemsDone) ?? results.find(({ way }) => way) ?? results[0];
   }
 
   /** After the change, the analysis sees the API on the NPU and finds no fault in the test. */
@@ -128,7 +144,8 @@ export class Adapter {
       status === "passed" && (callsOnNpu(audit) || (actsLater && touchedNpu && isGivenNoTensor(audit)));
     const isFit = seemsOnNpu(candidate) || !candidate.uses.some(({ device }) => device === "npu");
     if (isFit && isOnNpu(before, first.audit)) return runsAlready(candidate, this.api);
-    if (before.status === "not-modelled" && seemsOnNpu(candidate)) return runsAlready(candidate, this.api);
+    if (before.status === "not-modelled" && seemsOnNpu(candidate))
+      return { ...runsAlready(candidate, this.api), isSettled: false, seemsDone: true };
     if (before.status === "passed" && !actsLater && isGivenNoTensor(first.audit))
       return needsNoDevice(candidate, this.api);
     if (before.status === "missing")
