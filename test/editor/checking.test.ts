@@ -138,18 +138,18 @@ test("migration shows its diff and what is left before it changes the file", asy
 
 test("what a migration leaves stays listed until that code is gone", async () => {
   const { keyboard } = editor.page;
-  const original = silent.replace("    def test_matches_cpu(self):\n", "$&        torch.cuda.benchmark()\n");
+  const original = silent.replace("    def test_matches_cpu(self):\n", "$&        torch.backends.cudnn.deterministic = True\n");
   const path = await openNew(original, "import");
-  const left = editor.problem("not migrated").filter({ hasText: "benchmark" });
+  const left = editor.problem("not migrated").filter({ hasText: "deterministic" });
   const isOnLine = (line: number) => left.filter({ hasText: `Ln ${line},` }).waitFor();
   await editor.command("npukit: Migrate File to the NPU");
   await editor.pick("Rewrite CUDA as NPU");
   await editor.press("Apply this migration?", "Apply");
   await editor.page.locator(".tab", { hasText: "(migration)" }).waitFor({ state: "detached" });
-  const line = (await editor.saved(path)).split("\n").findIndex((each) => each.includes("benchmark")) + 1;
+  const line = (await editor.saved(path)).split("\n").findIndex((each) => each.includes("deterministic")) + 1;
   await isOnLine(line);
 
-  await editor.goTo(path, "benchmark");
+  await editor.goTo(path, "deterministic");
   await keyboard.press("End");
   await keyboard.type("  # later\n");
   await keyboard.press("Control+Home");
@@ -160,7 +160,7 @@ test("what a migration leaves stays listed until that code is gone", async () =>
   await editor.saved(path);
   await editor.tidy();
   await editor.open(path);
-  await editor.goTo(path, "benchmark");
+  await editor.goTo(path, "deterministic");
   await isOnLine(line);
   await keyboard.press("Control+Shift+k");
   await left.waitFor({ state: "detached" });

@@ -56,7 +56,7 @@ environments.new = { python = "python3", release = "2.12", env = { RELEASE = "ne
 `,
   [upstreamFile]: upstreamTest,
   "torch_npu/test/test_numbers.py": plainTest,
-  "torch_npu/.gitcode/PULL_REQUEST_TEMPLATE.md": "# 【修改方案】\n\n# 【功能验证】\n",
+  "torch_npu/.gitcode/PULL_REQUEST_TEMPLATE.md": "# 【合入来源】\n\n# 【修改方案】\n\n# 【功能验证】\n",
 };
 
 let editor: Editor;
@@ -99,7 +99,7 @@ test("New Test writes a file with tab stops, and another API is added to it", as
   await editor.selection().waitFor();
   await editor.page.keyboard.type("second_blank ");
   expect(await editor.saved(path)).toMatch(
-    /\nclass TestGetNumInteropThreads.*\n {8}expected = second_blank \n.*run_tests\(\)\n$/s,
+    /\n {4}def test_get_num_interop_threads.*\n {8}expected = second_blank \n.*run_tests\(\)\n$/s,
   );
 });
 
@@ -111,7 +111,7 @@ test("the Test Explorer runs a file, and the failure lands on its line", async (
   await page.locator(".testing-run-glyph").nth(1).click({ button: "right" });
   await editor.menu("Reveal in Test Explorer");
   await item("test_numbers.py").hover();
-  await item("test_numbers.py").getByRole("button", { name: "Run Test" }).click();
+  await item("test_numbers.py").getByRole("button", { name: "Run Test", exact: true }).click();
 
   await item("test_release").locator(".codicon-testing-failed-icon").waitFor();
   await item("test_sum").locator(".codicon-testing-passed-icon").waitFor();
