@@ -162,6 +162,8 @@ test("nested classes and parameters have nodes, and one case can be run alone", 
   await reveal("test_nested.py", 2);
   await press("test_nested.py");
   await shows("TestInner", "failed");
+  // Cases come after the tree was opened, so their parent is folded.
+  await item("test_size").first().locator(".monaco-tl-twistie.collapsed").click();
   await shows("test_size[2]", "failed");
   await shows("test_size[1]", "passed");
   await press("test_size[1]");
