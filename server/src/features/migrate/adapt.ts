@@ -196,9 +196,10 @@ function isGivenNoTensor(audit: ApiAudit | undefined): boolean {
   return audit !== undefined && audit.tests.length > 0 && audit.tests.every(({ devices }) => devices.length === 0);
 }
 
-/** The stand-in neither proves nor refutes it. */
+/** The stand-in neither proves nor refutes it. A call may be out of sight, as when torch.compile folds it. */
 function cannotTell({ status, touchedNpu }: Outcome, audit: ApiAudit | undefined): boolean {
-  return status === "not-modelled" || (status === "passed" && touchedNpu && audit?.obstacle !== null);
+  const isUnseen = audit?.obstacle !== null || audit.tests.length === 0;
+  return status === "not-modelled" || (status === "passed" && touchedNpu && isUnseen);
 }
 
 const nothingToMove = say("npukit found no tensor in it to move.", "npukit 没有在其中找到可迁移的张量。");
