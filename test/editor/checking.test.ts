@@ -138,7 +138,10 @@ test("migration shows its diff and what is left before it changes the file", asy
 
 test("what a migration leaves stays listed until that code is gone", async () => {
   const { keyboard } = editor.page;
-  const original = silent.replace("    def test_matches_cpu(self):\n", "$&        torch.backends.cudnn.deterministic = True\n");
+  const original = silent.replace(
+    "    def test_matches_cpu(self):\n",
+    "$&        torch.backends.cudnn.deterministic = True\n",
+  );
   const path = await openNew(original, "import");
   const left = editor.problem("not migrated").filter({ hasText: "deterministic" });
   const isOnLine = (line: number) => left.filter({ hasText: `Ln ${line},` }).waitFor();

@@ -77,6 +77,6 @@ test("the Problems panel follows a folder, a restart and a mistake in npukit.tom
 test("the extension's page has no image or link that could break", async () => {
   await editor.command("Extensions: Show Installed Extensions");
   await editor.page.locator(".extension-list-item", { hasText: "npukit" }).first().click();
-  await editor.preview().getByText("Port to Release Branches").waitFor();
+  await editor.preview().getByText("Start a Task").first().waitFor();
   expect(await editor.preview().locator("img, a:not([href^='#'])").count()).toBe(0);
 });

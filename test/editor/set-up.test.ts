@@ -119,7 +119,7 @@ test("Coverage shows the audit's lines in the API's own source", async () => {
 test("a verified migration lists each test, and Apply is its button", async () => {
   editor.write("test_cuda.py", text.replaceAll(".npu()", ".cuda()"));
   await editor.open("test_cuda.py");
-  await editor.page.locator(".view-line").first().click({ button: "right" });
+  await editor.page.locator(".editor-group-container .view-line").first().click({ button: "right" });
   await editor.menu("npukit");
   await editor.picture("set-up menu");
   await editor.menu("Migrate File to the NPU...");

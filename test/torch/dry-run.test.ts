@@ -79,6 +79,26 @@ test("the terminal labels a dry run, and says what stayed on the CPU or fell bac
   ]);
 });
 
+test.runIf(process.platform === "linux")(
+  "Python does not abort as it ends while autograd's thread frees its task",
+  () => {
+    // On one core, the script keeps the interpreter's lock from the end of `backward` to its own.
+    const folder = new Folder({
+      "test_a.py": `import os, sys, time, torch
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+sys.setswitchinterval(10)
+x = torch.ones(1, device="npu", requires_grad=True)
+torch.autograd.Variable._execution_engine.run_backward((x * x,), (torch.ones_like(x),), False, False, (x,), True, False)
+del x
+end = time.monotonic() + 0.05
+while time.monotonic() < end:
+    pass
+`,
+    });
+    expect(folder.run(python, [path.join(repository, "test/standin/run.py"), "test_a.py"]).code).toBe(0);
+  },
+);
+
 test.each([
   ["in its only test", unit("import torch_npu", "torch_npu.npu_fast_gelu(None)")],
   ["as it is imported", unit("import torch_npu; torch_npu.npu_fast_gelu(None)", "pass")],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import functools
 import os
 import sys
@@ -11,7 +12,7 @@ from typing import Any
 
 import torch
 
-from npukit_standin import autocast, custom_operators, formats, hccl, journal, kernels, native
+from npukit_standin import autocast, custom_operators, formats, hccl, journal, kernels, native, shutdown
 
 QUANTIZED = [torch.quint8, torch.quint4x2, torch.quint2x4, torch.qint32, torch.qint8]
 
@@ -46,6 +47,7 @@ def set_up() -> None:
         raise ValueError("TORCH_TRANSFER_TO_NPU must be 0 or 1")
     native.call("is_initialized")
     journal.connect()
+    atexit.register(shutdown.wait_for_threads)
     torch.utils.rename_privateuse1_backend("npu")
 
     from . import _comm, _dtypes, _formats, _members, npu
