@@ -35,7 +35,7 @@ test("a name that differs from another only in case is looked up as it was typed
   await editor.command("npukit: Look Up API");
   await editor.page.locator(".quick-input-widget", { hasText: "Look Up API" }).waitFor();
   await editor.page.keyboard.type("torch.tensor");
-  await editor.row("torch.tensordot").waitFor();
+  await editor.row("torch.Tensor.eq").waitFor();
   await editor.page.waitForTimeout(500);
   await editor.page.keyboard.press("Enter");
   await editor.page.locator(".tab", { hasText: /torch\.tensor\.md/i }).waitFor();
