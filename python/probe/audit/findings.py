@@ -47,7 +47,9 @@ def wrong_behaviours(watch: Watch, tap: Tap, facts: list[Fact]) -> Iterator[tupl
     has_input = (has_arguments or watch.api.kind in ("method", "property")) and (
         not source or source.reads & parameters
     )
-    if "data" in returned and not is_constructor and (has_input or len(details(facts, "answer")) > 1):
+    # `__exit__` answers only whether it swallows an error, and most never do.
+    is_exit = "__exit__" in (tap.member, watch.api.leaf)
+    if "data" in returned and not is_constructor and ((has_input and not is_exit) or len(details(facts, "answer")) > 1):
         yield "one-answer", ""
     elif has_input and has_arguments and returned and not is_idle:
         is_setter = returned == ["none"] and details(facts, "arguments") == ["scalars"] and not tap.member

@@ -30,12 +30,12 @@ class StateDictSaverSaveTests(Recipe):
     about = "torch.distributed.checkpoint.state_dict_saver.{save,save_state_dict,_save_state_dict}"
 
     def test_writes_what_load_reads(self) -> None:
-        for values in ([1.0, 2.0], [-3.0, 0.5]):
+        for key, values in (("weight", [1.0, 2.0]), ("bias", [-3.0, 0.5])):
             folder = new_folder(self)
-            saved = {"weight": torch.tensor(values, device=device_type), "step": 3}
+            saved = {key: torch.tensor(values, device=device_type), "step": 3}
             metadata = API(saved, storage_writer=torch.distributed.checkpoint.FileSystemWriter(folder), no_dist=True)
-            self.assertEqual(sorted(metadata.state_dict_metadata), ["step", "weight"])
-            loaded = {"weight": torch.zeros(2, device=device_type), "step": 0}
+            self.assertEqual(set(metadata.state_dict_metadata), {key, "step"})
+            loaded = {key: torch.zeros(2, device=device_type), "step": 0}
             torch.distributed.checkpoint.load(loaded, checkpoint_id=folder, no_dist=True)
             self.assertEqual(loaded, saved)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 
+from .distributed import new_folder
 from .graphs import polynomial
 from .kit import API, CLASS, Recipe, Values, device_type, raises
 from .modules import Scale
@@ -19,6 +20,19 @@ class JitSaveTests(Recipe):
             module, buffer = Scale(factor).to(device_type), io.BytesIO()
             torch.jit.save(torch.jit.trace(module, x), buffer)
             self.assertEqual(torch.jit.load(io.BytesIO(buffer.getvalue()))(x), module(x))
+
+
+class ScriptFunctionSaveTests(Recipe):
+    about = "torch.jit.ScriptFunction.{save,save_to_buffer}"
+
+    def test_round_trip(self) -> None:
+        x = torch.tensor([1.0, -2.0], device=device_type)
+        for function in (polynomial, lambda x: x.sin()):
+            traced = torch.jit.trace(function, x)
+            file = f"{new_folder(self)}/traced.pt"
+            traced.save(file)
+            self.assertEqual(torch.jit.load(file)(x), function(x))
+            self.assertEqual(torch.jit.load(io.BytesIO(traced.save_to_buffer()))(x), function(x))
 
 
 class JitForkTests(Recipe):

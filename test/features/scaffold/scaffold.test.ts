@@ -145,6 +145,14 @@ test("the licence header stays a comment, and stays text in a snippet", () => {
   ]);
 });
 
+test("a test that two APIs ask for is written once", () => {
+  const { text } = scaffoldOf("torch.jit.enable_onednn_fusion", "torch.jit.onednn_fusion_enabled");
+  expect(text.match(/def test_round_trip|^class .*/gm)).toEqual([
+    "class TestEnableOnednnFusion(TestCase):",
+    "def test_round_trip",
+  ]);
+});
+
 describe("adding to a file", () => {
   const added = (text: string, ...names: string[]) => {
     const { setUp, tests } = addTests(catalog, text, subjects(...names), { language: "en" });

@@ -104,19 +104,19 @@ function recordedTests(
 const comparesFloats = /\d\.\d|\de-\d|expected/;
 const mostComments = 4;
 
-function commentOn(missing: readonly string[]): string[] {
+function commentOn(gaps: readonly string[]): string[] {
+  const missing = [...new Set(gaps)];
   const more = missing.length > mostComments ? [`#   and ${missing.length - mostComments} more.`] : [];
   return missing.length === 0
     ? []
     : ["# Not written yet:", ...missing.slice(0, mostComments).map((each) => `#   ${each}`), ...more];
 }
 
-/** By name. Two APIs can ask for the same test, and two tests for the same name. */
+/** By name. Two tests can ask for the same name. */
 function methodsOf({ setUp, methods }: TestClass, taken: readonly string[] = []): Map<string, string> {
   const written = new Map<string, string>(setUp && [["setUp", ["super().setUp()", ...setUp].join("\n")]]);
   for (const { name, body } of methods) {
     const code = body.join("\n");
-    if ([...written.values()].includes(code)) continue;
     written.set(
       unique(`test_${name}`, "_", (each) => written.has(each) || taken.includes(each)),
       code,
@@ -221,9 +221,12 @@ export function definitions(
     );
     const details = gapsOf(tested.name, recording).filter(({ isBlank }) => !isBlank);
     group.missing.push(...details.map(({ wanted }) => wanted.en));
-    group.methods.push(...tests.map(({ name, body }) => ({ name, body: body.map(rename) })));
+    // A getter and its setter ask for the same test.
+    const known = [...classes.values()].flatMap(({ methods }) => methods.map(({ body }) => body.join("\n")));
+    const own = tests.map(({ name, body }) => ({ name, body: body.map(rename) }));
+    group.methods.push(...own.filter(({ body }) => !known.includes(body.join("\n"))));
   }
-  const groups = [...classes.values()];
+  const groups = [...classes.values()].filter(({ methods }) => methods.length > 0);
   const code = groups.flatMap(({ methods }) => methods.flatMap(({ body }) => body)).join("\n");
   const fits = host && (host.knowsTensors || !/tensor|device_type|expected|\d\.\d/i.test(code));
   const taken = fits && host.members && groups.every(({ setUp }) => !setUp) ? [...host.members] : undefined;
