@@ -113,6 +113,9 @@ class Watch:
             table = type("dict", (dict,), {})(api.parent)
             replace_everywhere(api.parent, table)
             self.tap_method(type(table), api.leaf, "", api)
+        elif not hasattr(api.parent, "__dict__"):
+            # Neither does a native object, such as autograd's engine, so its class gets the tap.
+            self.tap_method(type(api.parent), api.leaf, "", api)
         else:
             self.taps.append(Tap(stage, api.leaf, "", overloads_of(api), 0, api.value))
             tapped = self.taps[0].around(api.value)
