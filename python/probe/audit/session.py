@@ -39,6 +39,7 @@ class Audit:
         request = json.loads((FOLDER / "request.json").read_text(encoding="utf-8"))
         self.names: list[str] = request["names"]
         self.wants_every_killer: bool = request["everyKiller"]
+        self.wants_calls_only: bool = request["callsOnly"]
         self.watches: dict[str, Watch] = {}
         # Why an API cannot be watched.
         self.obstacles: dict[str, str] = {}

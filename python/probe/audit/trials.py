@@ -47,7 +47,10 @@ class Trials:
         self.all_facts = {name: [Fact(*row[1:]) for row in rows if row[0] == name] for name in audit.watches}
         counted = {"", *self.passed} if self.passed else set()
         self.facts = {name: [each for each in facts if each.test in counted] for name, facts in self.all_facts.items()}
-        self.mutants = {name: mutants_of(watch, self.facts[name]) for name, watch in audit.watches.items()}
+        self.mutants = {
+            name: [] if audit.wants_calls_only else mutants_of(watch, self.facts[name])
+            for name, watch in audit.watches.items()
+        }
         self.done = 0
         # A fork takes no longer than the dry run did, unless it hangs.
         self.patience = 10 + 3 * seconds

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { type DraftOptions, draftPullRequest } from "../../../server/src/features/pr/io/draft";
+import { redacted } from "../../../server/src/features/run/privacy";
 import { configIn } from "../../../server/src/workspace/config/load";
 import { type Files, Folder } from "../../support/cli";
 import { patchOf, place, target } from "../../support/patches";
@@ -61,6 +62,23 @@ test.each([
     .commit();
   const text = await draft(folder.write({ [target]: `${testFile}\n    def ${name}(self):\n        ${body}\n` }));
   expect(apisIn(text)).toEqual([api]);
+});
+
+test("a changed support table is named, and adds no blank; another changed file does", async () => {
+  const asked = async (other: string) => {
+    const text = await draft(checkout().write({ [target]: testFile, [other]: "x\n" }));
+    expect(text).toContain(`\`${other}\``);
+    return blanksIn(text).some((each) => each.includes(other));
+  };
+  expect([await asked("docs/zh/api/native_api/pytorch_2-12-0/torch.md"), await asked("setup.py")]).toEqual([
+    false,
+    true,
+  ]);
+});
+
+test("the user root is hidden, but not as a word of a test's name", () => {
+  const text = "test_root_level: root, cache_alice";
+  expect(redacted(text, [{ user: ["root", "alice"] }])).toBe("test_root_level: <user>, cache_<user>");
 });
 
 test("says what a patch adapts and, with upstream, in which tests", async () => {

@@ -20,12 +20,12 @@ export interface Candidate {
   readonly uses: readonly Pick<Use, "asserted" | "device">[];
 }
 
-/** Dry-runs some tests of one version of a file. With `audit`, it also watches the API and tries its mutants. */
+/** Dry-runs some tests of one version of a file. It may also watch the API's calls, and then try its mutants. */
 export type TryOut = (
   candidate: Candidate,
   text: string,
   ids: readonly string[],
-  audit: boolean,
+  audit?: "calls" | "mutants",
 ) => Promise<{ readonly trial: Trial; readonly audit?: ApiAudit | undefined }>;
 
 /** What came of one test. It has a way, or else a reason. */
@@ -137,7 +137,7 @@ export class Adapter {
   private async byRunning(candidate: Candidate, tryOut: TryOut): Promise<Adaptation> {
     const { file, settings, id } = candidate;
     const { module } = analyze(file, settings);
-    const first = await tryOut(candidate, file.text, [id], true);
+    const first = await tryOut(candidate, file.text, [id], "calls");
     const before = outcomesOf(module, file, first.trial, first.trial)(id);
     const actsLater = meetsTensorsLater(file, settings, id, this.finder);
     const isOnNpu = ({ status, touchedNpu }: Outcome, audit: ApiAudit | undefined): boolean =>
@@ -155,7 +155,7 @@ export class Adapter {
     let unproved: Adaptation | undefined;
     let refusal: Localized | undefined;
     for (const way of ways) {
-      const { trial, audit } = await tryOut(candidate, way.text, [id], true);
+      const { trial, audit } = await tryOut(candidate, way.text, [id], "mutants");
       const after = outcomesOf(module, file, trial, first.trial)(id);
       const holds = isOnNpu(after, audit) && !isWorse(before, after);
       const isOpen = !unproved && cannotTell(after, audit) && !isWorse(before, after) && this.isVouched(candidate, way);
@@ -183,8 +183,8 @@ export class Adapter {
       (other) => other !== id && (name === "transfer" || old.codeOf(other) !== now.codeOf(other)),
     );
     if (others.length === 0) return undefined;
-    const before = await tryOut(candidate, file.text, others, false);
-    return harmTo(before.trial, (await tryOut(candidate, text, others, false)).trial);
+    const before = await tryOut(candidate, file.text, others);
+    return harmTo(before.trial, (await tryOut(candidate, text, others)).trial);
   }
 }
 

@@ -26,6 +26,8 @@ const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\
 function patternsOf(kind: Kind, name: string): string[] {
   // Everybody has these folders.
   if (/^(\/(usr(\/local)?|tmp)?)?\/?$/.test(name)) return [];
+  // In a container everyone is root, and `test_root_level` gives nobody away.
+  if (kind === "user" && name === "root") return ["\\broot\\b"];
   const isPath = name.startsWith("/");
   const word = (text: string): string => `(?<![A-Za-z\\d])${escaped(text)}(?![A-Za-z\\d])`;
   if (kind !== "env") return [isPath ? `(?<![\\w.-])${escaped(name)}(?![\\w.-])` : word(name)];

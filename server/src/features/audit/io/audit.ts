@@ -21,6 +21,8 @@ export interface AuditOptions extends DryRunOptions {
   readonly apis?: readonly string[];
   /** Runs every test against every mutant, where the first failure would otherwise do. */
   readonly everyKiller?: boolean;
+  /** Watches the calls, and tries no mutant. */
+  readonly callsOnly?: boolean;
   /** A mutant is about to be tried. */
   onMutant?(done: number, total: number): void;
 }
@@ -62,7 +64,7 @@ export async function auditFile(file: string, config: Config, options: AuditOpti
 
 /** The same, but a run that allows no audit comes back with no APIs. */
 export async function auditIfPassing(file: string, config: Config, options: AuditOptions): Promise<AuditReport> {
-  const { apis = [], everyKiller = false, onMutant, onOutput } = options;
+  const { apis = [], everyKiller = false, callsOnly = false, onMutant, onOutput } = options;
   const text = options.text ?? readSource(file).text;
   const catalog = shippedCatalog();
   await settingsOf(config);
@@ -72,7 +74,7 @@ export async function auditIfPassing(file: string, config: Config, options: Audi
   const progress = new RegExp(`\\n?${path.basename(folder)} (\\d+) (\\d+)\\n?`, "g");
   try {
     const names = subjects.map(({ tested }) => tested.name);
-    await writeFile(path.join(folder, "request.json"), JSON.stringify({ names, everyKiller }));
+    await writeFile(path.join(folder, "request.json"), JSON.stringify({ names, everyKiller, callsOnly }));
     const run = await dryRun(file, config, {
       ...options,
       plugin: { script: pythonSource("probe/audit/plugin.py"), argument: folder },

@@ -163,7 +163,7 @@ export async function adaptTestOf(name: string, root: string, options: AdaptOpti
     const config = await configOf(candidate.path);
     const how = { ...running, text, select: selectionOf(candidate, ids) };
     const { run, apis } = audit
-      ? await auditIfPassing(candidate.path, config, { ...how, apis: [api.name] })
+      ? await auditIfPassing(candidate.path, config, { ...how, apis: [api.name], callsOnly: audit === "calls" })
       : { run: await dryRun(candidate.path, config, how), apis: [] };
     if (run.verdict === "unavailable" || run.verdict === "cancelled") throw new UserError(run.detail);
     return { trial: run, audit: apis[0] };

@@ -2,7 +2,7 @@ import { groupedBy } from "../../../text/grouping";
 import { type Adaptation, adaptationsIn, type ChangedLines, touches } from "../adaptations";
 import type { ChangedTest, PullRequestFacts } from "../facts";
 import { blank, code, codes, list } from "../markdown";
-import { isOnlyTests } from "./documents";
+import { isDocument, isOnlyTests } from "./documents";
 import { deviceOf } from "./tests";
 
 const adaptationNames: Readonly<Record<Adaptation, string>> = {
@@ -22,7 +22,9 @@ const adaptationNames: Readonly<Record<Adaptation, string>> = {
 
 /** What was changed for the NPU, and what stays on the CPU. */
 export function adaptationPart(facts: PullRequestFacts): string[] {
-  const { files, others } = facts;
+  const { files } = facts;
+  // The section on documents names those.
+  const others = facts.others.filter((name) => !isDocument(name));
   const wanted = [
     ...(["skip-added", "other"] as const).flatMap((kind) =>
       files.some((file) => changesOf(file, kind).length > 0) ? `上述“${adaptationNames[kind]}”的原因。` : [],

@@ -4,7 +4,7 @@ import { isPrivate } from "../../api/names";
 import type { PullRequestFacts, TaskApi } from "../facts";
 import { blank, code, codes, table } from "../markdown";
 
-const isDocument = (name: string): boolean => name.startsWith("docs/");
+export const isDocument = (name: string): boolean => name.startsWith("docs/");
 const isOfTests = (name: string): boolean => /^test(_upstream)?\//.test(name) && !name.endsWith(".toml");
 
 /** Documents aside. */
