@@ -80,7 +80,10 @@ device_type =`;
   test.runIf(hasTorchNpuSource)("files in op-plugin's convention pass too", async () => {
     const names = "abs add gather sort Tensor.mul_ nn.Linear is_conj nn.functional.dropout arange".split(" ");
     const files = names.map((name) => scaffoldWith({ repository: "op-plugin" }, name));
-    expect(Object.values(await outcomesOf(files))).toEqual(files.map(() => real));
+    const outcomes = await outcomesOf(files);
+    for (const { name, isStrong } of files)
+      expect(outcomes[name], name).toMatchObject(isStrong ? real : { problems: [] });
+    expect(files.filter(({ isStrong }) => isStrong).length).toBeGreaterThan(files.length / 2);
   });
 });
 

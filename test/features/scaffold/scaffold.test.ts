@@ -153,6 +153,12 @@ test("a test that two APIs ask for is written once", () => {
   ]);
 });
 
+test("in op-plugin, dtypes are compared, and half precision gets its tolerance", () => {
+  const { text } = scaffoldWith({ repository: "op-plugin" }, "torch.nn.Linear");
+  expect(text).toContain("\n    exact_dtype = True\n");
+  expect(text.split("def test_")[1]).toMatch(/float16.*assertRtolEqual\(expected, actual.cpu\(\)\)/s);
+});
+
 describe("adding to a file", () => {
   const added = (text: string, ...names: string[]) => {
     const { setUp, tests } = addTests(catalog, text, subjects(...names), { language: "en" });

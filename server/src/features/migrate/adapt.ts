@@ -2,7 +2,7 @@ import { analyze } from "../../engine/analysis";
 import type { Settings } from "../../engine/settings";
 import { hasOnlyWideDtypes } from "../../fixes/generic-test";
 import type { SourceFile } from "../../semantic/project";
-import { type Localized, say } from "../../text/localized";
+import { type Localized, say, sentences } from "../../text/localized";
 import { type ApiAudit, survivorsOf } from "../audit/audit";
 import type { Use, UseFinder } from "../usage/uses";
 import { Draft } from "./draft";
@@ -144,8 +144,10 @@ export class Adapter {
       status === "passed" && (callsOnNpu(audit) || (actsLater && touchedNpu && isGivenNoTensor(audit)));
     const isFit = seemsOnNpu(candidate) || !candidate.uses.some(({ device }) => device === "npu");
     if (isFit && isOnNpu(before, first.audit)) return runsAlready(candidate, this.api);
-    if (before.status === "not-modelled" && seemsOnNpu(candidate))
-      return { ...runsAlready(candidate, this.api), isSettled: false, seemsDone: true };
+    if (before.status === "not-modelled" && seemsOnNpu(candidate)) {
+      const { reason } = runsAlready(candidate, this.api);
+      return { candidate, reason: sentences(reason, notConfirmed), seemsDone: true };
+    }
     if (before.status === "passed" && !actsLater && isGivenNoTensor(first.audit))
       return needsNoDevice(candidate, this.api);
     if (before.status === "missing")
@@ -203,6 +205,7 @@ function cannotTell({ status, touchedNpu }: Outcome, audit: ApiAudit | undefined
 }
 
 const nothingToMove = say("npukit found no tensor in it to move.", "npukit 没有在其中找到可迁移的张量。");
+const notConfirmed = say("The stand-in cannot confirm that.", "替身设备无法确认这一点。");
 const notSeenOnNpu = say("it passes, but the API was not seen on the NPU.", "它能通过，但未见该 API 在 NPU 上被调用。");
 const onlyARunCanTell = say(
   "the analysis cannot vouch for any way. Verifying by a dry run tries more.",

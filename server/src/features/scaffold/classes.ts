@@ -138,7 +138,7 @@ function classLines(group: TestClass, { tolerance, adapt }: Convention): string[
   const { torch, missing } = group;
   return apart([
     torch ? [`"""Expectations were recorded from CPU PyTorch ${torch}."""`] : [],
-    torch && [...written.values()].some((code) => comparesFloats.test(code)) ? [tolerance] : [],
+    torch && [...written.values()].some((code) => comparesFloats.test(code)) ? tolerance : [],
     commentOn(missing),
     ...[...written].map(([name, code]) => methodLines(name, adapt(code))),
   ]);
@@ -150,7 +150,7 @@ function memberLines(group: TestClass, taken: string[], { tolerance, adapt }: Co
   const methods = group.methods.map(({ name, body }) => ({ name: name.includes(own) ? name : `${own}_${name}`, body }));
   const written = methodsOf({ ...group, methods }, taken);
   taken.push(...written.keys());
-  const ownTolerance = `${tolerance.replace(/\w+ =/g, "self.$&")}\n`;
+  const ownTolerance = `${tolerance.join("\n").replace(/\w+ =/g, "self.$&")}\n`;
   return apart([
     commentOn(group.missing),
     ...[...written].map(([name, code]) =>

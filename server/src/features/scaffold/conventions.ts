@@ -10,7 +10,7 @@ export interface Convention {
   readonly testCase: string;
   readonly runTests: string;
   /** What makes `assertEqual` allow for the digits that a recording leaves out, and for the NPU's rounding. */
-  readonly tolerance: string;
+  readonly tolerance: readonly string[];
   /** From the repository's root, best first. */
   paths(api: Api): string[];
   /** Rewrites a test or a helper, which is in torch_npu's convention. */
@@ -31,7 +31,7 @@ const folders: ReadonlyMap<string, string> = new Map([
 const torchNpu: Convention = {
   testCase: marked(commonUtils, "TestCase"),
   runTests: marked(commonUtils, "run_tests"),
-  tolerance: "precision = rel_tol = 1e-4",
+  tolerance: ["precision = rel_tol = 1e-4"],
   // A member of Tensor gets a file of its own; those of other classes share one.
   paths(api: Api): string[] {
     const { name } = api.owner ?? api;
@@ -72,19 +72,29 @@ function withCommonTensors(code: string): string {
       `${margin}${onCpu}, npu_${name} = ${create}([${numpy(dtype)}, -1, ${shape}], ${low}, ${high})`,
     );
   }
-  return result.replaceAll("self.assertEqual(actual.cpu(), expected)", "self.assertRtolEqual(expected, actual.cpu())");
+  return withRelativeTolerance(result);
+}
+
+function withRelativeTolerance(code: string): string {
+  return code.replaceAll("self.assertEqual(actual.cpu(), expected)", "self.assertRtolEqual(expected, actual.cpu())");
+}
+
+/** Only `assertRtolEqual` has a wider tolerance for half precision, and it takes no complex numbers. */
+function withHalfTolerance(code: string): string {
+  return /^for dtype in (?!.*complex).*float16/m.test(code) ? withRelativeTolerance(code) : code;
 }
 
 const opPlugin: Convention = {
   testCase: marked("torch_npu.testing.testcase", "TestCase"),
   runTests: marked("torch_npu.testing.testcase", "run_tests"),
-  tolerance: "precision = 1e-4",
+  // Unlike PyTorch's, this `assertEqual` ignores dtypes unless it is told not to.
+  tolerance: ["precision = 1e-4", "exact_dtype = True"],
   paths({ name }: Api): string[] {
     const stem = `test/${name.startsWith("torch_npu.") ? "test_custom_ops" : "test_base_ops"}/test_${snakeCase(leafOf(name))}`;
     return [`${stem}.py`, `${stem}_api.py`];
   },
   adapt: (code: string): string =>
-    withCommonTensors(withoutTolerance(code))
+    withHalfTolerance(withCommonTensors(withoutTolerance(code)))
       .replaceAll(".to(device_type)", ".npu()")
       .replaceAll('f"{device_type}', '"npu')
       .replace(variablePattern("device_type"), '"npu"'),
