@@ -78,8 +78,10 @@ device_type =`;
   }, 3_600_000);
 
   test.runIf(hasTorchNpuSource)("files in op-plugin's convention pass too", async () => {
-    const names = "abs add gather sort Tensor.mul_ nn.Linear is_conj nn.functional.dropout arange".split(" ");
-    const files = names.map((name) => scaffoldWith({ repository: "op-plugin" }, name));
+    const names = "abs add gather sort Tensor.mul_ nn.Linear is_conj nn.functional.dropout arange fft.ihfft".split(" ");
+    const files = [...names, "optim.Optimizer.state_dict"].map((name) =>
+      scaffoldWith({ repository: "op-plugin" }, name),
+    );
     const outcomes = await outcomesOf(files);
     for (const { name, isStrong } of files)
       expect(outcomes[name], name).toMatchObject(isStrong ? real : { problems: [] });

@@ -75,13 +75,17 @@ function withCommonTensors(code: string): string {
   return withRelativeTolerance(result);
 }
 
+/** `assertRtolEqual` takes no complex numbers, which these operators give of real ones. */
+const givesComplex = /(fft\w*|\.stft|\.polar|\.eig(vals)?|\.cfloat|\.cdouble)\(|complex/;
+
 function withRelativeTolerance(code: string): string {
+  if (givesComplex.test(code)) return code;
   return code.replaceAll("self.assertEqual(actual.cpu(), expected)", "self.assertRtolEqual(expected, actual.cpu())");
 }
 
-/** Only `assertRtolEqual` has a wider tolerance for half precision, and it takes no complex numbers. */
+/** Only `assertRtolEqual` has a wider tolerance for half precision. */
 function withHalfTolerance(code: string): string {
-  return /^for dtype in (?!.*complex).*float16/m.test(code) ? withRelativeTolerance(code) : code;
+  return /^for dtype in .*float16/m.test(code) ? withRelativeTolerance(code) : code;
 }
 
 const opPlugin: Convention = {
@@ -95,6 +99,7 @@ const opPlugin: Convention = {
   },
   adapt: (code: string): string =>
     withHalfTolerance(withCommonTensors(withoutTolerance(code)))
+      .replaceAll(", exact_device=True", "")
       .replaceAll(".to(device_type)", ".npu()")
       .replaceAll('f"{device_type}', '"npu')
       .replace(variablePattern("device_type"), '"npu"'),
