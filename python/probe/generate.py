@@ -86,8 +86,8 @@ def is_worth_writing(found: Selection) -> bool:
 
 
 def called(api: Api) -> Api:
-    """A constructor is tested by making instances."""
-    return find(api.parent_name) or api if api.leaf == "__init__" else implemented(api)
+    """A constructor is tested by making instances, and a context manager's methods by entering them."""
+    return find(api.parent_name) or api if api.leaf in ("__init__", "__enter__", "__exit__") else implemented(api)
 
 
 def generate(

@@ -146,6 +146,22 @@ unittest.main()
   expect(api.mutants).toContainEqual(expect.objectContaining({ name: "does-nothing", killed: true }));
 });
 
+test("a hook that autograd's own thread calls is watched", () => {
+  const text = `import unittest
+import torch
+class T(unittest.TestCase):
+    def test_a(self):
+        x = torch.ones(1, device="npu", requires_grad=True)
+        x.register_hook(torch.neg)
+        (3 * x).backward()
+        self.assertEqual(x.grad.item(), -3)
+unittest.main()
+`;
+  const [api] = audit(text, "--api", "torch.neg", "--format", "json").apis;
+  expect(api.tests).toMatchObject([{ name: "T.test_a", direct: false, devices: ["npu"] }]);
+  expect(api.mutants).toContainEqual(expect.objectContaining({ name: "returns-input", killed: true }));
+});
+
 test("what cannot be audited is never called clean", () => {
   const failing = read("test_strong.py").replace("alpha=3)\n", "alpha=4)\n");
   const { code, stdout } = audit(failing, "--api", "torch.sub,torch.no_such_api");

@@ -277,6 +277,13 @@ def halve(x, dim):
     expect(text).toContain("((1, 16, 32), torch.int8)");
   });
 
+  test("a context manager's own method is tested by entering it", () => {
+    const folder = new Folder();
+    folder.npukit(["new", "torch.autograd.no_grad.__exit__", "--python", python, "--out", "test_a.py"]);
+    expect(folder.read("test_a.py")).toContain("with torch.autograd.no_grad():");
+    expect(folder.read("test_a.py")).not.toContain("TODO");
+  });
+
   test("arguments are taken from an existing test on request", () => {
     const folder = new Folder({ "test_old.py": "import torch\ntorch._utils._element_size(torch.complex128)\n" });
     folder.npukit([

@@ -101,20 +101,21 @@ class Tap:
             self.note(self.place, "branch", f"{site} {outcome}")
         return self.is_mutated(site, "dropped-assertion") or outcome != self.is_mutated(site, "negated-condition")
 
-    def origin(self, caller: FrameType) -> tuple[bool, str]:
+    def origin(self, caller: FrameType | None) -> tuple[bool, str]:
         """Whether the test's own code calls, and the line and function of the test's file that led to the call."""
         frames = []
-        frame: FrameType | None = caller
+        frame = caller
         while frame and not self.stage.is_test_file(frame.f_code.co_filename):
             frames.append(frame.f_code.co_filename)
             frame = frame.f_back
         between = (each for each in frames if not (PASSES_ON.search(each) or TEST_KIT.search(each)))
-        is_direct = not any(each.startswith(TORCH) for each in between)
+        is_direct = caller is not None and not any(each.startswith(TORCH) for each in between)
         return is_direct, f"{frame.f_lineno} {frame.f_code.co_name}" if frame else "0 "
 
-    def call(self, function: Any, caller: FrameType, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        file = caller.f_code.co_filename
-        is_kit = TEST_KIT.search(file) and not caller.f_code.co_name.startswith(("assertRaises", "assertWarns"))
+    def call(self, function: Any, caller: FrameType | None, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """A hook that one of PyTorch's native threads calls has no caller."""
+        file, name = (caller.f_code.co_filename, caller.f_code.co_name) if caller else ("", "")
+        is_kit = TEST_KIT.search(file) and not name.startswith(("assertRaises", "assertWarns"))
         if getattr(self.thread, "is_inside", False) or is_kit or file.startswith(OWN):
             return function(*args, **kwargs)
         self.thread.is_inside, result = True, None
@@ -144,7 +145,7 @@ class Tap:
             """torch.compile runs this once, in place of tracing it. Its graph then calls the API past the tap."""
             place = next((each for each in ("npu", "cpu") if each in devices), "none")
             if self.stage.observes:
-                self.note(place, "indirect", self.origin(sys._getframe(1))[1])
+                self.note(place, "indirect", self.origin(sys._getframe().f_back)[1])
                 self.note(place, "compiled", "")
             return True
 
@@ -156,7 +157,7 @@ class Tap:
                 compiled(*[each.device.type for each in args if isinstance(each, torch.Tensor)])
                 return function(*args, **kwargs)
             outer = getattr(_handed_on, "call", None)
-            caller = outer[1] if outer and outer[0] is tapped else sys._getframe(1)
+            caller = outer[1] if outer and outer[0] is tapped else sys._getframe().f_back
             _handed_on.call = function, caller
             try:
                 return self.call(function, caller, args, kwargs)

@@ -64,7 +64,7 @@ class Attribute:
             raise AttributeError(self.leaf)
         if instance is None:
             return self.real.__get__(None, owner) if hasattr(self.real, "__get__") else self.real
-        return self.tap.call(self.read, sys._getframe(1), (instance,), {})
+        return self.tap.call(self.read, sys._getframe().f_back, (instance,), {})
 
     def is_on(self, instance: Any) -> bool:
         # A module keeps its parameters and buffers in dicts of their own.
@@ -165,7 +165,7 @@ class Watch:
         tap = Tap(self.stage, self.api.leaf, "__new__", overloads_of(self.api), 0, None)
         self.taps.append(tap)
         answers = {
-            "__call__": lambda _, *args, **kwargs: tap.call(cls, sys._getframe(1), args, kwargs),
+            "__call__": lambda _, *args, **kwargs: tap.call(cls, sys._getframe().f_back, args, kwargs),
             "__instancecheck__": lambda _, value: isinstance(value, cls),
             "__subclasscheck__": lambda _, value: issubclass(value, cls),
             "__getattr__": lambda _, name: getattr(cls, name),
