@@ -162,6 +162,18 @@ unittest.main()
   expect(api.mutants).toContainEqual(expect.objectContaining({ name: "returns-input", killed: true }));
 });
 
+test("a private module that the docstring names beside its API is left out", () => {
+  const text = `"""Tests torch._C._nn and torch._C._nn.gelu."""
+import unittest
+import torch
+class T(unittest.TestCase):
+    def test_a(self):
+        self.assertEqual(torch._C._nn.gelu(torch.zeros(1).npu()).item(), 0)
+unittest.main()
+`;
+  expect(audit(text, "--format", "json").apis.map(({ obstacle }) => obstacle)).toEqual([null]);
+});
+
 test("what cannot be audited is never called clean", () => {
   const failing = read("test_strong.py").replace("alpha=3)\n", "alpha=4)\n");
   const { code, stdout } = audit(failing, "--api", "torch.sub,torch.no_such_api");

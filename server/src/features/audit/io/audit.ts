@@ -89,7 +89,9 @@ export async function auditIfPassing(file: string, config: Config, options: Audi
     return {
       run,
       apis: subjects.flatMap(({ asked }, index) => {
-        if (!answers[index]) return [];
+        // A docstring may name the private module that its API is in.
+        const isMentioned = apis.length === 0 && subjects.length > 1 && answers[index]?.obstacle === "module";
+        if (!answers[index] || isMentioned) return [];
         const { dtypesTried, mutants, ...answer } = answers[index];
         const listed = dtypesTried.length > 0 ? listedDtypes(catalog, asked, config.release, config.hardware) : [];
         return {
