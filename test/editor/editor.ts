@@ -198,10 +198,15 @@ export async function openEditor(options: EditorOptions) {
     async tidy() {
       await editor.command("Notifications: Clear All Notifications");
       const tabs = page.locator(".tabs-container .tab");
-      for (let left = await tabs.count(); left > 0; left--) {
-        await editor.command("View: Revert and Close Editor");
-        await tabs.nth(left - 1).waitFor({ state: "detached" });
-      }
+      await persist(async () => {
+        for (let left = await tabs.count(); left > 0; left = await tabs.count()) {
+          // A preview opens to the side, and may leave the active group empty.
+          if ((await page.locator(".editor-group-container.active .tab").count()) === 0)
+            await tabs.first().click(briefly);
+          await editor.command("View: Revert and Close Editor");
+          await tabs.nth(left - 1).waitFor({ state: "detached", ...briefly });
+        }
+      });
     },
     async close() {
       await browser.close();
