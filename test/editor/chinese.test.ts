@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { cleanEnv } from "../support/cli";
 import type { Editor } from "./editor";
-import { useEditor } from "./suite";
+import { eventually, useEditor } from "./suite";
 
 const path = "test_cuda.py";
 const chinese = /\p{Script=Han}/u;
@@ -36,8 +36,8 @@ test("in Chinese: a snippet is described in Chinese alone", async () => {
   await editor.open(path);
   await editor.page.keyboard.press("Control+End");
   await editor.page.keyboard.type("npu-device-t");
-  const row = editor.page.locator(".suggest-widget .monaco-list-row", { hasText: "npu-device-type" });
-  expect(await row.innerText()).toContain("device_type 变量");
+  const rows = editor.page.locator(".suggest-widget .monaco-list-row", { hasText: "npu-device-type" });
+  await expect.poll(() => rows.allInnerTexts(), eventually).toEqual([expect.stringContaining("device_type 变量")]);
 });
 
 test("in Chinese: a port", async () => {
