@@ -162,8 +162,11 @@ unittest.main()
   expect(api.mutants).toContainEqual(expect.objectContaining({ name: "returns-input", killed: true }));
 });
 
-test("a private module that the docstring names beside its API is left out", () => {
-  const text = `"""Tests torch._C._nn and torch._C._nn.gelu."""
+test.each([
+  ["beside its API is left out", "torch._C._nn.gelu", [null]],
+  ["beside only another module is not audited, and says so", "torch._C._fft", ["module", "module"]],
+])("a private module that the docstring names %s", (_, other, obstacles) => {
+  const text = `"""Tests torch._C._nn and ${other}."""
 import unittest
 import torch
 class T(unittest.TestCase):
@@ -171,7 +174,7 @@ class T(unittest.TestCase):
         self.assertEqual(torch._C._nn.gelu(torch.zeros(1).npu()).item(), 0)
 unittest.main()
 `;
-  expect(audit(text, "--format", "json").apis.map(({ obstacle }) => obstacle)).toEqual([null]);
+  expect(audit(text, "--format", "json").apis.map(({ obstacle }) => obstacle)).toEqual(obstacles);
 });
 
 test("what cannot be audited is never called clean", () => {

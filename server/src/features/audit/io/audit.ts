@@ -86,12 +86,12 @@ export async function auditIfPassing(file: string, config: Config, options: Audi
     const written = await readFile(path.join(folder, "answer.json"), "utf8").catch(() => undefined);
     if (written === undefined || !run.results.some(({ status }) => status === "passed")) return { run, apis: [] };
     const answers: Answer[] = JSON.parse(written);
+    // A docstring may name the private module that its API is in.
+    const omitsModules = apis.length === 0 && answers.some(({ obstacle }) => obstacle !== "module");
     return {
       run,
       apis: subjects.flatMap(({ asked }, index) => {
-        // A docstring may name the private module that its API is in.
-        const isMentioned = apis.length === 0 && subjects.length > 1 && answers[index]?.obstacle === "module";
-        if (!answers[index] || isMentioned) return [];
+        if (!answers[index] || (omitsModules && answers[index].obstacle === "module")) return [];
         const { dtypesTried, mutants, ...answer } = answers[index];
         const listed = dtypesTried.length > 0 ? listedDtypes(catalog, asked, config.release, config.hardware) : [];
         return {
